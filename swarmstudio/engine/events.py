@@ -1,0 +1,359 @@
+"""The facts of a run. This is a stored format: add fields with defaults, and never rename or remove one.
+
+Turns are numbered from 1 in the order of `node_history`. A scope is a stretch of work that has its own task or its
+own limits: scope 0 is the run, and each delegation and each call of a nested team opens another.
+"""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, TypeAdapter
+from pydantic_core import PydanticSerializationError
+
+from swarmstudio.engine.text import storable_value
+
+FORMAT = 1
+
+Json = dict[str, Any]
+Mode = Literal["tools", "schema", "prompt", "dry-run"]
+MemoryScope = Literal["thread", "user"]
+Via = Literal["entry", "handoff", "delegate", "flow", "return", "fork"]
+Reason = Literal[
+    "answered",
+    "stop_phrase",
+    "cancelled",
+    "max_handoffs",
+    "max_iterations",
+    "execution_timeout",
+    "node_timeout",
+    "repetitive_handoff",
+    "max_model_calls",
+    "max_total_tokens",
+    "max_cost",
+    "model_error",
+    "context_overflow",
+    "tool_error",
+    "stalled",
+    "worker_lost",
+]
+NoticeKind = Literal[
+    "repair",  # the provider layer mended a reply, such as a call written into the text
+    "invalid_call",
+    "ignored_handoff",
+    "refused",  # by a plugin's hook
+    "narrated_handoff",  # the reminder
+    "narrated_again",  # the reminder did not help, and the turn ended
+    "empty_reply",
+    "must_hand_off",
+    "output_schema",
+    "history_trimmed",
+]
+Time = Annotated[datetime, PlainSerializer(lambda at: at.isoformat(timespec="microseconds"), when_used="json")]
+UNSTAMPED = datetime.fromtimestamp(0, UTC)
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+
+class Exchange(Record):
+    """One earlier run of the thread: what the user said, what the team did, and what it answered."""
+
+    task: str
+    notes: str = ""
+    reply: str = ""
+
+
+class Call(Record):
+    """One call in a model's reply, read against what the model was offered."""
+
+    id: str
+    name: str
+    arguments: Json = {}
+    kind: Literal["tool", "handoff", "delegate", "rejected"]
+    target: str = ""  # the node's path, or the tool's name in the team file
+    function: str = ""  # which of that tool's functions; an MCP tool has many
+    error: str = ""  # why it was rejected, as the model is told
+    extra: Json | None = None  # what the provider wants back with the call
+
+
+class Pieces(Record):
+    """A request's text, as ranges of the run's archive after `new` is added to it."""
+
+    new: list[str]
+    ranges: list[tuple[int, int]]
+
+
+class BaseEvent(Record):
+    seq: int = 0
+    at: Time = UNSTAMPED
+
+
+class RunStarted(BaseEvent):
+    type: Literal["run_started"] = "run_started"
+    format: int = FORMAT
+    task: str
+    inputs: dict[str, str] = {}
+    default_model: str
+    model: str | None = None  # overrides every model in the team
+    entry: str | None = None  # the thread's active agent
+    history: list[Exchange] = []
+    memory: dict[MemoryScope, dict[str, str]] = {}
+
+
+class RunResumed(BaseEvent):
+    """A worker took the run up, for the first time or again. The time since the last event is on no clock."""
+
+    type: Literal["run_resumed"] = "run_resumed"
+
+
+class RunWaiting(BaseEvent):
+    type: Literal["run_waiting"] = "run_waiting"
+
+
+class RunEnded(BaseEvent):
+    type: Literal["run_ended"] = "run_ended"
+    status: Literal["completed", "failed", "cancelled"]
+    reason: Reason
+    message: str = ""
+
+
+class Forked(BaseEvent):
+    """Everything before this event was copied from another run."""
+
+    type: Literal["forked"] = "forked"
+    source: str
+    turn: int
+    change: str  # in words
+    next: str | None = None
+    memory: dict[MemoryScope, dict[str, str]] | None = None
+    fresh_limits: bool = False
+    default_model: str | None = None
+    model: str | None = None
+
+
+class ScopeStarted(BaseEvent):
+    """A nested team was called."""
+
+    type: Literal["scope_started"] = "scope_started"
+    scope: int
+    node: str
+    arrivals: list[int]
+
+
+class ScopeEnded(BaseEvent):
+    """A nested team or a delegate is done. With a `reason` other than answered or stop_phrase, it failed."""
+
+    type: Literal["scope_ended"] = "scope_ended"
+    scope: int
+    reason: Reason
+    output: str
+
+
+class Halted(BaseEvent):
+    """Everything in the scope must stop: a limit fired, a turn failed, the stop phrase was said, or a person said so."""
+
+    type: Literal["halted"] = "halted"
+    scope: int
+    reason: Reason
+    message: str = ""
+    turn: int | None = None  # the turn that failed
+
+
+class TurnStarted(BaseEvent):
+    type: Literal["turn_started"] = "turn_started"
+    turn: int
+    node: str
+    kind: Literal["agent", "tool", "human"]
+    arrivals: list[int]  # the branches that it takes up; several at a join
+
+
+class TurnEnded(BaseEvent):
+    type: Literal["turn_ended"] = "turn_ended"
+    turn: int
+    outcome: Literal["reply", "handoff", "delegated", "failed", "stopped"]
+    text: str | None = None  # only where it is not the reply as it came: less the stop phrase, or bare JSON
+    stop_phrase: bool = False
+
+
+class Handoff(BaseEvent):
+    type: Literal["handoff"] = "handoff"
+    source: str = Field(validation_alias="from", serialization_alias="from")
+    to: str
+    message: str
+    context: Json | None = None
+    turn: int
+    arrival: int
+
+
+class Delegated(BaseEvent):
+    type: Literal["delegate"] = "delegate"
+    source: str = Field(validation_alias="from", serialization_alias="from")
+    to: str
+    task: str
+    turn: int
+    call: str
+    scope: int
+
+
+class Flowed(BaseEvent):
+    """A node's reply went down these flow edges. With none, its branch is over."""
+
+    type: Literal["flow"] = "flow"
+    source: str = Field(validation_alias="from", serialization_alias="from")
+    to: list[str]
+    departure: int
+
+
+class ModelQueued(BaseEvent):
+    """The connection has no free place; the turn's next `model_called` ends the wait."""
+
+    type: Literal["model_queued"] = "model_queued"
+    turn: int
+    model: str
+
+
+class ModelCalled(BaseEvent):
+    type: Literal["model_called"] = "model_called"
+    turn: int
+    model: str
+    mode: Mode
+    request: Pieces
+
+
+class Spent(BaseEvent):
+    """The end of the turn's latest model call."""
+
+    turn: int
+    text: str = ""
+    reasoning: str = ""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    budget_tokens: int = 0  # what budgets count: the two above, estimated where missing
+    cost: float | None = None
+    first_token_seconds: float | None = None
+
+
+class ModelReplied(Spent):
+    type: Literal["model_replied"] = "model_replied"
+    calls: list[Call] = []
+    cut_off: bool = False
+
+
+class ModelFailed(Spent):
+    """A call that gave no reply; `text` is what had streamed by then."""
+
+    type: Literal["model_failed"] = "model_failed"
+    kind: Literal["retry", "adapt", "overflow", "fatal", "stopped"]
+    error: str = ""
+    retry_seconds: float = 0
+    reason: Reason | None = None  # set when the turn gives up
+    model: str = ""
+    room: int | None = None  # after an overflow: the estimated tokens to stay within from now on
+
+
+class Notice(BaseEvent):
+    """Something was mended, refused or left out. `reminder`, if any, is said to the model, which tries again."""
+
+    type: Literal["notice"] = "notice"
+    turn: int
+    kind: NoticeKind
+    message: str
+    reminder: str = ""
+
+
+class ToolStarted(BaseEvent):
+    type: Literal["tool_started"] = "tool_started"
+    turn: int
+    call: str
+    tool: str
+    arguments: Json
+
+
+class ToolFinished(BaseEvent):
+    type: Literal["tool_finished"] = "tool_finished"
+    turn: int
+    call: str
+    tool: str
+    result: str
+    error: bool = False
+
+
+class Remembered(BaseEvent):
+    type: Literal["remembered"] = "remembered"
+    turn: int
+    scope: MemoryScope
+    key: str
+    value: str
+
+
+class Asked(BaseEvent):
+    """`question` and `human` take a text; `approval` and `rerun` (a tool was cut off by a crash) take yes or no."""
+
+    type: Literal["asked"] = "asked"
+    id: str
+    turn: int
+    node: str
+    kind: Literal["question", "human", "approval", "rerun"]
+    prompt: str
+    choices: list[str] = []
+    call: str = ""
+    tool: str = ""
+    arguments: Json | None = None
+
+
+class Answered(BaseEvent):
+    type: Literal["answered"] = "answered"
+    id: str
+    text: str = ""
+    approve: bool | None = None
+    arguments: Json | None = None
+    reason: str = ""
+
+
+Event = (
+    RunStarted
+    | RunResumed
+    | RunWaiting
+    | RunEnded
+    | Forked
+    | ScopeStarted
+    | ScopeEnded
+    | Halted
+    | TurnStarted
+    | TurnEnded
+    | Handoff
+    | Delegated
+    | Flowed
+    | ModelQueued
+    | ModelCalled
+    | ModelReplied
+    | ModelFailed
+    | Notice
+    | ToolStarted
+    | ToolFinished
+    | Remembered
+    | Asked
+    | Answered
+)
+_ADAPTER: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+def dump(event: Event) -> str:
+    """The event as it is stored and sent: one line of JSON."""
+    return event.model_dump_json()
+
+
+def load(line: str | bytes) -> Event:
+    return _ADAPTER.validate_json(line)
+
+
+def stamp(event: Event, seq: int, at: datetime) -> Event:
+    """Give an event its place in the log, and make sure that any database can hold it."""
+    event.seq, event.at = seq, at
+    try:
+        if "\\u0000" not in dump(event):
+            return event
+    except PydanticSerializationError:
+        pass
+    return _ADAPTER.validate_python(storable_value(event.model_dump()))

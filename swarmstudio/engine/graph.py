@@ -1,0 +1,147 @@
+"""A team with its nesting resolved: every node by path, with what it inherits and where it may go."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from swarmstudio.engine.spec import (
+    END,
+    Agent,
+    Edge,
+    EdgeKind,
+    Limits,
+    NestedTeam,
+    Node,
+    Settings,
+    Team,
+    TeamBase,
+    Tool,
+)
+
+COLOURS = 10
+
+
+def join_path(level: str, name: str) -> str:
+    return f"{level}/{name}" if level else name
+
+
+def level_of(path: str) -> str:
+    """The path of the team that holds this node; "" for the outer team."""
+    return path.rpartition("/")[0]
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+@dataclass(frozen=True)
+class Level:
+    """The outer team, or one nested team, with what it inherits filled in."""
+
+    path: str
+    team: TeamBase
+    model: str | None
+    settings: Settings
+    tools: dict[str, Tool]
+    limits: Limits
+
+    @property
+    def entry(self) -> str:
+        return join_path(self.path, self.team.entry_name)
+
+    @property
+    def max_iterations(self) -> int:
+        return self.limits.max_iterations or max(50, 2 * len(self.team.nodes))
+
+
+class Graph:
+    def __init__(self, team: Team) -> None:
+        self.team = team
+        self.levels: dict[str, Level] = {}
+        self.nodes: dict[str, Node] = {}
+        self._edges: dict[str, list[Edge]] = {}
+        self._add(Level("", team, team.model, team.settings, team.tools, team.limits))
+
+    def _add(self, level: Level) -> None:
+        self.levels[level.path] = level
+        for name, node in level.team.nodes.items():
+            path = join_path(level.path, name)
+            self.nodes[path] = node
+            if isinstance(node, NestedTeam):
+                self._add(_nested(path, node, level))
+
+    def level(self, path: str) -> Level:
+        """The level that the node at `path` is a member of."""
+        return self.levels[level_of(path)]
+
+    def edges(self, path: str, kind: EdgeKind | None = None) -> list[Edge]:
+        """The edges that leave a node, those of `handoffs: any` included. Their ends are names, not paths."""
+        if path not in self._edges:
+            self._edges[path] = list(self._leaving(path))
+        return [edge for edge in self._edges[path] if kind in (None, edge.kind)]
+
+    def _leaving(self, path: str) -> Iterator[Edge]:
+        team, name = self.level(path).team, name_of(path)
+        drawn = [edge for edge in team.edges if edge.source == name]
+        yield from drawn
+        if team.handoffs == "any" and isinstance(self.nodes[path], Agent):
+            taken = {name} | {edge.to for edge in drawn if edge.kind == "handoff"}
+            for other, node in team.nodes.items():
+                if other not in taken and isinstance(node, Agent):
+                    yield Edge.model_validate({"from": name, "to": other})
+
+    def target(self, source: str, edge: Edge) -> str:
+        """The path that an edge from `source` leads to, or END."""
+        return END if edge.to == END else join_path(level_of(source), edge.to)
+
+    def reaches(self, source: str, goal: str) -> bool:
+        """Whether control that is at `source` could still move on to `goal`."""
+        seen, frontier = {source}, [source]
+        while frontier:
+            path = frontier.pop()
+            for edge in self.edges(path) if path in self.nodes else ():
+                target = self.target(path, edge)
+                if edge.kind != "delegate" and target == goal:
+                    return True
+                if edge.kind != "delegate" and target not in seen:
+                    seen.add(target)
+                    frontier.append(target)
+        return False
+
+    def is_router(self, path: str) -> bool:
+        node = self.nodes.get(path)
+        return isinstance(node, Agent) and node.must_hand_off
+
+    def model(self, path: str) -> str | None:
+        """The model that the team file gives this node; None leaves it to the user's default."""
+        node = self.nodes[path]
+        return (node.model if isinstance(node, Agent) else None) or self.level(path).model
+
+    def models(self, default: str, override: str | None = None) -> list[str]:
+        """Every model that a run would use, each once."""
+        agents = (path for path, node in self.nodes.items() if isinstance(node, Agent))
+        return list(dict.fromkeys(override or self.model(path) or default for path in agents))
+
+    def colour(self, path: str) -> int:
+        return list(self.level(path).team.nodes).index(name_of(path)) % COLOURS if path in self.nodes else 0
+
+    @cached_property
+    def inputs(self) -> dict[str, str]:
+        """What a run asks for at its start: the inputs of the outer team and of those inside it."""
+        asked: dict[str, str] = {}
+        for level in self.levels.values():
+            asked |= {name: about for name, about in level.team.inputs.items() if name not in asked}
+        return asked
+
+
+def _nested(path: str, team: NestedTeam, outer: Level) -> Level:
+    # Counts start afresh in a nested team, but what bounds one turn or the clock carries on unless it is set again.
+    carried = {"node_timeout", "max_model_calls", "execution_timeout"} - team.limits.model_fields_set
+    return Level(
+        path=path,
+        team=team,
+        model=team.model or outer.model,
+        settings=team.settings.over(outer.settings),
+        tools=outer.tools | team.tools,
+        limits=team.limits.model_copy(update=outer.limits.model_dump(include=carried)),
+    )

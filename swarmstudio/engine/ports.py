@@ -1,0 +1,203 @@
+"""What the engine needs from outside: models, tools, hooks, and somewhere to put its events."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from swarmstudio.engine.events import Answered, Event, Json, Mode, Reason
+from swarmstudio.engine.spec import Schema, Settings, Tool
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A call as a model makes it. In a reply `arguments` may be empty or broken; in a history it is valid JSON."""
+
+    id: str
+    name: str
+    arguments: str
+    extra: Json | None = None  # must go back to the provider with the call, such as a thought signature
+
+
+@dataclass(frozen=True)
+class UserMessage:
+    text: str
+
+
+@dataclass(frozen=True)
+class AssistantMessage:
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+    reasoning: str = ""
+
+
+@dataclass(frozen=True)
+class ToolMessage:
+    call_id: str
+    name: str
+    text: str
+
+
+Message = UserMessage | AssistantMessage | ToolMessage
+
+
+@dataclass(frozen=True)
+class Offer:
+    """One thing that the model may call."""
+
+    name: str  # unique, ASCII, at most 64 characters
+    description: str
+    parameters: Schema
+    kind: Literal["tool", "handoff", "delegate"]
+    target: str  # the node's path, or the tool's name in the team file
+    function: str = ""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """One call, in no provider's format.
+
+    `messages` begins with the user, ends with the user or a tool, answers every call, and never has two user messages
+    in a row or one straight after a tool result.
+    """
+
+    system: str
+    messages: Sequence[Message]
+    offers: Sequence[Offer] = ()
+    settings: Settings = field(default_factory=Settings)
+    must_call: bool = False  # the agent only routes
+    output_schema: Schema | None = None  # the system message already describes it
+    node: str = ""
+    node_history: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Request:
+    body: Json  # exactly what goes over the wire; stored as "what it saw"
+    mode: Mode
+    prompt: Prompt
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cached_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The same in every mode. The engine judges the calls, and runs none whose arguments do not parse."""
+
+    text: str = ""
+    reasoning: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    cut_off: bool = False
+    usage: Usage = Usage()
+    repairs: tuple[str, ...] = ()  # a sentence for each thing that was mended; each becomes an event
+
+
+class ModelError(Exception):
+    """One attempt failed. The engine does all retrying, so that each attempt is an event.
+
+    retry: a passing fault. adapt: the model has learnt what the server refuses, and the next `prepare` will differ.
+    overflow: the prompt is too long. fatal: trying again is no use. The message says what happened and what to do.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        kind: Literal["retry", "adapt", "overflow", "fatal"] = "fatal",
+        *,
+        retry_after: float | None = None,
+        reason: Reason = "model_error",
+    ) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.retry_after = retry_after
+        self.reason = reason
+
+
+Channel = Literal["text", "reasoning"]
+Stream = Callable[[Channel, str], None]
+
+
+class Model(Protocol):
+    async def window(self, settings: Settings) -> int | None:
+        """The tokens that prompt and reply must fit in, if that is known."""
+
+    async def prepare(self, prompt: Prompt) -> Request: ...
+
+    async def send(self, request: Request, stream: Stream) -> Reply:
+        """Make one attempt, passing on each piece of visible text and of reasoning as it comes."""
+
+    def cost(self, usage: Usage) -> float | None:
+        """In US dollars; None where the price is unknown."""
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    description: str
+    parameters: Schema
+    repeatable: bool = False  # by its nature, whatever the team file says
+
+
+class ToolError(Exception):
+    """A tool failed, timed out or gave too much. The message goes back to the model."""
+
+
+class Toolbox(Protocol):
+    """`tool` is the team file's definition of `name`, or None for a built-in or a plugin's tool.
+
+    `ask_user` and `remember` act on the run itself, so the engine has them and the toolbox does not.
+    """
+
+    async def functions(self, name: str, tool: Tool | None) -> Sequence[Function]:
+        """What the tool offers: one function, or for an MCP server several. Raises ToolError."""
+
+    async def call(self, name: str, tool: Tool | None, function: str, arguments: Json) -> str:
+        """Run it, with arguments that were checked against its schema. Raises ToolError."""
+
+
+class Hooks:
+    """What a plugin may override. A refusal is its reason, which the model is told."""
+
+    def on_event(self, run_id: str, event: Event) -> None:
+        """Called for each event once it is stored."""
+
+    def refuse_tool(self, node: str, tool: str, arguments: Json) -> str | None:
+        return None
+
+    def refuse_handoff(self, source: str, target: str, message: str) -> str | None:
+        """Asked for delegations too."""
+        return None
+
+
+@dataclass(frozen=True)
+class Stop:
+    reason: Reason = "cancelled"
+    message: str = "The run was stopped."
+
+
+Order = Stop | Answered
+
+
+@dataclass(frozen=True)
+class World:
+    run_id: str
+    # By its name in the team file. Raises ModelError.
+    model: Callable[[str], Awaitable[Model]]
+    # Holds a place on the model's connection, and calls its second argument first if it has to wait for one.
+    # Raises ModelError to refuse the call.
+    admit: Callable[[str, Callable[[], None]], AbstractAsyncContextManager[object]]
+    toolbox: Toolbox
+    hooks: Hooks
+    # Stores the events, whole and in order, or raises. Never called twice at once. The run's State has been folded
+    # up to the last of them at the moment of the call, and may move on while it is awaited.
+    append: Callable[[Sequence[Event]], Awaitable[None]]
+    # A piece of streamed text, with its turn and the seq of its model_called event.
+    stream: Callable[[int, int, Channel, str], None]
+    # An order may come twice; one that no longer applies is dropped.
+    orders: asyncio.Queue[Order]

@@ -1,0 +1,197 @@
+"""The team file, as types. Whether its names refer to anything is for `lint` to say."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, JsonValue, Tag, model_validator
+
+FORMAT = 1
+END = "END"
+DRY_RUN = "dry-run"
+BUILT_IN_TOOLS = ("ask_user", "run_python", "read_web_page", "remember")
+
+MAX_FILE_BYTES = 2_000_000
+MAX_NODES = 200
+MAX_NESTING = 5
+MAX_TASK_BYTES = 1_000_000
+MAX_RESULT_BYTES = 1_000_000
+
+Schema = dict[str, Any]
+EdgeKind = Literal["handoff", "delegate", "flow"]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, serialize_by_alias=True, allow_inf_nan=False
+    )
+
+
+class Settings(Part):
+    """Model settings. One that is not set is inherited, or else left to the provider."""
+
+    temperature: float | None = Field(None, ge=0, le=2)
+    max_tokens: int | None = Field(None, gt=0)
+    num_ctx: int | None = Field(None, gt=0)
+    top_p: float | None = Field(None, ge=0, le=1)
+    seed: int | None = None
+    stop: list[str] | None = None
+    frequency_penalty: float | None = None
+    presence_penalty: float | None = None
+    reasoning_effort: str | None = None
+
+    def over(self, inherited: "Settings") -> "Settings":
+        return inherited.model_copy(update=self.model_dump(exclude_none=True))
+
+
+class Limits(Part):
+    max_handoffs: int = Field(20, ge=0)
+    max_iterations: int | None = Field(None, gt=0)  # unset: 50, or twice the node count
+    execution_timeout: float = Field(3600, gt=0)
+    node_timeout: float = Field(900, gt=0)
+    repetitive_handoff_detection_window: int = Field(0, ge=0)
+    repetitive_handoff_min_unique_agents: int = Field(0, ge=0)
+    max_model_calls: int = Field(15, gt=0)
+    max_total_tokens: int | None = Field(None, gt=0)
+    max_cost: float | None = Field(None, gt=0)
+
+
+class Condition(Part):
+    contains: str | None = None
+    equals: JsonValue = None
+    field: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_form(self) -> Self:
+        if self.model_fields_set not in ({"contains"}, {"equals"}, {"field", "equals"}):
+            raise ValueError("write {contains: TEXT}, {equals: TEXT}, {field: NAME, equals: VALUE} or otherwise")
+        return self
+
+
+class Edge(Part):
+    source: str = Field(alias="from")
+    to: str
+    kind: EdgeKind = "handoff"
+    when: str = ""
+    context: Schema | None = None
+    condition: Condition | Literal["otherwise"] | None = Field(None, alias="if")
+
+
+class ToolBase(Part):
+    description: str = ""
+    parameters: Schema = Field(default_factory=lambda: {"type": "object", "properties": {}})
+    approval: bool = False
+    repeatable: bool = False
+
+
+class FixedTool(ToolBase):
+    kind: Literal["fixed"] = "fixed"
+    reply: str = ""
+
+
+class HttpTool(ToolBase):
+    kind: Literal["http"] = "http"
+    method: str = Field("GET", pattern="(?i)^(GET|HEAD|POST|PUT|PATCH|DELETE)$")
+    url: str
+    headers: dict[str, str] = Field(default_factory=dict)
+    body: JsonValue = None
+
+
+class PythonTool(ToolBase):
+    kind: Literal["python"] = "python"
+    code: str
+
+
+class McpTool(ToolBase):
+    kind: Literal["mcp"] = "mcp"
+    server: str
+    only: list[str] | None = None
+
+
+Tool = Annotated[FixedTool | HttpTool | PythonTool | McpTool, Field(discriminator="kind")]
+
+
+class NodeBase(Part):
+    description: str = ""
+    join: bool = False
+
+
+class Agent(NodeBase):
+    kind: Literal["agent"] = "agent"
+    prompt: str = ""
+    model: str | None = None
+    settings: Settings = Settings()
+    tools: list[str] = Field(default_factory=list)
+    role: str = ""
+    goal: str = ""
+    backstory: str = ""
+    task: str = ""
+    expected_output: str = ""
+    sees: list[str] | None = None
+    output_schema: Schema | None = None
+    must_hand_off: bool = False
+
+
+class ToolStep(NodeBase):
+    kind: Literal["tool"] = "tool"
+    tool: str
+    arguments: dict[str, JsonValue] = Field(default_factory=dict)
+
+
+class HumanStep(NodeBase):
+    kind: Literal["human"] = "human"
+    prompt: str = ""
+    choices: list[str] = Field(default_factory=list)
+
+
+class NodeOutput(Part):
+    node: str
+
+
+class TeamBase(Part):
+    name: str = ""
+    description: str = ""
+    model: str | None = None
+    settings: Settings = Settings()
+    entry: str | None = None
+    handoffs: Literal["drawn", "any"] = "drawn"
+    inputs: dict[str, str] = Field(default_factory=dict)
+    stop_phrase: str = ""
+    output: Literal["last", "document"] | NodeOutput = "last"
+    limits: Limits = Limits()
+    nodes: "dict[str, Node]" = Field(min_length=1)
+    edges: list[Edge] = Field(default_factory=list)
+    tools: dict[str, Tool] = Field(default_factory=dict)
+    layout: dict[str, tuple[float, float]] = Field(default_factory=dict)
+
+    @property
+    def entry_name(self) -> str:
+        return self.entry or next(iter(self.nodes))
+
+
+class NestedTeam(TeamBase):
+    kind: Literal["team"] = "team"
+    join: bool = False
+
+
+def _node_kind(node: Any) -> Any:
+    return node.get("kind", "agent") if isinstance(node, dict) else getattr(node, "kind", None)
+
+
+Node = Annotated[
+    Annotated[Agent, Tag("agent")]
+    | Annotated[NestedTeam, Tag("team")]
+    | Annotated[ToolStep, Tag("tool")]
+    | Annotated[HumanStep, Tag("human")],
+    Discriminator(
+        _node_kind,
+        custom_error_type="node_kind",
+        custom_error_message="a node is a mapping, and its kind is agent, team, tool or human",
+    ),
+]
+
+
+class Team(TeamBase):
+    format: Literal[1] = 1
+    name: str = Field(min_length=1)
+
+
+NestedTeam.model_rebuild()

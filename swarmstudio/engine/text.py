@@ -1,0 +1,39 @@
+"""Text as it enters a run: made safe to store, filled in, and measured."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+
+
+def storable(text: str) -> str:
+    """Replace what PostgreSQL or UTF-8 cannot hold: NUL and lone surrogates."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def storable_value(value: Any) -> Any:
+    """`storable`, for every string inside a JSON value."""
+    match value:
+        case str():
+            return storable(value)
+        case dict():
+            return {storable_value(key): storable_value(item) for key, item in value.items()}
+        case list() | tuple():
+            return [storable_value(item) for item in value]
+    return value
+
+
+def fill(template: str, values: Mapping[str, str]) -> str:
+    """Fill in `{name}` in one pass, so that a value is never itself filled. Other braces stay as typed."""
+    return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), template)
+
+
+def estimate_tokens(text: str) -> int:
+    """A token count for when the provider gives none. Bytes, not characters, so that Chinese is not undercounted."""
+    return -(-len(text.encode(errors="replace")) * 2 // 7)
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
