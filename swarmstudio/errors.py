@@ -1,0 +1,11 @@
+"""The error that actions raise for a user's mistake or a conflict."""
+
+
+class Refused(Exception):
+    """Its message names the cause and is shown as it is, on a page, in an API answer or in the terminal."""
+
+    def __init__(self, message: str, status: int = 400, code: str = "bad_request") -> None:
+        super().__init__(message)
+        self.message = message
+        self.status = status
+        self.code = code

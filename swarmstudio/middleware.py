@@ -1,0 +1,43 @@
+"""The studio's own middleware."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+from whitenoise.middleware import WhiteNoiseMiddleware
+
+from swarmstudio.errors import Refused
+
+
+class StaticFiles(WhiteNoiseMiddleware):  # type: ignore[misc]
+    """WhiteNoise, with each file read whole: under ASGI, Django warns about every file that is streamed."""
+
+    @staticmethod
+    def serve(static_file: Any, request: HttpRequest) -> HttpResponse:
+        streamed = WhiteNoiseMiddleware.serve(static_file, request)
+        whole = HttpResponse(streamed.getvalue(), status=streamed.status_code, headers=streamed.headers)
+        if streamed.file_to_stream:
+            streamed.file_to_stream.close()
+        return whole
+
+
+class ExplainRefusals(MiddlewareMixin):
+    """Turns a `Refused` that a view let through into a page, or into JSON for a script."""
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if not isinstance(exception, Refused):
+            return None
+        if _from_script(request):
+            error = {"code": exception.code, "message": exception.message}
+            return JsonResponse({"error": error}, status=exception.status)
+        return render(request, "refused.html", {"message": exception.message}, status=exception.status)
+
+
+def _from_script(request: HttpRequest) -> bool:
+    return (
+        "HX-Request" in request.headers
+        or request.content_type == "application/json"
+        or request.headers.get("Sec-Fetch-Dest") == "empty"
+        or not request.accepts("text/html")
+    )

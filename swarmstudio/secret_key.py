@@ -1,0 +1,27 @@
+"""The secret key that is generated at the first start."""
+
+import os
+import secrets
+import tempfile
+from pathlib import Path
+
+from filelock import FileLock
+
+
+def stored_in(folder: Path) -> str:
+    """The folder's key, made once even if several processes start together, and readable by its owner alone."""
+    path = folder / "secret_key"
+    if not path.exists():
+        with FileLock(folder / "secret_key.lock"):
+            if not path.exists():
+                _write(path, secrets.token_urlsafe(48))
+    return path.read_text(encoding="utf-8").strip()
+
+
+def _write(path: Path, key: str) -> None:
+    # A temporary file has mode 0600, and the rename means that nobody reads half a key.
+    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False, encoding="utf-8") as draft:
+        draft.write(key)
+        draft.flush()
+        os.fsync(draft.fileno())
+    Path(draft.name).replace(path)

@@ -1,0 +1,28 @@
+"""The users that tests act as. Log one in with `client.force_login(owner)`."""
+
+import pytest
+from django.contrib.auth.models import User
+
+pytest_plugins = []
+
+PASSWORD = "a long test password"
+
+
+@pytest.fixture
+def owner(db):
+    return User.objects.create_user("owner", password=PASSWORD)
+
+
+@pytest.fixture
+def teammate(db):
+    return User.objects.create_user("teammate", password=PASSWORD)
+
+
+@pytest.fixture
+def stranger(db):
+    return User.objects.create_user("stranger", password=PASSWORD)
+
+
+@pytest.fixture
+def staff(db):
+    return User.objects.create_superuser("staff", password=PASSWORD)
