@@ -1,0 +1,25 @@
+// What every page has: htmx, the theme, and the behaviours that base.css lists.
+import htmx from "htmx.org";
+import { listenForClicks, listenForForms } from "./controls";
+import { csrfToken } from "./csrf";
+import { applyTheme } from "./theme";
+import { localiseTimes } from "./times";
+import { toast } from "./toast";
+
+function explain(request: XMLHttpRequest): string {
+  const isJson = request.getResponseHeader("Content-Type") === "application/json";
+  const message: string | undefined = isJson ? JSON.parse(request.responseText).error?.message : undefined;
+  return message ?? `The studio answered ${request.status} ${request.statusText}.`;
+}
+
+applyTheme();
+listenForClicks();
+listenForForms();
+document.addEventListener("DOMContentLoaded", applyTheme);
+document.addEventListener("htmx:load", () => localiseTimes());
+document.addEventListener("htmx:configRequest", (event) => {
+  (event as CustomEvent).detail.headers["X-CSRFToken"] = csrfToken();
+});
+document.addEventListener("htmx:responseError", (event) => toast(explain((event as CustomEvent).detail.xhr), "danger"));
+document.addEventListener("htmx:sendError", () => toast("The studio cannot be reached.", "danger"));
+Object.assign(window, { htmx });
