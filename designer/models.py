@@ -1,0 +1,97 @@
+"""Teams, their frozen versions, and whom they are shared with.
+
+Documents are JSON text and not a JSON column, because jsonb reorders keys and the order of nodes matters.
+"""
+
+import json
+import uuid
+from functools import cached_property
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.utils import timezone
+
+from swarmstudio.engine import spec
+
+Document = dict[str, Any]
+
+LABEL_LENGTH = 100
+
+
+class Team(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    owner = models.ForeignKey(User, models.PROTECT, related_name="teams")
+    # Copied from the draft at each save, so that lists and search never parse it.
+    name = models.TextField()
+    description = models.TextField(blank=True)
+    draft = models.TextField()
+    # The draft as it was typed in the YAML tab, comments and all; empty once it is changed any other way.
+    typed = models.TextField(blank=True)
+    revision = models.PositiveIntegerField(default=1)
+    published = models.ForeignKey("Version", models.SET_NULL, null=True, blank=True, related_name="+")
+    template = models.CharField(max_length=100, blank=True)
+    created = models.DateTimeField(default=timezone.now)
+    updated = models.DateTimeField(default=timezone.now)
+    updated_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    deleted_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return f"/teams/{self.id}/"
+
+    @property
+    def document(self) -> Document:
+        """The draft, which may be half typed."""
+        document: Document = json.loads(self.draft)
+        return document
+
+
+class Version(models.Model):
+    team = models.ForeignKey(Team, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    label = models.CharField(max_length=LABEL_LENGTH, blank=True)
+    document = models.TextField()
+    digest = models.CharField(max_length=64)
+    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["team", "number"], name="one_version_per_number")]
+
+    def __str__(self) -> str:
+        return f"v{self.number} {self.label}".strip()
+
+    @cached_property
+    def spec(self) -> spec.Team:
+        return spec.Team.model_validate(json.loads(self.document))
+
+
+class SetAside(models.Model):
+    """A draft that was replaced whole, by a restore or by a colleague's. Unlike a version, it may be unable to run."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="set_aside")
+    document = models.TextField()
+    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"Draft set aside on {self.created:%Y-%m-%d %H:%M} UTC"
+
+
+class Share(models.Model):
+    team = models.ForeignKey(Team, models.CASCADE, related_name="shares")
+    user = models.ForeignKey(User, models.CASCADE, related_name="shares")
+    can_edit = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "user"], name="one_share_per_user")]
+
+    def __str__(self) -> str:
+        return f"{self.user} may {'edit' if self.can_edit else 'view'} {self.team}"
