@@ -1,0 +1,110 @@
+// The run as it stood at one event: the rows up to it, sorted by what they are about.
+import type * as R from "./rows";
+
+export interface Turn extends R.TurnRow {
+  progress?: R.ProgressRow;
+  deeds: R.Deed[];
+  moves: R.Move[];
+  /** The seq of the last row about it, which says whether it needs drawing again. */
+  changed: number;
+}
+
+export interface Scene {
+  run?: R.RunRow;
+  turns: Turn[];
+  /** What came before the first turn. */
+  prelude: R.Move[];
+  nodes: Map<string, R.NodeRow>;
+  counts: Map<string, R.CountsRow>;
+  hops: R.HopRow[];
+  idles: R.IdleRow[];
+  memory: Map<string, R.MemoryRow>;
+  findings: Map<string, R.FindingRow>;
+  asks: Map<string, R.AskRow>;
+  answers: Map<string, R.AnswerRow>;
+}
+
+export function sceneAt(rows: readonly R.Row[], seq = Number.POSITIVE_INFINITY): Scene {
+  const scene: Scene = {
+    turns: [],
+    prelude: [],
+    nodes: new Map(),
+    counts: new Map(),
+    hops: [],
+    idles: [],
+    memory: new Map(),
+    findings: new Map(),
+    asks: new Map(),
+    answers: new Map(),
+  };
+  for (const row of rows) {
+    if (row.seq > seq) break;
+    file(scene, row);
+  }
+  return scene;
+}
+
+function file(scene: Scene, row: R.Row): unknown {
+  const touch = (number: number | undefined): Turn | undefined => {
+    const turn = scene.turns[(number ?? 0) - 1];
+    if (turn) turn.changed = row.seq;
+    return turn;
+  };
+  switch (row.kind) {
+    case "run":
+      return Object.assign(scene, { run: row });
+    case "turn":
+      return scene.turns.push({ ...row, deeds: [], moves: [], changed: row.seq });
+    case "progress":
+      return Object.assign(touch(row.number) ?? {}, { progress: row });
+    case "node":
+      return scene.nodes.set(row.node, row);
+    case "counts":
+      return scene.counts.set(row.level, row);
+    case "hop":
+      return scene.hops.push(row);
+    case "idle":
+      return scene.idles.push(row);
+    case "memory":
+      return row.value === null ? scene.memory.delete(row.id) : scene.memory.set(row.id, row);
+    case "finding":
+      return scene.findings.set(row.id, row);
+    case "ask":
+      scene.asks.set(row.question, row);
+      return touch(row.turn)?.deeds.push(row);
+    case "answer":
+      touch(scene.asks.get(row.question)?.turn);
+      return scene.answers.set(row.question, row);
+    case "call":
+    case "reply":
+    case "tool":
+    case "result":
+    case "notice":
+    case "queued":
+      return touch(row.turn)?.deeds.push(row);
+    default:
+      return (touch(row.turn)?.moves ?? scene.prelude).push(row);
+  }
+}
+
+export const isOpen = (turn: Turn): boolean => !turn.progress?.outcome;
+
+/** Where on the timeline a turn ended; undefined while it is open. */
+export const endOf = (turn: Turn): number | undefined => (isOpen(turn) ? undefined : turn.progress?.t);
+
+export type Activity = "writing" | "queued" | "retrying" | "using a tool" | "waiting for you" | "working";
+
+/** What an open turn is doing. */
+export function activityOf(turn: Turn, answers: Scene["answers"]): Activity {
+  if (turn.deeds.some((deed) => deed.kind === "ask" && !answers.has(deed.question))) return "waiting for you";
+  const last = turn.deeds.findLast((deed) => deed.kind !== "notice");
+  if (last?.kind === "call") return "writing";
+  if (last?.kind === "queued") return "queued";
+  if (last?.kind === "tool") return "using a tool";
+  return last?.kind === "reply" && last.failure ? "retrying" : "working";
+}
+
+/** The last event that had happened by `t` on the timeline. */
+export function seqAt(rows: readonly R.Row[], t: number): number {
+  return rows.findLast((row) => row.t <= t)?.seq ?? 1;
+}
