@@ -1,0 +1,232 @@
+"""Runs and their logs. A run's row is a summary of its log, so that lists and charts never read events."""
+
+import uuid
+from typing import Self
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from designer.models import Team, Version
+
+UNFINISHED = ("queued", "running", "waiting")
+TITLE_LENGTH = 200
+
+
+class Thread(models.Model):
+    """Runs that continue each other."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    owner = models.ForeignKey(User, models.CASCADE, related_name="threads")
+    team = models.ForeignKey(Team, models.CASCADE, related_name="threads")
+    created = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def brief(self) -> Self:
+        """Without the columns that can be long, for lists."""
+        return self.defer("task", "output", "agents", "edges", "stand_ins")
+
+    def unfinished(self) -> Self:
+        return self.filter(status__in=UNFINISHED)
+
+
+class Run(models.Model):
+    """One task given to one version."""
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        WAITING = "waiting"
+        COMPLETED = "completed"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    owner = models.ForeignKey(User, models.CASCADE, related_name="runs", db_index=False)
+    team = models.ForeignKey(Team, models.CASCADE, related_name="runs", db_index=False)
+    version = models.ForeignKey(Version, models.CASCADE, related_name="runs", db_index=False)
+    thread = models.ForeignKey(Thread, models.CASCADE, related_name="runs")
+    forked_from = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="forks")
+    forked_at_turn = models.PositiveIntegerField(null=True, blank=True)
+    source = models.CharField(max_length=20, default="page", help_text="page, api, openai, command, eval or fork")
+    background = models.BooleanField(default=False, help_text="Gives way to runs that a person is waiting for.")
+    dry_run = models.BooleanField(default=False)
+    model = models.TextField(blank=True, help_text="The first agent's; the tags list every model that it uses.")
+    idempotency_key = models.CharField(max_length=255, blank=True)
+    request_digest = models.CharField(max_length=64, blank=True)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    reason = models.CharField(max_length=30, blank=True)
+    created = models.DateTimeField(default=timezone.now)
+    started = models.DateTimeField(null=True, blank=True)
+    ended = models.DateTimeField(null=True, blank=True)
+    seconds = models.FloatField(default=0, help_text="At work, so without any waiting.")
+    turns = models.PositiveIntegerField(default=0)
+    model_calls = models.PositiveIntegerField(default=0)
+    input_tokens = models.BigIntegerField(null=True, blank=True)
+    output_tokens = models.BigIntegerField(null=True, blank=True)
+    cost = models.FloatField(null=True, blank=True, help_text="US dollars; empty where a price is unknown.")
+    active_agent = models.TextField(blank=True)
+    end_node = models.TextField(blank=True, help_text="The last of node_history.")
+    title = models.CharField(max_length=TITLE_LENGTH, blank=True, help_text="The start of the task.")
+
+    # The long columns come last: SQLite reads a row from its start, and only as far as it must.
+    message = models.TextField(blank=True)
+    findings = models.JSONField(default=list, blank=True, help_text="Their kinds, once the run has ended.")
+    pending = models.JSONField(default=list, blank=True)
+    node_history = models.JSONField(default=list, blank=True)
+    agents = models.JSONField(default=dict, blank=True, help_text="By node: turns, seconds, calls, tokens and cost.")
+    edges = models.JSONField(default=list, blank=True, help_text="Kind, source, target and count of each edge taken.")
+    stand_ins = models.JSONField(null=True, blank=True, help_text="Replies, by tool, in place of the real tools.")
+    task = models.TextField()
+    output = models.TextField(blank=True)
+
+    objects = RunQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-created"]
+        indexes = [
+            models.Index(fields=["created"], name="run_by_date"),
+            models.Index(fields=["owner", "created"], name="run_by_owner"),
+            models.Index(fields=["team", "created"], name="run_by_team"),
+            models.Index(fields=["version", "created"], name="run_by_version"),
+            models.Index(fields=["status", "created"], name="run_by_status"),
+            models.Index(fields=["reason", "created"], name="run_by_reason"),
+            models.Index(fields=["owner", "status"], name="run_by_owner_and_status"),
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["thread"], condition=Q(ended=None), name="one_unfinished_run_a_thread"),
+            models.UniqueConstraint(
+                fields=["owner", "idempotency_key"], condition=Q(idempotency_key__gt=""), name="one_run_a_key"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return f"/runs/{self.id}/"
+
+    @property
+    def finished(self) -> bool:
+        return self.status not in UNFINISHED
+
+
+class Tag(models.Model):
+    """Something that a run is found by, of which it may have several."""
+
+    class Kind(models.TextChoices):
+        AGENT = "agent"
+        MODEL = "model"
+        FINDING = "finding"
+
+    LENGTH = 500  # PostgreSQL cannot index a much longer text
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="tags")
+    kind = models.CharField(max_length=10, choices=Kind)
+    value = models.CharField(max_length=LENGTH)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["kind", "value", "run"], name="each_tag_once")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.value}"
+
+
+class EventRow(models.Model):
+    """One stored fact of a run. `body` is the event's JSON, exactly as viewers get it."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="events", db_index=False)
+    seq = models.PositiveIntegerField()
+    type = models.CharField(max_length=30)
+    body = models.TextField()
+
+    class Meta:
+        verbose_name = "event"
+        constraints = [models.UniqueConstraint(fields=["run", "seq"], name="each_seq_once")]
+
+    def __str__(self) -> str:
+        return f"{self.seq} {self.type}"
+
+
+class Lease(models.Model):
+    """The right to write an unfinished run. Whoever changes the run locks this row first."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="lease")
+    epoch = models.PositiveIntegerField(default=0, help_text="Goes up whenever the run changes hands.")
+    seq = models.PositiveIntegerField(help_text="Of the last stored event.")
+    worker = models.CharField(max_length=32, blank=True)
+    expires = models.DateTimeField(null=True, blank=True)
+    waiting = models.BooleanField(default=False, help_text="For a person, so that no worker is needed.")
+    offered = models.DateTimeField(null=True, blank=True, help_text="When it was last sent to the workers.")
+    losses = models.PositiveIntegerField(default=0, help_text="Workers lost since the run last made progress.")
+
+    def __str__(self) -> str:
+        return f"{self.run_id} at epoch {self.epoch}"
+
+
+class Order(models.Model):
+    """A stop or an answer, on its way to the run's worker."""
+
+    STOP = ""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="orders", db_index=False)
+    question = models.TextField(blank=True, help_text="The id that this answers; empty for a stop.")
+    body = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "question"], name="each_order_once")]
+
+    def __str__(self) -> str:
+        return self.question or "stop"
+
+
+class Place(models.Model):
+    """A model call that has, or queues for, one of a connection's places. It lapses with its run's lease."""
+
+    id = models.UUIDField(primary_key=True)
+    lease = models.ForeignKey(Lease, models.DO_NOTHING, db_constraint=False, related_name="places")
+    epoch = models.PositiveIntegerField()
+    connection = models.TextField()
+    background = models.BooleanField()
+    asked = models.DateTimeField()
+    held = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.connection
+
+
+class Memory(models.Model):
+    """What agents remembered for one thread or, with no thread, for this user with this team."""
+
+    owner = models.ForeignKey(User, models.CASCADE, related_name="memories")
+    team = models.ForeignKey(Team, models.CASCADE, related_name="memories")
+    thread = models.ForeignKey(Thread, models.CASCADE, null=True, blank=True, related_name="memories")
+    key = models.TextField()
+    value = models.TextField()
+    updated = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        verbose_name_plural = "memories"
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Spend(models.Model):
+    """What a user's model calls cost in one month. It is kept apart from runs, so deleting them gives nothing back."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="spends", db_index=False)
+    month = models.DateField(help_text="Its first day, in UTC.")
+    dollars = models.FloatField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "month"], name="one_spend_a_month")]
+
+    def __str__(self) -> str:
+        return f"{self.month:%Y-%m}: ${self.dollars:.2f}"

@@ -1,0 +1,33 @@
+"""What each user's model calls have cost this month, and their cap."""
+
+from datetime import date
+
+from django.db import connection
+from django.utils import timezone
+
+from runs.models import Spend
+
+_CHARGE = """
+    INSERT INTO runs_spend (user_id, month, dollars) VALUES (%s, %s, %s)
+    ON CONFLICT (user_id, month) DO UPDATE SET dollars = runs_spend.dollars + excluded.dollars
+"""
+
+
+def this_month(user_id: int) -> float:
+    return Spend.objects.filter(user_id=user_id, month=_month()).values_list("dollars", flat=True).first() or 0
+
+
+def charge(user_id: int, dollars: float) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(_CHARGE, [user_id, _month().isoformat(), dollars])
+
+
+def past_cap(user_id: int, cap: float | None) -> str | None:
+    """Why the user may spend no more, if that is so."""
+    if cap is None or (spent := this_month(user_id)) < cap:
+        return None
+    return f"You have spent ${spent:,.2f} this month, and your monthly cap is ${cap:,.2f}. Ask an admin to raise it."
+
+
+def _month() -> date:
+    return timezone.now().date().replace(day=1)

@@ -1,0 +1,1 @@
+"""Writing runs: the lease, appends, and the summary that goes with them."""

@@ -1,0 +1,126 @@
+"""Adding events to a run, with all that follows from them. The caller holds the transaction.
+
+Every step of every run passes through here, so the two statements that each append needs are plain SQL.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+from django.db import connection
+from django.db.backends.utils import CursorWrapper
+
+from runs import memory, spend
+from runs.models import EventRow, Lease, Order, Place, Run, Tag
+from runs.store.lease import LeaseLost
+from swarmstudio.engine import events as engine
+from swarmstudio.engine.events import Event, dump
+
+_ADVANCE = "UPDATE runs_lease SET seq = %s, losses = losses * %s WHERE run_id = %s AND epoch = %s AND seq = %s"
+_INSERT = "INSERT INTO runs_eventrow (run_id, seq, type, body) VALUES (%s, %s, %s, %s)"
+
+# Work that a worker taking over would not have to do again.
+PROGRESS = (engine.ModelReplied, engine.ToolFinished, engine.TurnEnded, engine.Answered)
+
+
+class Outcome(Enum):
+    GOES_ON = auto()
+    SETTLED = auto()  # it ended, or waits
+    REQUEUED = auto()  # it was about to wait, but an order had come
+
+
+@dataclass
+class Append:
+    """With no events, it only brings the run's summary up to date."""
+
+    run: Run
+    epoch: int
+    after: int
+    events: Sequence[Event]
+    summary: dict[str, Any] = field(default_factory=dict)
+    tags: Sequence[tuple[str, str]] = ()
+
+    def __post_init__(self) -> None:
+        self.lines = [dump(event) for event in self.events]
+        self.progress = any(isinstance(event, PROGRESS) for event in self.events)
+
+
+def write(append: Append) -> Outcome:
+    run, seq = append.run, append.after + len(append.events)
+    with connection.cursor() as cursor:
+        cursor.execute(_ADVANCE, [seq, int(not append.progress), run.id.hex, append.epoch, append.after])
+        if not cursor.rowcount:
+            raise LeaseLost
+        _insert(cursor, run, append.events, append.lines)
+    for event in append.events:
+        _follow(run, event)
+    if append.summary:
+        Run.objects.filter(id=run.id).update(**append.summary)
+    tag(run, append.tags)
+    return _settle(append)
+
+
+def was_written(append: Append) -> Outcome | None:
+    """Find out what became of an append whose commit got no answer."""
+    stored = EventRow.objects.filter(run_id=append.run.id, seq=append.after + len(append.events))
+    if not append.events or stored.values_list("body", flat=True).first() != append.lines[-1]:
+        return None
+    match append.events[-1]:
+        case engine.RunWaiting() if not Lease.objects.filter(run_id=append.run.id, waiting=True).exists():
+            return Outcome.REQUEUED
+        case engine.RunWaiting() | engine.RunEnded():
+            return Outcome.SETTLED
+    return Outcome.GOES_ON
+
+
+def begin(run: Run, events: Sequence[Event]) -> None:
+    """Store the events that a new run starts from. Nobody pays again for those that a fork copied."""
+    with connection.cursor() as cursor:
+        _insert(cursor, run, events, [dump(event) for event in events])
+    Lease.objects.create(run_id=run.id, seq=len(events))
+
+
+def tag(run: Run, tags: Sequence[tuple[str, str]]) -> None:
+    if tags:
+        rows = [Tag(run_id=run.id, kind=kind, value=value[: Tag.LENGTH]) for kind, value in tags]
+        Tag.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def _insert(cursor: CursorWrapper, run: Run, events: Sequence[Event], lines: Sequence[str]) -> None:
+    rows = [(run.id.hex, event.seq, event.type, line) for event, line in zip(events, lines, strict=True)]
+    cursor.executemany(_INSERT, rows)
+
+
+def _follow(run: Run, event: Event) -> None:
+    match event:
+        case engine.Spent(cost=float(cost)) if cost > 0:
+            spend.charge(run.owner_id, cost)
+        case engine.Remembered():
+            memory.keep(run, event.scope, {event.key: event.value})
+        case engine.Answered():
+            Order.objects.filter(run_id=run.id, question=event.id).delete()
+
+
+def _settle(append: Append) -> Outcome:
+    match append.events[-1] if append.events else None:
+        case engine.RunEnded():
+            Order.objects.filter(run_id=append.run.id).delete()
+            Place.objects.filter(lease_id=append.run.id).delete()
+            Lease.objects.filter(run_id=append.run.id).delete()
+            return Outcome.SETTLED
+        case engine.RunWaiting():
+            return _wait(append.run, append.summary["pending"])
+    return Outcome.GOES_ON
+
+
+def _wait(run: Run, pending: list[engine.Json]) -> Outcome:
+    """Orders are placed under the lease's lock too, so each is either seen here or finds the run waiting."""
+    applying = [Order.STOP, *(question["id"] for question in pending)]
+    ordered = set(Order.objects.filter(run_id=run.id, question__in=applying).values_list("question", flat=True))
+    Lease.objects.filter(run_id=run.id).update(worker="", expires=None, offered=None, waiting=not ordered)
+    if not ordered:
+        return Outcome.SETTLED
+    unanswered = [question for question in pending if question["id"] not in ordered]
+    Run.objects.filter(id=run.id).update(status=Run.Status.QUEUED, pending=unanswered)
+    return Outcome.REQUEUED
