@@ -1,0 +1,82 @@
+"""Taking secrets out of what a tool says, however the other side encoded them."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterator
+from functools import cached_property
+from html.entities import codepoint2name
+from urllib.parse import parse_qsl, urlsplit
+
+from swarmstudio.tools.supplies import HttpServer, Server, Supplies
+
+# Anything shorter is a setting such as `true`, or a piece of base64 that ordinary text could hold by chance.
+_SHORTEST_TELLING = 8
+_SHORT_ESCAPES = {"\n": r"\\{1,4}n", "\r": r"\\{1,4}r", "\t": r"\\{1,4}t", " ": r"\+", "'": "&apos;"}
+
+
+class Blanker:
+    def __init__(self, supplies: Supplies) -> None:
+        self._supplies = supplies
+
+    def blank(self, text: str) -> str:
+        if not self._hidden:
+            return text
+        return self._pattern.sub(lambda found: f"[secret {self._hidden[(found.lastindex or 0) - 1][0]}]", text)
+
+    @cached_property
+    def _hidden(self) -> list[tuple[str, str]]:
+        """Names and values, the longest first, since one secret may begin with another."""
+        hidden = [(name, secret.value) for name, secret in self._supplies.secrets.items()]
+        for server in self._supplies.servers.values():
+            hidden += [(name, value) for name, value in _credentials(server) if len(value) >= _SHORTEST_TELLING]
+        return sorted(hidden, key=lambda pair: -len(pair[1]))
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile("|".join(f"({'|'.join(_forms(value))})" for _, value in self._hidden))
+
+
+def _credentials(server: Server) -> Iterator[tuple[str, str]]:
+    if isinstance(server, HttpServer):
+        pairs = [*server.headers.items(), *parse_qsl(urlsplit(server.url).query)]
+    else:
+        pairs = list(server.environment.items())
+    for name, value in pairs:
+        yield from {(name, value), (name, value.rpartition(" ")[2])}  # the token of "Bearer TOKEN" too
+
+
+def _forms(value: str) -> Iterator[str]:
+    yield _escaped_anyhow(value)
+    data = value.encode()
+    for core in _base64_cores(data):
+        if len(core) >= _SHORTEST_TELLING:
+            yield _escaped_anyhow(core)
+            yield re.escape(core.replace("+", "-").replace("/", "_"))
+    yield from (data.hex(), data.hex().upper())
+
+
+def _base64_cores(data: bytes) -> Iterator[str]:
+    """What base64 makes of these bytes at each offset inside a longer text, such as `user:password`."""
+    yield b64encode(data).decode()
+    for offset in range(3):
+        first, last = -(-offset * 4 // 3), (offset + len(data)) * 4 // 3
+        yield b64encode(bytes(offset) + data).decode()[first:last]
+
+
+def _escaped_anyhow(text: str) -> str:
+    """Encoders differ in which characters they escape, so each character may be in any of its forms."""
+    return "".join(letter if letter.isascii() and letter.isalnum() else _any_escape(letter) for letter in text)
+
+
+def _any_escape(letter: str) -> str:
+    point, units = ord(letter), letter.encode("utf-16-be").hex(" ", 2).split()
+    escapes = [
+        "".join(f"%(?:25)?{byte:02x}" for byte in letter.encode()),
+        "".join(rf"\\{{1,4}}u{unit}" for unit in units),
+        f"&#0*{point};|&#x0*{point:x};",
+    ]
+    if point in codepoint2name:
+        escapes.append(f"&{codepoint2name[point]};")
+    if letter in _SHORT_ESCAPES:
+        escapes.append(_SHORT_ESCAPES[letter])
+    return rf"(?:(?i:{'|'.join(escapes)})|\\{{0,7}}{re.escape(letter)})"

@@ -1,0 +1,79 @@
+"""The `mcp` kind: the tools of an MCP server, over stdio or streamable HTTP."""
+
+import asyncio
+import json
+from collections.abc import Sequence
+
+from mcp import types
+
+from swarmstudio.engine.events import Json
+from swarmstudio.engine.ports import Function, ToolError
+from swarmstudio.engine.spec import McpTool
+from swarmstudio.tools.blanking import Blanker
+from swarmstudio.tools.kind import Kind
+from swarmstudio.tools.mcp_link import Link
+from swarmstudio.tools.supplies import Supplies
+
+
+class Mcp(Kind[McpTool]):
+    """A server is started when the run first needs it, is shared by the run's agents, and ends with the run."""
+
+    def __init__(self, supplies: Supplies) -> None:
+        super().__init__(supplies)
+        self._blanker = Blanker(supplies)
+        self._links: list[Link] = []
+
+    async def functions(self, name: str, tool: McpTool) -> Sequence[Function]:
+        listed = {each.name: each for each in await self._link(tool.server).tools()}
+        if missing := [wanted for wanted in tool.only or () if wanted not in listed]:
+            raise ToolError(
+                f"The MCP server {tool.server} has no tool called {', '.join(missing)}. It has: {', '.join(listed)}."
+            )
+        return [self._function(each) for each in listed.values() if tool.only is None or each.name in tool.only]
+
+    async def offline_functions(self, name: str, tool: McpTool) -> Sequence[Function]:
+        names = [name] if tool.only is None else tool.only
+        return [Function(each, tool.description, tool.parameters) for each in names]
+
+    async def call(self, tool: McpTool, function: str, arguments: Json) -> str:
+        if tool.only is not None and function not in tool.only:
+            raise ToolError(f"This team may not use {function} of the MCP server {tool.server}.")
+        result = await self._link(tool.server).call(function, arguments)
+        text = "\n".join(_block_text(block) for block in result.content)
+        if not text and result.structured_content is not None:
+            text = json.dumps(result.structured_content, ensure_ascii=False)
+        if result.is_error:
+            raise ToolError(text or f"{function} failed, and the server did not say why.")
+        return text
+
+    async def close(self) -> None:
+        await asyncio.gather(*(link.close() for link in self._links))
+
+    def _link(self, name: str) -> Link:
+        if name not in self.supplies.servers:
+            raise ToolError(f"There is no MCP server called {name} that you may use. An admin can set it up for you.")
+        link = next((link for link in self._links if link.name == name and link.usable), None)
+        if link is None:
+            link = Link(name, self.supplies.servers[name])
+            self._links.append(link)
+        return link
+
+    def _function(self, tool: types.Tool) -> Function:
+        # Descriptions and defaults are stored with every model call, and a server may build them from its settings.
+        return Function(tool.name, self._blanker.blank(tool.description or ""), self._blanked(tool.input_schema))
+
+    def _blanked(self, schema: Json) -> Json:
+        def blank_strings(part: Json) -> Json:
+            return {key: self._blanker.blank(item) if isinstance(item, str) else item for key, item in part.items()}
+
+        blanked: Json = json.loads(json.dumps(schema), object_hook=blank_strings)
+        return blanked
+
+
+def _block_text(block: types.ContentBlock) -> str:
+    match block:
+        case types.TextContent(text=text) | types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+            return text
+        case types.ResourceLink():
+            return f"{block.name}: {block.uri}"
+    return f"[{block.type} left out: a tool's result is text]"

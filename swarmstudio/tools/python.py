@@ -1,0 +1,98 @@
+"""The `python` kind and the built-in `run_python`: code in the Monty sandbox, one fresh process for each call."""
+
+import asyncio
+import keyword
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
+
+from pydantic_monty import (
+    AsyncMonty,
+    CollectString,
+    MontyCrashedError,
+    MontyError,
+    MontyRuntimeError,
+    MontySyntaxError,
+    ResourceLimits,
+)
+
+from swarmstudio.engine.events import Json
+from swarmstudio.engine.ports import Function, ToolError
+from swarmstudio.engine.spec import MAX_RESULT_BYTES, PythonTool
+from swarmstudio.tools.kind import DeclaredKind, Kind
+from swarmstudio.tools.parameters import values_of
+
+LIMITS = ResourceLimits(max_feed_duration_secs=10, max_total_sleep_secs=10, max_memory=128_000_000)
+SANDBOXES_AT_ONCE = 8
+MODULES = (
+    "asyncio, base64, binascii, bisect, collections, colorsys, copy, csv, dataclasses, datetime, decimal, fnmatch, "
+    "functools, hashlib, itertools, json, math, random, re, statistics, time, tomllib, typing, unicodedata"
+)
+
+# Run in the sandbox, under its limits: a small value that repeats its parts can be gigabytes as text.
+_VALUE_AS_TEXT = """
+import json as _json
+try:
+    _text = _json.dumps(_value, ensure_ascii=False)
+except (TypeError, ValueError):
+    _text = f"{_value}"
+_text
+"""
+
+_places: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
+
+
+class Python(DeclaredKind[PythonTool]):
+    reaches_outside = False
+    repeatable = True
+
+    async def call(self, tool: PythonTool, function: str, arguments: Json) -> str:
+        return await _run(tool.code, {_variable(name): value for name, value in values_of(tool, arguments).items()})
+
+
+class RunPython(Kind[None]):
+    reaches_outside = False
+
+    async def functions(self, name: str, tool: None) -> Sequence[Function]:
+        description = (
+            "Runs Python and returns what it prints and the value of its last expression. Nothing is kept between "
+            f"calls. There are no files, no network and no yield. It can import only: {MODULES}."
+        )
+        code = {"type": "string", "description": "The Python code to run."}
+        parameters = {"type": "object", "properties": {"code": code}, "required": ["code"]}
+        return [Function(name, description, parameters, repeatable=True)]
+
+    async def call(self, tool: None, function: str, arguments: Json) -> str:
+        return await _run(arguments["code"], {}) or "The code ran, but printed nothing and ended with no expression."
+
+
+def _variable(parameter: str) -> str:
+    """`from` is the variable `from_`, and `start-date` is `start_date`."""
+    name = "".join(letter if f"_{letter}".isidentifier() else "_" for letter in parameter)
+    return f"{name}_" if keyword.iskeyword(name) else name
+
+
+async def _run(code: str, variables: Json) -> str:
+    printed = CollectString(max_bytes=MAX_RESULT_BYTES)
+    try:
+        async with _places.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(SANDBOXES_AT_ONCE)):
+            value = await _evaluate(code, variables, printed)
+    except MontyError as error:
+        raise ToolError(printed.output + _explain(error)) from None
+    return printed.output + value if value else printed.output.removesuffix("\n")
+
+
+async def _evaluate(code: str, variables: Json, printed: CollectString) -> str:
+    async with AsyncMonty(min_processes=0, max_processes=1) as pool, pool.checkout(limits=LIMITS) as session:
+        value = await session.feed_run(code, inputs=variables, print_callback=printed)
+        if value is None or isinstance(value, str):
+            return value or ""
+        return str(await session.feed_run(_VALUE_AS_TEXT, inputs={"_value": value}, print_callback=printed))
+
+
+def _explain(error: MontyError) -> str:
+    match error:
+        case MontyRuntimeError() | MontySyntaxError():
+            return error.display()
+        case MontyCrashedError(timed_out=True):
+            return f"TimeoutError: the code ran for more than {LIMITS['max_feed_duration_secs']} seconds."
+    return f"The sandbox stopped: {error}"

@@ -1,0 +1,121 @@
+"""One run's tools. Every call passes through here for its time-out, size limit, blanking and stand-in."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from pkgutil import resolve_name
+from typing import Any
+
+from swarmstudio.engine.events import Json
+from swarmstudio.engine.ports import Function, Toolbox, ToolError
+from swarmstudio.engine.spec import MAX_RESULT_BYTES, Tool
+from swarmstudio.engine.text import storable, storable_value
+from swarmstudio.tools.blanking import Blanker
+from swarmstudio.tools.kind import Kind, TooLarge
+from swarmstudio.tools.supplies import Supplies
+
+# By name, so that a kind's libraries load only when a team uses it.
+KINDS = {
+    "fixed": "swarmstudio.tools.fixed:Fixed",
+    "http": "swarmstudio.tools.web.http:Http",
+    "python": "swarmstudio.tools.python:Python",
+    "mcp": "swarmstudio.tools.mcp:Mcp",
+}
+BUILT_INS = {
+    "run_python": "swarmstudio.tools.python:RunPython",
+    "read_web_page": "swarmstudio.tools.web.page:ReadWebPage",
+}
+PLUGINS = "swarmstudio.tools.plugin:PluginFunctions"
+
+TIMEOUT_SECONDS = 120
+_LONGEST_ERROR = 4000
+
+StandIn = Callable[[str], str]
+
+
+@asynccontextmanager
+async def open_toolbox(
+    supplies: Supplies, stand_in: StandIn | None = None, *, dry_run: bool = False, timeout: float = TIMEOUT_SECONDS
+) -> AsyncIterator[Toolbox]:
+    """A toolbox that any task of this loop may use. Whatever it started has ended when the block does.
+
+    `stand_in` gives, from a tool's name, the reply to use in place of a tool that reaches outside and is not
+    repeatable. With `dry_run`, every tool that reaches outside is replaced and no MCP server is contacted.
+    """
+    toolbox = _Toolbox(supplies, stand_in, dry_run, timeout)
+    try:
+        yield toolbox
+    finally:
+        await _see_through(asyncio.create_task(toolbox.close()))
+
+
+async def _see_through(task: asyncio.Task[None]) -> None:
+    """Wait for the task even if cancelled meanwhile: a half-closed toolbox would leave programs running."""
+    try:
+        await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await asyncio.wait([task])
+        raise
+
+
+class _Toolbox:
+    def __init__(self, supplies: Supplies, stand_in: StandIn | None, dry_run: bool, timeout: float) -> None:
+        self._supplies = supplies
+        self._stand_in = stand_in
+        self._dry_run = dry_run
+        self._timeout = timeout
+        self._blanker = Blanker(supplies)
+        self._kinds: dict[str, Kind[Any]] = {}
+
+    async def functions(self, name: str, tool: Tool | None) -> Sequence[Function]:
+        async with self._guarded(name):
+            kind = await self._kind(name, tool)
+            return await (kind.offline_functions if self._dry_run else kind.functions)(name, tool)
+
+    async def call(self, name: str, tool: Tool | None, function: str, arguments: Json) -> str:
+        async with self._guarded(name):
+            kind = await self._kind(name, tool)
+            if await self._is_replaced(kind, name, tool):
+                return self._stand_in(name) if self._stand_in else f"(This is a dry run, so {name} was not called.)"
+            result = storable(await kind.call(tool, function, storable_value(arguments)))
+            if len(result.encode()) > MAX_RESULT_BYTES:
+                raise TooLarge
+            return self._blanker.blank(result)
+
+    async def close(self) -> None:
+        await asyncio.gather(*(kind.close() for kind in self._kinds.values()))
+
+    async def _kind(self, name: str, tool: Tool | None) -> Kind[Any]:
+        path = KINDS[tool.kind] if tool else BUILT_INS.get(name, PLUGINS)
+        if path not in self._kinds:
+            # A first import can take a second, which the other runs on this loop must not wait for.
+            build = await asyncio.to_thread(resolve_name, path)
+            self._kinds.setdefault(path, build(self._supplies))
+        return self._kinds[path]
+
+    async def _is_replaced(self, kind: Kind[Any], name: str, tool: Tool | None) -> bool:
+        if not kind.reaches_outside:
+            return False
+        if self._dry_run:
+            return True
+        if not self._stand_in or (tool and tool.repeatable):
+            return False
+        return not all(function.repeatable for function in await kind.offline_functions(name, tool))
+
+    @asynccontextmanager
+    async def _guarded(self, name: str) -> AsyncIterator[None]:
+        """Turns every failure into a ToolError that holds no secret, in its message or in its cause."""
+        try:
+            async with asyncio.timeout(self._timeout):
+                yield
+        except TimeoutError:
+            raise ToolError(f"{name} timed out after {self._timeout:g} seconds.") from None
+        except Exception as error:
+            message = str(error) if isinstance(error, ToolError) else f"{name} failed: {type(error).__name__}: {error}"
+            raise ToolError(_both_ends(self._blanker.blank(storable(message)))) from None
+
+
+def _both_ends(message: str) -> str:
+    """An HTTP error says the most at its start, and a traceback at its end."""
+    half = _LONGEST_ERROR // 2
+    return message if len(message) <= _LONGEST_ERROR else f"{message[:half]}\n…\n{message[-half:]}"

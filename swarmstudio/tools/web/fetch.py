@@ -1,0 +1,146 @@
+"""Sending a tool's request under the address rules, which hold for each redirect as well."""
+
+import socket
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import aiohttp
+from yarl import URL
+
+from swarmstudio.engine.ports import ToolError
+from swarmstudio.tools.blanking import Blanker
+from swarmstudio.tools.kind import TooLarge
+from swarmstudio.tools.supplies import Supplies
+from swarmstudio.tools.web.addresses import is_public, matches
+
+MAX_REDIRECTS = 10
+_REDIRECTS = (301, 302, 303, 307, 308)
+_CONNECT_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    url: URL = field(repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    body: str | None = field(default=None, repr=False)
+    content_type: str = ""
+
+
+@dataclass(frozen=True)
+class Response:
+    url: URL
+    status: int
+    reason: str
+    content_type: str
+    charset: str | None
+    location: str | None
+    body: bytes
+
+    @property
+    def text(self) -> str:
+        return self.body.decode(self.charset or "utf-8", errors="replace")
+
+    @property
+    def status_line(self) -> str:
+        return f"HTTP {self.status} {self.reason}".strip()
+
+
+def web_url(text: str) -> URL:
+    try:
+        url = URL(text)
+    except ValueError as error:
+        raise ToolError(f"{text} is not a web address: {error}") from None
+    if url.scheme not in ("http", "https") or not url.raw_host:
+        raise ToolError(f"{text} is not a web address: it must begin with http:// or https:// and a host.")
+    return url
+
+
+async def fetch(request: Request, supplies: Supplies, limit: int) -> Response:
+    """The final response, of any status, with a body of at most `limit` bytes once it is unpacked."""
+    for _ in range(MAX_REDIRECTS + 1):
+        response = await _send(request, supplies, limit)
+        if response.location is None:
+            return response
+        request = _redirected(request, response, supplies)
+    raise ToolError(f"The server redirected more than {MAX_REDIRECTS} times.")
+
+
+def _redirected(request: Request, response: Response, supplies: Supplies) -> Request:
+    target = web_url(str(request.url.join(URL(response.location or ""))))
+    following = replace(request, url=target)
+    if response.status == 303 or (response.status in (301, 302) and request.method == "POST"):
+        following = replace(following, method="HEAD" if request.method == "HEAD" else "GET", body=None)
+    if _stays(request.url, target):
+        return following
+    carried = f"{target} {following.body or ''}"
+    if Blanker(supplies).blank(carried) != carried:
+        raise ToolError(f"The redirect to {target.origin()} was not followed: it would take a secret to another host.")
+    return replace(following, headers={})
+
+
+def _stays(source: URL, target: URL) -> bool:
+    ends = [(url.scheme, url.port) for url in (source, target)]
+    return source.raw_host == target.raw_host and (ends[0] == ends[1] or ends == [("http", 80), ("https", 443)])
+
+
+async def _send(request: Request, supplies: Supplies, limit: int) -> Response:
+    check = None if matches(request.url, supplies.allowed_hosts) else _public_socket
+    connector = aiohttp.TCPConnector(resolver=aiohttp.ThreadedResolver(), socket_factory=check)
+    timeout = aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS)
+    content = {} if request.body is None else {"Content-Type": request.content_type}
+    try:
+        async with (
+            aiohttp.ClientSession(
+                connector=connector, timeout=timeout, headers={"User-Agent": "SwarmStudio"}, middlewares=[_send_once]
+            ) as session,
+            session.request(
+                request.method,
+                request.url,
+                headers={**request.headers, **content},
+                data=None if request.body is None else request.body.encode(),
+                allow_redirects=False,
+            ) as answer,
+        ):
+            return await _read(request.url, answer, limit)
+    except aiohttp.ClientError as error:
+        raise _failure(request.url, error) from None
+
+
+class _NotPublic(OSError):
+    pass
+
+
+def _public_socket(candidate: aiohttp.AddrInfoType) -> socket.socket:
+    """Judges the very address about to be connected to, so a name cannot resolve anew between check and use."""
+    family, kind, protocol, _, address = candidate
+    if not is_public(str(address[0])):
+        raise _NotPublic
+    return socket.socket(family, kind, protocol)
+
+
+async def _send_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+    """aiohttp sends a GET, PUT or DELETE again if it sees the connection drop, and the first may have acted."""
+    try:
+        return await send(request)
+    except aiohttp.ClientError as error:
+        raise _failure(request.url, error) from None
+
+
+def _failure(url: URL, error: aiohttp.ClientError) -> ToolError:
+    host = url.host_port_subcomponent
+    if isinstance(error, aiohttp.ClientConnectorError) and isinstance(error.os_error, _NotPublic):
+        return ToolError(
+            f"{host} is a private, loopback or link-local address. An admin can add it to the allowed hosts."
+        )
+    return ToolError(f"The request to {host} failed: {error}")
+
+
+async def _read(url: URL, answer: aiohttp.ClientResponse, limit: int) -> Response:
+    location = answer.headers.get("Location") if answer.status in _REDIRECTS else None
+    body = bytearray()
+    while location is None and (piece := await answer.content.readany()):
+        body += piece
+        if len(body) > limit:
+            raise TooLarge("The response", limit)
+    return Response(url, answer.status, answer.reason or "", answer.content_type, answer.charset, location, bytes(body))
