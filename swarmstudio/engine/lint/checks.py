@@ -1,0 +1,55 @@
+"""Every check, and running them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from swarmstudio.engine import teamfile
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.lint import names
+from swarmstudio.engine.lint.problems import Fix, Operation, Problem, Setup, error, removing
+from swarmstudio.engine.lint.scope import Check, Scope
+from swarmstudio.engine.teamfile import Document, Fault, TeamFileError
+
+CHECKS: tuple[Check, ...] = (
+    names.entry_exists,
+    names.edge_ends_exist,
+    names.seen_nodes_exist,
+    names.output_node_exists,
+    names.tools_exist,
+)
+
+
+def check(document: Document, setup: Setup | None = None) -> list[Problem]:
+    """The problems of a draft, however unfinished, errors first. With no `setup`, what is set up goes unchecked."""
+    try:
+        team = teamfile.parse(document)
+    except TeamFileError as refused:
+        return [error("invalid", fault.message, fault.place, _key_fix(fault, document)) for fault in refused.problems]
+    # The graph goes by paths, which mean nothing until every name is sound.
+    if unsound := list(names.unsound_names(team, ())):
+        return unsound
+    problems = [problem for scope in _scopes(Graph(team), setup) for one in CHECKS for problem in one(scope)]
+    return sorted(problems, key=lambda problem: problem.severity != "error")
+
+
+def errors(problems: list[Problem]) -> list[Problem]:
+    return [problem for problem in problems if problem.severity == "error"]
+
+
+def _scopes(graph: Graph, setup: Setup | None) -> Iterator[Scope]:
+    for path, level in graph.levels.items():
+        place = tuple(step for name in path.split("/") if name for step in ("nodes", name))
+        yield Scope(graph, level, place, setup)
+
+
+def _key_fix(fault: Fault, document: Document) -> Fix | None:
+    if not fault.unknown_key:
+        return None
+    *way, key = fault.place
+    holder: Any = document
+    for step in way:
+        holder = holder[step]
+    if fault.meant is None or fault.meant in holder:
+        return removing("Remove it", fault.place)
+    moves = Operation("set", (*way, fault.meant), holder[key]), Operation("remove", fault.place)
+    return Fix(f"Rename it to {fault.meant}", moves)

@@ -1,0 +1,96 @@
+"""Names are sound, and refer to something."""
+
+from collections.abc import Iterable, Iterator
+
+from swarmstudio.engine.lint.problems import Fix, Problem, error, removing, setting
+from swarmstudio.engine.lint.scope import Scope
+from swarmstudio.engine.spec import BUILT_IN_TOOLS, END, NestedTeam, NodeOutput, TeamBase, ToolStep
+from swarmstudio.engine.teamfile import Place, closest
+
+# Finding the nearest name is slow, so a file that is wrong all over gets it for the first few only.
+_MOST_GUESSES = 50
+
+
+def unsound_names(team: TeamBase, place: Place) -> Iterator[Problem]:
+    if not place and not team.name.strip():
+        yield error("bad_name", "The team needs a name.", ("name",))
+    for name in team.tools:
+        if not name.strip():
+            yield error("bad_name", "A tool needs a name.", (*place, "tools", name))
+    for name, node in team.nodes.items():
+        here = (*place, "nodes", name)
+        if not name.strip():
+            yield error("bad_name", "A node needs a name.", here)
+        elif "/" in name:
+            yield error("bad_name", f"`{name}` has a slash in its name, which only a nested team's members get.", here)
+        elif name == END:
+            yield error("bad_name", "`END` is kept for ending a branch. Give the node another name.", here)
+        if isinstance(node, NestedTeam):
+            yield from unsound_names(node, here)
+
+
+def entry_exists(scope: Scope) -> Iterator[Problem]:
+    if scope.team.entry_name not in scope.team.nodes:
+        place = scope.at("entry")
+        yield _no_node(scope.team.entry_name, scope.team.nodes, place, removing("Start at the first node", place))
+
+
+def edge_ends_exist(scope: Scope) -> Iterator[Problem]:
+    nodes = scope.team.nodes
+    dangling = [
+        (name, place, key)
+        for place, edge in scope.edges()
+        for key, name in (("from", edge.source), ("to", edge.to))
+        if name not in nodes and (key, name) != ("to", END)
+    ]
+    for count, (name, place, key) in enumerate(dangling):
+        known = [*nodes, END] if key == "to" else nodes
+        yield _no_node(name, known if count < _MOST_GUESSES else (), (*place, key), removing("Remove the edge", place))
+
+
+def seen_nodes_exist(scope: Scope) -> Iterator[Problem]:
+    for name, agent in scope.agents.items():
+        for index, seen in enumerate(agent.sees or ()):
+            if seen not in scope.team.nodes:
+                place = scope.at("nodes", name, "sees", index)
+                known = scope.team.nodes if index < _MOST_GUESSES else ()
+                yield _no_node(seen, known, place, removing("Remove it", place))
+
+
+def output_node_exists(scope: Scope) -> Iterator[Problem]:
+    output = scope.team.output
+    if isinstance(output, NodeOutput) and output.node not in scope.team.nodes:
+        instead = removing("Use the last reply", scope.at("output"))
+        yield _no_node(output.node, scope.team.nodes, scope.at("output", "node"), instead)
+
+
+def tools_exist(scope: Scope) -> Iterator[Problem]:
+    known = {*scope.level.tools, *BUILT_IN_TOOLS, *(scope.setup.plugin_tools if scope.setup else ())}
+    missing = [(place, tool) for place, tool in tool_uses(scope) if tool not in known]
+    for count, (place, tool) in enumerate(missing):
+        message = f"There is no tool called `{tool}` in this team, among the built-in tools or from a plugin."
+        if not tool.strip():
+            yield error("missing_tool", "Choose a tool.", place)
+        elif count < _MOST_GUESSES and (meant := closest(tool, known)):
+            yield error(
+                "missing_tool", f"{message} Did you mean `{meant}`?", place, setting(f"Use {meant}", place, meant)
+            )
+        else:
+            new = {"kind": "fixed", "description": tool.replace("_", " "), "reply": "Done."}
+            yield error("missing_tool", message, place, setting("Add it as a fixed tool", scope.at("tools", tool), new))
+
+
+def tool_uses(scope: Scope) -> Iterator[tuple[Place, str]]:
+    for name, node in scope.team.nodes.items():
+        if isinstance(node, ToolStep):
+            yield scope.at("nodes", name, "tool"), node.tool
+    for name, agent in scope.agents.items():
+        for index, tool in enumerate(agent.tools):
+            yield scope.at("nodes", name, "tools", index), tool
+
+
+def _no_node(name: str, known: Iterable[str], place: Place, otherwise: Fix) -> Problem:
+    message = f"There is no node called `{name}` in this team."
+    if meant := closest(name, known):
+        return error("unknown_node", f"{message} Did you mean `{meant}`?", place, setting(f"Use {meant}", place, meant))
+    return error("unknown_node", message, place, otherwise)

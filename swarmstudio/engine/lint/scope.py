@@ -1,0 +1,65 @@
+"""What a check looks at: one level of a team."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from swarmstudio.engine.graph import Graph, Level
+from swarmstudio.engine.lint.problems import Problem, Setup
+from swarmstudio.engine.spec import Agent, Edge, EdgeKind, TeamBase
+from swarmstudio.engine.teamfile import Place
+
+
+@dataclass(frozen=True)
+class Scope:
+    graph: Graph
+    level: Level
+    place: Place  # of this level's team in the document
+    setup: Setup | None
+
+    @property
+    def team(self) -> TeamBase:
+        return self.level.team
+
+    @property
+    def is_open(self) -> bool:
+        return self.team.handoffs == "any"
+
+    def at(self, *steps: str | int) -> Place:
+        return (*self.place, *steps)
+
+    @cached_property
+    def agents(self) -> dict[str, Agent]:
+        return {name: node for name, node in self.team.nodes.items() if isinstance(node, Agent)}
+
+    def edges(self) -> Iterator[tuple[Place, Edge]]:
+        return ((self.at("edges", index), edge) for index, edge in enumerate(self.team.edges))
+
+    def drawn(self, name: str, *kinds: EdgeKind) -> list[Edge]:
+        """The edges drawn from a node: those of the given kinds, or all."""
+        return [edge for edge in self._drawn.get(name, ()) if not kinds or edge.kind in kinds]
+
+    @cached_property
+    def _drawn(self) -> dict[str, list[Edge]]:
+        leaving: dict[str, list[Edge]] = {}
+        for edge in self.team.edges:
+            leaving.setdefault(edge.source, []).append(edge)
+        return leaving
+
+    def targets(self, name: str, *kinds: EdgeKind) -> set[str]:
+        """Where a node's edges lead. By name, as building the edges of `handoffs: any` is too slow for typing."""
+        found = {edge.to for edge in self.drawn(name, *kinds)}
+        if self.is_open and name in self.agents and (not kinds or "handoff" in kinds):
+            found |= self.agents.keys() - {name}
+        return found
+
+    def reach(self, starts: Iterable[str], *kinds: EdgeKind) -> set[str]:
+        """These nodes, and all that edges of the given kinds lead on to."""
+        reached = frontier = set(starts)
+        while frontier:
+            frontier = set().union(*(self.targets(name, *kinds) for name in frontier)) - reached
+            reached = reached | frontier
+        return reached
+
+
+Check = Callable[[Scope], Iterable[Problem]]

@@ -1,0 +1,25 @@
+"""Reading and writing team files. Whatever cannot be read raises `TeamFileError`."""
+
+from swarmstudio.engine.teamfile.document import Document, document_of, load, parse, read
+from swarmstudio.engine.teamfile.faults import Fault, Place, TeamFileError, closest, refusal, spell_place
+from swarmstudio.engine.teamfile.source import Source, decode, load_data, read_text
+from swarmstudio.engine.teamfile.writing import dump
+
+__all__ = [
+    "Document",
+    "Fault",
+    "Place",
+    "Source",
+    "TeamFileError",
+    "closest",
+    "decode",
+    "document_of",
+    "dump",
+    "load",
+    "load_data",
+    "parse",
+    "read",
+    "read_text",
+    "refusal",
+    "spell_place",
+]
