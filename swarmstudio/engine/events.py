@@ -151,7 +151,7 @@ class ScopeEnded(BaseEvent):
 
 
 class Halted(BaseEvent):
-    """Everything in the scope must stop: a limit fired, a turn failed, the stop phrase was said, or a person said so."""
+    """Everything in the scope must stop: a limit fired, a turn failed, or a person said so."""
 
     type: Literal["halted"] = "halted"
     scope: int
@@ -249,6 +249,7 @@ class ModelFailed(Spent):
     retry_seconds: float = 0
     reason: Reason | None = None  # set when the turn gives up
     model: str = ""
+    window: int | None = None
     room: int | None = None  # after an overflow: the estimated tokens to stay within from now on
 
 
@@ -268,6 +269,7 @@ class ToolStarted(BaseEvent):
     call: str
     tool: str
     arguments: Json
+    repeatable: bool = False
 
 
 class ToolFinished(BaseEvent):
@@ -300,6 +302,7 @@ class Asked(BaseEvent):
     call: str = ""
     tool: str = ""
     arguments: Json | None = None
+    parameters: Json | None = None  # the schema that changed arguments must meet
 
 
 class Answered(BaseEvent):

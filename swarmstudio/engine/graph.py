@@ -108,6 +108,23 @@ class Graph:
                     frontier.append(target)
         return False
 
+    @cached_property
+    def order(self) -> dict[str, int]:
+        """Each node's rank, such that an edge goes to a higher one unless it closes a loop."""
+        finished: list[str] = []
+        seen: set[str] = set()
+
+        def visit(path: str) -> None:
+            if path in self.nodes and path not in seen:
+                seen.add(path)
+                for edge in self.edges(path):
+                    visit(self.target(path, edge))
+                finished.append(path)
+
+        for path in (*(level.entry for level in self.levels.values()), *self.nodes):
+            visit(path)
+        return {path: -place for place, path in enumerate(finished)}
+
     def is_router(self, path: str) -> bool:
         node = self.nodes.get(path)
         return isinstance(node, Agent) and node.must_hand_off

@@ -67,6 +67,7 @@ class Task:
     asked: Asked | None = None
     answer: Answered | None = None
     started: ToolStarted | None = None
+    interrupted: bool = False  # its worker went away while it ran
     finished: ToolFinished | None = None
     scope: int | None = None  # of a delegation
     result: str | None = None  # what the model is told
@@ -164,12 +165,16 @@ class Scope:
     turns: list[int] = field(default_factory=list)  # all within it, those of scopes inside it too
     tails: list[Departure] = field(default_factory=list)  # where its branches ended
     # What the limits count. A delegate's turns count towards the team that it is a member of.
-    members: list[str] = field(default_factory=list)
+    members: list[str] = field(default_factory=list)  # who had control, a nested team as one
     handoffs: int = 0
     team_calls: int = 0
     seconds: float = 0
     tokens: int = 0
     cost: float = 0
+
+    @property
+    def iterations(self) -> int:
+        return len(self.members) - self.team_calls
 
 
 @dataclass(frozen=True)
@@ -201,7 +206,7 @@ class State:
     inherited_cost: float = 0  # of the events that a fork copied; nobody pays for those again
     seconds: float = 0  # at work, so without any waiting
     archive: Archive = field(default_factory=Archive)
-    room: dict[str, int] = field(default_factory=dict)  # by model, learnt from overflows
+    room: dict[tuple[str, int | None], int] = field(default_factory=dict)  # by model and window, from overflows
     # What is live. Planning looks only at these, so a step costs the same however long the log is.
     open_turns: dict[int, Turn] = field(default_factory=dict)
     open_scopes: dict[int, Scope] = field(default_factory=dict)
@@ -224,3 +229,11 @@ class State:
     def team_scope(self, scope: int) -> Scope:
         """The call of a team whose limits count this scope's turns."""
         return next(found for found in self.chain(scope) if found.kind != "delegate")
+
+    def within(self, scope: int, outer: int) -> bool:
+        return any(found.id == outer for found in self.chain(scope))
+
+    def working_scopes(self) -> list[Scope]:
+        """The scopes whose clock is running: some turn inside is not waiting. Outermost first."""
+        inner = {turn.scope for turn in self.open_turns.values() if not turn.paused}
+        return [self.scopes[found] for found in sorted({outer.id for scope in inner for outer in self.chain(scope)})]

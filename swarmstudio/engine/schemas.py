@@ -1,0 +1,62 @@
+"""JSON from models, and checking it against a JSON Schema."""
+
+import re
+from typing import Any
+
+from jsonschema import Draft202012Validator, SchemaError
+from jsonschema.exceptions import best_match
+from jsonschema.validators import validator_for
+from pydantic_core import from_json, to_json
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from swarmstudio.engine.spec import Schema
+from swarmstudio.engine.text import shorten, storable
+
+MAX_DEPTH = 50
+_FENCED = re.compile(r"```(?:json)?\s*(.*)```", re.DOTALL | re.IGNORECASE)
+
+
+def problem(schema: Schema, value: Any) -> str | None:
+    """Why the value does not meet the schema. The empty registry keeps a `$ref` from fetching anything."""
+    validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    try:
+        error = best_match(validator.iter_errors(value))
+    except (Unresolvable, RecursionError) as fault:
+        return f"the schema has a $ref that cannot be followed ({shorten(str(fault), 200)})"
+    if error is None:
+        return None
+    place = ".".join(map(str, error.absolute_path))
+    return shorten(f"{place}: {error.message}" if place else error.message, 500)
+
+
+def schema_problem(schema: Schema) -> str | None:
+    try:
+        validator_for(schema, Draft202012Validator).check_schema(schema)
+    except SchemaError as error:
+        return shorten(f"{'.'.join(map(str, error.absolute_path))}: {error.message}".removeprefix(": "), 500)
+    return None
+
+
+def parse(text: str) -> Any:
+    """Strict JSON that an event can hold. Raises ValueError."""
+    value = from_json(storable(text), allow_inf_nan=False)
+    if _depth(value) > MAX_DEPTH:
+        raise ValueError(f"nested more than {MAX_DEPTH} deep")
+    return value
+
+
+def bare(reply: str) -> str:
+    """A JSON reply without the code fence, and the words around that, which models like to add."""
+    fenced = None if reply.lstrip().startswith(("{", "[", '"')) else _FENCED.search(reply)
+    return (fenced[1] if fenced else reply).strip()
+
+
+def compact(value: Any) -> str:
+    return to_json(value).decode()
+
+
+def _depth(value: Any) -> int:
+    if isinstance(value, dict | list):
+        return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
+    return 0

@@ -1,0 +1,51 @@
+"""What the next message of a thread starts from."""
+
+from dataclasses import dataclass
+
+from swarmstudio.engine import report, transcript
+from swarmstudio.engine.events import Exchange, MemoryScope
+from swarmstudio.engine.graph import Graph, level_of
+from swarmstudio.engine.spec import Agent
+from swarmstudio.engine.state import State
+from swarmstudio.engine.text import fill
+
+
+@dataclass(frozen=True)
+class Carried:
+    history: list[Exchange]
+    entry: str | None  # None: the team's own entry
+    inputs: dict[str, str]
+    memory: dict[MemoryScope, dict[str, str]]
+
+
+def carry_on(graph: Graph, previous_graph: Graph, previous: State) -> Carried:
+    """`graph` is the team as it is now; the thread's last run may have used another version."""
+    history = [*previous.start.history, _exchange(previous_graph, previous)]
+    return Carried(history, _active_agent(graph, previous), previous.start.inputs, previous.memory)
+
+
+def _active_agent(graph: Graph, state: State) -> str | None:
+    handed = (
+        turn.node
+        for turn in reversed(state.turns)
+        if turn.via in ("handoff", "fork") and turn.scope == 0 and turn.kind == "agent" and not level_of(turn.node)
+    )
+    active = next(handed, state.start.entry)
+    flows = any(edge.kind == "flow" for edge in graph.team.edges)
+    return active if not flows and isinstance(graph.nodes.get(active or ""), Agent) else None
+
+
+def _exchange(graph: Graph, state: State) -> Exchange:
+    last = report.last_reply(graph, state, state.scopes[0])
+    # What a delegate did stays with it; its answer is in its caller's turn.
+    turns = [turn for turn in state.turns if all(scope.kind != "delegate" for scope in state.chain(turn.scope))]
+    notes = [
+        transcript.block(turn, body)
+        for turn in turns
+        if (body := transcript.deeds(turn, with_text=turn is not last)) or transcript.handoff(turn)
+    ]
+    if last and len(graph.nodes) > 1:
+        notes.append(f"{transcript.heading(last)} gave the reply that follows.")
+    ending = f"(The run ended early. {state.ended.message})" if state.ended and state.ended.message else ""
+    reply = "\n\n".join(filter(None, (last.text if last else "", ending)))
+    return Exchange(task=fill(state.start.task, state.start.inputs), notes="\n\n".join(notes), reply=reply)

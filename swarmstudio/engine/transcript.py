@@ -1,0 +1,66 @@
+"""Other turns as attributed text. Every provider takes that, and it reads the same to every agent."""
+
+from swarmstudio.engine import report, schemas
+from swarmstudio.engine.state import State, Task, Turn
+
+
+def own_turns(state: State, turn: Turn) -> list[Turn]:
+    """A turn and those that it carries on: a supervisor's turns around its delegations are one conversation."""
+    chain = [turn]
+    while (earlier := chain[-1].resumes) is not None:
+        chain.append(state.turn(earlier))
+    return chain[::-1]
+
+
+def lineage(state: State, turn: Turn) -> list[Turn]:
+    """The turns that led to this one, in order. A sibling branch is not among them until a join."""
+    seen, frontier = set(turn.after), list(turn.after)
+    while frontier:
+        for number in state.turns[frontier.pop() - 1].after:
+            if number not in seen:
+                seen.add(number)
+                frontier.append(number)
+    return [state.turns[number - 1] for number in sorted(seen)]
+
+
+def heading(turn: Turn) -> str:
+    return f"[Turn {turn.number}] {turn.node}"
+
+
+def deeds(turn: Turn, with_text: bool = True) -> str:
+    """What a turn did and said, without its handoff."""
+    if turn.kind != "agent":
+        question = turn.own_task.asked if turn.kind == "human" and turn.own_task else None
+        lead = f"The user was asked: {question.prompt}\nThe user answered:" if question else "The tool returned:"
+        return f"{lead} {turn.text}"
+    lines = [_call(task) for step in turn.steps for task in step.tasks if task.call.kind in ("tool", "delegate")]
+    return "\n".join([*lines, *(report.said(turn) if with_text else report.said(turn)[:-1])])
+
+
+def handoff(turn: Turn) -> str:
+    call = turn.handoff
+    if call is None or turn.outcome != "handoff":
+        return ""
+    context = {key: value for key, value in call.arguments.items() if key != "message"}
+    message = " ".join(filter(None, (call.arguments["message"], context and schemas.compact(context))))
+    return f"{turn.node} handed off to {call.target}" + (f": {message}" if message else ".")
+
+
+def block(turn: Turn, body: str) -> str:
+    return "\n".join(filter(None, (f"{heading(turn)}:", body, handoff(turn))))
+
+
+def result(task: Task) -> str:
+    """What a model is told about a call."""
+    if task.result is None:
+        return "It was stopped before it finished." if task.started or task.scope else "It did not run."
+    if task.started and task.answer and task.answer.arguments not in (None, task.call.arguments):
+        return f"The person changed the arguments to {schemas.compact(task.arguments)}. Result: {task.result}"
+    return f"Error: {task.result}" if task.finished and task.finished.error else task.result or "(empty)"
+
+
+def _call(task: Task) -> str:
+    call = task.call
+    if call.kind == "delegate":
+        return f"Asked {call.target}: {call.arguments['task']}\n{call.target} answered: {result(task)}"
+    return f"Called {call.function}({schemas.compact(call.arguments)}), which returned: {result(task)}"
