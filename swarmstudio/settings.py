@@ -26,6 +26,7 @@ INSTALLED_APPS = [
     "swarmstudio",
     "swarmstudio.accounts",
     "designer",
+    "designer.toolshed",
     "runs",
     "django.contrib.admin",
     "django.contrib.auth",

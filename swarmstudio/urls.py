@@ -2,10 +2,15 @@
 
 from django.contrib import admin
 from django.urls import include, path
-from django.views.generic import RedirectView
+from django.views.generic import RedirectView, TemplateView
+
+from swarmstudio.health import healthz
 
 urlpatterns = [
     path("", include("swarmstudio.accounts.urls")),
+    path("", include("designer.toolshed.urls")),
+    path("healthz", healthz, name="healthz"),
+    path("help/", TemplateView.as_view(template_name="help.html"), name="help"),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(url="/teams/"), name="home"),
 ]

@@ -1,0 +1,112 @@
+"""A team that someone else could have edited gets a user's secrets only once the user agrees to its tools."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.urls import reverse
+
+from designer.models import Share, Team, Version
+from designer.toolshed.models import Consent, OpenedTeam
+from swarmstudio.engine.graph import Graph, level_of
+from swarmstudio.engine.spec import Agent, Tool, ToolStep
+from swarmstudio.errors import Refused
+from swarmstudio.tools.parameters import secrets_named
+
+
+class ConsentNeeded(Refused):
+    def __init__(self, message: str, url: str = "") -> None:
+        super().__init__(message, 403, "consent_needed")
+        self.url = url
+
+
+@dataclass(frozen=True)
+class Use:
+    """A tool as one or more nodes use it. `tool` is None for a built-in or a plugin's."""
+
+    name: str
+    tool: Tool | None
+    nodes: dict[str, dict[str, Any] | None]  # by path, with a tool step's arguments
+
+    @property
+    def secrets(self) -> set[str]:
+        return secrets_named(self.tool) if self.tool else set()
+
+
+def uses_in(version: Version) -> list[Use]:
+    graph = Graph(version.spec)
+    uses: dict[tuple[str, int], Use] = {}
+    for path, node in graph.nodes.items():
+        names = node.tools if isinstance(node, Agent) else [node.tool] if isinstance(node, ToolStep) else []
+        for name in names:
+            tool = graph.levels[level_of(path)].tools.get(name)
+            use = uses.setdefault((name, id(tool)), Use(name, tool, {}))
+            use.nodes[path] = node.arguments if isinstance(node, ToolStep) else None
+    return list(uses.values())
+
+
+def is_needed(user: User, version: Version) -> bool:
+    """Whether the version would send one of the user's secrets, and they have yet to agree to that."""
+    uses = uses_in(version)
+    return (
+        _owns_any(user, (name for use in uses for name in use.secrets))
+        and (version.author_id != user.id or _open_to_others(user, version.team))
+        and not _has_agreed(user, version.team, _digest_of_uses(uses))
+    )
+
+
+def is_needed_to_try(user: User, team: Team, tool: Tool) -> bool:
+    return (
+        _owns_any(user, secrets_named(tool))
+        and _open_to_others(user, team)
+        and not _has_agreed(user, team, _digest(tool.model_dump()))
+    )
+
+
+def page_url(version: Version) -> str:
+    return reverse("toolshed:consent", args=[version.id])
+
+
+def agree(user: User, version: Version) -> None:
+    """Holds for every version of the team with the same tools in the same hands, so a new prompt asks nothing."""
+    uses = uses_in(version)
+    Consent.objects.get_or_create(user=user, team=version.team, digest=_digest_of_uses(uses))
+    for use in uses:
+        if use.tool and use.secrets:
+            agree_to_try(user, version.team, use.tool)
+
+
+def agree_to_try(user: User, team: Team, tool: Tool) -> None:
+    Consent.objects.get_or_create(user=user, team=team, digest=_digest(tool.model_dump()))
+
+
+def withdraw(user: User, team: Team) -> None:
+    user.consents.filter(team=team).delete()
+
+
+def note_editor(instance: Share, raw: bool, **_: object) -> None:
+    if instance.can_edit and not raw:
+        OpenedTeam.objects.get_or_create(team=instance.team)
+
+
+def _owns_any(user: User, names: Iterable[str]) -> bool:
+    return user.secrets.filter(name__in=set(names)).exists()
+
+
+def _open_to_others(user: User, team: Team) -> bool:
+    return team.owner_id != user.id or OpenedTeam.objects.filter(team=team).exists()
+
+
+def _has_agreed(user: User, team: Team, digest: str) -> bool:
+    return user.consents.filter(team=team, digest=digest).exists()
+
+
+def _digest_of_uses(uses: list[Use]) -> str:
+    return _digest(sorted(_digest([use.name, use.tool and use.tool.model_dump(), use.nodes]) for use in uses))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

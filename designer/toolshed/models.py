@@ -1,0 +1,102 @@
+"""What tools need from the studio: users' secrets and consent, and admins' MCP servers and allowed hosts."""
+
+import json
+import shlex
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.utils import timezone
+
+from designer.models import Team
+from swarmstudio import vault
+from swarmstudio.tools import supplies
+
+NAME_LENGTH = 100
+HOST_LENGTH = 260
+
+
+def is_url(address: str) -> bool:
+    return address.lower().startswith(("http://", "https://"))
+
+
+class Secret(models.Model):
+    owner = models.ForeignKey(User, models.CASCADE, related_name="secrets")
+    name = models.CharField(max_length=NAME_LENGTH)
+    host = models.CharField(max_length=HOST_LENGTH)
+    sealed = models.TextField()
+    updated = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["owner", "name"], name="one_secret_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def supply(self) -> supplies.Secret:
+        return supplies.Secret(self.host, vault.unseal(self.sealed))
+
+
+class McpServer(models.Model):
+    name = models.CharField(max_length=NAME_LENGTH, unique=True)
+    address = models.TextField()  # a URL, or else a command line
+    sealed = models.TextField(blank=True)
+    for_everyone = models.BooleanField(default=False)
+    users = models.ManyToManyField(User, blank=True, related_name="mcp_servers")
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name = "MCP server"
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def over_http(self) -> bool:
+        return is_url(self.address)
+
+    def credentials(self) -> dict[str, str]:
+        """A URL's headers, or a command's environment."""
+        found: dict[str, str] = json.loads(vault.unseal(self.sealed)) if self.sealed else {}
+        return found
+
+    def supply(self) -> supplies.Server:
+        if self.over_http:
+            return supplies.HttpServer(self.address, self.credentials())
+        return supplies.StdioServer(tuple(shlex.split(self.address)), self.credentials())
+
+
+class AllowedHost(models.Model):
+    host = models.CharField(max_length=HOST_LENGTH, unique=True)
+    note = models.CharField(max_length=200, blank=True)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["host"]
+
+    def __str__(self) -> str:
+        return self.host
+
+
+class OpenedTeam(models.Model):
+    """A team that has had an editor besides its owner. What they wrote outlasts their share, and so does this."""
+
+    team = models.OneToOneField(Team, models.CASCADE, primary_key=True, related_name="+")
+
+    def __str__(self) -> str:
+        return str(self.team)
+
+
+class Consent(models.Model):
+    """A user lets exactly these tools of a team use their secrets."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="consents")
+    team = models.ForeignKey(Team, models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "team", "digest"], name="one_consent_per_digest")]
+
+    def __str__(self) -> str:
+        return f"{self.user} agreed to tools of {self.team}"

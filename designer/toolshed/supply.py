@@ -1,0 +1,47 @@
+"""What a user's runs are given: their own secrets, the MCP servers they may use, and the allowed hosts."""
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+
+from designer.models import Version
+from designer.toolshed import consent
+from designer.toolshed.models import AllowedHost, McpServer
+from swarmstudio.tools.supplies import Supplies
+
+
+def supplies_for(user: User, version: Version) -> Supplies:
+    return supplies_of(user, consented=not consent.is_needed(user, version))
+
+
+def supplies_of(user: User, consented: bool) -> Supplies:
+    return Supplies(
+        secrets={secret.name: secret.supply() for secret in user.secrets.all()},
+        servers={server.name: server.supply() for server in servers_for(user)},
+        allowed_hosts=frozenset(AllowedHost.objects.values_list("host", flat=True)),
+        consented=consented,
+    )
+
+
+def secret_names(user: User) -> set[str]:
+    return set(user.secrets.values_list("name", flat=True))
+
+
+def server_names(user: User) -> set[str]:
+    return set(servers_for(user).values_list("name", flat=True))
+
+
+def servers_for(user: User) -> QuerySet[McpServer]:
+    if user.is_staff:
+        return McpServer.objects.all()
+    return McpServer.objects.filter(Q(for_everyone=True) | Q(id__in=user.mcp_servers.values("id")))
+
+
+def require_consent(user: User, version: Version) -> None:
+    if consent.is_needed(user, version):
+        url = consent.page_url(version)
+        raise consent.ConsentNeeded(
+            "This team would use your secrets, and someone else could have edited it. "
+            f"Look at its tools and agree to them first, at {settings.PUBLIC_URL}{url}",
+            url,
+        )

@@ -1,0 +1,85 @@
+"""A user's own pages: their secrets, and agreeing to a team's tools."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.db.models import Max
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
+
+from designer.access import teams_for
+from designer.models import Team, Version
+from designer.toolshed import actions, consent
+from designer.toolshed.forms import SecretForm
+from designer.toolshed.supply import servers_for
+from swarmstudio.accounts.access import UserRequest
+from swarmstudio.engine import teamfile
+
+
+@sensitive_post_parameters("value")
+def secrets(request: UserRequest) -> HttpResponse:
+    suggested = {field: request.GET[field] for field in ("name", "host") if field in request.GET}
+    form = SecretForm(request.POST if request.method == "POST" else None, initial=suggested)
+    if form.is_valid():
+        secret = actions.save_secret(request.user, **form.cleaned_data)
+        messages.success(request, f"Saved. An http tool for {secret.host} can now use {{secret.{secret.name}}}.")
+        return redirect("toolshed:secrets")
+    agreed = request.user.consents.filter(team__deleted_at=None).values("team", "team__name")
+    context = {
+        "form": form,
+        "secrets": request.user.secrets.all(),
+        "agreed": agreed.annotate(last=Max("created")).order_by("-last"),
+        "server_names": servers_for(request.user).values_list("name", flat=True),
+    }
+    return render(request, "toolshed/secrets.html", context, status=400 if form.errors else 200)
+
+
+@require_POST
+def delete_secret(request: UserRequest, secret_id: int) -> HttpResponse:
+    secret = get_object_or_404(request.user.secrets, id=secret_id)
+    secret.delete()
+    messages.success(request, f"Deleted {secret.name}.")
+    return redirect("toolshed:secrets")
+
+
+def ask_consent(request: UserRequest, version_id: int) -> HttpResponse:
+    version = get_object_or_404(Version, id=version_id, team__in=teams_for(request.user))
+    back = _way_back(request, version.team)
+    if request.method == "POST":
+        consent.agree(request.user, version)
+        messages.success(request, "These tools may now use your secrets. You can start the run.")
+        return redirect(back)
+    uses = sorted(consent.uses_in(version), key=lambda use: not use.secrets)
+    context = {
+        "version": version,
+        "back": back,
+        "needed": consent.is_needed(request.user, version),
+        "secrets": request.user.secrets.filter(name__in={name for use in uses for name in use.secrets}),
+        "uses": [(use, _as_yaml(use)) for use in uses],
+    }
+    return render(request, "toolshed/consent.html", context)
+
+
+@require_POST
+def withdraw_consent(request: UserRequest, team_id: UUID) -> HttpResponse:
+    team = get_object_or_404(Team, id=team_id, id__in=request.user.consents.values("team"))
+    consent.withdraw(request.user, team)
+    messages.success(request, f"{team.name} will ask again before it uses your secrets.")
+    return redirect("toolshed:secrets")
+
+
+def _way_back(request: UserRequest, team: Team) -> str:
+    target = request.POST.get("next") or request.GET.get("next") or request.headers.get("Referer", "")
+    ours = url_has_allowed_host_and_scheme(target, {request.get_host()}) and target.startswith(("/", "http"))
+    return target if ours else team.get_absolute_url()
+
+
+def _as_yaml(use: consent.Use) -> str:
+    """Everything that the consent covers, with nothing summarised away."""
+    shown = {"kind": use.tool.kind, **use.tool.model_dump(exclude_defaults=True)} if use.tool else {}
+    if steps := {path: arguments for path, arguments in use.nodes.items() if arguments is not None}:
+        shown["called with"] = steps
+    return teamfile.dump(shown) if shown else ""
