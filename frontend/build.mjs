@@ -12,7 +12,7 @@ for (const part of parts) {
 
 await build({
   entryPoints: Object.fromEntries(parts.map((part) => [part, entryOf(part)])),
-  outdir: "static/js",
+  outdir: process.env.BUNDLE_DIR ?? "static/js",
   bundle: true,
   minify: true,
   format: "iife",

@@ -2,10 +2,49 @@
 
 import os
 import sys
+from importlib.metadata import version
 
-from django.core.management import execute_from_command_line
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+
+from swarmstudio.errors import Refused
+
+_HELP = {"-h", "--help"}
+_WITHOUT_DATABASE = {"check", "collectstatic", "diffsettings", "findstatic", "makemigrations", "showmigrations"}
+_OUR_PACKAGES = ("swarmstudio", "designer", "runs")
 
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "swarmstudio.settings"
-    execute_from_command_line(sys.argv)
+    try:
+        _dispatch(sys.argv[1:])
+    except (ImproperlyConfigured, Refused) as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _dispatch(arguments: list[str]) -> None:
+    if arguments in (["--version"], ["version"]):
+        print(version("swarmstudio"))
+        return
+    django.setup()
+    if len(arguments) == 1 and arguments[0] in _HELP:
+        print(_overview())
+        return
+    if not arguments or arguments[0].startswith("-"):
+        arguments = ["start", *arguments]
+    if arguments[0] in get_commands().keys() - _WITHOUT_DATABASE and _HELP.isdisjoint(arguments):
+        from swarmstudio import database  # Its models can be imported only after the setup.
+
+        database.prepare()
+    execute_from_command_line(["swarmstudio", *arguments])
+
+
+def _overview() -> str:
+    ours = sorted((name, app) for name, app in get_commands().items() if app.partition(".")[0] in _OUR_PACKAGES)
+    lines = [f"  {name:<9}{load_command_class(app, name).help}" for name, app in ours]
+    footer = "`swarmstudio COMMAND --help` explains one. `swarmstudio help` also lists Django's own commands."
+    return "\n".join(["Usage: swarmstudio [COMMAND]", "", *lines, "", footer])

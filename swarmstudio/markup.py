@@ -4,6 +4,8 @@ import nh3
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
+from swarmstudio.engine.text import storable
+
 # With the image rule off, `![alt](url)` is shown as a link, which loads nothing until it is clicked.
 _MARKDOWN = (
     MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"]).disable("image")
@@ -17,4 +19,4 @@ _CLEANER = nh3.Cleaner(
 
 
 def render(markdown: str) -> SafeString:
-    return mark_safe(_CLEANER.clean(_MARKDOWN.render(markdown)))
+    return mark_safe(_CLEANER.clean(_MARKDOWN.render(storable(markdown))))

@@ -3,7 +3,11 @@
 import pytest
 from django.contrib.auth.models import User
 
-pytest_plugins = []
+pytest_plugins = [
+    "tests.support.servers",
+    "tests.support.studio",
+    "tests.support.browser",
+]
 
 PASSWORD = "a long test password"
 
@@ -26,3 +30,8 @@ def stranger(db):
 @pytest.fixture
 def staff(db):
     return User.objects.create_superuser("staff", password=PASSWORD)
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(database_server):
+    """pytest-django asks for this before it makes the test database."""

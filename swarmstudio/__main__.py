@@ -1,0 +1,3 @@
+from swarmstudio.cli import main
+
+main()

@@ -1,0 +1,94 @@
+"""Changes to who has an account and who is an admin."""
+
+from django.contrib.auth import SESSION_KEY
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
+from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import ManyToOneRel, QuerySet
+
+from swarmstudio.errors import Refused
+
+# No form accepts this name, so nobody can take it.
+PLACEHOLDER = "(first admin)"
+
+
+def everyone() -> QuerySet[User]:
+    return User.objects.exclude(username=PLACEHOLDER)
+
+
+def admins() -> QuerySet[User]:
+    return everyone().filter(is_staff=True, is_active=True).order_by("pk")
+
+
+def no_admin_can_log_in() -> bool:
+    return not admins().exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists()
+
+
+def first_admin() -> User:
+    """The oldest admin. While there is none, a placeholder, whose teams and runs go to the first one that is made."""
+    placeholder = {"is_staff": True, "is_active": True, "password": make_password(None)}
+    return admins().first() or User.objects.update_or_create(username=PLACEHOLDER, defaults=placeholder)[0]
+
+
+def ensure(username: str, *, admin: bool) -> User:
+    """The user of that name, made without a password if there is none."""
+    try:
+        name = User._meta.get_field("username").clean(User.normalize_username(username), None)
+    except ValidationError as error:
+        raise Refused(f"{username!r} cannot be a username. {' '.join(error.messages)}") from error
+    user, _ = User.objects.get_or_create(username=name, defaults={"password": make_password(None)})
+    if admin and user.is_active:
+        user.is_staff = user.is_superuser = True
+        user.save(update_fields=["is_staff", "is_superuser"])
+    return user
+
+
+def set_admin(user: User, admin: bool, *, by: User) -> None:
+    _refuse_own_account(user, by)
+    user.is_staff = user.is_superuser = admin
+    user.save(update_fields=["is_staff", "is_superuser"])
+
+
+def set_active(user: User, active: bool, *, by: User) -> None:
+    _refuse_own_account(user, by)
+    user.is_active = active
+    user.save(update_fields=["is_active"])
+
+
+def _refuse_own_account(user: User, by: User) -> None:
+    if user == by:
+        raise Refused("Ask another admin to do this to your own account, so that the studio always has one.", 409)
+
+
+@transaction.atomic
+def follow_change(instance: User, raw: bool, **_: object) -> None:
+    """Runs after each save of a user, so that Django's own admin and commands have the same effects as our pages."""
+    if raw or instance.username == PLACEHOLDER:
+        return
+    if not instance.is_active:
+        _end_access(instance)
+    if instance.is_active and instance.is_staff:
+        _take_over_placeholder(instance)
+    else:
+        instance.links_made.all().delete()
+
+
+def _end_access(user: User) -> None:
+    user.tokens.all().delete()
+    user.reset_links.all().delete()
+    theirs = [session.pk for session in Session.objects.all() if session.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    Session.objects.filter(pk__in=theirs).delete()
+
+
+def _take_over_placeholder(admin: User) -> None:
+    placeholder = User.objects.filter(username=PLACEHOLDER, is_active=True).first()
+    if placeholder is None:
+        return
+    for relation in User._meta.get_fields(include_hidden=True):
+        if isinstance(relation, ManyToOneRel):
+            column = relation.field.name
+            relation.field.model._base_manager.filter(**{column: placeholder}).update(**{column: admin})
+    # The row stays, since a run in some terminal may still be writing under it.
+    User.objects.filter(pk=placeholder.pk).update(is_active=False, is_staff=False)

@@ -1,0 +1,38 @@
+"""API tokens: shown once, stored hashed."""
+
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+
+from swarmstudio.accounts.models import Token, digest_of
+from swarmstudio.errors import Refused
+
+# A write for each request would make every API call queue for the database.
+_USE_IS_NOTED_EVERY = timedelta(minutes=5)
+
+
+def issue(user: User, name: str) -> str:
+    if not user.is_active:
+        raise Refused(
+            f"{user.username} is deactivated. An admin can activate them on the People page.", 409, "inactive"
+        )
+    secret = f"swarm_{secrets.token_urlsafe(32)}"
+    Token.objects.create(user=user, name=name, digest=digest_of(secret), ending=secret[-4:])
+    return secret
+
+
+def user_for(token: str) -> User | None:
+    found = Token.objects.select_related("user").filter(digest=digest_of(token), user__is_active=True).first()
+    if found is None:
+        return None
+    now = timezone.now()
+    if found.last_used is None or now - found.last_used > _USE_IS_NOTED_EVERY:
+        Token.objects.filter(pk=found.pk).update(last_used=now)
+    return found.user
+
+
+def revoke(user: User, token_id: int) -> None:
+    get_object_or_404(Token, user=user, pk=token_id).delete()

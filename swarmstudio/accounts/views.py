@@ -1,0 +1,77 @@
+"""Pages about one's own account: getting in, the password and tokens."""
+
+from typing import Any
+
+from django.contrib import auth, messages
+from django.contrib.auth import views as auth_views
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.models import User
+from django.contrib.messages.views import SuccessMessageMixin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from swarmstudio.accounts import links, people, tokens
+from swarmstudio.accounts.access import UserRequest, staff_only
+from swarmstudio.accounts.forms import AccountForm, ChangePasswordForm, NewPasswordForm, TokenForm
+from swarmstudio.accounts.models import Link
+
+
+class Login(auth_views.LoginView):
+    template_name = "accounts/login.html"
+    redirect_authenticated_user = True
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(unclaimed=not people.admins().exists(), **kwargs)
+
+
+class ChangePassword(SuccessMessageMixin[ChangePasswordForm], auth_views.PasswordChangeView):
+    template_name = "accounts/password.html"
+    form_class = ChangePasswordForm
+    success_url = "/account/password/"
+    success_message = "Your password is changed, and your other browsers are logged out."
+
+
+@staff_only
+def admin_login(request: UserRequest) -> HttpResponse:
+    """Takes the place of the login page of Django's admin, so that the studio has one way in."""
+    return redirect("admin:index")
+
+
+@login_not_required
+@never_cache
+def welcome(request: HttpRequest, secret: str) -> HttpResponse:
+    link = links.find(secret)
+    typed = request.POST if request.method == "POST" else None
+    form = NewPasswordForm(link.user, typed) if link.user else AccountForm(typed, instance=_claimed(link, request))
+    if not form.is_valid():
+        return render(request, "accounts/welcome.html", {"link": link, "form": form})
+    user = form.save(commit=False)
+    links.redeem(link, user)
+    auth.login(request, user, "django.contrib.auth.backends.ModelBackend")
+    return redirect("home")
+
+
+def _claimed(link: Link, request: HttpRequest) -> User | None:
+    """An admin that `swarmstudio token` made has no password. The first admin may take that account by its name."""
+    if link.purpose != Link.Purpose.FIRST_ADMIN:
+        return None
+    wanted = request.POST.get("username")
+    return next((admin for admin in people.admins() if wanted is None or admin.username == wanted.strip()), None)
+
+
+@never_cache
+def token_list(request: UserRequest) -> HttpResponse:
+    form = TokenForm(request.POST if request.method == "POST" else None)
+    made = None
+    if form.is_valid():
+        made, form = tokens.issue(request.user, form.cleaned_data["name"]), TokenForm()
+    return render(request, "accounts/tokens.html", {"form": form, "made": made, "tokens": request.user.tokens.all()})
+
+
+@require_POST
+def revoke_token(request: UserRequest, token_id: int) -> HttpResponse:
+    tokens.revoke(request.user, token_id)
+    messages.success(request, "The token is revoked.")
+    return redirect("accounts:tokens")

@@ -1,0 +1,35 @@
+"""Serving the studio with daphne. Importing this installs Twisted's reactor, so only `start` does."""
+
+import asyncio
+import errno
+from collections.abc import Callable
+from typing import Any
+
+from daphne.endpoints import build_endpoint_description_strings
+from daphne.server import Server, twisted_loop
+
+from swarmstudio.asgi import application
+from swarmstudio.errors import Refused
+
+
+class _Server(Server):  # type: ignore[misc]
+    cannot_listen: OSError | None = None
+
+    def listen_error(self, failure: Any) -> None:
+        self.cannot_listen = failure.value.socketError
+        self.stop()
+
+
+def serve(host: str, port: int, ready: Callable[[asyncio.AbstractEventLoop, int], None]) -> None:
+    """Serves until SIGINT or SIGTERM. `ready` gets the server's loop and the port, once that is ours."""
+    server = _Server(
+        application,
+        endpoints=build_endpoint_description_strings(host=host, port=port),
+        ready_callable=lambda: ready(twisted_loop, server.listening_addresses[0][1]),
+    )
+    server.run()
+    if server.cannot_listen is None:
+        return
+    if server.cannot_listen.errno == errno.EADDRINUSE:
+        raise Refused(f"Port {port} is taken, perhaps by a studio that is already running. Choose another with --port.")
+    raise Refused(f"The studio cannot listen on {host}, port {port}: {server.cannot_listen.strerror}.")

@@ -1,0 +1,40 @@
+import pytest
+from django.core.exceptions import ImproperlyConfigured
+
+from swarmstudio import environment
+
+
+@pytest.mark.parametrize(
+    ("typed", "origin"),
+    [
+        ("", ""),
+        (" https://Studio.Example.com/ ", "https://studio.example.com"),
+        ("https://example.com:443", "https://example.com"),
+        ("http://example.com:8000", "http://example.com:8000"),
+        ("http://[::1]:8000/", "http://[::1]:8000"),
+    ],
+)
+def test_the_public_address_is_spelled_as_an_origin(monkeypatch, typed, origin):
+    monkeypatch.setenv("ADDRESS", typed)
+    assert environment.origin("ADDRESS") == origin
+
+
+@pytest.mark.parametrize("typed", ["example.com", "ftp://example.com", "https://example.com/studio", "http://a:port"])
+def test_a_bad_public_address_is_refused(monkeypatch, typed):
+    monkeypatch.setenv("ADDRESS", typed)
+    with pytest.raises(ImproperlyConfigured, match="ADDRESS must be an address"):
+        environment.origin("ADDRESS")
+
+
+@pytest.mark.parametrize("typed", ["0", "-1", "nan", "inf", "15s"])
+def test_seconds_are_above_zero(monkeypatch, typed):
+    monkeypatch.setenv("LEASE", typed)
+    with pytest.raises(ImproperlyConfigured, match="LEASE must be"):
+        environment.seconds("LEASE", default=15)
+
+
+def test_options_in_a_database_address_join_ours(monkeypatch, tmp_path):
+    monkeypatch.setenv("DATABASE", "postgresql://me:p%40ss@db/studio?sslmode=require")
+    config = environment.database("DATABASE", default=tmp_path)
+    assert (config["PASSWORD"], config["OPTIONS"]["sslmode"]) == ("p@ss", "require")
+    assert "pool" in config["OPTIONS"]
