@@ -1,0 +1,32 @@
+"""Text in a picture: measured without a font, cut to fit, and escaped."""
+
+import html
+import re
+import unicodedata
+from itertools import accumulate
+
+_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def escape(text: str) -> str:
+    return html.escape(_NOT_XML.sub("\ufffd", text))
+
+
+def width_of(text: str, size: float) -> float:
+    return sum(map(_ems, text)) * size
+
+
+def fit(text: str, size: float, room: float) -> str:
+    line = " ".join(text[:400].split())
+    if width_of(line, size) <= room:
+        return line
+    kept = sum(ems * size <= room - size for ems in accumulate(map(_ems, line)))
+    return line[:kept].rstrip() + "…"
+
+
+def _ems(letter: str) -> float:
+    if unicodedata.east_asian_width(letter) in "WF" or letter in "mwMW@":
+        return 1
+    if letter in " ijlft.,:;'!|Ir":
+        return 0.32
+    return 0.7 if letter.isupper() else 0.58

@@ -1,0 +1,27 @@
+"""What runs did, to be drawn over the designed graph. Nodes go by path."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+EdgeKey = tuple[str, str, str]  # source, target (or END), kind
+
+
+@dataclass(frozen=True)
+class EdgeMark:
+    weight: float = 0  # the heaviest edge is drawn thickest
+    label: str = ""
+    href: str = ""
+    unused: bool = False
+
+
+@dataclass(frozen=True)
+class NodeMark:
+    note: str = ""
+    href: str = ""
+    unused: bool = False
+
+
+@dataclass(frozen=True)
+class Overlay:
+    edges: Mapping[EdgeKey, EdgeMark] = field(default_factory=dict)
+    nodes: Mapping[str, NodeMark] = field(default_factory=dict)

@@ -1,0 +1,95 @@
+"""A whole team placed on one sheet, with its nested teams open."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from designer.picture import layout
+from designer.picture.geometry import Box, Curve, around, curves
+from designer.picture.lettering import fit, width_of
+from designer.picture.links import Link
+from swarmstudio.engine.graph import Graph, join_path
+from swarmstudio.engine.spec import NestedTeam, TeamBase
+
+LABEL_SIZE = 11.5
+_LABEL_ROOM = 175
+_END = 76 + 32j
+_FRAME_MARGIN = 28
+_FRAME_HEAD = 34
+_FARTHEST = 100_000
+# Past these, labels could not be read and there is no free way round, so neither is looked for.
+_MOST_LABELS = 80
+_MOST_STEERED = 120
+_LABEL_STOPS = (0.5, 0.38, 0.62, 0.28, 0.72, 0.2, 0.8)
+
+
+@dataclass(frozen=True)
+class Route:
+    link: Link
+    curve: Curve
+    label: str
+    pill: Box
+
+
+def place_nodes(graph: Graph) -> dict[str, Box]:
+    """Every box by path, a nested team's frame before its members."""
+    return _place_level(graph.team, "")
+
+
+def _place_level(team: TeamBase, level: str) -> dict[str, Box]:
+    inner = {
+        name: _place_level(node, join_path(level, name))
+        for name, node in team.nodes.items()
+        if isinstance(node, NestedTeam)
+    }
+    bounds = {name: around(boxes.values(), _FRAME_MARGIN) for name, boxes in inner.items()}
+    sizes = dict.fromkeys(layout.members(team), layout.NODE)
+    sizes |= {name: bound.size + _FRAME_HEAD * 1j for name, bound in bounds.items()}
+    # A saved layout has room for closed teams only.
+    if inner or any(abs(value) > _FARTHEST for point in team.layout.values() for value in point):
+        corners = layout.arrange(team, sizes)
+    else:
+        corners = {name: complex(*point) for name, point in layout.positions(team).items()}
+    boxes = {}
+    for name, size in sizes.items():
+        boxes[join_path(level, name)] = Box(corners[name] + size / 2, size if name in team.nodes else _END)
+        for path, box in inner.get(name, {}).items():
+            boxes[path] = Box(box.centre - bounds[name].corner + corners[name] + _FRAME_HEAD * 1j, box.size)
+    return boxes
+
+
+def route_links(links: list[Link], boxes: dict[str, Box], with_labels: bool) -> list[Route]:
+    bundles: dict[frozenset[str], list[Link]] = defaultdict(list)
+    for link in links:
+        if link.source in boxes and link.target in boxes:
+            bundles[frozenset((link.source, link.target))].append(link)
+    taken = [box for box in boxes.values() if box.size in (layout.NODE, _END)]
+    routes = []
+    for ends, bundle in bundles.items():
+        source, target = bundle[0].source, bundle[0].target
+        obstacles = _obstacles(ends, boxes) if len(links) <= _MOST_STEERED else []
+        lanes = curves(boxes[source], boxes[target], [link.source == source for link in bundle], obstacles)
+        for link, curve in zip(bundle, lanes, strict=True):
+            label = fit(link.label, LABEL_SIZE, _LABEL_ROOM) if with_labels and len(links) <= _MOST_LABELS else ""
+            routes.append(Route(link, curve, label, _place_label(label, curve, len(bundle) > 1, taken)))
+    return routes
+
+
+def _obstacles(ends: frozenset[str], boxes: dict[str, Box]) -> list[Box]:
+    """Every box but the ends, the frames around them and their members."""
+    return [
+        box
+        for path, box in boxes.items()
+        if not any(f"{path}/".startswith(f"{end}/") or end.startswith(f"{path}/") for end in ends)
+    ]
+
+
+def _place_label(label: str, curve: Curve, has_twin: bool, taken: list[Box]) -> Box:
+    """The spot nearest the middle where the label covers least, which is then added to `taken`."""
+    if not label:
+        return Box(curve.at(0.5), 0)
+    size = complex(width_of(label, LABEL_SIZE) + 18, 22)
+    # Off the middle, the labels of a steep two-way pair lie at opposite ends.
+    stops = (0.32, *_LABEL_STOPS) if has_twin and abs((curve.d - curve.a).imag) > 70 else _LABEL_STOPS
+    spots = [Box(curve.at(stop), size) for stop in stops]
+    taken.append(min(spots, key=lambda spot: sum(spot.overlap(other) for other in taken)))
+    return taken[-1]

@@ -1,0 +1,58 @@
+"""The SVG of one thing in a picture. All text passes through `escape` here."""
+
+from designer.picture.geometry import Box, Curve
+from designer.picture.lettering import escape, fit
+from designer.picture.scene import LABEL_SIZE
+
+
+def rectangle(box: Box, css: str, radius: float = 10) -> str:
+    size = f'width="{box.size.real:.0f}" height="{box.size.imag:.0f}"'
+    return f'<rect class="{css}" x="{box.corner.real:.0f}" y="{box.corner.imag:.0f}" {size} rx="{radius}"/>'
+
+
+def text(content: str, at: complex, size: float, css: str = "", anchor: str = "start", weight: int = 400) -> str:
+    font = f'font-size="{size}" font-weight="{weight}" text-anchor="{anchor}"'
+    return f'<text class="{css}" x="{at.real:.0f}" y="{at.imag:.0f}" {font}>{escape(content)}</text>' if content else ""
+
+
+def pill(content: str, box: Box) -> str:
+    label = text(content, box.centre + 4j, LABEL_SIZE, "p-quiet p-label", "middle")
+    return rectangle(box, "p-card", box.size.imag / 2) + label
+
+
+def heading(name: str, corner: complex, colour: int, room: float, size: float) -> str:
+    """A node's colour and name, on the first line of its box."""
+    at = corner + 20 + 20j
+    dot = f'<circle class="p-tint p-{colour}" cx="{at.real:.0f}" cy="{at.imag:.0f}" r="{size / 2.8:.0f}"/>'
+    return dot + text(fit(name, size * 1.05, room - 44), at + complex(size * 0.85, size * 0.35), size, weight=650)
+
+
+def line(start: complex, end: complex, css: str) -> str:
+    return f'<path class="p-line {css}" d="M{_pair(start)}L{_pair(end)}"/>'
+
+
+def arrow(curve: Curve, kind: str, width: float) -> str:
+    """A handoff is a plain arrow. A delegation is dashed and tied to its caller; a flow has a hollow head."""
+    heading = (curve.d - curve.c) / (abs(curve.d - curve.c) or 1)
+    length = 8 + 1.6 * width + (2 if kind == "flow" else 0)
+    base, wing = curve.d - heading * length, heading * 1j * length * 0.45
+    path = f"M{_pair(curve.a)}C{_pair(curve.b)} {_pair(curve.c + base - curve.d)} {_pair(base)}"
+    head = f"M{_pair(curve.d)}L{_pair(base + wing)}L{_pair(base - wing)}Z"
+    tie = f'<circle class="p-head" cx="{curve.a.real:.0f}" cy="{curve.a.imag:.0f}" r="{2.5 + width:.1f}"/>'
+    return (
+        f'<g class="p-{kind}"><path class="p-line" stroke-width="{width:.1f}" d="{path}"/>'
+        f'<path class="p-head{" p-hollow" if kind == "flow" else ""}" d="{head}"/>'
+        f"{tie if kind == 'delegate' else ''}</g>"
+    )
+
+
+def group(content: str, title: str, href: str = "", unused: bool = False) -> str:
+    """With a tooltip, and as a link if `href` is a path or a web address."""
+    content = f'<g class="{"p-unused" if unused else ""}"><title>{escape(title)}</title>{content}</g>'
+    if href.startswith(("/", "#", "http://", "https://")):
+        return f'<a href="{escape(href)}" aria-label="{escape(title)}">{content}</a>'
+    return content
+
+
+def _pair(point: complex) -> str:
+    return f"{point.real:.1f} {point.imag:.1f}"
