@@ -131,4 +131,7 @@ def redirect(state: State, turn: Turn, target: str) -> None:
     state.departures = {key: found for key, found in state.departures.items() if found.after != (turn.number,)}
     state.delegating.pop(turn.number, None)
     state.team_scope(turn.scope).halted = None
+    for task in turn.tasks:
+        if task.call.kind == "handoff":  # its message goes with it
+            task.call = task.call.model_copy(update={"target": target})
     arrive(state, Arrival(0, turn.scope, target, "fork", turn.node, (turn.number,), turn.text))

@@ -83,7 +83,7 @@ class _Driver:
             job = ModelCall(self.context, self.world, self.journal, work.turn, self.woken.set).run()
         else:
             job = ToolRun(self.graph, self.world, self.journal, work.turn, work.task).run()
-        self.busy[work.turn.number] = task = asyncio.create_task(job)
+        self.busy[work.turn.number] = task = asyncio.create_task(job, name=f"turn {work.turn.number}")
         task.add_done_callback(lambda _: self.woken.set())
 
     async def _wait(self) -> None:

@@ -34,7 +34,7 @@ def fit(
     others: list[Part[str]],
     steps: list[Part[list[Message]]],
 ) -> Fitted:
-    """Keeps the `fixed` tokens (the prompt and the task), the latest other turn with its handoff, and the latest step."""
+    """Keeps the `fixed` tokens (the prompt and the task), the latest turn with its handoff, and the latest step."""
     notes: list[str] = []
     if room is not None and (excess := fixed + _size(history, others, steps) - room) > 0:
         dropped = _oldest([*history, *others[:-1], *steps[:-1]], excess, room)

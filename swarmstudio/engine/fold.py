@@ -26,7 +26,7 @@ def begin(start: ev.RunStarted) -> State:
     return state
 
 
-def apply(state: State, event: ev.Event) -> None:
+def apply(state: State, event: ev.Event) -> None:  # noqa: C901 (one case for each event)
     if not isinstance(event, ev.RunResumed | ev.Forked):
         _tick(state, event)
     state.seq, state.at = event.seq, event.at

@@ -39,13 +39,11 @@ def announced(reply: str, teammates: Iterable[str]) -> str | None:
 def _names(text: str, name: str) -> bool:
     if not name.isascii():
         return name in text
-    # In "I'll send the flight details" the word is no teammate; in "to the flight agent" it is.
-    lead = r"(?:^|\b(?:to|with|a|al|con)\b)[\s\W]*(?:(?:the|our|my|el|la|colleague|teammate|agent)\W+)*"
-    bare = r"^\W*(?:the|our|my)\W"
-    found = re.search(rf"{lead}{re.escape(name)}(?![a-z0-9])", text)
-    return found is not None and not (
-        re.match(bare, found[0]) and not re.match(r"\W*(?:agent|team|to)\b", text[found.end() :])
-    )
+    # In "I'll send the flight details" the word is no teammate; in "to flight" or "ask the flight agent" it is.
+    word = rf"{re.escape(name)}(?![a-z0-9])"
+    after_preposition = rf"(?:\b(?:to|with|al|con)|^\W*a)\W+(?:(?:the|our|my|el|la|colleague|teammate|agent)\W+)*{word}"
+    as_object = rf"^\W*(?:(?:the|our|my)\W+)?{word}\W*(?:$|(?:agent|team|specialist|to|for|about)\b)"
+    return re.search(f"{after_preposition}|{as_object}", text) is not None
 
 
 def _words(text: str) -> str:

@@ -1,0 +1,127 @@
+import json
+
+import pytest
+
+from swarmstudio.engine import narration
+from swarmstudio.engine.ports import ModelError, Reply, ToolCall
+from tests.engine.script import call, play, say, team
+
+SWARM = team({"a": {"tools": ["look"]}, "b": {}, "c": {}}, handoffs="any", tools={"look": {"kind": "fixed"}})
+
+
+async def test_second_handoff_in_one_reply_is_ignored():
+    run = await play(SWARM, [say(to=["ghost", "b", "c"]), say("Done.")])
+    assert (run.summary.node_history, run.notices) == (["a", "b"], ["invalid_call", "ignored_handoff"])
+
+
+async def test_a_handoff_beside_a_delegation_waits_for_the_answer():
+    replies = [say("", call("ask_b", task="Go"), to="c"), say("B."), say("Done.")]
+    run = await play(team("a b c", "a ? b", "a > c"), replies)
+    assert (run.summary.node_history, run.notices) == (["a", "b", "a"], ["ignored_handoff"])
+
+
+async def test_an_unknown_call_is_answered_with_what_may_be_called():
+    run = await play(SWARM, [say("", call("你好 tool")), say("Done.")])
+    assert "You may call: look, transfer_to_b, transfer_to_c." in run.shown("a")
+    assert run.model.prompts[-1].messages[1].calls[0].name == "tool"
+
+
+@pytest.mark.parametrize("name", ["transfer_to_English Agent", "functions.Transfer_To_English_Agent"])
+async def test_a_name_that_is_nearly_right_is_mended(name):
+    run = await play(team({"a": {}, "English Agent": {}}, handoffs="any"), [say("", call(name)), say("Hi.")])
+    assert (run.summary.node_history, run.notices) == (["a", "English Agent"], ["repair"])
+
+
+async def test_wire_names_are_unique_ascii_and_short():
+    names = ["a", "x y", "x_y", "美元", "打招呼", "Émile", "n" * 80, "n" * 81]
+    offers = (await play(team({name: {} for name in names}, handoffs="any"), [say("Hi.")])).model.prompts[0].offers
+    stand_ins = ["x_y_2", "x_y", "agent_1", "agent_2", "Emile", "n" * 48, "n" * 48 + "_2"]
+    assert [offer.name for offer in offers] == [f"transfer_to_{name}" for name in stand_ins]
+    assert all(name in offer.description for name, offer in zip(names[1:], offers, strict=True))
+
+
+@pytest.mark.parametrize("arguments", ["", "null", '"{}"', "  "])
+async def test_empty_arguments_are_an_empty_object(arguments):
+    run = await play(SWARM, [say("", call("look", arguments)), say("Done.")])
+    assert run.world.toolbox.calls == [("look", {})]
+
+
+@pytest.mark.parametrize("arguments", ['{"a": ', "[1]", '{"a": NaN}', '{"a":' * 60 + "1" + "}" * 60, "[" * 9000])
+async def test_broken_arguments_are_refused_and_never_sent_back(arguments):
+    run = await play(SWARM, [say("", call("look", arguments)), say("Done.")])
+    assert (run.world.toolbox.calls, run.notices) == ([], ["invalid_call"])
+    assert json.loads(run.model.prompts[-1].messages[1].calls[0].arguments) == {}
+
+
+async def test_a_call_cut_off_before_its_arguments_does_not_run():
+    run = await play(SWARM, [say("", call("look", ""), cut_off=True), say("Done.")])
+    assert run.world.toolbox.calls == []
+    assert "cut off" in run.shown("a")
+
+
+async def test_call_ids_are_made_unique():
+    same = Reply(calls=(ToolCall("x", "look", "{}"), ToolCall("x", "look", "{}"), ToolCall("", "look", "{}")))
+    run = await play(SWARM, [same, same, say("Done.")])
+    assert len({event.call for event in run.of("tool_finished")}) == 6
+
+
+async def test_nul_and_lone_surrogates_are_stored_as_replacement_characters():
+    run = await play(SWARM, [say("\0\ud800", call("look", '{"\\u0000": "\ud800"}')), say("a\0\udfffb")], "t\0\ud800")
+    assert run.summary.output == "a\ufffd\ufffdb"
+    assert not any("\\u0000" in line for line in run.lines)
+
+
+async def test_an_empty_reply_is_asked_for_once_more():
+    assert (await play(SWARM, [say(" "), say("Here.")])).summary.output == "Here."
+    run = await play(SWARM, [say(""), say("", cut_off=True)])
+    assert run.result == ("failed", "model_error", "a")
+    assert "max_tokens" in run.summary.message
+
+
+async def test_a_narrated_handoff_is_reminded_once():
+    narrated = say("I will hand this to b.")
+    assert (await play(SWARM, [narrated, say(to="b"), say("Done.")])).summary.node_history == ["a", "b"]
+    run = await play(SWARM, [narrated, narrated])
+    assert (run.result, run.notices) == (("completed", "answered", "a"), ["narrated_handoff", "narrated_again"])
+
+
+async def test_a_router_that_answers_is_told_to_hand_off():
+    run = await play(team({"a": {"must_hand_off": True}, "b": {}}, "a > b"), [say("Hi."), say(to="b"), say("Done.")])
+    assert (run.summary.node_history, run.notices) == (["a", "b"], ["must_hand_off"])
+
+
+@pytest.mark.parametrize(
+    ("reply", "teammate"),
+    [
+        ("I will hand this to flight.", "flight"),
+        ("Let me transfer you to our flight specialist. One moment!", "flight"),
+        ("Three floors.\n\n**Handing off to Level Architect** for the layout.", "level_architect"),
+        ("I'll now pass this over to `level_architect`.", "level_architect"),
+        ("I'm going to ask the flight agent.", "flight"),
+        ("I'll ask level_architect to draw it.", "level_architect"),
+        ("Te paso con Spanish Agent.", "Spanish Agent"),
+        ("我把问题转给打招呼。", "打招呼"),
+        ("As level_architect said, three floors are enough.", None),
+        ("Your flight leaves at 08:00.", None),
+        ("I'll send the flight details by email.", None),
+        ("I'll send you a flight confirmation.", None),
+        ("If you like, I will transfer you to flight.", None),
+        ("Shall I pass this to flight?", None),
+        ("I will not hand this to flight.", None),
+        ("Connecting flights to Oslo leave daily.", None),
+    ],
+)
+def test_narration_is_told_from_a_mention(reply, teammate):
+    assert narration.announced(reply, ["flight", "level_architect", "Spanish Agent", "打招呼"]) == teammate
+
+
+async def test_each_retry_is_an_event_and_they_count_as_one_call():
+    run = await play(SWARM, [ModelError("429", "retry", retry_after=0), ModelError("No tools.", "adapt"), say("Done.")])
+    assert [event.kind for event in run.of("model_failed")] == ["retry", "adapt"]
+    assert run.summary.usage["model_calls"] == 1
+
+
+async def test_retries_give_up_with_the_providers_words():
+    run = await play(SWARM, lambda prompt: ModelError("HTTP 503: overloaded", "retry", retry_after=0))
+    assert run.result == ("failed", "model_error", "a")
+    assert run.summary.message == "a could not use test/model after 5 tries: HTTP 503: overloaded"
