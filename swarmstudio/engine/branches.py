@@ -121,7 +121,8 @@ def _delegated_within(state: State, turn: int, team: Scope) -> bool:
 def _return(state: State, scope: Scope, caller: Turn, event: ev.ScopeEnded) -> None:
     task = next(task for task in caller.tasks if task.scope == scope.id)
     task.result = event.output if event.reason in SUCCESS else f"Failed ({event.reason}): {event.output}"
-    if all(task.result is not None for task in caller.tasks) and state.delegating.pop(caller.number, None):
+    if caller.number in state.delegating and all(task.result is not None for task in caller.tasks):
+        del state.delegating[caller.number]
         arrive(state, Arrival(0, caller.scope, caller.node, "return", scope.node, (caller.number,), event.output))
 
 

@@ -42,7 +42,7 @@ def handoff(turn: Turn) -> str:
     if call is None or turn.outcome != "handoff":
         return ""
     context = {key: value for key, value in call.arguments.items() if key != "message"}
-    message = " ".join(filter(None, (call.arguments["message"], context and schemas.compact(context))))
+    message = " ".join(filter(None, (call.arguments["message"], schemas.compact(context) if context else "")))
     return f"{turn.node} handed off to {call.target}" + (f": {message}" if message else ".")
 
 
