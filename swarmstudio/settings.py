@@ -26,6 +26,7 @@ INSTALLED_APPS = [
     "swarmstudio",
     "swarmstudio.accounts",
     "designer",
+    "designer.connections",
     "designer.toolshed",
     "runs",
     "django.contrib.admin",

@@ -5,8 +5,11 @@ from django.contrib.auth.models import User
 
 pytest_plugins = [
     "tests.support.servers",
+    "tests.support.model_server",
     "tests.support.studio",
     "tests.support.browser",
+    "tests.support.website",
+    "tests.support.runs",
 ]
 
 PASSWORD = "a long test password"

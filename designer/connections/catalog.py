@@ -1,0 +1,89 @@
+"""What the rest of the studio asks about models. Nothing here uses the network."""
+
+from django.contrib.auth.models import User
+from django.db.models import F, Q
+
+from designer.connections import directory, presets
+from designer.connections.models import MAX_MODEL_NAME, Connection, DefaultModel, SpendCap
+from swarmstudio.engine.spec import DRY_RUN
+from swarmstudio.engine.text import shorten, storable
+from swarmstudio.errors import Refused
+from swarmstudio.providers import Endpoint, ModelSetup, Price
+
+_OWN_FIRST = F("user").asc(nulls_last=True)
+
+
+def default_model(user: User) -> str:
+    """The user's own default, else the studio's, else dry-run."""
+    chosen = DefaultModel.objects.filter(Q(user=user) | Q(user=None)).order_by(_OWN_FIRST).first()
+    return chosen.name if chosen else DRY_RUN
+
+
+def monthly_cap(user: User) -> float | None:
+    """In US dollars: the user's own cap, else the one for everyone."""
+    cap = SpendCap.objects.filter(Q(user=user) | Q(user=None)).order_by(_OWN_FIRST).first()
+    return cap.dollars if cap else None
+
+
+def connection_names() -> set[str]:
+    return set(directory.connections())
+
+
+def model_choices() -> list[str]:
+    """What each connection listed when it was last tested, the studio's default, and dry-run. Others may work too."""
+    listed = [f"{name}/{model}" for name, row in directory.connections().items() for model in row.listed]
+    defaults = DefaultModel.objects.filter(user=None).exclude(name=DRY_RUN).values_list("name", flat=True)
+    return list(dict.fromkeys([*defaults, *listed, DRY_RUN]))
+
+
+def resolve(name: str) -> ModelSetup:
+    """How to call `connection/model`. The model dry-run has no setup, and is refused like any name without a slash."""
+    connection_name, _, model = name.partition("/")
+    shown = shorten(storable(name), 80)
+    if not model.strip() or not model.isprintable() or len(model) > MAX_MODEL_NAME:
+        raise _unknown(
+            f'"{shown}" is not a model\'s name. Write connection/model, such as ollama/llama3.2, or {DRY_RUN}.'
+        )
+    connections = directory.connections()
+    if connection_name not in connections:
+        raise _unknown(f'The model "{shown}" needs a connection that is not set up. {_remedy(connection_name)}')
+    connection = connections[connection_name]
+    endpoint = usable_endpoint(connection)
+    return ModelSetup(
+        connection=connection.name,
+        provider=endpoint.provider,
+        url=endpoint.url,
+        key=endpoint.key,
+        model=model,
+        price=_price(connection, model),
+        max_calls=connection.max_calls,
+    )
+
+
+def usable_endpoint(connection: Connection) -> Endpoint:
+    """The form checks what admins type; what the environment gives is checked here."""
+    endpoint, preset = connection.endpoint, connection.kind
+    if connection.from_environment and (problem := presets.address_problem(endpoint.url)):
+        raise Refused(f"{preset.url_variable} {problem}.", code="bad_connection")
+    if connection.from_environment and (problem := presets.key_problem(endpoint.key)):
+        raise Refused(f"{preset.key_variable} {problem}.", code="bad_connection")
+    return endpoint
+
+
+def _unknown(message: str) -> Refused:
+    return Refused(message, code="unknown_model")
+
+
+def _remedy(connection_name: str) -> str:
+    preset = presets.PRESETS.get(connection_name)
+    variable = preset and (preset.key_variable or preset.url_variable)
+    or_set = f", or set {variable}" if variable else ""
+    known = ", ".join(directory.connections())
+    return f'An admin can add one named "{shorten(storable(connection_name), 40)}" on the Models page{or_set}. ' + (
+        f"The connections here are: {known}." if known else f"The model {DRY_RUN} needs none."
+    )
+
+
+def _price(connection: Connection, model: str) -> Price | None:
+    row = connection.prices.filter(model__in=[model, ""]).last() if connection.pk else None
+    return Price(row.input, row.output, row.cached_input) if row else None

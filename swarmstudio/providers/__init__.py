@@ -1,0 +1,6 @@
+"""Model servers, behind the engine's `Model` port."""
+
+from swarmstudio.providers.registry import build
+from swarmstudio.providers.setup import Endpoint, ModelSetup, Price
+
+__all__ = ["Endpoint", "ModelSetup", "Price", "build"]

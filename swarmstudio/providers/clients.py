@@ -1,0 +1,42 @@
+"""One client for each endpoint and event loop, kept for its open connections and closed when the loop ends."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable
+from typing import Generic, Protocol, TypeVar
+from urllib.parse import urlsplit
+
+from swarmstudio.providers.setup import Endpoint
+
+
+class Closable(Protocol):
+    async def close(self) -> None: ...
+
+
+Client = TypeVar("Client", bound=Closable)
+_Key = tuple[asyncio.AbstractEventLoop, Endpoint]
+
+
+class Clients(Generic[Client]):
+    def __init__(self, make: Callable[[Endpoint], Client]) -> None:
+        self._make = make
+        self._open: dict[_Key, tuple[Client, AsyncGenerator[None]]] = {}
+
+    async def at(self, endpoint: Endpoint) -> Client:
+        key = (asyncio.get_running_loop(), endpoint)
+        if key not in self._open:
+            keeper = self._keep(key)
+            self._open[key] = (self._make(endpoint), keeper)
+            await anext(keeper)
+        return self._open[key][0]
+
+    async def _keep(self, key: _Key) -> AsyncGenerator[None]:
+        # A loop has no hook for its end, but it does close the generators that were started on it.
+        try:
+            yield
+        finally:
+            await self._open.pop(key)[0].close()
+
+
+def may_use_proxy(endpoint: Endpoint) -> bool:
+    """A proxy from the environment could not reach this machine's own servers, and would be shown their keys."""
+    return urlsplit(endpoint.url).hostname not in ("localhost", "127.0.0.1", "::1")

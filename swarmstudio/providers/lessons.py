@@ -1,0 +1,93 @@
+"""What a server's refusal teaches about the next request.
+
+A lesson is a string in the model's `refused` set: the name of a field or of one of the features below. For a setting
+or a schema the value is part of it, so that one team's bad value takes nothing away from another team.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from swarmstudio.engine.events import Json
+from swarmstudio.engine.spec import Schema, Settings
+
+TOOLS = "tools"
+SCHEMAS = "schemas"
+SYSTEM = "system"
+REASONING_WITH_TOOLS = "reasoning with tools"
+
+_SETTINGS = ("temperature", "top_p", "seed", "stop", "frequency_penalty", "presence_penalty", "reasoning_effort")
+_HISTORY_FIELDS = ("reasoning_content", "reasoning_details", "extra_content")
+_UNSUPPORTED = re.compile(
+    r"unsupported|not (be |currently |yet )?(support|enabled|available|allowed|permitted|implemented)|n't support"
+    r"|unknown|unrecogni[sz]ed|unexpected|unavailable|no endpoints|requires --|extra_forbidden|不支持"
+)
+_TOOLS = re.compile(r"\btools\b|\btool[ _-](use|call(ing|s)?|choice)\b|\bfunction[ _-]call")
+_ONE_TOOL = re.compile(r"tools(\[|\.)\d|invalid schema|messages(\[|\.)\d")
+_SCHEMAS = re.compile(r"response_format|json.?schema|\bformat\b|structured output|grammar|json mode|guided")
+_ONE_SCHEMA = re.compile(r"invalid (json )?schema|conversion failed|(parse|compile|load).*grammar|json_schema\.schema")
+_SYSTEM = re.compile(r"system (role|message|prompt)|role.{0,30}'system'|developer instruction|roles must alternate")
+
+
+@dataclass(frozen=True)
+class Lesson:
+    refused: str
+    remedy: str
+
+
+def about_setting(name: str, value: object) -> str:
+    return f"{name}={value}"
+
+
+def about_schema(schema: Schema) -> str:
+    return "schema " + hashlib.sha256(json.dumps(schema).encode()).hexdigest()
+
+
+def refused_settings(settings: Settings, refused: set[str]) -> list[str]:
+    return [name for name in _SETTINGS if refused and about_setting(name, getattr(settings, name)) in refused]
+
+
+def lesson_of(words: str, body: Json, refused: set[str]) -> Lesson | None:
+    """The first thing that the refusal names and the request has. Each lesson takes it out, so learning ends."""
+    said = words.lower()
+    found = (*_reasoning(said, body, refused), *_fields(said, body), *_features(said, body))
+    return found[0] if found else None
+
+
+def _reasoning(said: str, body: Json, refused: set[str]) -> Iterator[Lesson]:
+    if "tools" not in body or "reasoning_effort" not in said:
+        return
+    if body.get("reasoning_effort") == "none" and REASONING_WITH_TOOLS in refused:
+        yield Lesson(TOOLS, "It can neither call tools with reasoning on nor turn it off, so a schema is used.")
+    elif body.get("reasoning_effort") != "none" and _TOOLS.search(said):
+        yield Lesson(REASONING_WITH_TOOLS, "Reasoning is turned off when tools are offered.")
+
+
+def _fields(said: str, body: Json) -> Iterator[Lesson]:
+    if "max_tokens" in body and "max_completion_tokens" in said and _UNSUPPORTED.search(said):
+        yield Lesson("max_tokens", "The limit is sent as max_completion_tokens.")
+    for field in ("stream_options", "tool_choice"):
+        if field in body and re.search(field.replace("_", "[_ ]"), said):
+            yield Lesson(field, f"The call is made without {field}.")
+    sent = body | body.get("options", {})
+    for name in _SETTINGS:
+        if name in sent and re.search(rf"\b{name.replace('_', '[_ ]?')}\b", said):
+            yield Lesson(about_setting(name, sent[name]), f"The call is made without {name}.")
+    if "think" in body and "think" in said:
+        yield Lesson("think", "The call is made without reasoning_effort.")
+    for field in _HISTORY_FIELDS:
+        if field in said and _UNSUPPORTED.search(said) and f'"{field}":' in json.dumps(body["messages"]):
+            yield Lesson(field, f"The history is sent without {field}.")
+
+
+def _features(said: str, body: Json) -> Iterator[Lesson]:
+    if "tools" in body and _TOOLS.search(said) and _UNSUPPORTED.search(said) and not _ONE_TOOL.search(said):
+        yield Lesson(TOOLS, "Its replies are held to a JSON schema instead.")
+    schema = body["response_format"]["json_schema"]["schema"] if "response_format" in body else body.get("format")
+    if schema is not None and _SCHEMAS.search(said):
+        refused = about_schema(schema) if _ONE_SCHEMA.search(said) else SCHEMAS
+        yield Lesson(refused, "What it may reply is described in the prompt instead.")
+    if body["messages"][0]["role"] == "system" and _SYSTEM.search(said):
+        yield Lesson(SYSTEM, "The agent's prompt is put at the head of the first message.")

@@ -1,0 +1,94 @@
+"""The three ways for a turn to act: native tool calls, one reply held to a schema, or calls described in the prompt."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from swarmstudio.engine.events import Mode
+from swarmstudio.engine.ports import AssistantMessage, Message, Offer, Prompt, ToolMessage, UserMessage
+from swarmstudio.engine.spec import Schema
+from swarmstudio.providers import envelope, lessons, written_calls
+from swarmstudio.providers.server import Chat, Facts
+
+
+def arrange(prompt: Prompt, model: str, facts: Facts, refused: set[str]) -> tuple[Mode, Chat]:
+    """The best mode that the server is not known to lack, and the prompt as that mode puts it."""
+    settings = prompt.settings
+    if dropped := lessons.refused_settings(settings, refused):
+        settings = settings.model_copy(update=dict.fromkeys(dropped))
+    mode, chat = _in_best_mode(prompt, Chat(model, prompt.system, prompt.messages, settings), facts, refused)
+    return mode, _without_system(chat) if lessons.SYSTEM in refused else chat
+
+
+def _in_best_mode(prompt: Prompt, chat: Chat, facts: Facts, refused: set[str]) -> tuple[Mode, Chat]:
+    if facts.tools and lessons.TOOLS not in refused:
+        # Beside tools, a schema for the reply keeps many servers from calling any.
+        schema = None if prompt.offers else _allowed(prompt.output_schema, refused)
+        return "tools", replace(chat, tools=prompt.offers, must_call=prompt.must_call, schema=schema)
+    if not prompt.offers:
+        messages = _as_text(prompt.messages, _with_tags)
+        mode: Mode = "prompt" if lessons.SCHEMAS in refused else "schema"
+        return mode, replace(chat, messages=messages, schema=_allowed(prompt.output_schema, refused))
+    if schema := _allowed(envelope.schema(prompt), refused):
+        messages = _as_text(prompt.messages, lambda message: envelope.write(message, prompt.offers))
+        return "schema", replace(chat, system=_schema_system(prompt), messages=messages, schema=schema)
+    return "prompt", replace(chat, system=_prompt_system(prompt), messages=_as_text(prompt.messages, _with_tags))
+
+
+def _allowed(schema: Schema | None, refused: set[str]) -> Schema | None:
+    if schema is None or lessons.SCHEMAS in refused or (refused and lessons.about_schema(schema) in refused):
+        return None
+    return schema
+
+
+def _schema_system(prompt: Prompt) -> str:
+    lines = [prompt.system, "", 'Reply with one JSON object. Its "action" is one of:', *map(_line, prompt.offers)]
+    if not prompt.must_call:
+        where = '"text"' if prompt.output_schema is None else '"value"'
+        lines.append(f"- {envelope.answer_action(prompt.offers)}: Give your own answer, in {where}.")
+    if envelope.side_by_side(prompt.offers):
+        lines.append('To ask several teammates at once, list the other actions in "also".')
+    return "\n".join(lines)
+
+
+def _prompt_system(prompt: Prompt) -> str:
+    otherwise = "You must take one." if prompt.must_call else "To answer without an action, write only your answer."
+    return "\n".join(
+        [
+            prompt.system,
+            "",
+            "You can take these actions:",
+            *map(_line, prompt.offers),
+            "To take one, end your reply with a line like this, and wait for the result:",
+            f'{written_calls.OPENER}{{"name": "ACTION", "arguments": {{"ARGUMENT": "VALUE"}}}}</tool_call>',
+            f"Write one such line for each action. {otherwise}",
+        ]
+    )
+
+
+def _line(offer: Offer) -> str:
+    parameters = {key: value for key, value in offer.parameters.items() if key != "type" and value}
+    return f"- {offer.name}: {offer.description} Arguments: {json.dumps(parameters, ensure_ascii=False)}"
+
+
+def _with_tags(message: AssistantMessage) -> str:
+    return "\n".join(filter(None, [message.text, *map(written_calls.write, message.calls)]))
+
+
+def _as_text(messages: Sequence[Message], write: Callable[[AssistantMessage], str]) -> list[Message]:
+    """The history for a chat template that knows only a user and an assistant, who take turns."""
+    plain: list[Message] = []
+    for message in messages:
+        if isinstance(message, AssistantMessage):
+            plain.append(AssistantMessage(write(message)))
+            continue
+        text = f"Result of {message.name}:\n{message.text}" if isinstance(message, ToolMessage) else message.text
+        if plain and isinstance(plain[-1], UserMessage):
+            text = f"{plain.pop().text}\n\n{text}"
+        plain.append(UserMessage(text))
+    return plain
+
+
+def _without_system(chat: Chat) -> Chat:
+    first, *rest = chat.messages
+    return replace(chat, system="", messages=[UserMessage(f"{chat.system}\n\n{first.text}"), *rest])

@@ -1,0 +1,83 @@
+"""From what a server streams to a `Reply` that is the same in every mode."""
+
+from swarmstudio.engine.ports import Channel, Reply, Request, Stream, ToolCall
+from swarmstudio.providers import envelope, mending, written_calls
+from swarmstudio.providers.server import Ending
+from swarmstudio.providers.thinking import Thinking
+
+
+class Reading:
+    def __init__(self, request: Request, stream: Stream) -> None:
+        self._request = request
+        self._enveloped = request.mode == "schema" and bool(request.prompt.offers)
+        if self._enveloped:
+            stream = _EnvelopeText(stream).add
+        elif request.mode == "prompt" and request.prompt.offers:
+            stream = _UntilCall(stream).add
+        self._thinking = Thinking(stream)
+        self.add: Stream = self._thinking.add
+
+    def reply(self, ending: Ending) -> Reply:
+        text, reasoning = self._thinking.finish()
+        calls, cut_off = ending.calls, ending.cut_off
+        repairs: list[str] = []
+        if self._enveloped and (opened := envelope.read(text, self._request.prompt)):
+            text, calls, whole = opened
+            cut_off = cut_off or not whole
+        elif not calls:
+            text, calls, repairs = self._written(text)
+        mended, more = mending.mend(calls, self._request.prompt.offers, cut_off)
+        return Reply(text, reasoning, mended, cut_off, ending.usage, (*repairs, *more))
+
+    def _written(self, text: str) -> tuple[str, list[ToolCall], list[str]]:
+        expected = self._request.mode == "prompt"
+        text, calls = written_calls.split(text, self._request.prompt.offers, expected=expected)
+        if calls and not expected:
+            names = ", ".join(call.name for call in calls)
+            return text, calls, [f"The model wrote its call of {names} as text; it was taken as the call."]
+        if self._enveloped and text.strip():
+            return text, calls, ["The reply did not keep to its schema; it was taken as a plain answer."]
+        return text, calls, []
+
+
+class _EnvelopeText:
+    """Passes on the text inside an envelope as it grows, and none of the JSON around it."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+        self._raw = ""
+        self._read = 0
+        self._shown = 0
+
+    def add(self, channel: Channel, piece: str) -> None:
+        if channel == "reasoning":
+            self._stream(channel, piece)
+            return
+        self._raw += piece
+        # Each look parses from the start, so a long reply is looked at less often.
+        if len(self._raw) - self._read <= self._read // 1000:
+            return
+        self._read = len(self._raw)
+        text = envelope.so_far(self._raw).get("text")
+        if isinstance(text, str) and len(text) > self._shown:
+            self._stream("text", text[self._shown :])
+            self._shown = len(text)
+
+
+class _UntilCall:
+    """Passes on text up to the first written call."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+        self._held = ""
+
+    def add(self, channel: Channel, piece: str) -> None:
+        if channel == "text":
+            if self._held == written_calls.OPENER:
+                return
+            piece, self._held, _ = (self._held + piece).partition(written_calls.OPENER)
+            start = piece.rfind("<")
+            if not self._held and start >= 0 and written_calls.OPENER.startswith(piece[start:]):
+                piece, self._held = piece[:start], piece[start:]
+        if piece:
+            self._stream(channel, piece)

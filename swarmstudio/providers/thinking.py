@@ -1,0 +1,77 @@
+"""Keeping what a model thinks aloud in <think> tags apart from what it says, while both stream."""
+
+import re
+
+from swarmstudio.engine.ports import Channel, Stream
+
+_NAMES = ("think", "thinking", "thought")
+_TAGS = [f"<{slash}{name}>" for name in _NAMES for slash in ("", "/")]
+_TAG = re.compile(f"({'|'.join(_TAGS)})")
+
+
+class Thinking:
+    """Takes a server's pieces, passes them on by channel, and keeps the whole of each."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+        self._text: list[str] = []
+        self._reasoning: list[str] = []
+        self._held = ""  # may be the start of a tag
+        self._opened = ""  # the tag that we are inside
+        self._opened_at = 0
+        self._seen_tag = False
+
+    def add(self, channel: Channel, piece: str) -> None:
+        if channel == "reasoning":
+            self._pass_on("reasoning", piece)
+        elif "<" not in piece and not self._held:
+            self._pass_on("reasoning" if self._opened else "text", piece)
+        else:
+            self._scan(self._held + piece)
+
+    def finish(self) -> tuple[str, str]:
+        """The text and the reasoning."""
+        self._pass_on("reasoning" if self._opened else "text", self._held)
+        if self._opened and "".join(self._text).strip():
+            # Opened in mid-reply and never closed: the model was writing about the tag.
+            self._text += [self._opened, *self._reasoning[self._opened_at :]]
+            del self._reasoning[self._opened_at :]
+        text, reasoning = _joined(self._text), _joined(self._reasoning)
+        return (text.strip() if self._seen_tag else text), reasoning.strip()
+
+    def _scan(self, text: str) -> None:
+        start = text.rfind("<")
+        unfinished = start >= 0 and any(tag.startswith(text[start:]) and tag != text[start:] for tag in _TAGS)
+        text, self._held = (text[:start], text[start:]) if unfinished else (text, "")
+        for part in _TAG.split(text):
+            if part not in _TAGS or not self._obey(part):
+                self._pass_on("reasoning" if self._opened else "text", part)
+
+    def _obey(self, tag: str) -> bool:
+        closes = tag.startswith("</")
+        if self._opened:
+            if tag != self._opened.replace("<", "</"):
+                return False
+            self._opened = ""
+        elif "".join(self._text).count("`") % 2 or (closes and self._seen_tag):
+            return False
+        elif closes:
+            # The chat template opened the block, so all that came so far was reasoning.
+            self._reasoning += self._text
+            self._text = []
+        else:
+            self._opened, self._opened_at = tag, len(self._reasoning)
+        self._seen_tag = True
+        return True
+
+    def _pass_on(self, channel: Channel, piece: str) -> None:
+        if not isinstance(piece, str):
+            raise TypeError(f"{channel} came as {type(piece).__name__}")
+        if piece:
+            (self._text if channel == "text" else self._reasoning).append(piece)
+            self._stream(channel, piece)
+
+
+def _joined(pieces: list[str]) -> str:
+    """A server that escapes its JSON may send the two halves of an emoji in two pieces."""
+    return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
