@@ -13,6 +13,7 @@ T = TypeVar("T")
 
 # What a database raises while it is down or too busy; the same request may work a moment later.
 OUTAGE = (OperationalError, InterfaceError)
+RETRY_SECONDS = 0.25
 
 _threads = ThreadPoolExecutor(4, "database")
 
@@ -27,6 +28,15 @@ async def in_thread(work: Callable[..., T], *arguments: object) -> T:
             give_back_connection()
 
     return await asyncio.get_running_loop().run_in_executor(_threads, call)
+
+
+async def patiently(work: Callable[..., T], *arguments: object) -> T:
+    """`in_thread`, tried again for as long as the database is down."""
+    while True:
+        try:
+            return await in_thread(work, *arguments)
+        except OUTAGE:
+            await asyncio.sleep(RETRY_SECONDS)
 
 
 def give_back_connection() -> None:

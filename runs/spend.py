@@ -6,6 +6,7 @@ from django.db import connection
 from django.utils import timezone
 
 from runs.models import Spend
+from swarmstudio.engine.ports import Model, Usage
 
 _CHARGE = """
     INSERT INTO runs_spend (user_id, month, dollars) VALUES (%s, %s, %s)
@@ -27,6 +28,11 @@ def past_cap(user_id: int, cap: float | None) -> str | None:
     if cap is None or (spent := this_month(user_id)) < cap:
         return None
     return f"You have spent ${spent:,.2f} this month, and your monthly cap is ${cap:,.2f}. Ask an admin to raise it."
+
+
+def unit_cost(model: Model) -> float | None:
+    """Of a thousand tokens each way; None where the price is unknown."""
+    return model.cost(Usage(1000, 1000))
 
 
 def _month() -> date:

@@ -32,6 +32,13 @@ def seconds(name: str, default: float) -> float:
     return value
 
 
+def count(name: str, default: int) -> int:
+    value = text(name) or str(default)
+    if not value.isdecimal() or not int(value):
+        raise ImproperlyConfigured(f"{name} must be a whole number above zero, not {value!r}.")
+    return int(value)
+
+
 def origin(name: str) -> str:
     """A scheme, host and port, spelled as a browser's Origin header spells them."""
     if not text(name):

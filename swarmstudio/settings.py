@@ -20,6 +20,7 @@ SECRET_KEY = environment.text("SWARMSTUDIO_SECRET_KEY") or secret_key.stored_in(
 PUBLIC_URL = environment.origin("SWARMSTUDIO_URL")
 REDIS_URL = environment.redis_url("REDIS_URL")
 LEASE_SECONDS = environment.seconds("SWARMSTUDIO_LEASE_SECONDS", default=15)
+MAX_UNFINISHED_RUNS = environment.count("SWARMSTUDIO_MAX_UNFINISHED_RUNS", default=500)
 DEBUG = environment.text("SWARMSTUDIO_DEBUG") == "1"
 
 INSTALLED_APPS = [
@@ -106,6 +107,10 @@ CHANNEL_LAYERS: dict[str, dict[str, Any]] = {
 
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+# A request must not wait for a broker that is down: the sweeper sends its run later. The in-memory broker is polled.
+CELERY_BROKER_TRANSPORT_OPTIONS = (
+    {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5} if REDIS_URL else {"polling_interval": 0.05}
+)
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 

@@ -97,7 +97,12 @@ def _follow(run: Run, event: Event) -> None:
         case engine.Spent(cost=float(cost)) if cost > 0:
             spend.charge(run.owner_id, cost)
         case engine.Remembered():
-            memory.keep(run, event.scope, {event.key: event.value})
+            # A run from the terminal gets a new owner when the first admin is made.
+            memory.keep(
+                Run.objects.only("owner", "team", "thread", "source").get(id=run.id),
+                event.scope,
+                {event.key: event.value},
+            )
         case engine.Answered():
             Order.objects.filter(run_id=run.id, question=event.id).delete()
 

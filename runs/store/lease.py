@@ -31,7 +31,7 @@ def expired() -> QuerySet[Lease]:
 def claim(run_id: UUID, worker: str) -> Lease | None:
     if not unclaimed().filter(run_id=run_id).update(worker=worker, epoch=F("epoch") + 1, expires=_deadline()):
         return None
-    return Lease.objects.filter(run_id=run_id, worker=worker).first()
+    return Lease.objects.select_related("run").get(run_id=run_id)
 
 
 def renew(worker: str, run_ids: Collection[UUID]) -> dict[UUID, int]:
@@ -44,6 +44,10 @@ def renew(worker: str, run_ids: Collection[UUID]) -> dict[UUID, int]:
 def release(leases: QuerySet[Lease], lost: bool = False) -> int:
     """Put runs up for any worker to take. Whoever had them can write no more."""
     return leases.update(worker="", expires=None, offered=None, epoch=F("epoch") + 1, losses=F("losses") + int(lost))
+
+
+def give_up(lease: Lease) -> None:
+    release(Lease.objects.filter(pk=lease.pk, epoch=lease.epoch))
 
 
 def lock(run_id: UUID) -> Lease | None:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from django.db import connection
 
-from runs.database import OUTAGE, give_back_connection, leased_transaction
+from runs.database import OUTAGE, RETRY_SECONDS, give_back_connection, leased_transaction
 from runs.store import append as appending
 from runs.store.append import Append, Outcome
 from runs.store.lease import LeaseLost
@@ -20,7 +20,6 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 IDLE_SECONDS = 1
-RETRY_SECONDS = 0.25
 
 
 @dataclass
@@ -42,7 +41,7 @@ class Job:
 
 
 class Writer:
-    """Jobs are done in order, and wait out a database that is down."""
+    """Jobs are done in order, and wait out a database that is down. Cancelling a future leaves its job to be done."""
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         self._loop = loop

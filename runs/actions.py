@@ -1,0 +1,71 @@
+"""Every change that a person makes to a run. Pages, the API, commands and the admin all come here."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from runs import dispatch, ending, log, signals
+from runs.access import run_or_404
+from runs.models import Lease, Run, Thread
+from runs.starting import fork_run, start_run
+from runs.store import lease as leases
+from runs.store import orders
+from swarmstudio.engine import answers
+from swarmstudio.engine.events import Answered
+from swarmstudio.engine.ports import Stop
+from swarmstudio.engine.text import storable_value
+from swarmstudio.errors import Refused
+
+__all__ = ["answer_run", "cancel_run", "delete_run", "fork_run", "start_run"]
+
+
+@transaction.atomic
+def cancel_run(run: Run, user: User) -> Run:
+    """Stop it, for its owner or for staff. A run with a worker ends a moment later; one that has ended stays so."""
+    run_or_404(user, run.id)
+    stop = Stop() if user.id == run.owner_id else Stop(message=f"The run was stopped by {user.username}, an admin.")
+    if lease := leases.lock(run.id):
+        if orders.place_stop(run.id, stop):
+            signals.run_stopped.send(Run, run=run, user=user)
+        if not leases.has_live_worker(lease):
+            ending.end(lease, stop)
+    run.refresh_from_db()
+    return run
+
+
+def answer_run(run: Run, user: User, answer: Answered) -> Run:
+    """Only its owner may. An answer to what is already answered changes nothing."""
+    run_or_404(user, run.id, act=True)
+    answer = Answered.model_validate(storable_value(answer.model_dump()))
+    state = log.graph_and_state(run)[1]
+    try:
+        answers.check(state, answer)
+    except ValueError as error:
+        raise Refused(str(error), code="bad_answer") from error
+    with transaction.atomic():
+        lease = leases.lock(run.id)
+        run.refresh_from_db()
+        unanswered = [question for question in run.pending if question["id"] != answer.id]
+        if lease and unanswered != run.pending and orders.place_answer(run.id, answer):
+            run.pending = unanswered
+            _wake(run, lease)
+    return run
+
+
+def _wake(run: Run, lease: Lease) -> None:
+    if lease.waiting:
+        run.status = Run.Status.QUEUED
+        Lease.objects.filter(pk=lease.pk).update(waiting=False)
+        dispatch.offer(run)
+    run.save(update_fields=["status", "pending"])
+
+
+@transaction.atomic
+def delete_run(run: Run, user: User | None) -> None:
+    """For its owner, for staff, or with no user for the retention period. A thread goes with its last run."""
+    if user:
+        run_or_404(user, run.id)
+    if leases.lock(run.id):
+        raise Refused("This run has not ended. Stop it first.", 409, "unfinished")
+    signals.run_deleting.send(Run, run=run, user=user)
+    Run.objects.filter(id=run.id).only("id").delete()
+    Thread.objects.filter(id=run.thread_id, runs=None).delete()

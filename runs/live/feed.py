@@ -1,0 +1,103 @@
+"""What one viewer is sent: every event once and in order, however its news arrives."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from uuid import UUID
+
+from runs import log
+from runs.database import patiently
+from runs.live.frames import Frames
+from runs.live.news import News, Piece
+from runs.live.viewer import Viewer
+from runs.models import Run
+from swarmstudio.engine.events import Json
+
+PAGE = 5000
+# News that waits for a slow viewer. What is dropped beyond this is read from the database later.
+BACKLOG = 200
+
+
+class AccessLost(Exception):
+    pass
+
+
+class Feed:
+    def __init__(self, run_id: UUID, viewer: Viewer, frames: Frames, send: Callable[[str], Awaitable[None]]) -> None:
+        self.run_id = run_id
+        self.viewer = viewer
+        self.lacks_text = True
+        self.seq = frames.begins_after
+        self._frames = frames
+        self._send = send
+        self._inbox: deque[News] = deque(maxlen=BACKLOG)
+        self._heard = asyncio.Event()
+        self._allowed = True
+        self._lengths: dict[tuple[int, str], int] = {}
+
+    def hear(self, news: News) -> None:
+        self._inbox.append(news)
+        self._heard.set()
+
+    def turn_away(self) -> None:
+        self._allowed = False
+        self._heard.set()
+
+    async def deliver(self) -> None:
+        """Returns when the run has ended and all of it is sent. Raises AccessLost."""
+        ended = await self._catch_up(first=True)
+        while not ended:
+            await self._heard.wait()
+            self._heard.clear()
+            if not self._allowed:
+                raise AccessLost
+            ended = await self._pass_on()
+
+    async def _pass_on(self) -> bool:
+        inbox = list(self._inbox)
+        self._inbox.clear()
+        lines: list[str] = []
+        gap = False
+        for news in inbox:
+            missing = news.seq - self.seq - len(lines)
+            if missing > len(news.lines) or (news.ended and not news.lines):
+                gap = True
+            elif missing > 0:
+                lines += news.lines[-missing:]
+        if gap and await self._catch_up():
+            return True
+        stream = [text for news in inbox for piece in news.pieces if (text := self._unseen(piece))]
+        if stream or (lines and not gap):
+            await self._emit([] if gap else lines, stream)
+        return any(news.ended for news in inbox)
+
+    async def _catch_up(self, first: bool = False) -> bool:
+        while True:
+            lines, ended = await patiently(_read, self.run_id, self.seq)
+            if lines or first:
+                await self._emit(lines, [])
+            if len(lines) < PAGE:
+                return ended
+            first = False
+
+    async def _emit(self, lines: Sequence[str], stream: list[Json]) -> None:
+        self.seq += len(lines)
+        for frame in await self._frames.make(self.seq, lines, stream):
+            await self._send(frame)
+
+    def _unseen(self, piece: Piece) -> Json | None:
+        had = self._lengths.get((piece.call, piece.channel), 0)
+        if piece.offset > had:
+            self.lacks_text = True
+            return None
+        text = piece.text[had - piece.offset :]
+        self._lengths[piece.call, piece.channel] = had + len(text)
+        return {"turn": piece.turn, "call": piece.call, "channel": piece.channel, "text": text} if text else None
+
+
+def _read(run_id: UUID, after: int) -> tuple[list[str], bool]:
+    # In this order: a run that had ended before its events were read has no more of them.
+    run = Run.objects.only("status").filter(id=run_id).first()
+    if run is None:
+        raise AccessLost
+    return log.lines(run_id, after, PAGE), run.finished

@@ -1,0 +1,91 @@
+import json
+import signal
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand
+from django.db import transaction
+from django.http import Http404
+from rich.console import Console
+
+from runs import actions
+from runs.access import thread_or_404
+from runs.local import LocalWorker
+from runs.models import Run
+from runs.representation import run_json
+from runs.terminal import arguments, questions
+from runs.terminal.screen import Screen
+from swarmstudio.errors import Refused
+
+FRAME_SECONDS = 0.05
+EXIT_CODES = {"completed": 0, "failed": 1, "cancelled": 1, "waiting": 3}
+
+
+class Command(BaseCommand):
+    help = "Run a team file or a template, live in the terminal."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("team", metavar="TEAM", help="a team file, or a template's name")
+        parser.add_argument("task", metavar="TASK")
+        parser.add_argument("--model", metavar="M", help="use this for every model in the team: connection/model")
+        parser.add_argument("--input", action="append", default=[], metavar="K=V", help="one of the team's inputs")
+        parser.add_argument("--thread", metavar="ID", help="continue this thread")
+        parser.add_argument("--user", metavar="U", help="whose run it is (default: the first admin)")
+        parser.add_argument("--json", action="store_true", help="print only the run's JSON; the rest goes to stderr")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        # A shell starts background jobs with SIGINT ignored.
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.default_int_handler)
+        screen = Screen(Console(stderr=options["json"], soft_wrap=True))
+        with LocalWorker([screen]) as worker:
+            run = _start(options)
+            try:
+                _follow(run, worker, screen)
+            except (KeyboardInterrupt, SystemExit):  # rich exits when whoever read our output has gone
+                actions.cancel_run(run, run.owner)
+                _watch(run, worker, screen)
+        screen.conclude(run)
+        if options["json"]:
+            self.stdout.write(json.dumps(run_json(run), indent=2))
+        sys.exit(EXIT_CODES.get(run.status, 1))
+
+
+@transaction.atomic
+def _start(options: dict[str, Any]) -> Run:
+    user = arguments.user_named(options["user"])
+    try:
+        thread = thread_or_404(user, options["thread"]) if options["thread"] else None
+    except Http404:
+        raise Refused(f"{user.username} has no thread {options['thread']!r}.") from None
+    version = arguments.version_of(options["team"], user, thread.team if thread else None)
+    inputs = arguments.inputs_of(options["input"])
+    return actions.start_run(
+        user, version, options["task"], model=options["model"], inputs=inputs, thread=thread, source="command"
+    )
+
+
+def _follow(run: Run, worker: LocalWorker, screen: Screen) -> None:
+    if run.dry_run:
+        screen.say("This is a dry run: no language model is asked, and no tool reaches outside.", "yellow")
+    _watch(run, worker, screen)
+    while run.status == Run.Status.WAITING:
+        try:
+            actions.answer_run(run, run.owner, questions.ask(screen, run.pending[0]))
+        except Refused as refused:
+            screen.say(refused.message, "red")
+        except EOFError:
+            screen.say("There is no input to answer from. The run waits under “Needs you” in the studio.")
+            return
+        # It may have been answered in the studio meanwhile.
+        worker.take(run)
+        _watch(run, worker, screen)
+
+
+def _watch(run: Run, worker: LocalWorker, screen: Screen) -> None:
+    while not worker.wait(FRAME_SECONDS):
+        screen.draw()
+    screen.draw()
+    run.refresh_from_db()

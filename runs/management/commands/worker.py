@@ -1,0 +1,40 @@
+import signal
+import threading
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand
+from django.db import connection
+
+from runs import worker
+from swarmstudio.errors import Refused
+
+
+class Command(BaseCommand):
+    help = "Start a worker, where REDIS_URL is set."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--concurrency",
+            type=int,
+            default=worker.CONCURRENCY,
+            metavar="N",
+            help=f"hold at most this many runs (default: {worker.CONCURRENCY})",
+        )
+
+    def handle(self, *args: Any, concurrency: int, **options: Any) -> None:
+        if not settings.REDIS_URL:
+            raise Refused("A worker needs REDIS_URL. Without it, `swarmstudio start` has a worker inside it.")
+        if concurrency < 1:
+            raise Refused("--concurrency must be at least 1.")
+        connection.close()
+        asked_to_stop = threading.Event()
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, lambda *_: asked_to_stop.set())
+        worker.start_embedded(concurrency)
+        self.stdout.write(f"The worker is ready for {concurrency} runs at once (Ctrl-C hands them over and stops it).")
+        self.stdout.flush()
+        asked_to_stop.wait()
+        worker.stop()

@@ -1,0 +1,76 @@
+"""Why a run may not start. Each check raises Refused, naming the cause and what to do."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+from django.conf import settings
+from django.contrib.auth.models import User
+
+from designer.connections import catalog
+from designer.models import Version
+from designer.readiness import setup_for
+from designer.toolshed import supply
+from runs import spend
+from runs.models import Run
+from swarmstudio import providers
+from swarmstudio.engine import lint
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.spec import DRY_RUN, MAX_TASK_BYTES
+from swarmstudio.errors import Refused
+
+# The designer only warns of these, since they can be set up later. A dry run uses neither.
+_NOT_SET_UP = ("missing_secret", "missing_server")
+
+
+def check_size(task: str, inputs: Mapping[str, str]) -> None:
+    if not task.strip():
+        raise Refused("The task is empty. Say what the team should do.", code="empty_task")
+    for what, text in (("A task", task), ("The inputs", "".join([*inputs, *inputs.values()]))):
+        if len(text) > MAX_TASK_BYTES or len(text.encode(errors="replace")) > MAX_TASK_BYTES:
+            raise Refused(f"{what} can be at most 1 MB.", 413, "too_large")
+
+
+def check_inputs(graph: Graph, inputs: Mapping[str, str]) -> None:
+    missing = [f"{name} ({about})" if about else name for name, about in graph.inputs.items() if name not in inputs]
+    if missing:
+        raise Refused(f"This team needs a value for: {'; '.join(missing)}.", code="missing_input")
+
+
+def check_team(user: User, version: Version, dry_run: bool) -> None:
+    problems = lint.check(json.loads(version.document), setup_for(user))
+    if errors := [str(problem) for problem in problems if problem.severity == "error"]:
+        raise Refused(f"This team cannot run. {' '.join(errors)}", code="invalid_team")
+    if dry_run:
+        return
+    if missing := [problem.message for problem in problems if problem.code in _NOT_SET_UP]:
+        raise Refused(" ".join(dict.fromkeys(missing)), code="not_set_up")
+    supply.require_consent(user, version)
+
+
+def check_models(user: User, graph: Graph, names: Sequence[str]) -> None:
+    setups = {name: catalog.resolve(name) for name in names if name != DRY_RUN}
+    budgeted = any(level.limits.max_cost for level in graph.levels.values())
+    over_cap = spend.past_cap(user.id, catalog.monthly_cap(user))
+    if not (budgeted or over_cap):
+        return
+    for name, setup in setups.items():
+        cost = spend.unit_cost(providers.build(setup))
+        if budgeted and cost is None:
+            raise Refused(
+                f"The price of {name} is unknown, so max_cost cannot be kept. "
+                "An admin can set the price on the Models page; or use max_total_tokens.",
+                code="unknown_price",
+            )
+        if over_cap and cost != 0:
+            raise Refused(over_cap, 429, "monthly_cap")
+
+
+def check_room(user: User) -> None:
+    """Evals queue behind everything else and have their own limit, so their runs take no room from a person's."""
+    if Run.objects.unfinished().filter(owner=user, background=False).count() >= settings.MAX_UNFINISHED_RUNS:
+        raise Refused(
+            f"You have {settings.MAX_UNFINISHED_RUNS} unfinished runs, which is the limit. "
+            "Wait for some to end, or stop them.",
+            429,
+            "too_many_runs",
+        )

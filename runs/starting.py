@@ -1,0 +1,174 @@
+"""Making a new run: from a task, or as a fork of another."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.http import Http404
+
+from designer.access import teams_for
+from designer.connections import catalog
+from designer.models import Version
+from runs import dispatch, log, memory, refusals
+from runs.access import run_or_404, thread_or_404
+from runs.models import TITLE_LENGTH, Run, Tag, Thread
+from runs.store import append, summary
+from swarmstudio.engine import forks, threads
+from swarmstudio.engine.events import Event, Exchange, RunStarted, stamp
+from swarmstudio.engine.fold import fold
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.spec import DRY_RUN
+from swarmstudio.engine.text import shorten, storable, storable_value
+from swarmstudio.errors import Refused
+
+KEY_LENGTH = 255
+
+
+def start_run(
+    user: User,
+    version: Version,
+    task: str,
+    *,
+    model: str | None = None,
+    inputs: Mapping[str, str] | None = None,
+    thread: Thread | UUID | str | None = None,
+    history: Sequence[Exchange] = (),
+    source: str = "page",
+    idempotency_key: str | None = None,
+    stand_ins: Mapping[str, str] | None = None,
+    background: bool = False,
+) -> Run:
+    """Store a run and offer it to the workers. A key that was used for the same request gives that request's run."""
+    refusals.check_size(task, inputs or {})
+    _check_access(user, version)
+    if thread and not isinstance(thread, Thread):
+        thread = thread_or_404(user, thread)
+    run = Run(owner=user, team=version.team, version=version, source=source, background=background)
+    run.task, run.stand_ins = storable(task), None if stand_ins is None else storable_value(dict(stand_ins))
+    start = RunStarted(
+        task=run.task,
+        inputs=storable_value({name: value for name, value in (inputs or {}).items() if value.strip()}),
+        default_model=catalog.default_model(user),
+        model=storable(model) if model else None,
+        history=list(history),
+    )
+    if idempotency_key:
+        run.idempotency_key, run.request_digest = storable(idempotency_key), _digest(run, start, thread or None)
+    if earlier := _same_request(run):
+        return earlier
+    graph = Graph(version.spec)
+    models = _check(run, graph, start)
+    with transaction.atomic():
+        _lock(user)
+        if earlier := _same_request(run):
+            return earlier
+        run.thread = _continue(thread, run, graph, start) if isinstance(thread, Thread) else _new_thread(run)
+        refusals.check_inputs(graph, start.inputs)
+        start.memory = memory.recall(run)
+        _store(run, [stamp(start, 1, run.created)], models)
+    return run
+
+
+def fork_run(run: Run, user: User, change: forks.Change, version: Version | None = None) -> Run:
+    """A new run in a new thread, which belongs to `user`. With `version`, it goes on under that one."""
+    source, version = run_or_404(user, run.id), version or run.version
+    if version.team_id != source.team_id:
+        raise Refused("A fork can go on only under a version of the same team.")
+    if not (user.is_staff and version.id == source.version_id):
+        _check_access(user, version)
+    fork = Run(owner=user, team=version.team, version=version, source="fork", task=source.task)
+    fork.forked_from, fork.stand_ins = source, source.stand_ins
+    graph, original = Graph(version.spec), log.read(source.id)
+    events = _forked(graph, original, source, change)
+    state = fold(events)
+    if change.memory is None and (kept := memory.for_fork(source, fork, state.memory)) != state.memory:
+        events = [*events[:-1], events[-1].model_copy(update={"memory": kept})]
+        state = fold(events)
+    refusals.check_inputs(graph, state.start.inputs)
+    models = _check(fork, graph, state.start)
+    fork.forked_at_turn = state.fork.turn if state.fork else None
+    for name, value in summary.columns(graph, state).items():
+        setattr(fork, name, value)
+    with transaction.atomic():
+        _lock(user)
+        fork.thread = _new_thread(fork)
+        memory.keep(fork, "thread", state.memory.get("thread", {}))
+        _store(fork, events, models)
+    return fork
+
+
+def _forked(graph: Graph, events: Sequence[Event], source: Run, change: forks.Change) -> list[Event]:
+    try:
+        return forks.fork(graph, events, str(source.id), change)
+    except ValueError as error:
+        raise Refused(str(error), code="bad_fork") from error
+
+
+def _check_access(user: User, version: Version) -> None:
+    if not teams_for(user).filter(id=version.team_id).exists():
+        raise Http404("There is no such team. It may have been deleted, or no longer be shared with you.")
+
+
+def _check(run: Run, graph: Graph, start: RunStarted) -> list[str]:
+    """Gives the models that the run will use, and notes them on it."""
+    models = graph.models(start.default_model, start.model) or ([start.model] if start.model else [])
+    run.model, run.dry_run = models[0] if models else "", DRY_RUN in models
+    refusals.check_team(run.owner, run.version, run.dry_run)
+    refusals.check_models(run.owner, graph, models)
+    return models
+
+
+def _lock(user: User) -> None:
+    """One start at a time for each user, so that their keys, threads and count of runs cannot race."""
+    User.objects.select_for_update(no_key=True).values("id").get(id=user.id)
+
+
+def _digest(run: Run, start: RunStarted, thread: Thread | UUID | str | None) -> str:
+    """Leaves out the version, since a retry that comes after a publish is still the same request."""
+    history = [exchange.model_dump() for exchange in start.history]
+    request = [str(run.team_id), start.task, start.model, start.inputs, history, str(thread)]
+    return hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
+
+
+def _same_request(run: Run) -> Run | None:
+    if not run.idempotency_key:
+        return None
+    if len(run.idempotency_key) > KEY_LENGTH:
+        raise Refused(f"An idempotency key can be at most {KEY_LENGTH} characters.")
+    keyed = Run.objects.filter(owner=run.owner, idempotency_key__gt="")
+    earlier = keyed.filter(idempotency_key=run.idempotency_key).order_by().first()
+    if earlier and earlier.request_digest != run.request_digest:
+        message = f"This idempotency key was used for a different request, which started run {earlier.id}."
+        raise Refused(message, 409, "idempotency_key_reused")
+    return earlier
+
+
+def _new_thread(run: Run) -> Thread:
+    return Thread.objects.create(owner=run.owner, team=run.team)
+
+
+def _continue(thread: Thread, run: Run, graph: Graph, start: RunStarted) -> Thread:
+    """Fill in what the run starts from."""
+    thread = thread_or_404(run.owner, thread.id)
+    if thread.team_id != run.team_id:
+        raise Refused(f"This thread is with another team, {thread.team}.", code="other_team")
+    if thread.runs.filter(ended=None).exists():
+        raise Refused("This thread has an unfinished run. Wait for it, answer it or stop it.", 409, "thread_busy")
+    if previous := thread.runs.order_by("created").last():
+        carried = threads.carry_on(graph, *log.graph_and_state(previous))
+        start.history, start.entry = [*carried.history, *start.history], carried.entry
+        start.inputs = carried.inputs | start.inputs
+    return thread
+
+
+def _store(run: Run, events: Sequence[Event], models: Sequence[str]) -> None:
+    if not run.background:
+        refusals.check_room(run.owner)
+    run.title = shorten(" ".join(run.task[: 10 * TITLE_LENGTH].split()), TITLE_LENGTH)
+    run.save(force_insert=True)
+    append.begin(run, events)
+    append.tag(run, [(Tag.Kind.MODEL, name) for name in models])
+    dispatch.offer(run)

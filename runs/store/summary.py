@@ -1,0 +1,82 @@
+"""A run's row, from its state."""
+
+import logging
+from collections import Counter, defaultdict
+from typing import Any
+
+from runs.inspector import findings
+from runs.models import Tag
+from swarmstudio.engine import report
+from swarmstudio.engine.events import Json
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.state import State, Totals, Turn
+
+logger = logging.getLogger(__name__)
+
+Columns = dict[str, Any]
+
+
+def columns(graph: Graph, state: State) -> Columns:
+    summary, usage = report.summary(graph, state), state.usage
+    found: Columns = {
+        "status": summary.status,
+        "reason": summary.reason or "",
+        "message": summary.message,
+        "node_history": summary.node_history,
+        "turns": len(summary.node_history),
+        "end_node": summary.node_history[-1] if summary.node_history else "",
+        "active_agent": summary.active_agent or "",
+        "output": summary.output,
+        "pending": summary.pending,
+        "seconds": state.seconds,
+        "model_calls": usage.model_calls,
+        "input_tokens": usage.input_tokens,
+        "output_tokens": usage.output_tokens,
+        "cost": None if usage.cost is None else max(usage.cost - state.inherited_cost, 0),
+    }
+    if state.status in ("queued", "running"):
+        return found
+    found |= {"agents": _agents(state), "edges": _edges(state)}
+    return found | {"ended": state.ended.at, "findings": _findings(graph, state)} if state.ended else found
+
+
+def tags(summary: Columns) -> set[tuple[str, str]]:
+    agents = {(Tag.Kind.AGENT.value, node) for node in summary["node_history"]}
+    return agents | {(Tag.Kind.FINDING.value, kind) for kind in summary.get("findings", ())}
+
+
+def _agents(state: State) -> dict[str, Json]:
+    turns: dict[str, list[Turn]] = defaultdict(list)
+    for turn in state.turns:
+        turns[turn.node].append(turn)
+    return {node: _totals(taken) for node, taken in turns.items()}
+
+
+def _totals(turns: list[Turn]) -> Json:
+    usages: list[Totals] = [turn.usage for turn in turns if turn.usage.replies]
+    return {
+        "turns": len(turns),
+        "seconds": round(sum(turn.seconds for turn in turns), 3),
+        "model_calls": sum(turn.usage.model_calls for turn in turns),
+        "input_tokens": _sum([usage.input_tokens for usage in usages]),
+        "output_tokens": _sum([usage.output_tokens for usage in usages]),
+        "cost": _sum([usage.cost for usage in usages]),
+    }
+
+
+def _sum(counts: list[float | None]) -> float | None:
+    return sum(filter(None, counts)) if counts and None not in counts else None
+
+
+def _edges(state: State) -> list[tuple[str, str, str, int]]:
+    taken = Counter((hop.kind, hop.source, hop.target) for hop in state.hops)
+    return [(*edge, count) for edge, count in taken.items()]
+
+
+def _findings(graph: Graph, state: State) -> list[str]:
+    try:
+        return sorted({finding.kind for finding in findings.find(graph, state)})
+    except Exception:
+        # Findings are advice. A fault in them must not keep a run from ending.
+        logger.exception("The findings of a run could not be computed")
+        return []

@@ -1,0 +1,41 @@
+"""What a command's TEAM, --user and --input stand for."""
+
+from collections.abc import Sequence
+
+from django.contrib.auth.models import User
+
+from designer import actions, drafts
+from designer.access import teams_for
+from designer.gallery.argument import team_document
+from designer.models import Team, Version
+from swarmstudio.accounts import people
+from swarmstudio.engine.text import storable
+from swarmstudio.errors import Refused
+
+
+def user_named(username: str | None) -> User:
+    """With no name, the first admin."""
+    if username is None:
+        return people.first_admin()
+    user = people.everyone().filter(username=storable(username), is_active=True).first()
+    if user is None:
+        raise Refused(f"There is no active user called {username!r}. `swarmstudio token NAME` makes one.")
+    return user
+
+
+def version_of(argument: str, user: User, team: Team | None = None) -> Version:
+    """An unpublished version of the user's team of that name, which is made if need be. Its draft is left alone.
+
+    `team` is the one to prefer, should several have the name.
+    """
+    document = team_document(argument)
+    named = teams_for(user).filter(owner=user, name=drafts.heading(document)["name"]).order_by("created")
+    found = (named.filter(id=team.id).first() if team else None) or named.first()
+    return actions.freeze(found or actions.create_team(user, document), user, document)
+
+
+def inputs_of(pairs: Sequence[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise Refused(f"--input takes NAME=VALUE, not {pair!r}.")
+    return dict(pair.split("=", 1) for pair in pairs)

@@ -1,0 +1,64 @@
+"""This process's Celery worker. It runs in threads, whether inside the studio or as `swarmstudio worker`."""
+
+import logging
+import os
+import threading
+import time
+from uuid import UUID, uuid4
+
+from celery.worker import state as celery_state
+from django.conf import settings
+
+from runs import telemetry
+from runs.live.publisher import Publisher
+from runs.worker.host import Host
+from runs.worker.sweeper import Sweeper
+from swarmstudio.celery import app
+
+logger = logging.getLogger(__name__)
+
+CONCURRENCY = 200
+
+_host: Host | None = None
+
+
+def start_embedded(concurrency: int = CONCURRENCY) -> None:
+    """Returns at once."""
+    global _host
+    publisher = Publisher()
+    _host = host = Host(concurrency, [publisher, *telemetry.audiences()])
+    host.keep_running(publisher.serve())
+    host.keep_running(Sweeper(host).serve())
+    threading.Thread(target=_consume, args=[host], name="celery", daemon=True).start()
+
+
+def stop() -> None:
+    """Hand every run over, so that another worker or the next start takes it up at once."""
+    if _host:
+        celery_state.should_stop = os.EX_OK
+        _host.stop()
+        telemetry.flush()
+
+
+def carry(run_id: UUID) -> None:
+    if _host is None:
+        raise RuntimeError("Start workers with `swarmstudio worker`, which also sweeps and hands runs over.")
+    _host.carry_and_wait(run_id)
+
+
+def _consume(host: Host) -> None:
+    # The command that started us has run Django's checks already.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
+    app.conf.update(worker_disable_prefetch=bool(settings.REDIS_URL), worker_enable_remote_control=False)
+    while not host.stopping:
+        app.WorkController(
+            hostname=f"{uuid4().hex[:8]}@swarmstudio",
+            pool_cls="threads",
+            concurrency=host.capacity,
+            # In memory there is nobody to share with, and a full prefetch window is reopened only every two seconds.
+            prefetch_multiplier=1 if settings.REDIS_URL else 0,
+            without_gossip=True,
+            without_heartbeat=True,
+            without_mingle=True,
+        ).start()
+        time.sleep(1)

@@ -1,0 +1,65 @@
+"""One run's models, and what each call must pass first: the owner's monthly cap and a place on the connection."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, nullcontext
+
+from django.contrib.auth.models import User
+
+from designer.connections import catalog
+from runs import spend
+from runs.database import patiently
+from runs.models import Lease
+from runs.worker.places import Places
+from swarmstudio import providers
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.ports import Model, ModelError
+from swarmstudio.engine.spec import DRY_RUN
+from swarmstudio.errors import Refused
+from swarmstudio.providers.dry_run import DryRun
+from swarmstudio.providers.setup import ModelSetup
+
+# How soon a running run notices that its owner was given a cap, or that it changed.
+CAP_SECONDS = 2
+
+
+class Gate:
+    def __init__(self, lease: Lease, graph: Graph, owner: User, places: Places) -> None:
+        """Reads the database."""
+        self._lease = lease
+        self._owner = owner
+        self._places = places
+        self._models: dict[str, Model] = {DRY_RUN: DryRun(graph)}
+        self._setups: dict[str, ModelSetup] = {}
+        self._cap = catalog.monthly_cap(owner)
+        self._cap_read = time.monotonic()
+
+    async def model(self, name: str) -> Model:
+        if name not in self._models:
+            try:
+                self._setups[name] = await patiently(catalog.resolve, name)
+            except Refused as refused:
+                raise ModelError(refused.message) from refused
+            # The first model of a provider imports its client, which the other runs must not wait for.
+            self._models.setdefault(name, await asyncio.to_thread(providers.build, self._setups[name]))
+        return self._models[name]
+
+    @asynccontextmanager
+    async def admit(self, name: str, on_wait: Callable[[], None]) -> AsyncIterator[None]:
+        setup = self._setups.get(name)
+        limited = setup and setup.max_calls
+        async with (
+            self._places.hold(self._lease, setup.connection, limited, on_wait) if setup and limited else nullcontext()
+        ):
+            await self._check_cap(self._models[name])
+            yield
+
+    async def _check_cap(self, model: Model) -> None:
+        if time.monotonic() - self._cap_read > CAP_SECONDS:
+            self._cap_read = time.monotonic()
+            self._cap = await patiently(catalog.monthly_cap, self._owner)
+        if self._cap is None or spend.unit_cost(model) == 0:
+            return
+        if why := await patiently(spend.past_cap, self._owner.id, self._cap):
+            raise ModelError(why, reason="max_cost")

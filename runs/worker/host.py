@@ -1,0 +1,134 @@
+"""The one event loop that all of a worker's runs share."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Coroutine, Sequence
+from concurrent.futures import CancelledError, Future
+from contextlib import suppress
+from typing import Any, TypeVar
+from uuid import UUID, uuid4
+
+from django.conf import settings
+
+from runs import ending
+from runs.audience import Audience
+from runs.database import patiently
+from runs.models import Lease
+from runs.store import lease as leases
+from runs.store import orders
+from runs.store.append import Outcome
+from runs.store.writer import Writer
+from runs.worker.holding import Holding
+from runs.worker.places import Places
+
+T = TypeVar("T")
+logger = logging.getLogger(__name__)
+
+ORDER_SECONDS = 0.2
+BACKGROUND_RUNS = 16
+# Stopping takes at most the sum of these. A tool that is cut off makes its run wait for a person.
+TOOL_GRACE_SECONDS = 0.5
+CANCEL_SECONDS = 0.3
+RELEASE_SECONDS = 0.7
+
+
+class Host:
+    def __init__(self, capacity: int, audiences: Sequence[Audience] = ()) -> None:
+        self.id = uuid4().hex
+        self.capacity = capacity
+        self.background_capacity = max(1, min(BACKGROUND_RUNS, capacity // 2))
+        self.held: dict[UUID, Holding] = {}
+        self.stopping = False
+        self.freed = asyncio.Event()
+        self._audiences = audiences
+        self._loop = asyncio.new_event_loop()
+        self.writer = Writer(self._loop)
+        self._places = Places(self.writer)
+        self._services: list[Future[None]] = []
+        self._thread = threading.Thread(target=self._serve, name="runs", daemon=True)
+        self._thread.start()
+        for service in (self._renew_leases(), self._pass_orders(), self._places.serve()):
+            self.keep_running(service)
+
+    def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+    def keep_running(self, service: Coroutine[Any, Any, None]) -> None:
+        self._services.append(self.submit(service))
+
+    def carry_and_wait(self, run_id: UUID) -> None:
+        if not self.stopping:
+            with suppress(CancelledError):
+                self.submit(self.carry(run_id)).result()
+
+    async def carry(self, run_id: UUID) -> None:
+        """Run it until it ends, waits or changes hands. Does nothing if it is not there to be taken."""
+        outcome: Outcome | None = Outcome.REQUEUED
+        while outcome is Outcome.REQUEUED and not self.stopping:
+            lease = await self.writer.do(leases.claim, run_id, self.id)
+            outcome = await self._hold(lease) if lease else None
+        if outcome is Outcome.SETTLED:
+            await patiently(ending.announce, run_id)
+
+    def background_room(self) -> int:
+        return self.background_capacity - sum(holding.background for holding in self.held.values())
+
+    def has_suspect(self) -> bool:
+        """Suspects are held one at a time, so that a run that kills its workers takes no other to `worker_lost`."""
+        return any(holding.suspect for holding in self.held.values())
+
+    def stop(self) -> None:
+        if not self.stopping:
+            self.stopping = True
+            self.submit(self._hand_over()).add_done_callback(lambda _: self._loop.call_soon_threadsafe(self._loop.stop))
+            self._thread.join(TOOL_GRACE_SECONDS + CANCEL_SECONDS + RELEASE_SECONDS + CANCEL_SECONDS)
+
+    async def _hold(self, lease: Lease) -> Outcome | None:
+        holding = Holding(lease, self.writer, self._places, self._audiences)
+        no_room = (holding.background and self.background_room() < 1) or (holding.suspect and self.has_suspect())
+        if no_room or self.stopping:
+            await self.writer.do(leases.give_up, lease)
+            return None
+        if earlier := self.held.get(lease.run_id):
+            earlier.lose()
+        self.held[lease.run_id] = holding
+        try:
+            return await holding.run()
+        finally:
+            if self.held.get(lease.run_id) is holding:
+                del self.held[lease.run_id]
+            if holding.background or lease.losses:
+                self.freed.set()
+
+    async def _renew_leases(self) -> None:
+        while True:
+            await asyncio.sleep(settings.LEASE_SECONDS / 4)
+            if held := dict(self.held):
+                epochs = await self.writer.do(leases.renew, self.id, list(held))
+                for run_id, holding in held.items():
+                    if epochs.get(run_id) != holding.lease.epoch:
+                        holding.lose()
+
+    async def _pass_orders(self) -> None:
+        while True:
+            await asyncio.sleep(ORDER_SECONDS)
+            if self.held:
+                for row in await self.writer.do(orders.for_worker, self.id):
+                    if holding := self.held.get(row.run_id):
+                        holding.order(row)
+
+    async def _hand_over(self) -> None:
+        if stops := [asyncio.create_task(holding.stop(TOOL_GRACE_SECONDS)) for holding in self.held.values()]:
+            await asyncio.wait(stops, timeout=TOOL_GRACE_SECONDS + CANCEL_SECONDS)
+        release = self.writer.do(leases.release, Lease.objects.filter(worker=self.id))
+        await asyncio.wait([release], timeout=RELEASE_SECONDS)
+        if others := asyncio.all_tasks() - {asyncio.current_task()}:
+            for task in others:
+                task.cancel()
+            await asyncio.wait(others, timeout=CANCEL_SECONDS)
+
+    def _serve(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop):
+            self._loop.run_forever()
+            self.writer.close(CANCEL_SECONDS)
