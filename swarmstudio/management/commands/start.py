@@ -10,6 +10,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import connection
 
+from runs import live, worker
 from swarmstudio.accounts import links, people
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -34,12 +35,16 @@ class Command(BaseCommand):
         def ready(loop: asyncio.AbstractEventLoop, bound_port: int) -> None:
             first_page = self._announce(host, bound_port)
             connection.close()
+            live.attach(loop)
+            if not settings.REDIS_URL:
+                worker.start_embedded()
             if not no_browser:
                 threading.Thread(target=webbrowser.open, args=[first_page], daemon=True).start()
 
         # A shell starts background jobs with SIGINT ignored, and Twisted would leave it so.
         signal.signal(signal.SIGINT, signal.default_int_handler)
         serve(host, port, ready)
+        worker.stop()
         _exit_soon()
 
     def _announce(self, host: str, port: int) -> str:
