@@ -1,0 +1,61 @@
+"""What a team did with one case, over all of the case's messages: all that a check may look at."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from runs.evals.case import handoff_name
+from swarmstudio.engine.state import State, Turn
+
+GUARDRAILS = frozenset(
+    {
+        "max_handoffs",
+        "max_iterations",
+        "execution_timeout",
+        "node_timeout",
+        "repetitive_handoff",
+        "max_model_calls",
+        "max_total_tokens",
+        "max_cost",
+    }
+)
+# The engine carries these out itself, so no tool is started for them.
+_ENGINE_TOOLS = ("ask_user", "remember")
+
+
+@dataclass(frozen=True)
+class Conduct:
+    node_history: list[str] = field(default_factory=list)
+    agents: set[str] = field(default_factory=set)
+    handoffs: set[str] = field(default_factory=set)
+    tools: set[str] = field(default_factory=set)
+    guardrails: list[str] = field(default_factory=list)  # every limit that fired, in a delegate or nested team too
+    output: str = ""
+
+    def visited(self, name: str) -> bool:
+        return any(is_within(path, name) for path in self.node_history)
+
+
+def is_within(path: str, name: str) -> bool:
+    """A nested team's name stands for any of its members."""
+    return path == name or path.startswith(name + "/")
+
+
+def observe(states: Sequence[State], output: str) -> Conduct:
+    turns = [turn for state in states for turn in state.turns]
+    hops = [hop for state in states for hop in state.hops if hop.kind == "handoff"]
+    halts = [scope.halted.reason for state in states for scope in state.scopes if scope.halted]
+    return Conduct(
+        node_history=[turn.node for turn in turns],
+        agents={turn.node for turn in turns if turn.kind == "agent"},
+        handoffs={handoff_name(hop.source, hop.target) for hop in hops},
+        tools={name for turn in turns for name in _tools(turn) if name},
+        guardrails=list(dict.fromkeys(reason for reason in halts if reason in GUARDRAILS)),
+        output=output,
+    )
+
+
+def _tools(turn: Turn) -> Iterator[str]:
+    """Each tool that ran, by its name in the team file and by the function's, which differ for an MCP server."""
+    for task in [turn.own_task] if turn.own_task else [task for step in turn.steps for task in step.tasks]:
+        if task.call.kind == "tool" and (task.started or task.call.target in _ENGINE_TOOLS):
+            yield from (task.call.target, task.call.function)

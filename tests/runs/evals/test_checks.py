@@ -1,0 +1,38 @@
+import pytest
+
+from runs.evals.case import Case
+from runs.evals.checks import CHECKS, Failure, failures
+from runs.evals.conduct import Conduct
+
+CONDUCT = Conduct(
+    node_history=["desk", "content/writer", "desk"],
+    agents={"desk", "content/writer"},
+    handoffs={"desk -> content"},
+    tools={"search"},
+    guardrails=["max_handoffs"],
+    output="The CURSED Straße,\nand its cafe\u0301.",
+)
+MET_AND_MISSED = {
+    "entry": ("desk", "content", "It began with desk, not content."),
+    "min_distinct_agents": (2, 3, "Only 2 of the 3 agents wanted took a turn."),
+    "required_agents": (["content", "content/writer"], ["desk", "writer", "con"], "Never took a turn: writer, con."),
+    "forbidden_agents": (["con"], ["content"], "Took a turn: content."),
+    "handoffs": (["desk→content"], [{"from": "content", "to": "desk"}], "Never handed off: content -> desk."),
+    "tools_called": (["search"], ["book"], "Never called: book."),
+    "max_turns": (3, 2, "It took 3 turns; the most allowed is 2."),
+    "no_guardrail": (False, True, "A limit fired: max_handoffs."),
+    "keywords": (["curse", "STRASSE, and", "Café"], ["curse", "castle"], "Not in the output: “castle”."),
+    "forbidden_keywords": (["castle"], ["cursed"], "In the output: “cursed”."),
+}
+
+
+@pytest.mark.parametrize("key", CHECKS)
+def test_each_check_can_pass_and_names_itself_when_it_fails(key):
+    met, missed, message = MET_AND_MISSED[key]
+    assert failures(Case(task="Go", **{key: met}), CONDUCT) == []
+    assert failures(Case(task="Go", **{key: missed}), CONDUCT) == [Failure(key, message)]
+
+
+def test_every_failed_check_is_reported():
+    found = failures(Case(task="Go", entry="other", max_turns=1, keywords=["curse"]), CONDUCT)
+    assert [failure.check for failure in found] == ["entry", "max_turns"]
