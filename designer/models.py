@@ -12,7 +12,7 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
-from swarmstudio.engine import spec
+from swarmstudio.engine import spec, teamfile
 
 Document = dict[str, Any]
 
@@ -67,7 +67,7 @@ class Version(models.Model):
 
     @cached_property
     def spec(self) -> spec.Team:
-        return spec.Team.model_validate(json.loads(self.document))
+        return teamfile.parse(json.loads(self.document))
 
 
 class SetAside(models.Model):
