@@ -73,7 +73,9 @@ def withdraw_consent(request: UserRequest, team_id: UUID) -> HttpResponse:
 
 def _way_back(request: UserRequest, team: Team) -> str:
     target = request.POST.get("next") or request.GET.get("next") or request.headers.get("Referer", "")
-    ours = url_has_allowed_host_and_scheme(target, {request.get_host()}) and target.startswith(("/", "http"))
+    ours = url_has_allowed_host_and_scheme(target, {request.get_host()}) and target.startswith(
+        ("/", "http://", "https://")
+    )
     return target if ours else team.get_absolute_url()
 
 

@@ -7,7 +7,6 @@ from weakref import WeakKeyDictionary
 
 from pydantic_monty import (
     AsyncMonty,
-    CollectString,
     MontyCrashedError,
     MontyError,
     MontyRuntimeError,
@@ -18,7 +17,7 @@ from pydantic_monty import (
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, ToolError
 from swarmstudio.engine.spec import MAX_RESULT_BYTES, PythonTool
-from swarmstudio.tools.kind import DeclaredKind, Kind
+from swarmstudio.tools.kind import DeclaredKind, Kind, TooLarge
 from swarmstudio.tools.parameters import values_of
 
 LIMITS = ResourceLimits(max_feed_duration_secs=10, max_total_sleep_secs=10, max_memory=128_000_000)
@@ -71,18 +70,35 @@ def _variable(parameter: str) -> str:
     return f"{name}_" if keyword.iskeyword(name) else name
 
 
+class _Printed:
+    """What the code prints. The sandbox would go on after a callback's error, so too much sets off a deadline."""
+
+    def __init__(self) -> None:
+        self.output = ""
+        self.deadline = asyncio.timeout(None)
+
+    def __call__(self, stream: str, text: str) -> None:
+        if len(self.output) <= MAX_RESULT_BYTES + 1:  # a last line break is not part of the result
+            self.output += text
+        elif not self.deadline.expired():
+            self.deadline.reschedule(0)
+
+
 async def _run(code: str, variables: Json) -> str:
-    printed = CollectString(max_bytes=MAX_RESULT_BYTES)
+    printed = _Printed()
+    places = _places.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(SANDBOXES_AT_ONCE))
     try:
-        async with _places.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(SANDBOXES_AT_ONCE)):
+        async with places, printed.deadline:
             value = await _evaluate(code, variables, printed)
+    except TimeoutError:
+        raise TooLarge("What the code printed") from None
     except MontyError as error:
         raise ToolError(printed.output + _explain(error)) from None
     return printed.output + value if value else printed.output.removesuffix("\n")
 
 
-async def _evaluate(code: str, variables: Json, printed: CollectString) -> str:
-    async with AsyncMonty(min_processes=0, max_processes=1) as pool, pool.checkout(limits=LIMITS) as session:
+async def _evaluate(code: str, variables: Json, printed: _Printed) -> str:
+    async with AsyncMonty(max_processes=1) as pool, pool.checkout(limits=LIMITS) as session:
         value = await session.feed_run(code, inputs=variables, print_callback=printed)
         if value is None or isinstance(value, str):
             return value or ""

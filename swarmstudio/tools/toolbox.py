@@ -51,11 +51,14 @@ async def open_toolbox(
 
 async def _see_through(task: asyncio.Task[None]) -> None:
     """Wait for the task even if cancelled meanwhile: a half-closed toolbox would leave programs running."""
-    try:
-        await asyncio.shield(task)
-    except asyncio.CancelledError:
-        await asyncio.wait([task])
-        raise
+    cancelled = None
+    while not task.done():
+        try:
+            await asyncio.shield(task)
+        except asyncio.CancelledError as error:
+            cancelled = error
+    if cancelled:
+        raise cancelled
 
 
 class _Toolbox:

@@ -32,6 +32,8 @@ def host_rule(typed: str) -> str:
         raise mistake from None
     if not _HOST.fullmatch((url.raw_host or "").rstrip(".")) or url.user or url.password:
         raise mistake
+    if "://" not in typed and url.path.strip("/").isdigit():  # a range, such as 10.0.0.0/8
+        raise mistake
     return _host(url) if port is None else f"{_host(url)}:{port}"
 
 

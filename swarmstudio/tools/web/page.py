@@ -18,6 +18,7 @@ from swarmstudio.tools.web.fetch import Request, Response, fetch, web_url
 MAX_PAGE_BYTES = 5_000_000
 
 _UNREAD = "script, style, noscript, template, svg, iframe, nav, title, body > footer, [hidden], [role=navigation]"
+_DEEPEST = 100
 _ACCEPT = {"Accept": "text/html, application/xhtml+xml, text/*;q=0.9, */*;q=0.5"}
 
 
@@ -41,17 +42,27 @@ class ReadWebPage(Kind[None]):
 
 
 def _readable(response: Response) -> str:
-    page = BeautifulSoup(response.body, "html.parser", from_encoding=response.charset)
+    page = BeautifulSoup(response.body, "lxml", from_encoding=response.charset)
     title = page.title.get_text(" ", strip=True) if page.title else ""
     for unread in page.select(_UNREAD):
         unread.decompose()
     content = page.select_one("main, [role=main]") or page
+    _flatten_depths(content)
     _resolve_links(content, str(response.url))
     for image in content.select("img"):
         image.replace_with(str(image.get("alt", "")))
     converter = MarkdownConverter(heading_style=ATX, bullets="-", escape_asterisks=False, escape_underscores=False)
     text = re.sub(r"\n\s*\n", "\n\n", converter.convert_soup(content)).strip()
     return f"Title: {title}\n\n{text}".strip() if title else text
+
+
+def _flatten_depths(content: Tag) -> None:
+    """Tags that are never closed nest without end, and the converter recurses."""
+    level = [content]
+    for _ in range(_DEEPEST):
+        level = [child for tag in level for child in tag.children if isinstance(child, Tag)]
+    for tag in level:
+        tag.string = tag.get_text(" ")
 
 
 def _resolve_links(content: Tag, base: str) -> None:

@@ -1,0 +1,67 @@
+import html
+import json
+from base64 import b64encode, urlsafe_b64encode
+from urllib.parse import quote, quote_plus
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from swarmstudio.tools.blanking import Blanker
+from swarmstudio.tools.supplies import HttpServer, Secret, StdioServer, Supplies
+from tests.tools.calling import KEY, SUPPLIES
+
+ENCODERS = {
+    "plain": str,
+    "path": quote,
+    "query": lambda text: quote(text, safe=""),
+    "form": quote_plus,
+    "query twice": lambda text: quote(quote(text, safe=""), safe=""),
+    "json": lambda text: json.dumps(text)[1:-1],
+    "json twice": lambda text: json.dumps(json.dumps(text)[1:-1])[1:-1],
+    "json with slashes": lambda text: json.dumps(text, ensure_ascii=False)[1:-1].replace("/", "\\/"),
+    "html": html.escape,
+    "base64": lambda text: b64encode(text.encode()).decode(),
+    "hex": lambda text: text.encode().hex(),
+}
+
+
+def blanker_of(**values):
+    return Blanker(Supplies(secrets={name: Secret("api.test", value) for name, value in values.items()}))
+
+
+@pytest.mark.parametrize("encode", ENCODERS.values(), ids=ENCODERS)
+def test_secret_is_blanked_in_its_encoded_forms(encode):
+    assert Blanker(SUPPLIES).blank(f"got <{encode(KEY)}>") == "got <[secret KEY]>"
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(st.text(st.characters(exclude_categories=["Cs", "Cc"]), min_size=8, max_size=30))
+def test_any_secret_is_blanked_in_every_form(value):
+    blanker = blanker_of(K=value)
+    for name, encode in ENCODERS.items():
+        assert "[secret K]" in blanker.blank(encode(value)), name
+
+
+@pytest.mark.parametrize("encode", [b64encode, urlsafe_b64encode])
+@pytest.mark.parametrize("user", ["a:", "ab:", "abc:"])
+def test_secret_is_blanked_inside_a_longer_base64_text(encode, user):
+    blanked = Blanker(SUPPLIES).blank(encode(f"{user}{KEY}!".encode()).decode())
+    assert len(blanked.replace("[secret KEY]", "")) <= 12
+
+
+def test_secret_that_begins_with_another_is_blanked_whole():
+    assert blanker_of(SHORT="abcd", LONG="abcd-efgh").blank("abcd-efgh abcd") == "[secret LONG] [secret SHORT]"
+
+
+def test_servers_credentials_are_blanked_but_not_their_short_settings():
+    servers = {
+        "a": StdioServer(("a",), {"TOKEN": "token-of-a", "DEBUG": "true"}),
+        "b": HttpServer("http://b.test/?key=key-in-url", {"Authorization": "Bearer token-of-b"}),
+    }
+    blanked = Blanker(Supplies(servers=servers)).blank("true token-of-a token-of-b key-in-url")
+    assert blanked == "true [secret TOKEN] [secret Authorization] [secret key]"
+
+
+def test_supplies_print_no_secret():
+    assert "s3cr3t" not in repr(SUPPLIES)
