@@ -4,6 +4,8 @@
 class Refused(Exception):
     """Its message names the cause and is shown as it is, on a page, in an API answer or in the terminal."""
 
+    url = ""  # the page where the user can clear the way, if there is one
+
     def __init__(self, message: str, status: int = 400, code: str = "bad_request") -> None:
         super().__init__(message)
         self.message = message

@@ -28,10 +28,12 @@ class ExplainRefusals(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         if not isinstance(exception, Refused):
             return None
+        error = {"code": exception.code, "message": exception.message}
+        if exception.url:
+            error["url"] = exception.url
         if _from_script(request):
-            error = {"code": exception.code, "message": exception.message}
             return JsonResponse({"error": error}, status=exception.status)
-        return render(request, "refused.html", {"message": exception.message}, status=exception.status)
+        return render(request, "refused.html", error, status=exception.status)
 
 
 def _from_script(request: HttpRequest) -> bool:

@@ -20,6 +20,7 @@ SECRET_KEY = environment.text("SWARMSTUDIO_SECRET_KEY") or secret_key.stored_in(
 PUBLIC_URL = environment.origin("SWARMSTUDIO_URL")
 REDIS_URL = environment.redis_url("REDIS_URL")
 LEASE_SECONDS = environment.seconds("SWARMSTUDIO_LEASE_SECONDS", default=15)
+MAX_REQUESTS_A_SECOND = environment.count("SWARMSTUDIO_MAX_REQUESTS_A_SECOND", default=100)
 MAX_UNFINISHED_RUNS = environment.count("SWARMSTUDIO_MAX_UNFINISHED_RUNS", default=500)
 DEBUG = environment.text("SWARMSTUDIO_DEBUG") == "1"
 
@@ -30,6 +31,8 @@ INSTALLED_APPS = [
     "designer.connections",
     "designer.toolshed",
     "runs",
+    "runs.evals",
+    "runs.review",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -78,6 +81,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "runs.inspector.waiting.count_for_the_nav",
             ],
         },
     },

@@ -9,6 +9,10 @@ from swarmstudio.health import healthz
 urlpatterns = [
     path("", include("swarmstudio.accounts.urls")),
     path("", include("designer.toolshed.urls")),
+    path("", include("runs.inspector.urls")),
+    path("", include("runs.review.urls")),
+    path("", include("runs.evals.urls")),
+    path("", include("runs.insights.urls")),
     path("healthz", healthz, name="healthz"),
     path("help/", TemplateView.as_view(template_name="help.html"), name="help"),
     path("admin/", admin.site.urls),

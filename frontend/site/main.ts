@@ -20,6 +20,13 @@ document.addEventListener("htmx:load", () => localiseTimes());
 document.addEventListener("htmx:configRequest", (event) => {
   (event as CustomEvent).detail.headers["X-CSRFToken"] = csrfToken();
 });
+// A request that was sent to the login page must not put that page inside this one.
+document.addEventListener("htmx:beforeSwap", (event) => {
+  if (new URL((event as CustomEvent).detail.xhr.responseURL).pathname === "/login/") {
+    event.preventDefault();
+    location.reload();
+  }
+});
 document.addEventListener("htmx:responseError", (event) => toast(explain((event as CustomEvent).detail.xhr), "danger"));
 document.addEventListener("htmx:sendError", () => toast("The studio cannot be reached.", "danger"));
 Object.assign(window, { htmx });

@@ -1,0 +1,17 @@
+import { followTicks } from "./ticks";
+import { followTurn, listenForKeys } from "./verdicts";
+
+document.addEventListener("change", ({ target }) => {
+  if (target instanceof HTMLSelectElement && target.closest(".filters > .row")) target.form?.requestSubmit();
+});
+// Without its empty fields, the address is short enough to share.
+document.querySelector<HTMLFormElement>("form.filters")?.addEventListener("formdata", ({ formData }) => {
+  for (const [name, value] of [...formData]) {
+    if (value === "") formData.delete(name);
+  }
+});
+
+const list = document.querySelector<HTMLFormElement>("form[data-choose]");
+if (list) followTicks(list);
+if (document.querySelector("[data-keys]")) listenForKeys();
+followTurn();

@@ -1,0 +1,24 @@
+"""Writing down who reviewed, stopped or deleted what."""
+
+from django.contrib.auth.models import User
+
+from runs.models import Run
+from runs.review.models import AuditEntry
+
+
+def record(user: User | None, action: AuditEntry.Action, run: Run | None = None, detail: str = "") -> None:
+    whose = f"{run.owner.username}’s run of {run.team.name}" if run else ""
+    AuditEntry.objects.create(
+        actor=user.username if user else "",
+        action=action,
+        run_id=run.id if run else None,
+        detail=": ".join(filter(None, [whose, detail])),
+    )
+
+
+def note_stop(run: Run, user: User, **_: object) -> None:
+    record(user, AuditEntry.Action.STOPPED, run)
+
+
+def note_deletion(run: Run, user: User | None, **_: object) -> None:
+    record(user, AuditEntry.Action.DELETED, run)

@@ -1,0 +1,58 @@
+"""What the filter form above a list shows."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django.db.models import QuerySet
+
+from designer.models import Team
+from runs.models import Tag
+from runs.review.filters import RunFilter
+
+_ALWAYS_SHOWN = ("q", "team", "status")
+_NOT_FILTERS = ("page", "run")
+_TEAMS_OFFERED = 100
+_RUNS_FOR_SUGGESTIONS = 300
+
+
+def context(run_filter: RunFilter, teams: QuerySet[Team], without: tuple[str, ...] = ()) -> dict[str, Any]:
+    form, query = run_filter.form, run_filter.data
+    run_filter.is_valid()
+    form.fields["team"].widget.choices = _team_choices(teams, form.cleaned_data.get("team"))
+    more = [field for field in form if field.name not in (*_ALWAYS_SHOWN, *without)]
+    in_use = [(name, value) for name, values in query.lists() for value in values if value and name not in _NOT_FILTERS]
+    return {
+        "form": form,
+        "more": more,
+        "more_in_use": sum(bool(field.value()) for field in more),
+        "carried": [(name, value) for name, value in in_use if name not in form.fields],
+        "chips": _repeated(run_filter),
+        "suggestions": _suggestions(run_filter),
+        "in_use": bool(in_use),
+        "narrowed": any(name != "team" for name, _ in in_use),
+        "query": f"?{urlencode(in_use)}" if in_use else "",
+    }
+
+
+def _repeated(run_filter: RunFilter) -> list[str]:
+    """A menu shows one value, so several are spelled out."""
+    chosen = run_filter.form.cleaned_data.items()
+    return [f"{name}: {' or '.join(value)}" for name, value in chosen if isinstance(value, list) and len(value) > 1]
+
+
+def _team_choices(teams: QuerySet[Team], chosen: object) -> list[tuple[object, str]]:
+    names: dict[object, str] = dict(teams.order_by("-updated").values_list("id", "name")[:_TEAMS_OFFERED])
+    if chosen and chosen not in names:
+        names[chosen] = teams.filter(id=str(chosen)).values_list("name", flat=True).first() or "Another team"
+    return [("", "Any team"), *sorted(names.items(), key=lambda choice: choice[1].casefold())]
+
+
+def _suggestions(run_filter: RunFilter) -> dict[str, list[str]]:
+    """Names from the newest runs that this person may see."""
+    newest = dict(run_filter.queryset.values_list("id", "owner__username")[:_RUNS_FOR_SUGGESTIONS])
+    tags = sorted(set(Tag.objects.filter(run__in=list(newest)).values_list("kind", "value")))
+    return {
+        "user": sorted(set(newest.values())),
+        "model": [value for kind, value in tags if kind == Tag.Kind.MODEL],
+        "agent": [value for kind, value in tags if kind == Tag.Kind.AGENT],
+    }

@@ -1,0 +1,137 @@
+"""The lists of runs: one's own history, and for staff the live board, everyone's runs and their charts."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count, QuerySet
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST, require_safe
+
+from designer.access import teams_for
+from designer.models import Team
+from runs import actions
+from runs.access import run_or_404
+from runs.models import UNFINISHED, Run
+from runs.review import audit, charts, filter_bar, spreadsheet
+from runs.review.filters import RunFilter
+from runs.review.models import AuditEntry
+from runs.review.paging import page_of
+from runs.review.rows import rows_of
+from swarmstudio.accounts.access import UserRequest, staff_only
+from swarmstudio.errors import Refused
+
+_CARDS_A_COLUMN = 30
+_DAYS_CHARTED = 30
+
+
+@require_safe
+def history(request: UserRequest) -> HttpResponse:
+    run_filter = RunFilter(request.GET, Run.objects.filter(owner=request.user), request.user)
+    teams = teams_for(request.user)
+    context = _list(request, run_filter, teams, without=("user",))
+    chosen = run_filter.form.cleaned_data.get("team")
+    team = teams.filter(id=chosen).first() if chosen else None
+    return render(request, "review/team_history.html" if team else "review/history.html", {**context, "team": team})
+
+
+@staff_only
+@require_safe
+def all_runs(request: UserRequest) -> HttpResponse:
+    return render(request, "review/runs.html", _list(request, everyones(request), Team.objects.all()))
+
+
+@staff_only
+@require_safe
+def board(request: UserRequest) -> HttpResponse:
+    counts = dict(Run.objects.unfinished().order_by().values_list("status").annotate(runs=Count("*")))
+    columns = []
+    for status in UNFINISHED:
+        oldest = Run.objects.filter(status=status).order_by("created").values_list("id", flat=True)[:_CARDS_A_COLUMN]
+        columns.append({"status": status, "count": counts.get(status, 0), "rows": rows_of(list(oldest))})
+    return render(request, "review/board.html", {"columns": columns})
+
+
+@staff_only
+@require_safe
+def chart_page(request: UserRequest) -> HttpResponse:
+    today = timezone.now().date()
+    if not {"since", "until"} & request.GET.keys():
+        query = request.GET.copy()
+        query["since"] = (today - timedelta(days=_DAYS_CHARTED - 1)).isoformat()
+        return redirect(f"{request.path}?{query.urlencode()}")
+    run_filter = everyones(request)
+    bar = filter_bar.context(run_filter, Team.objects.all())
+    dates = run_filter.form.cleaned_data
+    drawn = charts.draw(run_filter.runs, dates.get("since"), min(dates.get("until") or today, today))
+    return render(request, "review/charts.html", {"filters": bar, "charts": drawn, "outcomes": charts.OUTCOMES})
+
+
+@staff_only
+@require_safe
+def export(request: UserRequest) -> StreamingHttpResponse:
+    run_filter = everyones(request)
+    if not run_filter.is_valid():
+        raise Refused(" ".join(f"{name}: {errors[0]}" for name, errors in run_filter.errors.items()))
+    audit.record(request.user, AuditEntry.Action.EXPORTED, detail=request.GET.urlencode() or "all runs")
+    headers = {"Content-Disposition": f'attachment; filename="runs-{timezone.now():%Y-%m-%d}.csv"'}
+    return StreamingHttpResponse(spreadsheet.lines(run_filter.runs), "text/csv; charset=utf-8", headers=headers)
+
+
+@require_POST
+def stop(request: UserRequest) -> HttpResponse:
+    unfinished = [run for run in _chosen(request) if not run.finished]
+    for run in unfinished:
+        actions.cancel_run(run, request.user)
+    count = len(unfinished)
+    messages.info(request, f"Told {count} run{pluralize(count)} to stop." if count else "Nothing was left to stop.")
+    return _back(request)
+
+
+@require_POST
+def delete(request: UserRequest) -> HttpResponse:
+    chosen = _chosen(request)
+    finished = [run for run in chosen if run.finished]
+    for run in finished:
+        actions.delete_run(run, request.user)
+    if finished:
+        messages.success(request, f"Deleted {len(finished)} run{pluralize(finished)}.")
+    if kept := len(chosen) - len(finished):
+        messages.warning(request, f"Kept {kept} unfinished run{pluralize(kept)}. Stop a run before you delete it.")
+    return _back(request)
+
+
+@require_POST
+def compare(request: UserRequest) -> HttpResponse:
+    chosen = sorted(_chosen(request), key=lambda run: run.created)
+    if len(chosen) != 2:
+        raise Refused("Tick exactly two runs to compare them.")
+    return redirect(f"{chosen[0].get_absolute_url()}compare/?with={chosen[1].id}")
+
+
+def everyones(request: UserRequest) -> RunFilter:
+    return RunFilter(request.GET, Run.objects.all(), request.user)
+
+
+def _list(
+    request: UserRequest, run_filter: RunFilter, teams: QuerySet[Team], without: tuple[str, ...] = ()
+) -> dict[str, Any]:
+    page = page_of(request, run_filter.runs.values_list("id", flat=True))
+    return {"filters": filter_bar.context(run_filter, teams, without), "page": page, "rows": rows_of(page.items)}
+
+
+def _chosen(request: UserRequest) -> list[Run]:
+    ids = set(request.POST.getlist("run"))
+    if not ids:
+        raise Refused("Tick at least one run.")
+    return [run_or_404(request.user, run_id) for run_id in ids]
+
+
+def _back(request: UserRequest) -> HttpResponse:
+    came_from = request.POST.get("next", "")
+    is_ours = came_from.startswith("/") and url_has_allowed_host_and_scheme(came_from, None)
+    return redirect(came_from if is_ours else "review:history")

@@ -1,0 +1,77 @@
+"""Reviews, the record of who did what, and the retention period."""
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from runs.models import Run
+
+
+class Verdict(models.TextChoices):
+    GOOD = "good"
+    BAD = "bad"
+    UNSURE = "unsure"
+
+
+class Review(models.Model):
+    """One reviewer's verdict and note, on a whole run or on one turn. Reviewing it again replaces them."""
+
+    NOTE_LENGTH = 10_000
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="reviews")
+    turn = models.PositiveIntegerField(null=True, blank=True, help_text="Counted from 1; empty for the whole run.")
+    reviewer = models.ForeignKey(User, models.PROTECT, related_name="reviews")
+    verdict = models.CharField(max_length=10, choices=Verdict, blank=True)
+    note = models.TextField(blank=True)
+    updated = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = [models.F("turn").asc(nulls_first=True), "updated"]
+        constraints = [
+            models.UniqueConstraint(fields=["run", "reviewer", "turn"], name="one_review_a_turn"),
+            models.UniqueConstraint(fields=["run", "reviewer"], condition=Q(turn=None), name="one_review_a_run"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.verdict or 'note'} on {self.place}"
+
+    @property
+    def place(self) -> str:
+        return f"turn {self.turn}" if self.turn else "the whole run"
+
+
+class AuditEntry(models.Model):
+    """It outlives its run and its actor, so it holds their id and name, and none of the run's text."""
+
+    class Action(models.TextChoices):
+        REVIEWED = "reviewed"
+        WITHDREW = "withdrew", "Withdrew a review"
+        STOPPED = "stopped"
+        DELETED = "deleted"
+        EXPORTED = "exported"
+        RETENTION = "retention", "Set the retention period"
+
+    at = models.DateTimeField(default=timezone.now)
+    actor = models.CharField(max_length=150, blank=True, help_text="Empty for the retention period.")
+    action = models.CharField(max_length=20, choices=Action)
+    run_id = models.UUIDField(null=True, blank=True, db_index=True)
+    detail = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+        verbose_name_plural = "audit entries"
+
+    def __str__(self) -> str:
+        return f"{self.actor or 'retention'}: {self.action}"
+
+
+class Retention(models.Model):
+    """At most one row. Without it, runs are kept for ever."""
+
+    MOST_DAYS = 36_500
+
+    days = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.days} day{'' if self.days == 1 else 's'}"

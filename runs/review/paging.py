@@ -1,0 +1,42 @@
+"""Pages without a total, since counting every match costs far more than showing fifty."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+SIZE = 50
+
+
+@dataclass(frozen=True)
+class Page:
+    """What templates/parts/pager.html asks of a page."""
+
+    items: Sequence[Any]
+    number: int
+    has_next: bool
+
+    @property
+    def has_previous(self) -> bool:
+        return self.number > 1
+
+    @property
+    def has_other_pages(self) -> bool:
+        return self.has_previous or self.has_next
+
+    @property
+    def previous_page_number(self) -> int:
+        return self.number - 1
+
+    @property
+    def next_page_number(self) -> int:
+        return self.number + 1
+
+
+def page_of(request: HttpRequest, items: QuerySet[Any, Any]) -> Page:
+    asked = request.GET.get("page", "")
+    number = max(1, int(asked)) if asked.isdecimal() and len(asked) < 8 else 1
+    found = list(items[(number - 1) * SIZE : number * SIZE + 1])
+    return Page(found[:SIZE], number, len(found) > SIZE)

@@ -1,0 +1,63 @@
+"""Runs as the lists show them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from uuid import UUID
+
+from django.db.models import F
+
+from designer.models import Version
+from runs.inspector.findings import TITLES
+from runs.models import Run
+from runs.review.models import Review
+from swarmstudio.engine.graph import Graph
+
+_TURNS_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class Row:
+    run: Run
+    path: list[tuple[str, int]]  # the first turns: each one's node and colour
+    more_turns: int
+    findings: list[str]
+    verdicts: list[str]
+
+
+def rows_of(ids: Sequence[UUID]) -> list[Row]:
+    """Lists find their ids first, so that searching and sorting never carry whole rows."""
+    runs = (
+        Run.objects.brief()
+        .annotate(
+            owner_name=F("owner__username"),
+            team_name=F("team__name"),
+            version_number=F("version__number"),
+            version_digest=F("version__digest"),
+        )
+        .in_bulk(ids)
+    )
+    judged = Review.objects.filter(run__in=ids, turn=None).exclude(verdict="")
+    verdicts = sorted(set(judged.values_list("run", "verdict")))
+    return [
+        Row(
+            run=run,
+            path=_path(run.node_history[:_TURNS_SHOWN], _colours(run.version_id, run.version_digest)),
+            more_turns=max(0, len(run.node_history) - _TURNS_SHOWN),
+            findings=[TITLES[kind] for kind in run.findings],
+            verdicts=[verdict for run_id, verdict in verdicts if run_id == run.id],
+        )
+        for run in filter(None, map(runs.get, ids))
+    ]
+
+
+def _path(nodes: list[str], colours: dict[str, int]) -> list[tuple[str, int]]:
+    # A fork may have taken its first turns from a version with other nodes.
+    return [(node, colours.get(node, 0)) for node in nodes]
+
+
+@lru_cache(maxsize=1000)
+def _colours(version_id: int, digest: str) -> dict[str, int]:
+    """A version never changes, and the digest tells it from a later one that was given the same id."""
+    graph = Graph(Version.objects.get(pk=version_id).spec)
+    return {path: graph.colour(path) for path in graph.nodes}

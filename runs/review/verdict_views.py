@@ -1,0 +1,111 @@
+"""Giving verdicts: in the queue of unreviewed runs, and in the strip on a run's own page."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST
+
+from designer.models import Team
+from runs import log
+from runs.access import run_or_404
+from runs.inspector import findings
+from runs.models import UNFINISHED, Run, RunQuerySet
+from runs.review import actions, filter_bar
+from runs.review.filters import unreviewed
+from runs.review.forms import ReviewForm
+from runs.review.list_views import everyones
+from runs.review.models import Review
+from swarmstudio.accounts.access import UserRequest, staff_only
+from swarmstudio.errors import Refused
+
+_COUNTED = 1000
+_TURNS_SHOWN = 100
+
+
+@staff_only
+@require_http_methods(["GET", "HEAD", "POST"])
+def queue(request: UserRequest) -> HttpResponse:
+    """One run at a time, newest first. Each has its own address, so the browser's Back returns to it."""
+    run_filter = everyones(request)
+    waiting = unreviewed(run_filter.runs).exclude(status__in=UNFINISHED).order_by("-created", "id")
+    context = {"filters": filter_bar.context(run_filter, Team.objects.all(), without=("verdict",))}
+    if "run" not in request.GET:
+        first = waiting.values_list("id", flat=True).first()
+        return redirect(_queue_url(request.GET, first)) if first else render(request, "review/queue.html", context)
+    run = run_or_404(request.user, request.GET["run"])
+    following = _queue_url(request.GET, _after(run, waiting))
+    error = _save(request, run) if request.method == "POST" else ""
+    if request.method == "POST" and not error:
+        judged = request.POST.get("verdict") and not request.POST.get("turn")
+        return redirect(following if judged else request.get_full_path())
+    left = waiting.order_by()[: _COUNTED + 1].count()
+    place = {"following": following, "left": min(left, _COUNTED), "more_left": left > _COUNTED}
+    return render(request, "review/queue.html", context | place | _story(run) | _reviews(request, run, error))
+
+
+@staff_only
+@require_http_methods(["GET", "HEAD", "POST"])
+def panel(request: UserRequest, run_id: UUID) -> HttpResponse:
+    run = run_or_404(request.user, run_id)
+    error = _save(request, run) if request.method == "POST" else ""
+    return render(request, "review/panel.html", _reviews(request, run, error))
+
+
+@staff_only
+@require_POST
+def withdraw(request: UserRequest, review_id: int) -> HttpResponse:
+    review = get_object_or_404(Review, pk=review_id)
+    actions.withdraw_review(review, request.user)
+    return render(request, "review/reviews.html", _reviews(request, review.run))
+
+
+def _save(request: UserRequest, run: Run) -> str:
+    """Gives what was wrong, if anything was."""
+    form = ReviewForm(request.POST)
+    if not form.is_valid():
+        return " ".join(f"{name.title()}: {errors[0]}" for name, errors in form.errors.items())
+    typed = form.cleaned_data
+    # The form adds to what the reviewer said before: a note keeps their verdict, and a verdict their note.
+    before = run.reviews.filter(reviewer=request.user, turn=typed["turn"]).first() or Review()
+    try:
+        actions.review_run(
+            run, request.user, typed["verdict"] or before.verdict, typed["note"] or before.note, typed["turn"]
+        )
+    except Refused as refusal:
+        return refusal.message
+    return ""
+
+
+def _reviews(request: UserRequest, run: Run, error: str = "") -> dict[str, Any]:
+    return {
+        "run": run,
+        "reviews": run.reviews.select_related("reviewer"),
+        "error": error,
+        "typed": request.POST if error else {},
+        "note_length": Review.NOTE_LENGTH,
+    }
+
+
+def _story(run: Run) -> dict[str, Any]:
+    graph, state = log.graph_and_state(run)
+    return {
+        "turns": [(turn, graph.colour(turn.node)) for turn in state.turns[:_TURNS_SHOWN]],
+        "more_turns": max(0, len(state.turns) - _TURNS_SHOWN),
+        "findings": findings.find(graph, state),
+    }
+
+
+def _after(run: Run, waiting: RunQuerySet) -> UUID | None:
+    later = waiting.filter(Q(created__lt=run.created) | Q(id__gt=run.id), created__lte=run.created)
+    return later.values_list("id", flat=True).first()
+
+
+def _queue_url(query: QueryDict, run_id: UUID | None) -> str:
+    """With no run, the queue starts again from the newest, and so comes back to those that were skipped."""
+    query = query.copy()
+    query.setlist("run", [str(run_id)] if run_id else [])
+    return f"{reverse('review:queue')}?{query.urlencode()}"

@@ -1,0 +1,77 @@
+import random
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from runs.models import Run
+from runs.review import search
+
+
+def found(text):
+    return list(search.matching(Run.objects.all(), text))
+
+
+@pytest.mark.parametrize(
+    ("task", "text"),
+    [
+        ("A cursed castle", "CASTLE curse"),
+        ("Une École à Paris", "école"),
+        ("Поездка в Москву", "МОСКВ"),
+        ("帮我把美元换成欧元", "美元"),
+        ("帮我把美元换成欧元", "换成欧元"),
+        ('Say "hi" AND (go*)', '"hi" AND (go*)'),
+        ("100% sure_thing", "% _"),
+    ],
+)
+def test_any_part_of_the_text_is_found(stored, task, text):
+    stored("Something else, 100 surething")
+    run = stored(task)
+    assert found(text) == [run]
+
+
+def test_words_may_be_spread_over_task_output_and_message(stored):
+    run = stored("Lisbon", output="tram", message="answered")
+    assert found("tram lisbon answered") == [run]
+    assert found("tram porto") == []
+
+
+def test_a_run_is_found_by_its_address(stored):
+    stored()
+    run = stored()
+    assert found(f"http://localhost:8000/runs/{run.id}/?turn=2") == [run]
+
+
+def test_a_run_is_found_while_it_runs_and_after_it_ends(stored):
+    run = stored("Lisbon", status="running")
+    assert found("lisbon") == [run]
+    Run.objects.update(status="completed", ended=timezone.now(), output="tram")
+    assert found("lisbon tram") == [run]
+
+
+def test_the_index_agrees_with_reading_every_run(stored):
+    chance = random.Random(1)
+
+    def text(length):
+        return "".join(chance.choices('abAéÉ美" ', k=length))
+
+    runs = [stored(text(30)) for _ in range(30)]
+    for run in runs[:10]:
+        run.task = text(30)
+        run.save()
+    runs.pop().delete()
+    runs.append(stored(text(30)))
+    for query in (text(chance.randint(2, 5)) for _ in range(100)):
+        expected = {run for run in runs if all(word.lower() in run.task.lower() for word in query.split())}
+        assert set(found(query)) == expected, query
+
+
+if connection.vendor == "sqlite":
+
+    def test_the_index_is_mended_after_rows_are_renumbered(stored):
+        gone, run = stored("Porto"), stored("Lisbon")
+        gone.delete()
+        with connection.cursor() as cursor:
+            cursor.execute("UPDATE runs_run SET rowid = rowid - 1")
+        search.mend_index()
+        assert found("lisbon") == [run]
