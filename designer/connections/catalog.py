@@ -48,16 +48,22 @@ def resolve(name: str) -> ModelSetup:
     if connection_name not in connections:
         raise _unknown(f'The model "{shown}" needs a connection that is not set up. {_remedy(connection_name)}')
     connection = connections[connection_name]
-    endpoint = usable_endpoint(connection)
+    endpoint, prices = usable_endpoint(connection), set_prices(connection)
     return ModelSetup(
         connection=connection.name,
         provider=endpoint.provider,
         url=endpoint.url,
         key=endpoint.key,
         model=model,
-        price=_price(connection, model),
+        price=prices.get(model, prices.get("")),
         max_calls=connection.max_calls,
     )
+
+
+def set_prices(connection: Connection) -> dict[str, Price]:
+    """The prices that admins set, by model; "" stands for all the others."""
+    rows = connection.prices.all() if connection.pk else ()
+    return {row.model: Price(row.input, row.output, row.cached_input) for row in rows}
 
 
 def usable_endpoint(connection: Connection) -> Endpoint:
@@ -82,8 +88,3 @@ def _remedy(connection_name: str) -> str:
     return f'An admin can add one named "{shorten(storable(connection_name), 40)}" on the Models page{or_set}. ' + (
         f"The connections here are: {known}." if known else f"The model {DRY_RUN} needs none."
     )
-
-
-def _price(connection: Connection, model: str) -> Price | None:
-    row = connection.prices.filter(model__in=[model, ""]).last() if connection.pk else None
-    return Price(row.input, row.output, row.cached_input) if row else None

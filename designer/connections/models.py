@@ -36,11 +36,14 @@ class Connection(models.Model):
         return presets.PRESETS[self.preset]
 
     @property
+    def address(self) -> str:
+        return self.kind.address_in_environment() if self.from_environment else self.url
+
+    @property
     def endpoint(self) -> Endpoint:
-        if self.from_environment:
-            key = environment.text(self.kind.key_variable)
-            return Endpoint(self.name, self.provider, self.kind.address_in_environment(), key)
-        return Endpoint(self.name, self.provider, self.url, vault.unseal(self.sealed_key) if self.sealed_key else "")
+        stored = vault.unseal(self.sealed_key) if self.sealed_key else ""
+        key = environment.text(self.kind.key_variable) if self.from_environment else stored
+        return Endpoint(self.name, self.provider, self.address, key)
 
 
 class Price(models.Model):

@@ -38,7 +38,7 @@ class ChatModel:
         self._setup = setup
         self._server = server
         self._known = _knowledge_of(setup)
-        self._tariff = prices.tariff(setup)
+        self._tariff = prices.tariff(setup.price, setup.url, setup.model)
         self._told: set[str] = set()
 
     async def window(self, settings: Settings) -> int | None:

@@ -17,8 +17,8 @@ _OVERFLOW = re.compile(
     r"|request too large|`inputs` tokens"
 )
 _NO_CREDIT = re.compile(
-    r"insufficient[ _](quota|balance|credits?|funds)|credit balance|billing.{0,20}limit|arrearage|exceeded_current_quota"
-    r"|余额不足|exceeded your current quota"
+    r"insufficient[ _](quota|balance|credits?|funds)|credit balance|billing.{0,20}limit|arrearage"
+    r"|exceeded_current_quota|余额不足|exceeded your current quota"
 )
 # Gemini words its limit for a minute like spent credit, and says when to come back.
 _COME_BACK = re.compile(r"(?:retry|try again) in (\d+(?:\.\d+)?) ?(ms|s)")
@@ -32,13 +32,16 @@ _SLIPPED = re.compile(r"tool_use_failed|json_validate_failed|failed to call a fu
 
 
 def judge(fault: Fault, endpoint: Endpoint) -> ModelError:
-    said = f"{fault.code} {fault.words}".lower()
-    kind, advice = _verdict(fault, said)
+    kind = _verdict(fault)[0]
     wait = fault.retry_after
-    if wait is None and (hint := _COME_BACK.search(said)):
+    if wait is None and (hint := _COME_BACK.search(fault.words.lower())):
         wait = float(hint[1]) / (1000 if hint[2] == "ms" else 1)
     reason: Literal["context_overflow", "model_error"] = "context_overflow" if kind == "overflow" else "model_error"
-    return ModelError(f"{quote(fault, endpoint)} {advice}".strip(), kind, retry_after=wait, reason=reason)
+    return ModelError(explain(fault, endpoint), kind, retry_after=wait, reason=reason)
+
+
+def explain(fault: Fault, endpoint: Endpoint) -> str:
+    return f"{quote(fault, endpoint)} {_verdict(fault)[1]}".strip()
 
 
 def quote(fault: Fault, endpoint: Endpoint) -> str:
@@ -59,8 +62,8 @@ def quote(fault: Fault, endpoint: Endpoint) -> str:
     return f"{endpoint.connection} answered{f' {fault.status}' if fault.status else ''}: {words}."
 
 
-def _verdict(fault: Fault, said: str) -> tuple[Kind, str]:
-    status = fault.status
+def _verdict(fault: Fault) -> tuple[Kind, str]:
+    status, said = fault.status, f"{fault.code} {fault.words}".lower()
     if isinstance(fault, Unreachable):
         return "retry", "Check that the server is running, and its address on the Models page."
     if status == 401 or _BAD_KEY.search(said):
@@ -68,7 +71,7 @@ def _verdict(fault: Fault, said: str) -> tuple[Kind, str]:
     if status == 402 or (_NO_CREDIT.search(said) and not _COME_BACK.search(said)):
         return "fatal", "Add credit or raise the quota with the provider, or choose another model."
     if status == 413 or (_OVERFLOW.search(said) and (status != 429 or "request too large" in said)):
-        return "overflow", "Raise num_ctx or the server's context size, or lower max_tokens."
+        return "overflow", ""
     if _NO_MODEL.search(said):
         return "fatal", "Choose a model that the Models page lists; on Ollama, an admin can pull it there."
     if _NO_MEMORY.search(said):

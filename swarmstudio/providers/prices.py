@@ -4,13 +4,19 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from swarmstudio.engine.ports import Usage
-from swarmstudio.providers.setup import ModelSetup, Price
+from swarmstudio.providers.setup import Price
 
 Tariff = Callable[[int, int, int], float]  # from the input, output and cached tokens
 
 
-def tariff(setup: ModelSetup) -> Tariff | None:
-    return _at(setup.price) if setup.price else listing(setup.url, setup.model)
+def tariff(price: Price | None, url: str, model: str) -> Tariff | None:
+    return _at(price) if price else listing(url, model)
+
+
+def rates(price: Price | None, url: str, model: str) -> Price | None:
+    """The price to show. Some list prices rise for long prompts; this is that of a short one."""
+    found = tariff(price, url, model)
+    return Price(found(1000, 0, 0) * 1000, found(0, 1000, 0) * 1000) if found else None
 
 
 def cost(tariff: Tariff | None, usage: Usage) -> float | None:
@@ -30,7 +36,7 @@ def _at(price: Price) -> Tariff:
 
 @lru_cache(maxsize=4096)
 def listing(url: str, model: str) -> Tariff | None:
-    """Found by the address as well as the name: a local model that is called gpt-4o does not cost what OpenAI's does."""
+    """Found by address as well as name: a local model called gpt-4o does not cost what OpenAI's does."""
     if not url.startswith("https://"):
         return None
     import genai_prices  # a large table, which local servers never need

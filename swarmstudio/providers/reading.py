@@ -1,7 +1,7 @@
 """From what a server streams to a `Reply` that is the same in every mode."""
 
 from swarmstudio.engine.ports import Channel, Reply, Request, Stream, ToolCall
-from swarmstudio.providers import envelope, mending, written_calls
+from swarmstudio.providers import envelope, written_calls
 from swarmstudio.providers.server import Ending
 from swarmstudio.providers.thinking import Thinking
 
@@ -26,8 +26,7 @@ class Reading:
             cut_off = cut_off or not whole
         elif not calls:
             text, calls, repairs = self._written(text)
-        mended, more = mending.mend(calls, self._request.prompt.offers, cut_off)
-        return Reply(text, reasoning, mended, cut_off, ending.usage, (*repairs, *more))
+        return Reply(text, reasoning, tuple(calls), cut_off, ending.usage, tuple(repairs))
 
     def _written(self, text: str) -> tuple[str, list[ToolCall], list[str]]:
         expected = self._request.mode == "prompt"

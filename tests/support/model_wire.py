@@ -4,6 +4,7 @@ import json
 import re
 import uuid
 from dataclasses import dataclass
+from itertools import chain, pairwise
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _FIELDS = {
@@ -58,7 +59,7 @@ class Seen:
 
 def malformed(seen):
     """Why a strict provider would refuse the request, if it would."""
-    return next(_problems(seen), None)
+    return next(chain(_problems(seen), _history_problems(seen)), None)
 
 
 def _problems(seen):
@@ -71,8 +72,11 @@ def _problems(seen):
         yield f"bad or doubled names among {seen.tools}"
     if roles[0] not in ("system", "user") or roles[-1] not in ("user", "tool"):
         yield f"bad first or last message in {roles}"
-    if any(after not in _MAY_FOLLOW[before] for before, after in zip(roles, roles[1:], strict=False)):
+    if any(after not in _MAY_FOLLOW[before] for before, after in pairwise(roles)):
         yield f"bad order of {roles}"
+
+
+def _history_problems(seen):
     unanswered = []
     for message in seen.messages:
         if unknown := message.keys() - _FIELDS[message["role"]]:

@@ -1,0 +1,7 @@
+from django import template
+
+from designer.connections import catalog
+
+register = template.Library()
+register.filter("default_model", catalog.default_model)
+register.simple_tag(catalog.connection_names, name="connection_names")

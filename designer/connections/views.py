@@ -1,0 +1,58 @@
+"""The Models page, which everyone sees, and the admins' page of spend caps."""
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from designer.connections import actions, catalog, directory
+from designer.connections.forms import CapsForm, DefaultForm
+from designer.connections.models import DefaultModel
+from designer.connections.presets import PRESETS
+from swarmstudio.accounts.access import UserRequest, staff_only
+from swarmstudio.engine.spec import DRY_RUN
+from swarmstudio.errors import Refused
+
+
+def overview(request: UserRequest) -> HttpResponse:
+    studio, own = _default_forms(request)
+    if studio.is_bound and not request.user.is_staff:
+        raise PermissionDenied("Only admins can set the studio's default model.")
+    for form, user in ((studio, None), (own, request.user)):
+        if form.is_valid():
+            try:
+                actions.set_default_model(user, form.cleaned_data["model"])
+            except Refused as refused:
+                form.add_error("model", refused.message)
+            else:
+                messages.success(request, f"Saved. Your runs use {catalog.default_model(request.user)} by default.")
+                return redirect("connections:overview")
+    context = {
+        "connections": directory.connections().values(),
+        "presets": PRESETS.values(),
+        "choices": catalog.model_choices(),
+        "default_forms": [studio, own] if request.user.is_staff else [own],
+        "cap": catalog.monthly_cap(request.user),
+    }
+    return render(request, "connections/overview.html", context, status=400 if studio.errors or own.errors else 200)
+
+
+def _default_forms(request: UserRequest) -> tuple[DefaultForm, DefaultForm]:
+    chosen = dict(DefaultModel.objects.values_list("user", "name"))
+    sent = {prefix: request.POST for prefix in ("studio", "own") if f"{prefix}-model" in request.POST}
+    studios = chosen.get(None, "")
+    return (
+        DefaultForm(sent.get("studio"), "studio", "For everyone", studios, DRY_RUN),
+        DefaultForm(sent.get("own"), "own", "For you", chosen.get(request.user.id, ""), studios or DRY_RUN),
+    )
+
+
+@staff_only
+def caps(request: UserRequest) -> HttpResponse:
+    form = CapsForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        for user, dollars in form.changes():
+            actions.set_cap(user, dollars)
+        messages.success(request, "Saved the caps.")
+        return redirect("connections:caps")
+    return render(request, "connections/caps.html", {"form": form}, status=400 if form.errors else 200)
