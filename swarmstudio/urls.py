@@ -14,6 +14,7 @@ urlpatterns = [
     path("", include("runs.review.urls")),
     path("", include("runs.evals.urls")),
     path("", include("runs.insights.urls")),
+    path("", include("runs.api.urls")),
     path("healthz", healthz, name="healthz"),
     path("help/", TemplateView.as_view(template_name="help.html"), name="help"),
     path("admin/", admin.site.urls),

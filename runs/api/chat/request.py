@@ -1,0 +1,81 @@
+"""A chat completion request, as a task and its history."""
+
+from itertools import groupby
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from runs.api.shapes import Text
+from swarmstudio.engine import schemas
+from swarmstudio.engine.events import Exchange, Json
+from swarmstudio.engine.teamfile import spell_place
+from swarmstudio.errors import Refused
+
+
+class Message(BaseModel):
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: Text | list[Json] | None = None
+    tool_calls: list[Json] | None = None
+
+    @property
+    def text(self) -> str:
+        parts = [{"type": "text", "text": self.content}] if isinstance(self.content, str) else self.content or []
+        for part in parts:
+            if part.get("type") not in ("text", "refusal"):
+                raise Refused(f"A team reads only text, and a message has a part of type {part.get('type')}.")
+        texts = [str(part.get(part["type"], "")) for part in parts]
+        texts += [f"Called {schemas.compact(call.get('function'))}" for call in self.tool_calls or []]
+        return ("A tool returned: " if self.role in ("tool", "function") else "") + "\n".join(texts)
+
+    @property
+    def side(self) -> str:
+        return {"developer": "system", "tool": "assistant", "function": "assistant"}.get(self.role, self.role)
+
+
+class StreamOptions(BaseModel):
+    include_usage: bool | None = None
+
+
+class ChatRequest(BaseModel):
+    """Sampling settings and tools are ignored: each agent has its own."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    model: Text
+    messages: list[Message] = Field(min_length=1)
+    stream: bool | None = None
+    stream_options: StreamOptions | None = None
+    inputs: dict[Text, Text] | None = None
+    n: int | None = None
+    tool_choice: Any = None
+    response_format: Json | None = None
+
+
+def read(body: bytes) -> ChatRequest:
+    try:
+        request = ChatRequest.model_validate_json(body)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        raise Refused(f"{spell_place(error['loc']) or 'body'}: {error['msg']}.", code="invalid_request") from None
+    # Ignoring one of these would give a reply that is not what was asked for.
+    if request.n not in (None, 1):
+        raise Refused("n: a team gives one reply to a request.", code="unsupported_parameter")
+    if request.tool_choice not in (None, "auto", "none"):
+        raise Refused("tool_choice: a team calls its own tools, never the caller's.", code="unsupported_parameter")
+    if (request.response_format or {}).get("type", "text") != "text":
+        raise Refused("response_format: give the team's last agent an output_schema.", code="unsupported_parameter")
+    return request
+
+
+def conversation(messages: list[Message]) -> tuple[str, list[Exchange]]:
+    """The task, which is what the user said last, and all that came before it."""
+    instructions = "\n\n".join(message.text for message in messages if message.side == "system").strip()
+    spoken = (message for message in messages if message.side != "system")
+    turns = [(side, "\n\n".join(m.text for m in same)) for side, same in groupby(spoken, lambda m: m.side)]
+    if not turns or turns[-1][0] != "user":
+        raise Refused("messages: the last one must be the user's; it is the team's task.", code="invalid_request")
+    *earlier, task = ["(The conversation begins.)"] * (turns[0][0] != "user") + [text for _, text in turns]
+    history = [Exchange(task=asked, reply=reply) for asked, reply in zip(earlier[::2], earlier[1::2], strict=True)]
+    if instructions:
+        history.insert(0, Exchange(task=f"Instructions for this conversation:\n{instructions}", reply="Understood."))
+    return task, history

@@ -1,0 +1,40 @@
+"""The REST API, put together."""
+
+from typing import Any
+
+from django.http import Http404
+from ninja import NinjaAPI
+from ninja.errors import HttpError, ValidationError
+
+from runs.api import errors, history, reviews, runs, teams, threads, versions
+from runs.api.auth import Token
+
+api = NinjaAPI(title="Swarm Studio", version="1", auth=Token(), urls_namespace="rest", docs_url=None, openapi_url=None)
+
+for kind in (Exception, Http404, HttpError, ValidationError):
+    api.add_exception_handler(kind, errors.respond)
+
+for part in (
+    teams,
+    versions,
+    history,
+    runs,
+    threads,
+    reviews,
+):
+    api.add_router("", part.router)
+
+
+def document() -> dict[str, Any]:
+    """The OpenAPI document, with the one error shape on every route."""
+    schema = dict(api.get_openapi_schema(path_prefix="/api/v1/"))
+    error = errors.Error.model_json_schema(ref_template="#/components/schemas/{model}")
+    schema["components"]["schemas"] |= error.pop("$defs") | {"Error": error}
+    failure = {
+        "description": "An error",
+        "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}},
+    }
+    for operations in schema["paths"].values():
+        for operation in operations.values():
+            operation["responses"]["default"] = failure
+    return schema

@@ -1,0 +1,89 @@
+"""A run, and what is sent about one, as the OpenAPI document describes them."""
+
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from runs.api.shapes import Body, Number, Text
+from swarmstudio.engine import forks
+from swarmstudio.engine.events import Json, Reason
+from swarmstudio.engine.state import Status
+
+
+class UsageOut(BaseModel):
+    model_calls: int
+    input_tokens: int | None
+    output_tokens: int | None
+
+
+class PendingOut(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    node: str
+    kind: Literal["question", "human", "approval", "rerun"]
+    prompt: str
+
+
+class RunOut(BaseModel):
+    id: UUID
+    thread: UUID
+    team: UUID
+    version: int
+    url: str
+    task: str
+    model: str
+    dry_run: bool
+    source: str
+    forked_from: UUID | None
+    status: Status
+    reason: Reason | None
+    message: str = Field(description="For a run that ended badly: what happened, and what to change.")
+    node_history: list[str]
+    active_agent: str | None
+    output: str
+    pending: list[PendingOut]
+    usage: UsageOut = Field(description="A count that the provider did not give is null.")
+    cost: float | None = Field(description="In US dollars; null where a price is unknown.")
+    findings: list[str]
+    seconds: float = Field(description="At work, so without any waiting.")
+    created: datetime
+    started: datetime | None
+    ended: datetime | None
+
+
+class EventOut(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    seq: int
+    type: str
+    at: datetime
+
+
+class EventsOut(BaseModel):
+    events: list[EventOut]
+
+
+class RunIn(Body):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    team: Text
+    task: Text
+    version: Number | None = Field(None, description="Its number. Omitted: the published one.")
+    model: Text | None = Field(None, description="Overrides every model in the team.")
+    inputs: dict[Text, Text] | None = None
+    thread: Text | None = Field(None, description="Continues this thread.")
+
+
+class AnswerIn(Body):
+    id: Text = Field(description="From the run's `pending`.")
+    text: Text | None = Field(None, description="For a question or a human step.")
+    approve: bool | None = Field(None, description="For an approval, or to run a tool again.")
+    arguments: Json | None = Field(None, description="In place of the model's.")
+    reason: Text | None = None
+
+
+class ForkIn(forks.Change):
+    version: Number | None = Field(None, description="Goes on under this version of the team.")

@@ -1,0 +1,92 @@
+"""Routes for runs."""
+
+from dataclasses import asdict
+from typing import Any
+from uuid import UUID
+
+from django.http import Http404, HttpResponse
+from ninja import Header, Query, Router, Status
+
+from designer.access import team_or_404
+from runs import actions, log
+from runs.access import run_or_404
+from runs.api.run_shapes import AnswerIn, EventsOut, ForkIn, RunIn, RunOut
+from runs.api.shapes import Number
+from runs.api.versions import version_of
+from runs.inspector import findings
+from runs.representation import run_json
+from swarmstudio.accounts.access import UserRequest
+from swarmstudio.engine import events
+from swarmstudio.engine.events import Answered, Json, ModelCalled
+from swarmstudio.engine.fold import fold
+
+router = Router(tags=["Runs"])
+
+
+@router.post("/runs", response={201: RunOut})
+def start_run(
+    request: UserRequest, body: RunIn, key: str | None = Header(None, alias="Idempotency-Key")
+) -> Status[Json]:
+    """Answers at once. 409 if the thread has an unfinished run. The same key and request give the same run."""
+    version = version_of(team_or_404(request.user, body.team), body.version)
+    options = body.model_dump(include={"model", "inputs", "thread"})
+    run = actions.start_run(request.user, version, body.task, source="api", idempotency_key=key, **options)
+    return Status(201, run_json(run))
+
+
+@router.get("/runs/{run_id}", response=RunOut)
+def get_run(request: UserRequest, run_id: UUID) -> Json:
+    return run_json(run_or_404(request.user, run_id))
+
+
+@router.delete("/runs/{run_id}", response={204: None})
+def delete_run(request: UserRequest, run_id: UUID) -> Status[None]:
+    """409 if it has not ended."""
+    actions.delete_run(run_or_404(request.user, run_id), request.user)
+    return Status(204, None)
+
+
+@router.get("/runs/{run_id}/events", response=EventsOut)
+def list_events(
+    request: UserRequest, run_id: UUID, after: int = Query(0, ge=0), limit: int = Query(500, ge=1, le=5000)
+) -> HttpResponse:
+    """The events after seq `after`, in order, a page at a time; empty at the end."""
+    lines = log.lines(run_or_404(request.user, run_id).id, after, limit)
+    return HttpResponse(f'{{"events":[{",".join(lines)}]}}', content_type="application/json")
+
+
+@router.get("/runs/{run_id}/requests/{seq}", response=dict[str, Any])
+def what_it_saw(request: UserRequest, run_id: UUID, seq: Number) -> Json:
+    """The exact request of the `model_called` event with this seq."""
+    log_so_far: list[events.Event] = log.read(run_or_404(request.user, run_id).id, limit=seq)
+    called = log_so_far[-1]
+    if called.seq != seq or not isinstance(called, ModelCalled):
+        raise Http404(f"Event {seq} of this run is not a model call.")
+    return fold(log_so_far).archive.unpack(called.request)
+
+
+@router.get("/runs/{run_id}/findings", response=dict[str, list[findings.Finding]])
+def list_findings(request: UserRequest, run_id: UUID) -> Json:
+    found = findings.find(*log.graph_and_state(run_or_404(request.user, run_id)))
+    return {"findings": [asdict(finding) for finding in found]}
+
+
+@router.post("/runs/{run_id}/cancel", response=RunOut)
+def cancel_run(request: UserRequest, run_id: UUID) -> Json:
+    """A run that is at work ends within a second. One that has ended stays as it is."""
+    return run_json(actions.cancel_run(run_or_404(request.user, run_id), request.user))
+
+
+@router.post("/runs/{run_id}/answer", response=RunOut)
+def answer_run(request: UserRequest, run_id: UUID, body: AnswerIn) -> Json:
+    """An answer to what is already answered changes nothing."""
+    answer = Answered(**body.model_dump(exclude_none=True))
+    return run_json(actions.answer_run(run_or_404(request.user, run_id), request.user, answer))
+
+
+@router.post("/runs/{run_id}/fork", response={201: RunOut})
+def fork_run(request: UserRequest, run_id: UUID, body: ForkIn) -> Status[Json]:
+    """A new run, in a new thread, that keeps the log to the end of `turn`. With no `turn`, continues a stopped run."""
+    run = run_or_404(request.user, run_id)
+    version = None if body.version is None else version_of(run.team, body.version)
+    return Status(201, run_json(actions.fork_run(run, request.user, body, version)))

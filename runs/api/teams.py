@@ -1,0 +1,187 @@
+"""Routes for teams, their drafts, and whom they are shared with."""
+
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q
+from django.http import Http404, HttpResponse
+from ninja import Query, Router, Status
+from pydantic import BaseModel, Field
+
+from designer import actions, gallery
+from designer.access import team_or_404, teams_for
+from designer.models import Document, Share, Team
+from designer.readiness import setup_for
+from runs.api.shapes import TEAM_FILE, Body, Number, Page, Paging, Text, body_text, page
+from swarmstudio.accounts.access import UserRequest
+from swarmstudio.engine import lint, teamfile
+
+router = Router(tags=["Teams"])
+
+
+class TeamOut(BaseModel):
+    id: UUID
+    name: str
+    description: str
+    owner: str
+    url: str
+    version: int | None = Field(description="The number of the published version, which programs run.")
+    revision: int = Field(description="Of the draft; it goes up with each save.")
+    created: datetime
+    updated: datetime
+
+
+class TeamFilter(Paging):
+    q: Text = Field("", description="Text in the name or description.")
+
+
+class CheckOut(BaseModel):
+    severity: Literal["error", "warning"]
+    code: str
+    message: str
+    place: list[str | int]
+
+
+class DraftOut(BaseModel):
+    revision: int
+    document: Document
+    checks: list[CheckOut]
+
+
+class TemplateOut(BaseModel):
+    slug: str
+    title: str
+    description: str
+    task: str
+    inputs: dict[str, str]
+    document: Document
+
+
+class ShareIn(Body):
+    username: Text
+    can_edit: bool = False
+
+
+class ShareOut(BaseModel):
+    username: str
+    can_edit: bool
+
+
+def team_out(team: Team) -> TeamOut:
+    return TeamOut(
+        id=team.id,
+        name=team.name,
+        description=team.description,
+        owner=team.owner.username,
+        url=team.get_absolute_url(),
+        version=team.published.number if team.published else None,
+        revision=team.revision,
+        created=team.created,
+        updated=team.updated,
+    )
+
+
+def _whole_team(request: UserRequest) -> Document:
+    """Read first as a team, so that a mistake is named with its line."""
+    text = body_text(request)
+    teamfile.read(text)
+    return teamfile.load(text)
+
+
+@router.get("/teams", response=Page[TeamOut])
+def list_teams(request: UserRequest, filters: Query[TeamFilter]) -> dict[str, Any]:
+    """Your own teams and those shared with you, newest first."""
+    teams = teams_for(request.user).filter(Q(name__icontains=filters.q) | Q(description__icontains=filters.q))
+    teams = teams.select_related("owner", "published").defer("draft", "typed", "published__document")
+    return page(teams.order_by("-created", "id"), filters, team_out)
+
+
+@router.post("/teams", response={201: TeamOut}, openapi_extra=TEAM_FILE)
+def create_team(request: UserRequest) -> Status[TeamOut]:
+    """Makes a team of the file, and publishes it."""
+    return Status(201, team_out(actions.create_team(request.user, _whole_team(request), publish=True)))
+
+
+@router.get("/teams/{team_id}", response=TeamOut)
+def get_team(request: UserRequest, team_id: UUID) -> TeamOut:
+    return team_out(team_or_404(request.user, team_id))
+
+
+@router.put("/teams/{team_id}", response=TeamOut, openapi_extra=TEAM_FILE)
+def update_team(request: UserRequest, team_id: UUID) -> TeamOut:
+    """Publishes the file as a new version, and makes it the draft. The Versions page keeps the draft it replaces."""
+    team, document = team_or_404(request.user, team_id, edit=True), _whole_team(request)
+    with transaction.atomic():
+        actions.replace_draft(team, request.user, document)
+        actions.publish(team, request.user)
+    return team_out(team)
+
+
+@router.delete("/teams/{team_id}", response={204: None})
+def delete_team(request: UserRequest, team_id: UUID) -> Status[None]:
+    """Its runs are kept."""
+    actions.delete_team(team_or_404(request.user, team_id), request.user)
+    return Status(204, None)
+
+
+@router.post("/teams/{team_id}/duplicate", response={201: TeamOut})
+def duplicate_team(request: UserRequest, team_id: UUID) -> Status[TeamOut]:
+    return Status(201, team_out(actions.duplicate(team_or_404(request.user, team_id), request.user)))
+
+
+@router.get("/teams/{team_id}/draft", response=DraftOut)
+def get_draft(request: UserRequest, team_id: UUID) -> DraftOut:
+    """What the designer shows, with its checks."""
+    team = team_or_404(request.user, team_id)
+    checks = [CheckOut.model_validate(asdict(found)) for found in lint.check(team.document, setup_for(request.user))]
+    return DraftOut(revision=team.revision, document=team.document, checks=checks)
+
+
+@router.put("/teams/{team_id}/draft", response=DraftOut, openapi_extra=TEAM_FILE)
+def save_draft(request: UserRequest, team_id: UUID, revision: Number) -> DraftOut:
+    """Saves even a team that cannot run. 409 if the draft has moved on since `revision`."""
+    team = team_or_404(request.user, team_id, edit=True)
+    actions.save_draft(team, request.user, teamfile.load(body_text(request)), revision)
+    return get_draft(request, team_id)
+
+
+@router.get("/teams/{team_id}/export", response={200: None})
+def export_team(request: UserRequest, team_id: UUID) -> HttpResponse:
+    """The draft, as a YAML team file."""
+    text = teamfile.dump(team_or_404(request.user, team_id).document)
+    return HttpResponse(text, content_type="application/yaml; charset=utf-8")
+
+
+def _share_out(share: Share) -> ShareOut:
+    return ShareOut(username=share.user.username, can_edit=share.can_edit)
+
+
+@router.get("/teams/{team_id}/shares", response=Page[ShareOut])
+def list_shares(request: UserRequest, team_id: UUID, paging: Query[Paging]) -> dict[str, Any]:
+    shares = team_or_404(request.user, team_id).shares.select_related("user").order_by("id")
+    return page(shares, paging, _share_out)
+
+
+@router.post("/teams/{team_id}/shares", response=ShareOut)
+def share_team(request: UserRequest, team_id: UUID, body: ShareIn) -> ShareOut:
+    return _share_out(actions.share(team_or_404(request.user, team_id), request.user, body.username, body.can_edit))
+
+
+@router.delete("/teams/{team_id}/shares/{username}", response={204: None})
+def unshare_team(request: UserRequest, team_id: UUID, username: Text) -> Status[None]:
+    team = team_or_404(request.user, team_id)
+    share = team.shares.filter(user__username=username).first()
+    if share is None:
+        raise Http404("The team is not shared with that user.")
+    actions.unshare(team, request.user, share.user)
+    return Status(204, None)
+
+
+@router.get("/templates", response=Page[TemplateOut])
+def list_templates(request: UserRequest) -> dict[str, Any]:
+    """Post a template's `document` to /teams to make a team of it."""
+    templates = [asdict(template) for template in gallery.templates()]
+    return {"items": templates, "count": len(templates), "next": None}

@@ -1,0 +1,79 @@
+"""Routes for threads, and for what agents remember."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.http import Http404
+from ninja import Query, Router, Status
+from pydantic import BaseModel, Field
+
+from runs.access import thread_or_404
+from runs.api.run_shapes import RunOut
+from runs.api.shapes import Number, Page, Paging, page
+from runs.models import Memory, Thread
+from runs.representation import run_json
+from swarmstudio.accounts.access import UserRequest
+
+router = Router(tags=["Threads and memory"])
+
+
+class ThreadOut(BaseModel):
+    id: UUID
+    team: UUID
+    created: datetime
+
+
+class MemoryOut(BaseModel):
+    id: int
+    team: UUID
+    thread: UUID | None = Field(description="Null: it is remembered in all of your threads with this team.")
+    key: str
+    value: str
+
+
+class TeamPaging(Paging):
+    team: UUID | None = None
+
+    @property
+    def conditions(self) -> dict[str, UUID]:
+        return {"team": self.team} if self.team else {}
+
+
+def _thread_out(thread: Thread) -> ThreadOut:
+    return ThreadOut(id=thread.id, team=thread.team_id, created=thread.created)
+
+
+def _memory_out(memory: Memory) -> MemoryOut:
+    return MemoryOut(id=memory.id, team=memory.team_id, thread=memory.thread_id, key=memory.key, value=memory.value)
+
+
+@router.get("/threads", response=Page[ThreadOut])
+def list_threads(request: UserRequest, filters: Query[TeamPaging]) -> dict[str, Any]:
+    """Your own, newest first."""
+    threads = Thread.objects.filter(owner=request.user, **filters.conditions)
+    return page(threads.order_by("-created", "id"), filters, _thread_out)
+
+
+@router.get("/threads/{thread_id}", response=ThreadOut)
+def get_thread(request: UserRequest, thread_id: UUID) -> ThreadOut:
+    return _thread_out(thread_or_404(request.user, thread_id))
+
+
+@router.get("/threads/{thread_id}/runs", response=Page[RunOut])
+def list_thread_runs(request: UserRequest, thread_id: UUID, paging: Query[Paging]) -> dict[str, Any]:
+    """Oldest first, so that they read as one chat."""
+    runs = thread_or_404(request.user, thread_id).runs.select_related("version").defer("version__document")
+    return page(runs.order_by("created"), paging, run_json)
+
+
+@router.get("/memory", response=Page[MemoryOut])
+def list_memory(request: UserRequest, filters: Query[TeamPaging]) -> dict[str, Any]:
+    return page(Memory.objects.filter(owner=request.user, **filters.conditions).order_by("id"), filters, _memory_out)
+
+
+@router.delete("/memory/{memory_id}", response={204: None})
+def forget(request: UserRequest, memory_id: Number) -> Status[None]:
+    if not Memory.objects.filter(owner=request.user, id=memory_id).delete()[0]:
+        raise Http404("There is no such memory.")
+    return Status(204, None)

@@ -1,0 +1,112 @@
+"""Routes for a team's frozen versions."""
+
+import json
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.http import Http404
+from ninja import Query, Router, Status
+from pydantic import BaseModel
+
+from designer import actions
+from designer.access import team_or_404
+from designer.models import Document, Team, Version
+from runs.api.shapes import Body, Number, Page, Paging, Text, page
+from runs.api.teams import TeamOut, team_out
+from swarmstudio.accounts.access import UserRequest
+from swarmstudio.errors import Refused
+
+router = Router(tags=["Versions"])
+
+
+class VersionOut(BaseModel):
+    number: int
+    label: str
+    published: bool
+    author: str | None
+    created: datetime
+
+
+class WholeVersion(VersionOut):
+    document: Document
+
+
+class LabelIn(Body):
+    label: Text
+
+
+class FreezeIn(Body):
+    label: Text | None = None
+    publish: bool = False
+
+
+def version_of(team: Team, number: int | None) -> Version:
+    """With no number, the published one: programs never get a half-typed draft."""
+    if number is None:
+        if team.published is None:
+            raise Refused("This team has no published version. Publish it, or name a `version`.", 409, "not_published")
+        return team.published
+    version = team.versions.filter(number=number).first()
+    if version is None:
+        raise Http404(f"This team has no version {number}.")
+    return version
+
+
+def _out(team: Team, version: Version) -> VersionOut:
+    return VersionOut(
+        number=version.number,
+        label=version.label,
+        published=version.id == team.published_id,
+        author=version.author.username if version.author else None,
+        created=version.created,
+    )
+
+
+@router.get("/teams/{team_id}/versions", response=Page[VersionOut])
+def list_versions(request: UserRequest, team_id: UUID, paging: Query[Paging]) -> dict[str, Any]:
+    team = team_or_404(request.user, team_id)
+    return page(team.versions.select_related("author").defer("document"), paging, lambda found: _out(team, found))
+
+
+@router.post("/teams/{team_id}/versions", response={201: VersionOut})
+def freeze_draft(request: UserRequest, team_id: UUID, body: FreezeIn) -> Status[VersionOut]:
+    """Makes a version of the draft, unless one is identical to it."""
+    team = team_or_404(request.user, team_id, edit=True)
+    with transaction.atomic():
+        version = actions.freeze(team, request.user)
+        if body.label is not None:
+            actions.name_version(version, body.label)
+        if body.publish:
+            actions.publish(team, request.user, version)
+    return Status(201, _out(team, version))
+
+
+@router.get("/teams/{team_id}/versions/{number}", response=WholeVersion)
+def get_version(request: UserRequest, team_id: UUID, number: Number) -> WholeVersion:
+    team = team_or_404(request.user, team_id)
+    version = version_of(team, number)
+    return WholeVersion(**_out(team, version).model_dump(), document=json.loads(version.document))
+
+
+@router.patch("/teams/{team_id}/versions/{number}", response=VersionOut)
+def name_version(request: UserRequest, team_id: UUID, number: Number, body: LabelIn) -> VersionOut:
+    team = team_or_404(request.user, team_id, edit=True)
+    version = version_of(team, number)
+    actions.name_version(version, body.label)
+    return _out(team, version)
+
+
+@router.post("/teams/{team_id}/versions/{number}/publish", response=VersionOut)
+def publish_version(request: UserRequest, team_id: UUID, number: Number) -> VersionOut:
+    team = team_or_404(request.user, team_id, edit=True)
+    return _out(team, actions.publish(team, request.user, version_of(team, number)))
+
+
+@router.post("/teams/{team_id}/versions/{number}/restore", response=TeamOut)
+def restore_version(request: UserRequest, team_id: UUID, number: Number) -> TeamOut:
+    """Makes it the draft. What is published stays as it is."""
+    team = team_or_404(request.user, team_id, edit=True)
+    actions.restore(team, request.user, version_of(team, number))
+    return team_out(team)
