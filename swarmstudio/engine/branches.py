@@ -83,6 +83,7 @@ def flow(state: State, event: ev.Flowed) -> None:
     left = state.departures.pop(event.departure)
     for target in event.to:
         arrive(state, Arrival(0, left.scope, target, "flow", left.node, left.after, left.output))
+    state.exits += [(left.node, target) for target in event.exits]
     if not event.to:
         state.scopes[left.scope].tails.append(left)
 

@@ -202,6 +202,7 @@ class Flowed(BaseEvent):
     type: Literal["flow"] = "flow"
     source: str = Field(validation_alias="from", serialization_alias="from")
     to: list[str]
+    exits: list[str] = []  # the edges taken that start no turn: to END, or back to a delegate's caller
     departure: int
 
 

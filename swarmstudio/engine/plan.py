@@ -77,8 +77,9 @@ def _departure(graph: Graph, state: State) -> ev.Event | None:
         message = f"No flow edge of {left.node} matches its reply “{said}”; add an edge with “if: otherwise”."
         return guardrails.fail(state, left.scope, "stalled", message)
     targets = dict.fromkeys(graph.target(left.node, edge) for edge in chosen)
-    over = (END, _caller(state, left))
-    return ev.Flowed(source=left.node, to=[target for target in targets if target not in over], departure=left.id)
+    exits = [target for target in targets if target in (END, _caller(state, left))]
+    onward = [target for target in targets if target not in exits]
+    return ev.Flowed(source=left.node, to=onward, exits=exits, departure=left.id)
 
 
 def _caller(state: State, left: Departure) -> str | None:

@@ -199,6 +199,7 @@ class State:
     turns: list[Turn] = field(default_factory=list)
     node_history: list[str] = field(default_factory=list)
     hops: list[Hop] = field(default_factory=list)
+    exits: list[tuple[str, str]] = field(default_factory=list)  # source and target of flow edges that began no turn
     scopes: list[Scope] = field(default_factory=list)
     pending: dict[str, Asked] = field(default_factory=dict)
     memory: dict[MemoryScope, dict[str, str]] = field(default_factory=dict)

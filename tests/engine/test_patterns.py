@@ -158,6 +158,7 @@ async def test_two_joins_in_a_loop_start_once_each_pass():
     verdicts = [say(" Again\n"), say("Fine.")]
     run = await play(document, lambda prompt: verdicts.pop(0) if prompt.node == "last" else named(prompt))
     assert run.result == ("completed", "answered", "a b c d first last a b c d first last")
+    assert run.state.exits == [("last", "END")]
 
 
 async def test_a_failing_branch_leaves_nothing_running():
