@@ -69,7 +69,7 @@ def curves(first: Box, second: Box, forwards: Sequence[bool], obstacles: Sequenc
     if first == second:
         return [_loop(first, lane) for lane in range(len(forwards))]
     away = second.centre - first.centre
-    width = _LANE * (0.6 + 0.4 * abs(away.imag) / (abs(away) or 1))
+    width = _LANE * (0.7 + 0.4 * abs(away.imag) / (abs(away) or 1))
     lanes = [(lane - (len(forwards) - 1) / 2) * width for lane in range(len(forwards))]
     detour = _detour(first, second, lanes, obstacles)
     return [

@@ -15,6 +15,7 @@ from swarmstudio.engine.spec import END, TeamBase
 NODE = 240 + 76j
 GAP = 70 + 90j
 LABEL_GAP = 230  # between neighbours that an edge with a label joins side to side
+LABEL_ROW_GAP = 140  # between rows, for two labels of two lines
 MOST_ON_A_RING = 12
 
 Points = dict[str, complex]
@@ -28,7 +29,7 @@ def positions(team: TeamBase) -> dict[str, tuple[float, float]]:
     if given:
         start = complex(min(at.real for at in given.values()), max(at.imag for at in given.values()))
         rest = [name for name in names if name not in given]
-        below = _corners(_rows(_wrap(rest), dict.fromkeys(rest, NODE), GAP.real), dict.fromkeys(rest, NODE))
+        below = _corners(_rows(_wrap(rest), dict.fromkeys(rest, NODE), GAP.real, GAP.imag), dict.fromkeys(rest, NODE))
         corners = given | {name: start + (NODE + GAP).imag * 1j + at for name, at in below.items()}
     else:
         corners = arrange(team, dict.fromkeys(names, NODE))
@@ -61,7 +62,8 @@ def arrange(team: TeamBase, sizes: Mapping[str, complex]) -> Points:
         chain = [name for (name,) in layers]
         return _corners(_snake(chain, sizes, LABEL_GAP if labelled else GAP.real), sizes)
     rows = [row for layer in layers for row in _wrap(layer)]
-    return _corners(_rows(rows, sizes, GAP.real, GAP.imag if labelled else 50), sizes)
+    down = LABEL_ROW_GAP if any(edge.when for edge in team.edges) else GAP.imag
+    return _corners(_rows(rows, sizes, GAP.real, down), sizes)
 
 
 def _walk(successors: Successors) -> tuple[list[str], list[str]]:
@@ -104,7 +106,7 @@ def _wrap(names: Sequence[str]) -> list[Sequence[str]]:
     return [names[start : start + width] for start in range(0, len(names), width)]
 
 
-def _rows(rows: Sequence[Sequence[str]], sizes: Mapping[str, complex], across: float, down: float = 50) -> Points:
+def _rows(rows: Sequence[Sequence[str]], sizes: Mapping[str, complex], across: float, down: float) -> Points:
     centres, top = {}, 0.0
     for row in rows:
         left = -sum(sizes[name].real + across for name in row) / 2

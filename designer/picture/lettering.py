@@ -24,6 +24,17 @@ def fit(text: str, size: float, room: float) -> str:
     return line[:kept].rstrip() + "…"
 
 
+def wrap(text: str, size: float, room: float) -> list[str]:
+    """At most two lines."""
+    line = " ".join(text[:400].split())
+    if width_of(line, size) <= room:
+        return [line] if line else []
+    even = min(room, width_of(line, size) * 0.65)
+    head = fit(line, size, even).removesuffix("…")
+    first = head if line[len(head)] == " " else head.rpartition(" ")[0] or head
+    return [first, fit(line[len(first) :], size, room)]
+
+
 def _ems(letter: str) -> float:
     if unicodedata.east_asian_width(letter) in "WF" or letter in "mwMW@":
         return 1

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from designer.picture import layout
 from designer.picture.geometry import Box, Curve, around, curves
-from designer.picture.lettering import fit, width_of
+from designer.picture.lettering import width_of, wrap
 from designer.picture.links import Link
 from swarmstudio.engine.graph import Graph, join_path
 from swarmstudio.engine.spec import NestedTeam, TeamBase
 
 LABEL_SIZE = 11.5
-_LABEL_ROOM = 175
+LABEL_LINE = 14
+_LABEL_ROOM = 150
 _END = 76 + 32j
 _FRAME_MARGIN = 28
 _FRAME_HEAD = 34
@@ -26,7 +27,7 @@ _LABEL_STOPS = (0.5, 0.38, 0.62, 0.28, 0.72, 0.2, 0.8)
 class Route:
     link: Link
     curve: Curve
-    label: str
+    label: list[str]  # its lines
     pill: Box
 
 
@@ -69,7 +70,7 @@ def route_links(links: list[Link], boxes: dict[str, Box], with_labels: bool) -> 
         obstacles = _obstacles(ends, boxes) if len(links) <= _MOST_STEERED else []
         lanes = curves(boxes[source], boxes[target], [link.source == source for link in bundle], obstacles)
         for link, curve in zip(bundle, lanes, strict=True):
-            label = fit(link.label, LABEL_SIZE, _LABEL_ROOM) if with_labels and len(links) <= _MOST_LABELS else ""
+            label = wrap(link.label, LABEL_SIZE, _LABEL_ROOM) if with_labels and len(links) <= _MOST_LABELS else []
             routes.append(Route(link, curve, label, _place_label(label, curve, len(bundle) > 1, taken)))
     return routes
 
@@ -83,11 +84,11 @@ def _obstacles(ends: frozenset[str], boxes: dict[str, Box]) -> list[Box]:
     ]
 
 
-def _place_label(label: str, curve: Curve, has_twin: bool, taken: list[Box]) -> Box:
+def _place_label(label: list[str], curve: Curve, has_twin: bool, taken: list[Box]) -> Box:
     """The spot nearest the middle where the label covers least, which is then added to `taken`."""
     if not label:
         return Box(curve.at(0.5), 0)
-    size = complex(width_of(label, LABEL_SIZE) + 18, 22)
+    size = complex(max(width_of(line, LABEL_SIZE) for line in label) + 14, LABEL_LINE * len(label) + 8)
     # Off the middle, the labels of a steep two-way pair lie at opposite ends.
     stops = (0.32, *_LABEL_STOPS) if has_twin and abs((curve.d - curve.a).imag) > 70 else _LABEL_STOPS
     spots = [Box(curve.at(stop), size) for stop in stops]

@@ -2,7 +2,7 @@
 
 from designer.picture.geometry import Box, Curve
 from designer.picture.lettering import escape, fit
-from designer.picture.scene import LABEL_SIZE
+from designer.picture.scene import LABEL_LINE, LABEL_SIZE
 
 
 def rectangle(box: Box, css: str, radius: float = 10) -> str:
@@ -15,9 +15,13 @@ def text(content: str, at: complex, size: float, css: str = "", anchor: str = "s
     return f'<text class="{css}" x="{at.real:.0f}" y="{at.imag:.0f}" {font}>{escape(content)}</text>' if content else ""
 
 
-def pill(content: str, box: Box) -> str:
-    label = text(content, box.centre + 4j, LABEL_SIZE, "p-quiet p-label", "middle")
-    return rectangle(box, "p-card", box.size.imag / 2) + label
+def pill(lines: list[str], box: Box) -> str:
+    top = box.centre + (4 - LABEL_LINE * (len(lines) - 1) / 2) * 1j
+    rows = (
+        text(line, top + LABEL_LINE * row * 1j, LABEL_SIZE, "p-quiet p-label", "middle")
+        for row, line in enumerate(lines)
+    )
+    return rectangle(box, "p-card", 11) + "".join(rows)
 
 
 def heading(name: str, corner: complex, colour: int, room: float, size: float) -> str:

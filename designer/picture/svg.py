@@ -65,7 +65,7 @@ class _Picture:
     def _node(self, path: str) -> str:
         box, node = self.boxes[path], self.graph.nodes.get(path)
         if node is None:
-            return shapes.pill(END, box)
+            return shapes.pill([END], box)
         mark, room, colour = self.overlay.nodes.get(path, NodeMark()), box.size.real, self.graph.colour(path)
         facts = mark.note or ("never used" if mark.unused else " · ".join(self._facts(path)))
         if isinstance(node, NestedTeam):
@@ -75,7 +75,7 @@ class _Picture:
             ]
             parts.append(shapes.text(fit(facts, 12, room / 2 - 20), box.corner + room - 16 + 29j, 12, "p-quiet", "end"))
         elif self.thumbnail:
-            parts = [shapes.rectangle(box, "p-card"), shapes.heading(name_of(path), box.corner + 18j, colour, room, 20)]
+            parts = [shapes.rectangle(box, "p-card"), shapes.heading(name_of(path), box.corner + 18j, colour, room, 18)]
         else:
             parts = [shapes.rectangle(box, "p-card"), shapes.heading(name_of(path), box.corner, colour, room, 14)]
             lines = [fit(line, 12, room - 28) for line in (node.description, facts) if line.strip()]
@@ -117,7 +117,7 @@ class _Picture:
         hub = sum(centres.values()) / len(centres)
         agents = (name for name, node in level.team.nodes.items() if isinstance(node, Agent))
         spokes = "".join(shapes.line(hub, centres[name], "p-spoke") for name in agents)
-        return spokes + shapes.pill(_ANY, Box(hub, complex(width_of(_ANY, LABEL_SIZE) + 24, 28)))
+        return spokes + shapes.pill([_ANY], Box(hub, complex(width_of(_ANY, LABEL_SIZE) + 24, 28)))
 
     def _arrow(self, route: Route) -> str:
         mark = route.link.mark or EdgeMark()

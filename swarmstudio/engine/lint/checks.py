@@ -5,7 +5,18 @@ from typing import Any
 
 from swarmstudio.engine import teamfile
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.lint import names
+from swarmstudio.engine.lint import (
+    branching,
+    credentials,
+    edges,
+    json_schemas,
+    limits,
+    names,
+    prompts,
+    readiness,
+    routes,
+    tools,
+)
 from swarmstudio.engine.lint.problems import Fix, Operation, Problem, Setup, error, removing
 from swarmstudio.engine.lint.scope import Check, Scope
 from swarmstudio.engine.teamfile import Document, Fault, TeamFileError
@@ -16,6 +27,34 @@ CHECKS: tuple[Check, ...] = (
     names.seen_nodes_exist,
     names.output_node_exists,
     names.tools_exist,
+    edges.only_agents_decide,
+    edges.keys_suit_the_kind,
+    edges.no_edge_is_doubled,
+    edges.routers_can_hand_off,
+    edges.handoffs_say_when,
+    edges.open_swarm_is_described,
+    routes.every_node_is_reached,
+    routes.loops_have_a_way_out,
+    routes.branches_meet_at_a_join,
+    routes.seen_nodes_come_first,
+    branching.some_edge_is_always_taken,
+    branching.conditions_can_hold,
+    prompts.named_teammates_have_an_edge,
+    prompts.pairs_know_when_to_stop,
+    prompts.stop_phrase_is_told,
+    prompts.inputs_match_placeholders,
+    limits.repetition_rule_can_be_met,
+    limits.turns_suffice,
+    json_schemas.schemas_are_valid,
+    tools.tool_steps_have_their_arguments,
+    tools.mcp_steps_name_one_tool,
+    tools.requests_can_be_sent,
+    tools.placeholders_are_parameters,
+    tools.code_parses,
+    tools.every_tool_is_used,
+    readiness.models_are_set_up,
+    readiness.secrets_are_set_up,
+    readiness.servers_are_set_up,
 )
 
 
@@ -29,7 +68,7 @@ def check(document: Document, setup: Setup | None = None) -> list[Problem]:
     if unsound := list(names.unsound_names(team, ())):
         return unsound
     problems = [problem for scope in _scopes(Graph(team), setup) for one in CHECKS for problem in one(scope)]
-    return sorted(problems, key=lambda problem: problem.severity != "error")
+    return sorted([*credentials.keys_in(document), *problems], key=lambda problem: problem.severity != "error")
 
 
 def errors(problems: list[Problem]) -> list[Problem]:

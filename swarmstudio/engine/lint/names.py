@@ -51,7 +51,7 @@ def edge_ends_exist(scope: Scope) -> Iterator[Problem]:
 def seen_nodes_exist(scope: Scope) -> Iterator[Problem]:
     for name, agent in scope.agents.items():
         for index, seen in enumerate(agent.sees or ()):
-            if seen not in scope.team.nodes:
+            if not scope.has(seen):
                 place = scope.at("nodes", name, "sees", index)
                 known = scope.team.nodes if index < _MOST_GUESSES else ()
                 yield _no_node(seen, known, place, removing("Remove it", place))
@@ -59,7 +59,7 @@ def seen_nodes_exist(scope: Scope) -> Iterator[Problem]:
 
 def output_node_exists(scope: Scope) -> Iterator[Problem]:
     output = scope.team.output
-    if isinstance(output, NodeOutput) and output.node not in scope.team.nodes:
+    if isinstance(output, NodeOutput) and not scope.has(output.node):
         instead = removing("Use the last reply", scope.at("output"))
         yield _no_node(output.node, scope.team.nodes, scope.at("output", "node"), instead)
 

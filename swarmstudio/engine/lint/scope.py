@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from swarmstudio.engine.graph import Graph, Level
+from swarmstudio.engine.graph import Graph, Level, join_path
 from swarmstudio.engine.lint.problems import Problem, Setup
 from swarmstudio.engine.spec import Agent, Edge, EdgeKind, TeamBase
 from swarmstudio.engine.teamfile import Place
@@ -27,6 +27,10 @@ class Scope:
 
     def at(self, *steps: str | int) -> Place:
         return (*self.place, *steps)
+
+    def has(self, name: str) -> bool:
+        """Whether this is a node of the level, or the path from here to a nested team's member."""
+        return join_path(self.level.path, name) in self.graph.nodes
 
     @cached_property
     def agents(self) -> dict[str, Agent]:
@@ -53,6 +57,11 @@ class Scope:
             found |= self.agents.keys() - {name}
         return found
 
+    def always_next(self, name: str) -> list[str]:
+        """The nodes that flow edges with no `if` lead to."""
+        targets = (edge.to for edge in self.drawn(name, "flow") if edge.condition is None)
+        return [target for target in dict.fromkeys(targets) if target in self.team.nodes]
+
     def reach(self, starts: Iterable[str], *kinds: EdgeKind) -> set[str]:
         """These nodes, and all that edges of the given kinds lead on to."""
         reached = frontier = set(starts)
@@ -60,6 +69,21 @@ class Scope:
             frontier = set().union(*(self.targets(name, *kinds) for name in frontier)) - reached
             reached = reached | frontier
         return reached
+
+    def new_handoff(self, source: str, target: str) -> dict[str, str]:
+        return {"from": source, "to": target, "when": self.suggested_when(target)}
+
+    def suggested_when(self, target: str) -> str:
+        about = self.team.nodes[target].description.strip()
+        return f"The task is for {target}: {about}" if about else f"The task is for {target}."
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    """`a`, `b` and `c`."""
+    words = [f"`{name}`" for name in names]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 Check = Callable[[Scope], Iterable[Problem]]

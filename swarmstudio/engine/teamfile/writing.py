@@ -34,7 +34,7 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_str)
 
 
-def dump(document: dict[str, Any]) -> str:
+def dump(document: dict[str, Any] | list[Any]) -> str:
     stream = io.StringIO()
     dumper = _Dumper(stream, allow_unicode=True, sort_keys=False, width=10**9)
     root = dumper.represent_data(document)

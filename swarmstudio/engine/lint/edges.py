@@ -1,0 +1,78 @@
+"""Each edge makes sense for its kind and its ends."""
+
+from collections.abc import Iterator
+
+from swarmstudio.engine.lint.problems import Problem, error, removing, setting, warning
+from swarmstudio.engine.lint.scope import Scope
+from swarmstudio.engine.spec import END
+
+
+def only_agents_decide(scope: Scope) -> Iterator[Problem]:
+    for place, edge in scope.edges():
+        if edge.kind == "flow" or edge.source not in scope.team.nodes:
+            continue
+        to_flow = setting("Make it a flow edge", (*place, "kind"), "flow")
+        if edge.source not in scope.agents:
+            message = f"`{edge.source}` is not an agent, so it has no model to choose a {edge.kind} edge."
+            yield error("edge_needs_agent", message, place, to_flow)
+        elif edge.to == END:
+            yield error(
+                "end_needs_flow", "Only a flow edge can lead to `END`. An agent ends by replying.", place, to_flow
+            )
+        elif edge.to == edge.source:
+            message = f"`{edge.source}` has a {edge.kind} edge to itself."
+            yield error("edge_to_itself", message, place, removing("Remove the edge", place))
+
+
+def keys_suit_the_kind(scope: Scope) -> Iterator[Problem]:
+    for place, edge in scope.edges():
+        if edge.condition is not None and edge.kind != "flow":
+            message = f"Only a flow edge takes an `if`. The model chooses a {edge.kind} edge, guided by `when`."
+            yield error(
+                "if_needs_flow", message, (*place, "if"), setting("Make it a flow edge", (*place, "kind"), "flow")
+            )
+        if edge.context is not None and edge.kind != "handoff":
+            here = (*place, "context")
+            yield warning("unused_key", "Only a handoff uses `context`.", here, removing("Remove it", here))
+        if edge.kind == "flow" and edge.when.strip() and edge.condition is None:
+            message = "No model reads a flow edge's `when`, so this edge is always taken. Use `if` for a condition."
+            yield warning("unused_key", message, (*place, "when"), removing("Remove the when", (*place, "when")))
+
+
+def no_edge_is_doubled(scope: Scope) -> Iterator[Problem]:
+    seen = set()
+    for place, edge in scope.edges():
+        if (key := edge.model_dump_json()) in seen:
+            message = f"The {edge.kind} edge from `{edge.source}` to `{edge.to}` is there twice."
+            yield warning("doubled_edge", message, place, removing("Remove this one", place))
+        seen.add(key)
+
+
+def routers_can_hand_off(scope: Scope) -> Iterator[Problem]:
+    for name, agent in scope.agents.items():
+        if agent.must_hand_off and not scope.targets(name, "handoff"):
+            place = scope.at("nodes", name, "must_hand_off")
+            message = f"`{name}` must hand off, but has no handoff edge."
+            yield error("router_without_handoff", message, place, removing("Let it answer", place))
+
+
+def handoffs_say_when(scope: Scope) -> Iterator[Problem]:
+    for place, edge in scope.edges():
+        target = scope.team.nodes.get(edge.to)
+        if target is None or edge.when.strip() or edge.source not in scope.agents:
+            continue
+        if edge.kind == "handoff" or (edge.kind == "delegate" and not target.description.strip()):
+            message = (
+                f"The {edge.kind} edge from `{edge.source}` to `{edge.to}` has no `when`, so the model must guess."
+            )
+            fix = setting("Use its description", (*place, "when"), scope.suggested_when(edge.to))
+            yield warning("no_when", message, (*place, "when"), fix if target.description.strip() else None)
+
+
+def open_swarm_is_described(scope: Scope) -> Iterator[Problem]:
+    for name, agent in scope.agents.items() if scope.is_open else ():
+        if not agent.description.strip() and name != scope.team.entry_name:
+            message = (
+                f"`{name}` has no description, which in an open swarm is all that tells others when to hand to it."
+            )
+            yield warning("no_description", message, scope.at("nodes", name, "description"))

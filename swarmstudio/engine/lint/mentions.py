@@ -1,0 +1,64 @@
+"""Finding teammates' names in a prompt, and telling "hand off to hotel" from "find a hotel"."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+_LOOK_BACK = 120
+_SENTENCE_END = re.compile(r"[.!?;]\s|[。！？；]")
+_SENDS = re.compile(
+    r"""
+    (?: \b(?:hand(?:s|ing|off|over)?|pass(?:es|ing)?|transfer(?:s|ring)?|rout(?:e|es|ing)|forward(?:s|ing)?
+          |delegat(?:e|es|ing)|send(?:s|ing)?|escalat(?:e|es|ing)|refer|redirect|switch|give|leave|go(?:es)?)
+        \b.{0,70}\bto
+      | \b(?:ask|consult|call|involve|bring\ in|check\ with)
+      | \b(?:pasa|transfiere|deriva)\w*.{0,50}\bal?
+      | 转给|交给|转交给?|转接|移交给?
+    )[\s`'"*“@]*(?:(?:the|our|your)\s+)?(?:(?:agent|teammate|colleague)\s+)?[`'"*“@]*$
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_FORBIDS = re.compile(r"(?:\b(?:never|do not|must not|cannot|nunca)|n['’]t)\s+(?:\w+\s+)?$|不要$")
+# A name that is also an everyday word must end its phrase: "send it to hotel", but not "send it to hotel guests".
+_ENDS_PHRASE = re.compile(
+    r"[^\w\s'’-]|\s*$|\s+(?:[^\w\s]|(?:agent|team|specialist|if|when|whenever|once|for|and|or|to|with|about|so|at|who"
+    r"|which|instead|first|only|immediately|after|before|until|again|as|because|in|on|what|whether|unless)\b)"
+)
+_DISTINCTIVE = re.compile(r"\w_\w|[a-z][A-Z]|[A-Za-z]\d|[^\x00-\u2e7f]{2}")
+
+
+@dataclass(frozen=True)
+class Mention:
+    name: str
+    sends: bool  # the prompt says to pass work to it
+
+
+def is_distinctive(name: str) -> bool:
+    """Whether the name could not be an everyday word or phrase."""
+    return _DISTINCTIVE.search(name) is not None
+
+
+class Mentions:
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names = {_words(name): name for name in names if len(name) <= _LOOK_BACK}
+        longest_first = sorted(self.names, key=len, reverse=True)
+        self.pattern = re.compile(rf"(?<![a-z0-9])(?:{'|'.join(map(re.escape, longest_first))})(?![a-z0-9])")
+
+    def found_in(self, prompt: str) -> Iterator[Mention]:
+        text = _words(prompt)
+        for found in self.pattern.finditer(text) if self.names else ():
+            name = self.names[found[0]]
+            before = _SENTENCE_END.split(text[max(0, found.start() - _LOOK_BACK) : found.start()])[-1]
+            sends = _SENDS.search(before)
+            if sends and _FORBIDS.search(before[: sends.start()]):
+                continue
+            if sends and (is_distinctive(name) or _ENDS_PHRASE.match(text, found.end())):
+                yield Mention(name, sends=True)
+            elif is_distinctive(name) and name in prompt:
+                yield Mention(name, sends=False)
+
+
+def _words(text: str) -> str:
+    # A line that is only wrapped goes on; a blank line or a list item starts a new sentence.
+    sentences = re.sub(r"\n(?=[ \t]*[\n*-])", ". ", text)
+    return " ".join(sentences.casefold().replace("_", " ").split())

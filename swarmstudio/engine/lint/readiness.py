@@ -1,0 +1,49 @@
+"""What a team needs from the studio. One that is not set up is a warning, since the file may be meant for another."""
+
+import re
+from collections.abc import Iterator
+
+from swarmstudio.engine.lint.problems import Problem, error, removing, setting, warning
+from swarmstudio.engine.lint.scope import Scope
+from swarmstudio.engine.spec import DRY_RUN, HttpTool, McpTool
+from swarmstudio.engine.teamfile import closest
+
+_SECRET = re.compile(r'\{secret\.([^{}"\\]+)\}')
+
+
+def models_are_set_up(scope: Scope) -> Iterator[Problem]:
+    chosen = {scope.at("model"): scope.team.model}
+    chosen |= {scope.at("nodes", name, "model"): agent.model for name, agent in scope.agents.items()}
+    for place, model in chosen.items():
+        if not model or model == DRY_RUN:
+            continue
+        connection, _, name = model.partition("/")
+        fix = removing("Use the default model", place)
+        if not connection.strip() or not name.strip():
+            yield error("bad_model", f"Write `{model}` as connection/model, such as `ollama/llama3.2`.", place, fix)
+        elif scope.setup and connection not in scope.setup.connections:
+            if meant := closest(connection, scope.setup.connections):
+                fix = setting(f"Use {meant}/{name}", place, f"{meant}/{name}")
+            message = f"There is no connection called `{connection}` here. An admin can add it on the Models page."
+            yield warning("missing_connection", message, place, fix)
+
+
+def secrets_are_set_up(scope: Scope) -> Iterator[Problem]:
+    for name, tool in scope.team.tools.items():
+        if scope.setup and isinstance(tool, HttpTool):
+            named = _SECRET.findall(tool.model_dump_json(include={"url", "headers", "body"}))
+            for secret in sorted(set(named) - scope.setup.secrets):
+                message = f"`{name}` uses the secret `{secret}`, which you have not set up. Add it on the Secrets page."
+                yield warning("missing_secret", message, scope.at("tools", name))
+
+
+def servers_are_set_up(scope: Scope) -> Iterator[Problem]:
+    for name, tool in scope.team.tools.items():
+        if not isinstance(tool, McpTool):
+            continue
+        place = scope.at("tools", name, "server")
+        if not tool.server.strip():
+            yield error("no_server", f"Choose the MCP server of `{name}`.", place)
+        elif scope.setup and tool.server not in scope.setup.servers:
+            message = f"No MCP server called `{tool.server}` is set up for you. An admin can add it."
+            yield warning("missing_server", message, place)

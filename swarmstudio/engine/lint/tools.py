@@ -1,0 +1,131 @@
+"""Tools, and the steps that run them."""
+
+import ast
+import re
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from swarmstudio.engine import schemas
+from swarmstudio.engine.lint.json_schemas import fault_of
+from swarmstudio.engine.lint.problems import Fix, Operation, Problem, error, removing, setting, warning
+from swarmstudio.engine.lint.scope import Scope, listed
+from swarmstudio.engine.spec import Agent, FixedTool, HttpTool, McpTool, PythonTool, Schema, Tool, ToolStep
+from swarmstudio.engine.teamfile import Place, closest
+
+_BUILT_IN_ARGUMENTS = {
+    "ask_user": ["question"],
+    "run_python": ["code"],
+    "read_web_page": ["url"],
+    "remember": ["key", "value"],
+}
+_PLACEHOLDER = re.compile(r"(?<!\{)\{(\w{1,40})\}")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_OWN_HEADERS = ("host", "content-length", "transfer-encoding")
+
+
+def tool_steps_have_their_arguments(scope: Scope) -> Iterator[Problem]:
+    for name, step in scope.team.nodes.items():
+        if not isinstance(step, ToolStep):
+            continue
+        schema, place = _parameters(step.tool, scope.level.tools.get(step.tool)), scope.at("nodes", name, "arguments")
+        if missing := [key for key in schema.get("required", []) if key not in step.arguments]:
+            fix = Fix("Pass it the previous output", (Operation("set", (*place, missing[0]), "{last}"),))
+            message = f"`{name}` gives `{step.tool}` no {listed(missing)}, which it requires."
+            yield error("missing_argument", message, place, fix if len(missing) == 1 else None)
+        elif not _has_placeholders(step) and (problem := schemas.problem(schema, step.arguments)):
+            yield warning("bad_argument", f"`{step.tool}` does not take these arguments: {problem}.", place)
+
+
+def mcp_steps_name_one_tool(scope: Scope) -> Iterator[Problem]:
+    for name, step in scope.team.nodes.items():
+        tool = scope.level.tools.get(step.tool) if isinstance(step, ToolStep) else None
+        if isinstance(tool, McpTool) and len(tool.only or ()) != 1:
+            message = f"`{name}` runs one tool, so its MCP tool must name exactly one under `only`."
+            report = warning if tool.only is None else error  # the server may offer just one
+            yield report("mcp_step", message, scope.at("nodes", name, "tool"))
+
+
+def _parameters(name: str, tool: Tool | None) -> Schema:
+    if tool is None:
+        return {"required": _BUILT_IN_ARGUMENTS.get(name, [])}
+    return {} if isinstance(tool, McpTool) or fault_of(tool.parameters) else tool.parameters
+
+
+def _has_placeholders(step: ToolStep) -> bool:
+    return re.search(r'\{[^{}"]+\}', schemas.compact(step.arguments)) is not None
+
+
+def requests_can_be_sent(scope: Scope) -> Iterator[Problem]:
+    for name, tool in scope.team.tools.items():
+        if not isinstance(tool, HttpTool):
+            continue
+        if fault := _url_fault(tool.url):
+            yield error("bad_url", fault, scope.at("tools", name, "url"))
+        for header in tool.headers:
+            if header.lower() in _OWN_HEADERS or not _HEADER_NAME.fullmatch(header):
+                place = scope.at("tools", name, "headers", header)
+                yield error(
+                    "bad_header", f"A tool cannot send a header called `{header}`.", place, removing("Remove it", place)
+                )
+
+
+def _url_fault(url: str) -> str | None:
+    if "{" in re.split(r"(?<![:/])[/?#]", url, maxsplit=1)[0]:
+        return "A parameter cannot set the scheme, host or port. Spell them out, and use it in the path or query."
+    try:
+        parts = urlsplit(url.strip())
+        is_whole = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        is_whole = False
+    return None if is_whole else "The url must start with http:// or https:// and a host."
+
+
+def placeholders_are_parameters(scope: Scope) -> Iterator[Problem]:
+    for name, tool in scope.team.tools.items():
+        declared = tool.parameters.get("properties")
+        known = declared if isinstance(declared, dict) else {}
+        for place, text in _templates(tool, scope.at("tools", name)):
+            for typed in dict.fromkeys(_PLACEHOLDER.findall(text)[:20]):
+                if typed in known:
+                    continue
+                if meant := closest(typed, known):
+                    fix = setting(f"Use {{{meant}}}", place, text.replace(f"{{{typed}}}", f"{{{meant}}}"))
+                else:
+                    parameter = scope.at("tools", name, "parameters", "properties", typed)
+                    fix = setting("Add the parameter", parameter, {"type": "string"})
+                message = f"`{{{typed}}}` is not a parameter of `{name}`, so no model knows to fill it in."
+                yield warning("unknown_parameter", message, place, None if fault_of(tool.parameters) else fix)
+
+
+def _templates(tool: Tool, place: Place) -> Iterator[tuple[Place, str]]:
+    if isinstance(tool, FixedTool):
+        yield (*place, "reply"), tool.reply
+    if isinstance(tool, HttpTool):
+        yield (*place, "url"), tool.url
+        yield from (((*place, "headers", header), value) for header, value in tool.headers.items())
+
+
+def code_parses(scope: Scope) -> Iterator[Problem]:
+    """A warning only: the sandbox may know newer syntax than the Python that runs the studio."""
+    for name, tool in scope.team.tools.items():
+        if isinstance(tool, PythonTool):
+            place = scope.at("tools", name, "code")
+            try:
+                ast.parse(tool.code)
+            except SyntaxError as fault:
+                yield warning("bad_code", f"Line {fault.lineno} of this code is not Python: {fault.msg}.", place)
+            except (ValueError, RecursionError, MemoryError):
+                yield warning("bad_code", "This code cannot be read as Python.", place)
+
+
+def every_tool_is_used(scope: Scope) -> Iterator[Problem]:
+    inside = f"{scope.level.path}/" if scope.level.path else ""
+    nodes = [node for path, node in scope.graph.nodes.items() if path.startswith(inside)]
+    used = {tool for node in nodes if isinstance(node, Agent) for tool in node.tools}
+    used |= {node.tool for node in nodes if isinstance(node, ToolStep)}
+    for name in scope.team.tools:
+        if name not in used:
+            place = scope.at("tools", name)
+            yield warning(
+                "unused_tool", f"No agent or step has the tool `{name}`.", place, removing("Remove it", place)
+            )
