@@ -8,6 +8,7 @@ from swarmstudio.health import healthz
 
 urlpatterns = [
     path("", include("swarmstudio.accounts.urls")),
+    path("", include("designer.urls")),
     path("", include("designer.connections.urls")),
     path("", include("designer.toolshed.urls")),
     path("", include("runs.inspector.urls")),

@@ -17,6 +17,10 @@ class Rate:
     total: int
 
     @property
+    def failed(self) -> int:
+        return self.total - self.passed
+
+    @property
     def share(self) -> float | None:
         return self.passed / self.total if self.total else None
 
@@ -29,6 +33,15 @@ class Rate:
         reach = _Z * sqrt(self.passed * (self.total - self.passed) / self.total + _Z**2 / 4)
         low, high = ((centre + side * reach) / (self.total + _Z**2) for side in (-1, 1))
         return (low if self.passed else 0.0), (high if self.passed < self.total else 1.0)
+
+
+def percent(share: float | None) -> str:
+    """Never rounded to all or none: 999 of 1,000 is not 100%."""
+    if share is None:
+        return "–"
+    if 0 < share < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def compare(rate: Rate, baseline: Rate) -> Comparison:

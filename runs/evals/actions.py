@@ -1,0 +1,92 @@
+"""Every change to cases and evals. Callers find them through `access`, which says who may."""
+
+import json
+from collections.abc import Sequence
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from designer.models import Team
+from runs import actions as run_actions
+from runs.evals import progress, tasks
+from runs.evals.case import MAX_CASES, Case
+from runs.evals.models import Column, Eval, SavedCase, Trial
+from runs.evals.plan import Plan, check, models_of
+from runs.models import Run
+from swarmstudio.engine.spec import DRY_RUN
+from swarmstudio.errors import Refused
+
+
+@transaction.atomic
+def add_cases(team: Team, cases: Sequence[Case]) -> list[SavedCase]:
+    """Gives those that were added: a case that the team already has is not added again."""
+    Team.objects.select_for_update().values("id").get(id=team.id)
+    held = set(team.cases.values_list("document", flat=True))
+    new = [document for document in dict.fromkeys(map(_encode, cases)) if document not in held]
+    if (count := team.cases.count() + len(new)) > MAX_CASES:
+        raise Refused(f"That would make {count:,} cases; a team holds at most {MAX_CASES:,}.")
+    return SavedCase.objects.bulk_create(SavedCase(team=team, document=document) for document in new)
+
+
+def add_case(team: Team, case: Case) -> SavedCase:
+    add_cases(team, [case])
+    return team.cases.filter(document=_encode(case))[0]
+
+
+def change_case(saved: SavedCase, case: Case) -> None:
+    saved.document, saved.case = _encode(case), case
+    saved.save(update_fields=["document"])
+
+
+def delete_case(saved: SavedCase) -> None:
+    saved.delete()
+
+
+def start_eval(user: User, plan: Plan, *, here: bool = False) -> Eval:
+    """With `here`, the caller moves it on itself, and the workers leave it alone for as long as it does."""
+    check(user, plan)
+    with transaction.atomic():
+        evaluation = Eval.objects.create(
+            team=plan.versions[0].team,
+            owner=user,
+            repeat=plan.repeat,
+            judge=plan.judge if any(case.rubric for case in plan.cases) else "",
+            real_tools=plan.real_tools,
+            held_until=timezone.now() + progress.lease() if here else None,
+            documents=json.dumps([case.document() for case in plan.cases]),
+        )
+        columns = Column.objects.bulk_create(
+            Column(eval=evaluation, version=version, model=model, dry_run=DRY_RUN in models_of(user, version, model))
+            for version, model in plan.columns
+        )
+        # A whole round before the next, so that an eval that is stopped has tried everything about equally.
+        Trial.objects.bulk_create(
+            Trial(eval=evaluation, column=column, case_number=number, attempt=attempt)
+            for attempt in range(1, plan.repeat + 1)
+            for number in range(1, len(plan.cases) + 1)
+            for column in columns
+        )
+    tasks.carry_on(evaluation.id)
+    return evaluation
+
+
+@transaction.atomic
+def stop_eval(evaluation: Eval, user: User) -> None:
+    """What has been checked stays. The rest counts neither as passed nor as failed."""
+    if not Eval.objects.filter(id=evaluation.id, ended=None).update(ended=timezone.now(), stopped=True):
+        return
+    unfinished = evaluation.trials.filter(status__in=Trial.UNFINISHED)
+    for run in Run.objects.unfinished().filter(trials__in=unfinished):
+        run_actions.cancel_run(run, user)
+    unfinished.update(status=Trial.Status.STOPPED)
+
+
+def delete_eval(evaluation: Eval, user: User) -> None:
+    """Its runs stay in the history."""
+    stop_eval(evaluation, user)
+    evaluation.delete()
+
+
+def _encode(case: Case) -> str:
+    return case.model_dump_json(exclude_defaults=True)

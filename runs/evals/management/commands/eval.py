@@ -1,0 +1,118 @@
+import json
+import signal
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.management import BaseCommand
+from django.db import transaction
+from rich.console import Console
+
+from designer import gallery
+from designer.connections import catalog
+from runs.evals import actions, casefile, junit, mismatch, terminal
+from runs.evals.models import Eval
+from runs.evals.plan import Plan, Size, models_of
+from runs.evals.representation import results_json
+from runs.evals.results import results
+from runs.local import LocalWorker
+from runs.terminal import arguments
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.spec import DRY_RUN, MAX_FILE_BYTES
+from swarmstudio.errors import Refused
+
+_SECONDS_TO_STOP = 10
+
+
+class Command(BaseCommand):
+    help = "Run a team's cases, and exit 1 if one fails."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("team", metavar="TEAM", help="a team file, or a template's name")
+        add("cases", metavar="CASES", help="a YAML, JSON or CSV file, or a template's name for its cases")
+        add("--repeat", type=int, default=1, metavar="N", help="run each case N times (default: 1)")
+        add("--model", action="append", metavar="M", help="use this for every model in the team; repeat it to compare")
+        add("--judge", metavar="M", help="the model that scores rubrics (default: the one that the team runs on)")
+        add("--no-rubrics", action="store_true", help="leave the rubrics out")
+        add("--real-tools", action="store_true", help="run tools that reach outside, in place of the stand-in replies")
+        add("--user", metavar="U", help="whose runs they are (default: the first admin)")
+        add("--json", action="store_true", help="print only the results' JSON; the rest goes to stderr")
+        add("--junit", type=Path, metavar="PATH", help="also write the results there as JUnit XML")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        # A shell starts background jobs with SIGINT ignored.
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.default_int_handler)
+        notes = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+        found = _read_cases(options["cases"])
+        # Emptied now, so that a path that cannot be written costs no runs and an old report is never taken for new.
+        _write(options["junit"], b"")
+        with LocalWorker() as worker:
+            evaluation = _start(found, options, notes)
+            try:
+                terminal.carry_out(evaluation, notes)
+            except KeyboardInterrupt:
+                actions.stop_eval(evaluation, evaluation.owner)
+            worker.wait(_SECONDS_TO_STOP)
+        evaluation.refresh_from_db()
+        outcome = results(evaluation)
+        _write(options["junit"], junit.write(outcome))
+        if options["json"]:
+            self.stdout.write(json.dumps(results_json(outcome), indent=2))
+        terminal.tell(outcome, Console(stderr=options["json"], highlight=False))
+        if evaluation.stopped:
+            notes.print("The eval was stopped before its end.", style="yellow")
+        sys.exit(0 if outcome.overall.rate.passed == len(outcome.overall.trials) else 1)
+
+
+def _read_cases(argument: str) -> casefile.CaseFile:
+    path = Path(argument)
+    try:
+        if not path.is_file() and (template := gallery.find(argument)):
+            return casefile.CaseFile(casefile.parse(template.cases))
+        with path.open("rb") as file:
+            return casefile.read(file.read(MAX_FILE_BYTES + 1), path.name)
+    except OSError as error:
+        raise Refused(f"{argument}: the cases file cannot be read: {error.strerror}.") from None
+    except Refused as refusal:
+        raise Refused(f"{argument}: {refusal.message}") from None
+
+
+def _write(path: Path | None, report: bytes) -> None:
+    try:
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(report)
+    except OSError as error:
+        raise Refused(f"{path} cannot be written: {error.strerror}.") from None
+
+
+@transaction.atomic
+def _start(found: casefile.CaseFile, options: dict[str, Any], notes: Console) -> Eval:
+    user = arguments.user_named(options["user"])
+    version = arguments.version_of(options["team"], user)
+    models = options["model"] or [""]
+    needs_judge = any(case.rubric for case in found.cases) and not options["no_rubrics"]
+    judge = (options["judge"] or _usual_judge(user, models_of(user, version, models[0]))) if needs_judge else ""
+    plan = Plan(found.cases, [version], models, options["repeat"], judge, options["real_tools"])
+    evaluation = actions.start_eval(user, plan, here=True)
+    graph = Graph(version.spec)
+    for warning in [*found.notes, *(text for case in found.cases for text in mismatch.warnings(case, graph))]:
+        notes.print(warning, style="yellow")
+    if evaluation.columns.filter(dry_run=True).exists():
+        notes.print("This is a dry run: no language model is asked, and no tool reaches outside.", style="yellow")
+    notes.print(f"{Size(plan.cases, len(plan.columns), plan.repeat)}.")
+    if judge:
+        notes.print(f"Rubric scores are the opinion of {judge}.")
+    return evaluation
+
+
+def _usual_judge(user: User, models: list[str]) -> str:
+    for name in [*models, catalog.default_model(user)]:
+        if name != DRY_RUN:
+            return name
+    raise Refused("A case has a rubric, and dry-run cannot score one. Give --judge MODEL, or --no-rubrics.")

@@ -1,0 +1,96 @@
+"""Writing, importing and exporting a team's cases."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from designer.access import team_or_404
+from runs.access import run_or_404
+from runs.evals import actions, casefile, mismatch
+from runs.evals.case import Case
+from runs.evals.case_form import CaseForm
+from runs.evals.from_run import case_from
+from swarmstudio.accounts.access import UserRequest
+from swarmstudio.engine.spec import MAX_FILE_BYTES
+from swarmstudio.errors import Refused
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def edit(request: UserRequest, team_id: UUID, case_id: int | None = None) -> HttpResponse:
+    team = team_or_404(request.user, team_id, edit=True)
+    saved = None if case_id is None else get_object_or_404(team.cases, id=case_id)
+    data = request.POST if request.method == "POST" else None
+    form = CaseForm(data, mismatch.current_graph(team), saved.case if saved else None)
+    if form.is_valid():
+        try:
+            if saved and "copy" not in request.POST:
+                actions.change_case(saved, form.case)
+            else:
+                actions.add_case(team, form.case)
+        except Refused as refusal:
+            form.add_error(None, refusal.message)
+        else:
+            return redirect("evals:overview", team.id)
+    return render(request, "evals/case.html", {"team": team, "form": form, "saved": saved})
+
+
+@require_POST
+def delete(request: UserRequest, team_id: UUID, case_id: int) -> HttpResponse:
+    saved = get_object_or_404(team_or_404(request.user, team_id, edit=True).cases, id=case_id)
+    actions.delete_case(saved)
+    messages.success(request, f"Deleted the case “{saved}”.")
+    return redirect("evals:overview", team_id)
+
+
+@require_POST
+def from_run(request: UserRequest, run_id: UUID) -> HttpResponse:
+    run = run_or_404(request.user, run_id)
+    team = team_or_404(request.user, run.team_id, edit=True)
+    saved = actions.add_case(team, case_from(run))
+    messages.success(request, "The run is now a case of this team. Change its checks here if you wish.")
+    return redirect("evals:case", team.id, saved.id)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def bring_in(request: UserRequest, team_id: UUID) -> HttpResponse:
+    team = team_or_404(request.user, team_id, edit=True)
+    text, problem = request.POST.get("text", ""), ""
+    if request.method == "POST":
+        upload = request.FILES.get("file")
+        data, name = (upload.read(MAX_FILE_BYTES + 1), upload.name or "") if upload else (text.encode(), "")
+        try:
+            found = casefile.read(data, name)
+            _report(request, found, len(actions.add_cases(team, found.cases)))
+        except Refused as refusal:
+            problem = refusal.message
+        else:
+            return redirect("evals:overview", team.id)
+    context = {"team": team, "text": text, "problem": problem, "keys": Case.model_fields}
+    return render(request, "evals/import.html", context)
+
+
+@require_safe
+def export(request: UserRequest, team_id: UUID, form: str) -> HttpResponse:
+    team = team_or_404(request.user, team_id)
+    if form not in casefile.MEDIA_TYPES:
+        raise Http404("Cases are exported as yaml, json or csv.")
+    name = f"{slugify(team.name[:80], allow_unicode=True) or 'team'}-cases.{form}"
+    return HttpResponse(
+        casefile.write([saved.case for saved in team.cases.all()], form),
+        content_type=f"{casefile.MEDIA_TYPES[form]}; charset=utf-8",
+        headers={"Content-Disposition": content_disposition_header(as_attachment=True, filename=name)},
+    )
+
+
+def _report(request: UserRequest, found: casefile.CaseFile, added: int) -> None:
+    same = len(found.cases) - added
+    rest = f" Left out {same} that the team already has." if same else ""
+    messages.success(request, f"Added {added} case{pluralize(added)}.{rest}")
+    for note in found.notes:
+        messages.warning(request, note)

@@ -1,0 +1,40 @@
+"""An insight as programs see it."""
+
+from dataclasses import asdict
+
+from designer.picture.overlay import EdgeKey
+from runs.insights.figures import Group, NodeUse
+from runs.insights.insight import Insight
+from swarmstudio.engine.events import Json
+
+
+def insight_json(insight: Insight) -> Json:
+    figures, has_runs = insight.figures, bool(insight.figures.overall.runs)
+    return {
+        **_group(figures.overall),
+        "dry_runs": insight.dry_runs,
+        "version": insight.version.number if has_runs else None,
+        "nodes": [{"node": path, **_node(use)} for path, use in figures.nodes.items()],
+        "edges": [_edge(key) | asdict(use) for key, use in figures.edges.items()],
+        "unused_nodes": insight.unused_nodes if has_runs else [],
+        "unused_edges": list(map(_edge, insight.unused_edges)) if has_runs else [],
+        "paths": [
+            {"node_history": path.nodes, "runs": path.runs, "completed": path.completed} for path in figures.paths
+        ],
+        "endings": list(map(asdict, figures.endings)),
+        "versions": [{"version": number, **_group(group)} for number, group in figures.versions.items()],
+        "days": [{"day": day.isoformat(), **_group(group)} for day, group in figures.days.items()],
+    }
+
+
+def _group(group: Group) -> Json:
+    means = {"seconds": group.seconds, "turns": group.turns, "tokens": group.tokens, "cost": group.cost}
+    return {"runs": group.runs, "completed": group.completed, "mean": means}
+
+
+def _node(use: NodeUse) -> Json:
+    return {"runs": use.runs, "mean": {name: mean.value for name, mean in vars(use).items()}}
+
+
+def _edge(key: EdgeKey) -> Json:
+    return dict(zip(("from", "to", "kind"), key, strict=True))

@@ -1,0 +1,37 @@
+"""A team's Insights tab."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from designer.access import team_or_404
+from runs.access import runs_for
+from runs.insights.display import Display
+from runs.insights.insight import filters_in, insight_into
+from runs.review.filters import RunFilter
+from swarmstudio.accounts.access import UserRequest
+from swarmstudio.errors import Refused
+
+
+@require_safe
+def insights(request: UserRequest, team_id: UUID) -> HttpResponse:
+    team = team_or_404(request.user, team_id)
+    filters = filters_in(request.GET, request.user, team)
+    visible = runs_for(request.user).filter(team=team).exclude(ended=None)
+    query = request.GET.copy()
+    query.update(filters)
+    context: dict[str, object] = {
+        "team": team,
+        "form": RunFilter(query, visible, request.user).form,
+        "filters": filters,
+        "versions": team.versions.filter(id__in=visible.values("version")).defer("document"),
+    }
+    try:
+        insight = insight_into(team, request.user, filters)
+    except Refused as refusal:
+        return render(request, "insights/insights.html", context | {"problem": refusal.message}, status=400)
+    if insight.figures.overall.runs:
+        context |= {"insight": insight, "overall": insight.figures.overall, "display": Display(insight)}
+    return render(request, "insights/insights.html", context)
