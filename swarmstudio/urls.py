@@ -11,6 +11,7 @@ urlpatterns = [
     path("", include("designer.urls")),
     path("", include("designer.connections.urls")),
     path("", include("designer.toolshed.urls")),
+    path("", include("designer.importers.urls")),
     path("", include("runs.inspector.urls")),
     path("", include("runs.review.urls")),
     path("", include("runs.evals.urls")),

@@ -14,7 +14,7 @@ def team_document(argument: str) -> Document:
         text = team_text(argument)
         teamfile.read(text)
     except TeamFileError as error:
-        raise Refused("\n".join(f"{argument}: {line}" for line in str(error).splitlines()), code="bad_team") from None
+        raise Refused(error.in_file(argument), code="bad_team") from None
     return teamfile.load(text)
 
 

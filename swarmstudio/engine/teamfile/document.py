@@ -1,6 +1,5 @@
 """From text to a document, and from a document to a team."""
 
-from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -40,7 +39,7 @@ def read(text: str) -> Team:
     try:
         return parse(document_of(source))
     except TeamFileError as error:
-        raise TeamFileError([replace(fault, line=source.line(fault.place)) for fault in error.problems]) from None
+        raise source.locate(error) from None
 
 
 def _check_outline(value: Any) -> None:

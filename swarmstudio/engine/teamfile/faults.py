@@ -47,6 +47,9 @@ class TeamFileError(ValueError):
         super().__init__("\n".join(lines))
         self.problems = list(problems)
 
+    def in_file(self, name: str) -> str:
+        return "\n".join(f"{name}: {line}" for line in str(self).splitlines())
+
 
 def refusal(message: str, place: Place = (), line: int | None = None) -> TeamFileError:
     return TeamFileError([Fault(message, place, line)])

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -68,6 +69,10 @@ class Source:
         """The line of a place or, if it is missing, of the nearest place that holds it."""
         around = (place[:length] for length in range(len(place), 0, -1))
         return next((self._lines[outer] for outer in around if outer in self._lines), None)
+
+    def locate(self, error: TeamFileError) -> TeamFileError:
+        """The same problems, each with its line."""
+        return TeamFileError([replace(fault, line=self.line(fault.place)) for fault in error.problems])
 
     @cached_property
     def _lines(self) -> dict[Place, int]:

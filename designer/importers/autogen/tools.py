@@ -1,0 +1,111 @@
+"""AutoGen's tools. Source code is read for its parameters only, and is neither run nor kept."""
+
+import ast
+import re
+from typing import Any
+
+from designer.importers.autogen.component import Component
+from designer.importers.autogen.draft import Draft, Part
+from designer.importers.fields import without_blanks
+
+_JSON_TYPES = {"int": "integer", "float": "number", "bool": "boolean", "list": "array", "dict": "object"}
+# Any other header may be a credential, whatever it is called.
+_PLAIN_HEADERS = ("accept", "accept-language", "content-type", "user-agent")
+
+
+def tool_of(tool: Component, agent: str, draft: Draft) -> str | None:
+    """The name of the tool that takes its place, if any."""
+    if tool.kind == "FunctionTool":
+        return _stand_in(tool, draft)
+    if tool.kind == "HttpTool":
+        return _http(tool, draft)
+    if "Mcp" in tool.kind:
+        return _mcp(tool, agent, draft)
+    if tool.kind == "PythonCodeExecutionTool":
+        draft.notes.add(f"`{agent}` runs code with `run_python`, in a sandbox with no files, network or packages.")
+        return "run_python"
+    draft.notes.add(f"The tool `{tool.title or tool.kind}` of `{agent}` has no counterpart here, and was left out.")
+    return None
+
+
+def _stand_in(tool: Component, draft: Draft) -> str:
+    name = tool.needed_text("name")
+    fixed = {
+        "kind": "fixed",
+        "description": tool.text("description"),
+        "parameters": _parameters(tool.text("source_code")),
+        "reply": f"{name} is not set up yet, so it has no result.",
+    }
+    draft.notes.add(
+        f"The Python code of the tool `{name}` was not imported. A `fixed` tool stands in until you replace it."
+    )
+    tool.skip("global_imports", "has_cancellation_support").report(name, draft.notes)
+    return draft.add_tool(name, without_blanks(fixed))
+
+
+def _parameters(source: str) -> Part | None:
+    try:
+        statements = ast.parse(source).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    signature = next((one.args for one in statements if isinstance(one, ast.FunctionDef | ast.AsyncFunctionDef)), None)
+    if signature is None:
+        return None
+    positional = [*signature.posonlyargs, *signature.args]
+    required = positional[: len(positional) - len(signature.defaults)]
+    required += [one for one, default in zip(signature.kwonlyargs, signature.kw_defaults, strict=True) if not default]
+    properties = {one.arg: _schema(one) for one in [*positional, *signature.kwonlyargs]}
+    properties.pop("cancellation_token", None)
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [one.arg for one in required if one.arg in properties],
+    }
+
+
+def _schema(parameter: ast.arg) -> Part:
+    names = (node.id.lower() for node in ast.walk(parameter) if isinstance(node, ast.Name))
+    kind = _JSON_TYPES.get(next((name for name in names if name in _JSON_TYPES or name == "str"), ""), "string")
+    return {"type": kind, "items": {}} if kind == "array" else {"type": kind}
+
+
+def _http(tool: Component, draft: Draft) -> str:
+    name, method, path = tool.needed_text("name"), tool.text("method") or "POST", tool.text("path") or "/"
+    port = tool.number("port")
+    url = f"{tool.text('scheme') or 'http'}://{tool.needed_text('host')}{f':{port}' if port else ''}/{path.lstrip('/')}"
+    parameters: dict[str, Any] = tool.take("json_schema", dict) or {}
+    fields = parameters.get("properties")
+    rest = {key: f"{{{key}}}" for key in (fields if isinstance(fields, dict) else ()) if f"{{{key}}}" not in path}
+    in_query = method in ("GET", "DELETE")
+    if in_query and rest:
+        url += ("&" if "?" in url else "?") + "&".join(f"{key}={value}" for key, value in rest.items())
+    http = {"kind": "http", "description": tool.text("description"), "parameters": parameters, "method": method}
+    http |= {"url": url, "headers": _headers(tool, name, draft), "body": None if in_query else rest}
+    tool.skip("return_type").report(name, draft.notes)
+    return draft.add_tool(name, without_blanks(http))
+
+
+def _headers(tool: Component, name: str, draft: Draft) -> dict[str, str]:
+    headers = {}
+    for header, value in (tool.take("headers", dict) or {}).items():
+        if header.lower() in _PLAIN_HEADERS:
+            headers[header] = str(value)
+        else:
+            secret = re.sub(r"[^A-Z0-9]+", "_", f"{name} {header}".upper())
+            headers[header] = f"{{secret.{secret}}}"
+            draft.notes.add(
+                f"The `{header}` header of `{name}` was not kept. Add its whole value as the secret `{secret}`."
+            )
+    return headers
+
+
+def _mcp(tool: Component, agent: str, draft: Draft) -> str:
+    only = (tool.take("tool", dict) or {}).get("name")
+    server = re.sub(r"[^A-Za-z0-9_-]+", "_", f"{agent}_mcp")
+    draft.notes.add(
+        f"The MCP server of `{agent}` is no part of a team. An admin can set it up under the name `{server}`."
+    )
+    tool.skip("server_params").report(server, draft.notes)
+    return draft.add_tool(
+        str(only or server), without_blanks({"kind": "mcp", "server": server, "only": only and [str(only)]})
+    )

@@ -1,0 +1,52 @@
+"""The files to import from paths on disk, which may be a CrewAI project's folder."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from designer.importers.files import refused
+from swarmstudio.engine import teamfile
+from swarmstudio.engine.teamfile import TeamFileError
+from swarmstudio.errors import Refused
+
+_DEEPEST = 6
+_NOT_THE_PROJECT = ("node_modules", "venv", "site-packages", "__pycache__")
+_PLAIN_FOLDERS = ("config", "src", "")
+
+
+def read_paths(paths: Sequence[Path]) -> tuple[dict[str, str], str]:
+    """The text of each file by its path, and a name for a team that has none."""
+    found = [file for path in paths for file in (_crew_in(path) if path.is_dir() else [path])]
+    if len(found) == 1 and found[0].stem.lower() in ("agents", "tasks"):
+        found = _crew_files(found[0].parent) or found
+    texts = {}
+    for path in found:
+        try:
+            texts[str(path)] = teamfile.read_text(path)
+        except TeamFileError as error:
+            raise refused(str(path), error) from None
+    named = found[0].stem if len(found) == 1 else _project_name(found[0])
+    return texts, named.replace("_", " ").replace("-", " ").strip().capitalize()
+
+
+def _crew_in(folder: Path) -> list[Path]:
+    crews = []
+    for root, inner, _ in os.walk(folder):
+        is_deep = len(Path(root).relative_to(folder).parts) >= _DEEPEST
+        inner[:] = [name for name in sorted(inner) if not (is_deep or name.startswith(".") or name in _NOT_THE_PROJECT)]
+        crews += filter(None, [_crew_files(Path(root))])
+    if not crews:
+        raise Refused(f"{folder}: This folder holds no agents.yaml with a tasks.yaml beside it.")
+    if len(crews) > 1:
+        choices = ", ".join(str(crew[0].parent) for crew in crews)
+        raise Refused(f"{folder}: This folder holds several crews. Name one of: {choices}")
+    return crews[0]
+
+
+def _crew_files(folder: Path) -> list[Path]:
+    files = [sorted(folder.glob(f"{kind}.y*ml"))[:1] for kind in ("agents", "tasks")]
+    return [file for (file,) in files] if all(files) else []
+
+
+def _project_name(file: Path) -> str:
+    return next((folder.name for folder in file.resolve().parents if folder.name not in _PLAIN_FOLDERS), "")

@@ -1,0 +1,58 @@
+import json
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+from django.views.decorators.http import require_http_methods, require_POST
+
+from designer import actions
+from designer.importers import Imported, convert
+from designer.importers.forms import SaveForm, SourceForm
+from designer.picture import svg
+from designer.readiness import setup_for
+from swarmstudio.accounts.access import UserRequest
+from swarmstudio.engine import lint, teamfile
+from swarmstudio.errors import Refused
+
+
+@require_http_methods(["GET", "POST"])
+def choose(request: UserRequest) -> HttpResponse:
+    form = SourceForm(request.POST, request.FILES) if request.method == "POST" else SourceForm()
+    if form.is_valid():
+        try:
+            return _preview(request, convert(form.contents()))
+        except Refused as refused:
+            form.add_error(None, refused.message.splitlines())
+    return render(request, "importers/choose.html", {"form": form})
+
+
+def _preview(request: UserRequest, imported: Imported) -> HttpResponse:
+    document = imported.document
+    problems = lint.check(document, setup_for(request.user))
+    has_sound_names = all(problem.code != "bad_name" for problem in problems)
+    context = {
+        "origin": imported.origin,
+        "picture": mark_safe(svg.draw(teamfile.parse(document))) if has_sound_names else "",
+        "notes": [_with_code(note) for note in imported.notes],
+        "problems": [(problem.severity, _with_code(problem.message)) for problem in problems],
+        "yaml": teamfile.dump(document),
+        "form": SaveForm(initial={"name": document["name"], "document": json.dumps(document, ensure_ascii=False)}),
+    }
+    return render(request, "importers/preview.html", context)
+
+
+def _with_code(sentence: str) -> SafeString:
+    pieces = escape(sentence).split("`")
+    return mark_safe("".join(f"<code>{piece}</code>" if odd % 2 else piece for odd, piece in enumerate(pieces)))
+
+
+@require_POST
+def save(request: UserRequest) -> HttpResponse:
+    form = SaveForm(request.POST)
+    if not form.is_valid():
+        return render(request, "importers/preview.html", {"form": form})
+    team = actions.create_team(request.user, form.named_document())
+    messages.success(request, f"Imported {team.name} as a draft.")
+    return redirect(f"/teams/{team.id}/")
