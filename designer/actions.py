@@ -10,13 +10,10 @@ from django.utils import timezone
 from designer import drafts
 from designer.gallery import Template
 from designer.models import LABEL_LENGTH, Document, SetAside, Share, Team, Version
-from designer.readiness import setup_for
+from designer.readiness import require_runnable
 from designer.signals import team_created
-from swarmstudio.engine import lint
 from swarmstudio.engine.text import storable
 from swarmstudio.errors import Refused
-
-ERRORS_NAMED = 3
 
 
 @transaction.atomic
@@ -73,7 +70,7 @@ def restore(team: Team, user: User, source: Version | SetAside) -> None:
 def freeze(team: Team, user: User, document: Document | None = None) -> Version:
     """The version that holds the draft, or else `document`. One is made only if none is identical."""
     text = team.draft if document is None else drafts.encode(document)
-    _refuse_errors(json.loads(text), user)
+    require_runnable(json.loads(text), user)
     digest = drafts.digest(text)
     with transaction.atomic():
         Team.objects.select_for_update().values("id").get(id=team.id)
@@ -106,19 +103,19 @@ def duplicate(team: Team, user: User) -> Team:
 
 def delete_team(team: Team, user: User) -> None:
     """The row and its versions stay, because runs are pinned to them."""
-    _require_owner(team, user, "delete")
+    require_owner(team, user, "delete")
     team.deleted_at = timezone.now()
     team.save(update_fields=["deleted_at"])
 
 
 def undelete_team(team: Team, user: User) -> None:
-    _require_owner(team, user, "bring back")
+    require_owner(team, user, "bring back")
     team.deleted_at = None
     team.save(update_fields=["deleted_at"])
 
 
 def share(team: Team, user: User, username: str, can_edit: bool = False) -> Share:
-    _require_owner(team, user, "share")
+    require_owner(team, user, "share")
     person = User.objects.filter(username=storable(username).strip(), is_active=True).first()
     if person is None:
         raise Refused(f"Nobody here has the username “{storable(username)}”.")
@@ -129,7 +126,7 @@ def share(team: Team, user: User, username: str, can_edit: bool = False) -> Shar
 
 def unshare(team: Team, user: User, person: User) -> None:
     if person != user:
-        _require_owner(team, user, "share")
+        require_owner(team, user, "share")
     team.shares.filter(user=person).delete()
 
 
@@ -149,13 +146,6 @@ def _write(team: Team, user: User, text: str, typed: str) -> None:
     team.refresh_from_db()
 
 
-def _refuse_errors(document: Document, user: User) -> None:
-    errors = [problem.message for problem in lint.check(document, setup_for(user)) if problem.severity == "error"]
-    if errors:
-        more = [f"And {len(errors) - ERRORS_NAMED} more."] if len(errors) > ERRORS_NAMED else []
-        raise Refused(" ".join(["This team cannot run yet.", *errors[:ERRORS_NAMED], *more]), code="invalid_team")
-
-
-def _require_owner(team: Team, user: User, verb: str) -> None:
+def require_owner(team: Team, user: User, verb: str) -> None:
     if team.owner_id != user.id:
         raise Refused(f"Only {team.owner}, who owns this team, can {verb} it.", 403, "forbidden")

@@ -5,7 +5,9 @@ import json
 
 from designer.models import Document
 from swarmstudio.engine.spec import MAX_FILE_BYTES
-from swarmstudio.engine.text import storable
+from swarmstudio.engine.teamfile import TeamFileError
+from swarmstudio.engine.teamfile.source import check_bounds
+from swarmstudio.engine.text import storable, storable_value
 from swarmstudio.errors import Refused
 
 UNTITLED = "Untitled team"
@@ -14,11 +16,12 @@ UNTITLED = "Untitled team"
 def encode(document: Document) -> str:
     """JSON text that any database can hold. Whether the document is a team that can run is not asked."""
     try:
-        text = json.dumps(document, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+        check_bounds(document)
+        text = json.dumps(storable_value(document), ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    except TeamFileError as error:
+        raise Refused(str(error)) from None
     except ValueError:
         raise Refused("A team cannot hold an infinite number or NaN.") from None
-    # JSON writes NUL as an escape, so only lone surrogates are left to replace.
-    text = storable(text)
     if len(text.encode()) > MAX_FILE_BYTES:
         raise Refused(f"A team can be at most {MAX_FILE_BYTES // 1_000_000} MB.", 413, "too_large")
     return text

@@ -84,6 +84,11 @@ class SetAside(models.Model):
     def __str__(self) -> str:
         return f"Draft set aside on {self.created:%Y-%m-%d %H:%M} UTC"
 
+    @property
+    def key(self) -> str:
+        """Stands in an address where a version's number would."""
+        return f"aside-{self.id}"
+
 
 class Share(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="shares")

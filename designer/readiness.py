@@ -3,9 +3,13 @@
 from django.contrib.auth.models import User
 
 from designer.connections import catalog
+from designer.models import Document
 from designer.toolshed import supply
 from swarmstudio import plugins
-from swarmstudio.engine import lint
+from swarmstudio.engine import lint, spec, teamfile
+from swarmstudio.errors import Refused
+
+ERRORS_NAMED = 3
 
 
 def setup_for(user: User) -> lint.Setup:
@@ -15,3 +19,11 @@ def setup_for(user: User) -> lint.Setup:
         servers=frozenset(supply.server_names(user)),
         plugin_tools=frozenset(plugins.tool_names()),
     )
+
+
+def require_runnable(document: Document, user: User) -> spec.Team:
+    errors = [str(problem) for problem in lint.errors(lint.check(document, setup_for(user)))]
+    if errors:
+        more = [f"And {len(errors) - ERRORS_NAMED} more."] if len(errors) > ERRORS_NAMED else []
+        raise Refused(" ".join(["This team cannot run yet.", *errors[:ERRORS_NAMED], *more]), code="invalid_team")
+    return teamfile.parse(document)

@@ -2,6 +2,7 @@
 
 from django import template
 from django.http import HttpRequest
+from django.utils.html import format_html_join
 
 from designer.models import Team
 
@@ -23,3 +24,10 @@ def team_tabs(request: HttpRequest, team: Team) -> dict[str, object]:
     here = request.path
     current = next((label for label, url in tabs.items() if url != home and here.startswith(url.split("?")[0])), None)
     return {"tabs": tabs, "current": "Design" if here == home else current}
+
+
+@register.filter
+def named(message: str) -> str:
+    """A check's message, with the names that it has in backticks in bold."""
+    pieces = message.split("`")
+    return format_html_join("", "{}<b>{}</b>", zip(pieces[::2], [*pieces[1::2], ""], strict=False))

@@ -1,0 +1,34 @@
+from django.urls import include, path
+
+from designer.views import design, sharing, source, teams, versions
+
+app_name = "designer"
+
+team_patterns = [
+    path("", design.page, name="design"),
+    path("draft/", design.draft, name="draft"),
+    path("draft/settle/", design.settle, name="settle"),
+    path("checks/", design.checks, name="checks"),
+    path("tidy/", design.tidy, name="tidy"),
+    path("preview/", design.model_preview, name="preview"),
+    path("try-tool/", design.tool_trial, name="try_tool"),
+    path("publish/", design.publish, name="publish"),
+    path("duplicate/", teams.duplicate, name="duplicate"),
+    path("delete/", teams.delete, name="delete"),
+    path("undelete/", teams.undelete, name="undelete"),
+    path("share/", sharing.share, name="share"),
+    path("share/<int:person>/remove/", sharing.unshare, name="unshare"),
+    path("versions/", versions.index, name="versions"),
+    path("versions/compare/", versions.compare, name="compare"),
+    path("versions/<int:number>/name/", versions.name, name="name_version"),
+    path("versions/<int:number>/publish/", versions.publish, name="publish_version"),
+    path("versions/<slug:key>/restore/", versions.restore, name="restore"),
+    path("yaml/", source.yaml_tab, name="yaml"),
+    path("export.<slug:extension>", source.export, name="export"),
+]
+
+urlpatterns = [
+    path("teams/", teams.index, name="teams"),
+    path("teams/new/", teams.create, name="create"),
+    path("teams/<uuid:id>/", include(team_patterns)),
+]

@@ -1,0 +1,77 @@
+"""The Teams page: finding, making, copying and deleting teams."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Q
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from designer import actions, drafts, gallery
+from designer.access import team_or_404, teams_for
+from designer.models import Team
+from designer.thumbnails import thumbnail
+from swarmstudio.accounts.access import UserRequest
+from swarmstudio.engine.text import storable
+
+PER_PAGE = 24
+LONGEST_SEARCH = 200
+DELETED_SHOWN = 20
+
+
+@require_safe
+def index(request: UserRequest) -> HttpResponse:
+    user, query = request.user, storable(request.GET.get("q", ""))[:LONGEST_SEARCH].strip()
+    teams = teams_for(user).select_related("owner", "published").defer("typed", "published__document")
+    for word in query.split():
+        teams = teams.filter(Q(name__icontains=word) | Q(description__icontains=word))
+    teams = teams.annotate(shared_with=Count("shares")).order_by("-updated", "id")
+    page = Paginator(teams, PER_PAGE).get_page(request.GET.get("page"))
+    templates = [template for template in gallery.templates() if _matches(template, query)]
+    context = {
+        "query": query,
+        "page": page,
+        "teams": [(team, thumbnail(team.draft)) for team in page],
+        "templates": [(template, thumbnail(drafts.encode(template.document))) for template in templates],
+        "deleted": user.teams.exclude(deleted_at=None)
+        .order_by("-deleted_at")
+        .only("name", "deleted_at", "owner")[:DELETED_SHOWN],
+    }
+    return render(request, "designer/teams.html", context)
+
+
+@require_POST
+def create(request: UserRequest) -> HttpResponse:
+    if "template" not in request.POST:
+        return redirect(actions.create_team(request.user, {"name": drafts.UNTITLED, "nodes": {}}))
+    template = gallery.find(request.POST["template"])
+    if template is None:
+        raise Http404("There is no such template.")
+    return redirect(actions.create_team(request.user, template.document, publish=True, template=template))
+
+
+@require_POST
+def duplicate(request: UserRequest, id: UUID) -> HttpResponse:
+    return redirect(actions.duplicate(team_or_404(request.user, id), request.user))
+
+
+@require_POST
+def delete(request: UserRequest, id: UUID) -> HttpResponse:
+    team = team_or_404(request.user, id)
+    actions.delete_team(team, request.user)
+    messages.success(request, f"Deleted “{team.name}”. Its runs are kept, and it can be brought back from this page.")
+    return redirect("designer:teams")
+
+
+@require_POST
+def undelete(request: UserRequest, id: UUID) -> HttpResponse:
+    team = get_object_or_404(Team, id=id, owner=request.user)
+    actions.undelete_team(team, request.user)
+    return redirect(team)
+
+
+def _matches(template: gallery.Template, query: str) -> bool:
+    about = f"{template.title} {template.pattern} {template.description}".casefold()
+    return all(word in about for word in query.casefold().split())

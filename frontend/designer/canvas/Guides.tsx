@@ -1,0 +1,43 @@
+// What the canvas says about itself.
+import { type EdgeKind, isOpenSwarm, nodesOf, readEdges } from "../document/team";
+import type { Mapping } from "../document/value";
+import { EditButton } from "../fields/EditButton";
+import { page } from "../page";
+import { addNode } from "../state/commands";
+
+export function EmptyTeam() {
+  return (
+    <div className="empty blank-board">
+      <h2>Start with one agent</h2>
+      <p>The first agent gets the task. Add teammates, then drag from one to another to let it hand the task over.</p>
+      <EditButton className="button primary" onClick={() => addNode("agent")}>
+        Add the first agent
+      </EditButton>
+    </div>
+  );
+}
+
+export function Swatch({ kind }: { kind: EdgeKind }) {
+  return (
+    <svg className={`swatch wire ${kind}`} viewBox="0 0 30 10" aria-hidden="true">
+      <path className="line" d="M1 5H22" />
+      <path className="head" d="M29 5L21 1.5V8.5Z" />
+    </svg>
+  );
+}
+
+export function Legend({ team }: { team: Mapping }) {
+  const kinds = [...new Set(readEdges(team.get("edges")).map(({ kind }) => kind))];
+  const needsHint = kinds.length === 0 && page.canEdit && !isOpenSwarm(team);
+  const goal = nodesOf(team).size > 1 ? "onto another node to connect them" : "to an empty spot to add a teammate";
+  return (
+    <div className="legend">
+      {needsHint && <span>Drag the circle on a node’s edge {goal}.</span>}
+      {kinds.map((kind) => (
+        <span key={kind}>
+          <Swatch kind={kind} /> {kind}
+        </span>
+      ))}
+    </div>
+  );
+}

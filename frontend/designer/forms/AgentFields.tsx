@@ -1,0 +1,90 @@
+import { nodePlace, nodesOf, pathOf } from "../document/team";
+import { asList, asText, type Place } from "../document/value";
+import { Checkbox, CheckField, Segments } from "../fields/Chosen";
+import { Fold, Group } from "../fields/Field";
+import { LongText } from "../fields/LongText";
+import { SchemaField } from "../fields/SchemaField";
+import { TextField } from "../fields/Typed";
+import { put, useLevel, useTeam, useValue } from "../state/editor";
+import { Connections } from "./Connections";
+import { ModelField, ModelSettings } from "./ModelFields";
+import { Dot } from "./Pane";
+import { PreviewLink } from "./Preview";
+import { JoinField } from "./StepFields";
+import { AgentTools } from "./ToolChips";
+
+function Sees({ place }: { place: Place }) {
+  const value = useValue(place);
+  const seen = asList(value).map(asText);
+  const names = [...new Set([...nodesOf(useTeam()).keys(), ...seen])];
+  const toggle = (name: string, on: boolean) =>
+    put(place, on ? [...seen, name] : seen.filter((other) => other !== name));
+  return (
+    <Group place={place} label="Whose replies it sees" help="It always sees the task.">
+      <Segments
+        value={value === undefined ? "all" : "some"}
+        options={[
+          ["all", "All before it"],
+          ["some", "Only some"],
+        ]}
+        onChange={(mode) => put(place, mode === "all" ? undefined : [])}
+      />
+      {value !== undefined &&
+        names.map((name) => (
+          <Checkbox key={name} checked={seen.includes(name)} onChange={(on) => toggle(name, on)}>
+            <Dot name={name} /> <bdi>{name}</bdi>
+          </Checkbox>
+        ))}
+    </Group>
+  );
+}
+
+export function AgentFields({ name }: { name: string }) {
+  const level = useLevel();
+  const place = nodePlace(level, name);
+  const at = (key: string) => [...place, key];
+  return (
+    <>
+      <LongText
+        place={at("prompt")}
+        label="Prompt"
+        title={`The prompt of ${name}`}
+        placeholder="Say what it does, when it should pass the task on, and when it should answer and stop."
+        actions={<PreviewLink path={pathOf(level, name)} />}
+      />
+      <ModelField place={place} from={level} />
+      <AgentTools name={name} />
+      <Connections name={name} />
+      <Fold title="Role, goal and backstory" place={place} keys={["role", "goal", "backstory"]}>
+        <TextField
+          place={at("role")}
+          label="Role"
+          placeholder="Senior researcher"
+          help="These three are put before the prompt."
+        />
+        <TextField place={at("goal")} label="Goal" rows={2} />
+        <TextField place={at("backstory")} label="Backstory" rows={3} />
+      </Fold>
+      <Fold title="Task and output" place={place} keys={["task", "expected_output", "output_schema"]}>
+        <TextField place={at("task")} label="Its task in each turn" rows={2} />
+        <TextField place={at("expected_output")} label="Expected output" rows={2} />
+        <SchemaField
+          place={at("output_schema")}
+          label="Fields of a JSON reply"
+          noun="field"
+          help="With none, it replies in plain text."
+        />
+      </Fold>
+      <Fold title="Routing and what it sees" place={place} keys={["must_hand_off", "join", "sees"]}>
+        <CheckField
+          place={at("must_hand_off")}
+          label="It only routes"
+          help="It must hand off, and never answers by itself."
+        />
+        <JoinField place={place} />
+        <Sees place={at("sees")} />
+      </Fold>
+      <ModelSettings place={place} from={level} />
+    </>
+  );
+}

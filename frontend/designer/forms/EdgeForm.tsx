@@ -1,0 +1,146 @@
+import { Swatch } from "../canvas/Guides";
+import { type Edge, type EdgeKind, END, levelPlace, nodesOf, readEdges } from "../document/team";
+import { asList, asMapping, getIn, type Mapping, mapping, type Place, setIn, type Value } from "../document/value";
+import { namedOptions, Segments, SelectField } from "../fields/Chosen";
+import { EditButton } from "../fields/EditButton";
+import { Fold, Group } from "../fields/Field";
+import { ProblemsAt } from "../fields/Problems";
+import { SchemaField } from "../fields/SchemaField";
+import { KEPT_TEXT, LITERAL, TextField } from "../fields/Typed";
+import { connect, deleteSelected, editEdge } from "../state/commands";
+import { change, editor, put, useLevel, useTeam, useValue } from "../state/editor";
+import { Pane } from "./Pane";
+
+const KINDS: Record<EdgeKind, { title: string; about: string; drops: string[] }> = {
+  handoff: { title: "Handoff", about: "The model decides, and control moves on.", drops: ["kind", "if"] },
+  delegate: {
+    title: "Delegate",
+    about: "The model asks for a piece of work, and the answer comes back.",
+    drops: ["if", "context"],
+  },
+  flow: { title: "Flow", about: "The graph decides, when the turn ends with no handoff.", drops: ["when", "context"] },
+};
+
+const CONDITIONS = [
+  ["always", "Always"],
+  ["contains", "If the reply contains…"],
+  ["equals", "If the reply is exactly…"],
+  ["field", "If a field of its JSON reply is…"],
+  ["otherwise", "Otherwise: if no other condition held"],
+] as const;
+
+function formOf(condition: Value | undefined): string {
+  if (condition === undefined) return "always";
+  return ["field", "contains", "equals"].find((key) => asMapping(condition).has(key)) ?? "otherwise";
+}
+
+function Condition({ place }: { place: Place }) {
+  const condition = useValue(place);
+  const form = formOf(condition);
+  const text = getIn(condition, ["contains"]) ?? getIn(condition, ["equals"]) ?? "";
+  const blank: Record<string, Value> = {
+    contains: mapping({ contains: text }),
+    equals: mapping({ equals: text }),
+    field: mapping({ field: "", equals: text }),
+    otherwise: "otherwise",
+  };
+  return (
+    <>
+      <SelectField
+        place={place}
+        label="Taken"
+        value={form}
+        options={CONDITIONS}
+        onChange={(chosen) => put(place, blank[chosen])}
+      />
+      {(form === "contains" || form === "equals") && (
+        <TextField place={[...place, form]} label="Text" codec={KEPT_TEXT} help="In any letter case." />
+      )}
+      {form === "field" && (
+        <div className="halves">
+          <TextField place={[...place, "field"]} label="Field" codec={KEPT_TEXT} />
+          <TextField place={[...place, "equals"]} label="Value" codec={LITERAL} placeholder="true" />
+        </div>
+      )}
+    </>
+  );
+}
+
+const withKind = (edge: Mapping, kind: EdgeKind): Mapping =>
+  KINDS[kind].drops.reduce((next, key) => setIn(next, [key], undefined), setIn(edge, ["kind"], kind));
+
+/** Branches that start together are listed in the order of their edges. */
+function moveEarlier(edges: Place, index: number, before: number): void {
+  const { draft } = editor.get();
+  const list = asList(getIn(draft, edges));
+  const moved = list.toSpliced(index, 1).toSpliced(before, 0, list[index] ?? null);
+  change(setIn(draft, edges, moved), "", { kind: "edge", index: before });
+}
+
+export function EdgeForm({ edge }: { edge: Edge }) {
+  const team = useTeam();
+  const list = [...levelPlace(useLevel()), "edges"];
+  const place = [...list, edge.index];
+  const stored = asMapping(useValue(place));
+  const names = [...nodesOf(team).keys()];
+  const edges = readEdges(team.get("edges"));
+  const lacksWayBack =
+    edge.kind !== "delegate" && edge.to !== END && !edges.some(({ from, to }) => from === edge.to && to === edge.from);
+  const sibling = edges.findLast(
+    ({ from, kind, index }) => from === edge.from && kind === "flow" && index < edge.index,
+  );
+  return (
+    <Pane title="Edge" actions={<EditButton onClick={deleteSelected}>Delete</EditButton>}>
+      <div className="halves">
+        <SelectField place={[...place, "from"]} label="From" options={namedOptions(names)} />
+        <SelectField place={[...place, "to"]} label="To" options={namedOptions(new Set([...names, END]))} />
+      </div>
+      <Group place={[...place, "kind"]} label="Kind" help={KINDS[edge.kind].about}>
+        <Segments
+          value={edge.kind}
+          options={(Object.keys(KINDS) as EdgeKind[]).map((kind) => [
+            kind,
+            <span key={kind}>
+              <Swatch kind={kind} /> {KINDS[kind].title}
+            </span>,
+          ])}
+          onChange={(kind) => put(place, withKind(stored, kind))}
+        />
+      </Group>
+      {edge.kind === "flow" ? (
+        <Condition place={[...place, "if"]} />
+      ) : (
+        <TextField
+          place={[...place, "when"]}
+          label="When"
+          rows={2}
+          placeholder="The traveller asks about flights."
+          help="The model reads this to choose among its teammates."
+        />
+      )}
+      <ProblemsAt place={place} />
+      <div className="row">
+        {lacksWayBack && (
+          <EditButton className="button small" onClick={() => editEdge(connect(edge.to, edge.from, edge.kind))}>
+            + Add the way back
+          </EditButton>
+        )}
+        {edge.kind === "flow" && sibling && (
+          <EditButton className="button small" onClick={() => moveEarlier(list, edge.index, sibling.index)}>
+            Put before the edge to <bdi>{sibling.to}</bdi>
+          </EditButton>
+        )}
+      </div>
+      {edge.kind === "handoff" && (
+        <Fold title="Context to pass on" place={place} keys={["context"]}>
+          <SchemaField
+            place={[...place, "context"]}
+            label="Fields"
+            noun="field"
+            help="The model fills these in as it hands off, and later agents are shown them."
+          />
+        </Fold>
+      )}
+    </Pane>
+  );
+}

@@ -1,0 +1,81 @@
+import { inherited, type Level } from "../document/team";
+import type { Place } from "../document/value";
+import { Fold } from "../fields/Field";
+import { type Codec, NUMBER, TextField } from "../fields/Typed";
+import { page } from "../page";
+import { editor } from "../state/editor";
+
+interface Props {
+  place: Place;
+  /** The level that an unset value comes from; none for the outer team itself. */
+  from?: Level;
+}
+
+const NUMBERS = [
+  ["temperature", "Temperature"],
+  ["max_tokens", "Longest reply (tokens)"],
+  ["num_ctx", "Context size (Ollama)"],
+  ["top_p", "Top p"],
+  ["frequency_penalty", "Frequency penalty"],
+  ["presence_penalty", "Presence penalty"],
+  ["seed", "Seed"],
+] as const;
+
+/** A line for each sequence, in which `\n` stands for a line break. */
+const STOPS: Codec = {
+  show: (value) =>
+    [value ?? []]
+      .flat()
+      .map((stop) => String(stop).replaceAll("\n", "\\n"))
+      .join("\n"),
+  store: (text) => (text ? text.split("\n").flatMap((line) => line.replaceAll("\\n", "\n") || []) : undefined),
+};
+
+const useInherited = (from: Level | undefined, key: Place): string =>
+  editor.use(({ draft }) => (from ? inherited(draft, from, key) : ""));
+
+export function ModelField({ place, from }: Props) {
+  const teams = useInherited(from, ["model"]);
+  const placeholder = teams ? `Team default (${teams})` : `Your default (${page.defaultModel})`;
+  const help = !teams && page.defaultModel === "dry-run" && (
+    <>
+      dry-run only walks the edges. <a href="/models/">Connect a model</a> for real answers.
+    </>
+  );
+  return (
+    <TextField
+      place={[...place, "model"]}
+      label="Model"
+      placeholder={placeholder}
+      suggestions={page.models}
+      help={help}
+    />
+  );
+}
+
+function Setting({ place, from, name, label }: Props & { name: string; label: string }) {
+  const placeholder = useInherited(from, ["settings", name]) || "default";
+  const kind = name === "reasoning_effort" ? { suggestions: ["none", "low", "medium", "high"] } : { codec: NUMBER };
+  return <TextField place={[...place, "settings", name]} label={label} placeholder={placeholder} {...kind} />;
+}
+
+export function ModelSettings(props: Props) {
+  return (
+    <Fold title="Model settings" place={props.place} keys={["settings"]}>
+      <div className="halves">
+        {NUMBERS.map(([name, label]) => (
+          <Setting key={name} {...props} name={name} label={label} />
+        ))}
+        <Setting {...props} name="reasoning_effort" label="Reasoning effort" />
+      </div>
+      <TextField
+        place={[...props.place, "settings", "stop"]}
+        label="Stop sequences"
+        codec={STOPS}
+        rows={1}
+        code
+        help="One on each line. Write \n for a line break."
+      />
+    </Fold>
+  );
+}

@@ -1,0 +1,43 @@
+import { nodesOf, readEdges } from "../document/team";
+import { editor, useTeam } from "../state/editor";
+import { EdgeForm } from "./EdgeForm";
+import { GuardrailsForm } from "./GuardrailsForm";
+import { NodeForm, NodesForm } from "./NodeForm";
+import { TeamForm } from "./TeamForm";
+import { ToolForm } from "./ToolForm";
+
+function SelectedEdge({ index }: { index: number }) {
+  const edge = readEdges(useTeam().get("edges"))[index];
+  return edge ? <EdgeForm edge={edge} /> : <TeamForm />;
+}
+
+function SelectedNodes({ names }: { names: readonly string[] }) {
+  const [name = ""] = names;
+  const exists = nodesOf(useTeam()).has(name);
+  if (names.length > 1) return <NodesForm names={names} />;
+  return exists ? <NodeForm name={name} /> : <TeamForm />;
+}
+
+function Form() {
+  const selection = editor.use((state) => state.selection);
+  switch (selection.kind) {
+    case "team":
+      return <TeamForm />;
+    case "guardrails":
+      return <GuardrailsForm />;
+    case "nodes":
+      return <SelectedNodes names={selection.names} />;
+    case "edge":
+      return <SelectedEdge index={selection.index} />;
+    case "tool":
+      return <ToolForm selection={selection} />;
+  }
+}
+
+export function Side() {
+  return (
+    <section className="panel side" aria-label="Form">
+      <Form key={editor.use(({ opened }) => opened)} />
+    </section>
+  );
+}

@@ -1,0 +1,100 @@
+import { type SyntheticEvent, useState } from "react";
+import { propertiesOf, rowTypeOf } from "../document/schema";
+import { asList, asText, getIn, type Mapping, mapping, type Value } from "../document/value";
+import { LITERAL } from "../fields/Typed";
+import { page } from "../page";
+import { ask, messageOf, Refusal } from "../server";
+
+interface Trial {
+  ok: boolean;
+  text: string;
+  seconds?: number;
+}
+
+async function tryTool(body: Mapping): Promise<Trial> {
+  try {
+    return await ask<Trial>(`${page.url}try-tool/`, body);
+  } catch (error) {
+    const agrees = error instanceof Refusal && error.code === "consent_needed" && confirm(error.message);
+    return agrees ? tryTool(new Map(body).set("agreed", true)) : { ok: false, text: messageOf(error) };
+  }
+}
+
+function argumentsFrom(form: FormData, tool: Mapping): Value {
+  if (tool.get("kind") === "mcp") return LITERAL.store(String(form.get("arguments")).trim() || "{}") ?? null;
+  const given = [...propertiesOf(tool.get("parameters"))].flatMap(([name, property], index): [string, Value][] => {
+    const text = String(form.get(`argument-${index}`));
+    const isText = ["string", "choice"].includes(rowTypeOf(property));
+    return text === "" ? [] : [[name, isText ? text : (LITERAL.store(text) ?? null)]];
+  });
+  return new Map(given);
+}
+
+function Arguments({ tool }: { tool: Mapping }) {
+  if (tool.get("kind") === "mcp") {
+    return (
+      <>
+        <label className="field">
+          Which of its tools
+          <input name="function" placeholder="Leave it empty to list them" />
+        </label>
+        <label className="field">
+          Arguments, as JSON
+          <textarea name="arguments" className="mono" placeholder="{}" />
+        </label>
+      </>
+    );
+  }
+  return [...propertiesOf(tool.get("parameters"))].map(([name, property], index) => (
+    <label key={name} className="field">
+      <bdi>{name}</bdi>
+      <input
+        name={`argument-${index}`}
+        dir="auto"
+        autoComplete="off"
+        placeholder={
+          asList(getIn(property, ["enum"]))
+            .map(asText)
+            .join(", ") || asText(getIn(property, ["type"]))
+        }
+      />
+    </label>
+  ));
+}
+
+export function ToolTrial({ name, tool }: { name: string; tool: Mapping }) {
+  const [trial, setTrial] = useState<Trial | "running">();
+  const submit = async (event: SyntheticEvent<HTMLFormElement>) => {
+    event.preventDefault();
+    if (trial === "running") return;
+    const form = new FormData(event.currentTarget);
+    setTrial("running");
+    setTrial(
+      await tryTool(
+        mapping({ name, tool, arguments: argumentsFrom(form, tool), function: String(form.get("function") ?? "") }),
+      ),
+    );
+  };
+  return (
+    <form className="stack trial scratch" aria-label="Try the tool" onSubmit={submit}>
+      <h3>Try it</h3>
+      <Arguments tool={tool} />
+      <div className="row">
+        <button type="submit" className="button">
+          {trial === "running" ? "Calling…" : "Call the tool"}
+        </button>
+        {tool.get("kind") !== "fixed" && <span className="help">This really calls it.</span>}
+      </div>
+      <div role="status" className="field">
+        {typeof trial === "object" && (
+          <>
+            <span className={trial.ok ? "help" : "danger-text small"}>
+              {trial.ok ? `The model would be told, after ${trial.seconds?.toFixed(2)} s:` : "It failed:"}
+            </span>
+            <textarea className="mono" aria-label="Result" dir="auto" readOnly value={trial.text} />
+          </>
+        )}
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,39 @@
+import "@xyflow/react/base.css";
+import { ReactFlowProvider } from "@xyflow/react";
+import type { ReactNode } from "react";
+import { createPortal, flushSync } from "react-dom";
+import { createRoot } from "react-dom/client";
+import { Canvas } from "./canvas/Canvas";
+import { Breadcrumbs, Toolbar } from "./canvas/Toolbar";
+import { Side } from "./forms/Side";
+import { listenForShortcuts } from "./keyboard";
+import { Dock } from "./panels/Dock";
+import { Actions, SaveBadge, SaveTrouble } from "./panels/Header";
+import { keepChecked } from "./state/checks";
+import { revealLinked } from "./state/reveal";
+import { keepSaved } from "./state/saving";
+
+const element = (id: string) => document.getElementById(id) as HTMLElement;
+
+const designer: ReactNode = (
+  <ReactFlowProvider>
+    {createPortal(<SaveBadge />, element("save-badge"))}
+    {createPortal(<Actions />, element("team-actions"))}
+    <SaveTrouble />
+    <div className="workbench">
+      <div className="panel drawing">
+        <Toolbar />
+        <Breadcrumbs />
+        <Canvas />
+        <Dock />
+      </div>
+      <Side />
+    </div>
+  </ReactFlowProvider>
+);
+
+flushSync(() => createRoot(element("designer")).render(designer));
+keepSaved();
+keepChecked();
+listenForShortcuts();
+revealLinked(new URLSearchParams(location.search));

@@ -1,0 +1,43 @@
+// What the server tells the designer when the page opens. Names that users choose come in lists, to keep their order.
+import type { Place } from "./document/value";
+
+export interface Operation {
+  op: "set" | "remove" | "append";
+  place: Place;
+  /** JSON text. */
+  value: string;
+}
+
+export interface Problem {
+  severity: "error" | "warning";
+  code: string;
+  message: string;
+  place: Place;
+  fix: { label: string; operations: Operation[] } | null;
+}
+
+export interface StoredDraft {
+  revision: number;
+  /** JSON text. */
+  draft: string;
+}
+
+interface Page extends StoredDraft {
+  url: string;
+  canEdit: boolean;
+  isOwner: boolean;
+  problems: Problem[];
+  published: { number: number; inputs: [string, string][] } | null;
+  sample: { task: string; inputs: [string, string][] };
+  defaultModel: string;
+  models: string[];
+  pluginTools: string[];
+  servers: string[];
+  secrets: string[];
+  teams: { url: string; name: string }[];
+  limits: Record<string, number | null>;
+  maxNodes: number;
+  maxNesting: number;
+}
+
+export const page: Page = JSON.parse(document.getElementById("designer-page")?.textContent ?? "");

@@ -1,0 +1,124 @@
+// The designer's part of the page's head: whether the draft is saved, and what can be done with it.
+import { type MouseEvent, useEffect, useState } from "react";
+import { toast } from "../../site/toast";
+import { asText, mapping } from "../document/value";
+import { EditButton } from "../fields/EditButton";
+import { page } from "../page";
+import { ask, messageOf } from "../server";
+import { useValue } from "../state/editor";
+import { open } from "../state/reveal";
+import { saveNow, saving, settle } from "../state/saving";
+import { askForTask } from "./dockState";
+
+const BADGES = {
+  saved: ["Draft, saved", ""],
+  saving: ["Saving…", ""],
+  failed: ["Not saved", "danger"],
+  conflict: ["Not saved", "danger"],
+};
+
+const EXPORTS = { yaml: "Team file (YAML)", json: "Team file (JSON)", svg: "Picture (SVG)", mmd: "Diagram (Mermaid)" };
+
+export function SaveBadge() {
+  const [text, tone] = BADGES[saving.use(({ status }) => status)];
+  return (
+    <span className={`badge ${tone}`} role="status">
+      {page.canEdit ? text : "View only"}
+    </span>
+  );
+}
+
+export function SaveTrouble() {
+  const { status, message } = saving.use((state) => state);
+  if (status !== "failed" && status !== "conflict") return null;
+  const next =
+    status === "failed"
+      ? "Your changes are safe in this tab, and saving is being retried."
+      : "Whichever you choose, the other draft is kept under Versions.";
+  const choices: [string, () => unknown][] =
+    status === "failed"
+      ? [["Retry now", saveNow]]
+      : [
+          ["Load their changes", () => settle("theirs")],
+          ["Keep mine", () => settle("mine")],
+        ];
+  return (
+    <div className="notice danger row" role="alert">
+      <span className="spacer">
+        <b>Not saved.</b> {message} {next}
+      </span>
+      {choices.map(([label, act]) => (
+        <button key={label} type="button" className="button small" onClick={act}>
+          {label}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function Publish() {
+  const [number, setNumber] = useState(page.published?.number);
+  const publish = async () => {
+    try {
+      if (!(await saveNow())) return;
+      const published = await ask<{ number: number }>(`${page.url}publish/`, mapping({}));
+      setNumber(published.number);
+      toast(`Published as v${published.number}. Programs and viewers now run this version.`);
+    } catch (error) {
+      toast(messageOf(error).replaceAll("`", ""), "danger");
+    }
+  };
+  return (
+    <EditButton
+      className="button"
+      title={number ? `v${number} is published` : "Nothing is published yet"}
+      onClick={publish}
+    >
+      Publish
+    </EditButton>
+  );
+}
+
+export function Actions() {
+  const name = asText(useValue(["name"])).trim() || "Untitled team";
+  useEffect(() => {
+    document.getElementById("team-name")?.replaceChildren(name);
+    document.title = `Design · ${name} · Swarm Studio`;
+  }, [name]);
+  return (
+    <>
+      <button type="button" className="button" onClick={() => open({ kind: "guardrails" })}>
+        Guardrails
+      </button>
+      <details className="menu">
+        <summary className="button">Export</summary>
+        <div className="menu-items">
+          {Object.entries(EXPORTS).map(([extension, label]) => (
+            <a key={extension} href={`${page.url}export.${extension}`}>
+              {label}
+            </a>
+          ))}
+          <hr />
+          <button type="submit" form="duplicate-team" onClick={saveThenSubmit}>
+            Duplicate this team
+          </button>
+        </div>
+      </details>
+      {page.isOwner && (
+        <a className="button" href={`${page.url}share/`}>
+          Share
+        </a>
+      )}
+      <Publish />
+      <button type="button" className="button primary" onClick={askForTask}>
+        <span aria-hidden="true">▶</span> Run
+      </button>
+    </>
+  );
+}
+
+function saveThenSubmit(event: MouseEvent<HTMLButtonElement>): void {
+  const { form } = event.currentTarget;
+  event.preventDefault();
+  void saveNow().then((isSaved) => isSaved && form?.submit());
+}

@@ -1,0 +1,140 @@
+import { type SyntheticEvent, useState } from "react";
+import { MessageBox } from "../../inspector/MessageBox";
+import { hasEnded } from "../../inspector/rows";
+import { isOpen, type Scene } from "../../inspector/scene";
+import { TryRun } from "../../inspector/TryRun";
+import { Message } from "../fields/Problems";
+import { page } from "../page";
+import { editor } from "../state/editor";
+import { type Trail, trail } from "../state/trail";
+import { attempt, clear, inputsAsked, start } from "./attempt";
+
+const MOST_NUMBERS = 3;
+
+/** A nested team is lit while any of its members is. */
+const withTeams = (path: string): string[] =>
+  path.split("/").map((_, depth, names) => names.slice(0, depth + 1).join("/"));
+
+function trailOf({ turns, hops, run }: Scene): Trail {
+  const numbers = new Map<string, number[]>();
+  for (const { node, number } of turns) numbers.set(node, [...(numbers.get(node) ?? []), number]);
+  const caption = (all: number[]) => (all.length > MOST_NUMBERS ? `${all.length} turns` : all.join(" · "));
+  return {
+    active: new Set(hasEnded(run?.status) ? [] : turns.filter(isOpen).flatMap(({ node }) => withTeams(node))),
+    turns: new Map([...numbers].map(([node, all]) => [node, caption(all)])),
+    moves: hops.map(({ from, to, via }) => ({ from, to, kind: via })),
+  };
+}
+
+function Inputs() {
+  const asked = inputsAsked(editor.use(({ draft }) => draft));
+  const inputs = attempt.use((state) => state.inputs);
+  return asked.map(([name, about]) => (
+    <label key={name} className="asked">
+      <bdi>{name}</bdi>
+      <input
+        required
+        dir="auto"
+        placeholder={about}
+        value={inputs.get(name) ?? ""}
+        onChange={({ target }) => attempt.set({ inputs: new Map(inputs).set(name, target.value) })}
+      />
+    </label>
+  ));
+}
+
+function Composer({ thread }: { thread?: string }) {
+  const { task, model, isStarting } = attempt.use((state) => state);
+  const submit = (event: SyntheticEvent) => {
+    event.preventDefault();
+    void start();
+  };
+  return (
+    <form className="composer" aria-label="Try the team" onSubmit={submit}>
+      <MessageBox
+        label="Task"
+        placeholder="Give the team a task, and press Enter"
+        text={task}
+        onChange={(text) => attempt.set({ task: text })}
+      />
+      <Inputs />
+      <select
+        aria-label="Model for this run"
+        value={model}
+        onChange={({ target }) => attempt.set({ model: target.value })}
+      >
+        <option value="">Its own models</option>
+        {page.models.map((name) => (
+          <option key={name}>{name}</option>
+        ))}
+      </select>
+      {thread && (
+        <button
+          type="button"
+          className="button"
+          disabled={!task.trim()}
+          title="Send it as the next message of this thread"
+          onClick={() => start(thread)}
+        >
+          Reply
+        </button>
+      )}
+      <button type="submit" className="button primary" aria-disabled={isStarting}>
+        {thread ? "Start afresh" : "Start"}
+      </button>
+    </form>
+  );
+}
+
+function Refused() {
+  const refusal = attempt.use((state) => state.refusal);
+  if (!refusal) return null;
+  return (
+    <p className="notice danger" role="alert">
+      <Message text={refusal.message} />{" "}
+      {refusal.url && (
+        <a href={refusal.url} target="_blank" rel="noopener">
+          Open that page, then start again
+        </a>
+      )}
+    </p>
+  );
+}
+
+export function TryIt() {
+  const run = attempt.use((state) => state.run);
+  const [ended, setEnded] = useState<string>();
+  const follow = (scene: Scene) => {
+    trail.set(trailOf(scene));
+    setEnded(hasEnded(scene.run?.status) ? run?.id : undefined);
+  };
+  const runs = page.canEdit ? "the draft as it is now" : `the published version, v${page.published?.number}`;
+  if (!page.canEdit && !page.published)
+    return <p className="muted">This team has no published version for you to run yet.</p>;
+  return (
+    <>
+      <Composer thread={run && ended === run.id ? run.thread : undefined} />
+      <Refused />
+      {run?.dry_run && (
+        <p className="help">
+          <span className="badge warn">Dry run</span> No language model was asked: it only walks the edges.{" "}
+          <a href="/models/">Connect a model</a>
+        </p>
+      )}
+      {run ? (
+        <TryRun key={run.id} runId={run.id} onScene={follow} />
+      ) : (
+        <p className="muted">This runs {runs}. The canvas lights up each agent and edge as the run gets there.</p>
+      )}
+    </>
+  );
+}
+
+export function ClearRun() {
+  if (!attempt.use(({ run }) => run)) return null;
+  return (
+    <button type="button" className="link-button" onClick={clear}>
+      Clear
+    </button>
+  );
+}

@@ -1,0 +1,79 @@
+// The server's checks, asked for again whenever typing pauses.
+import { appendIn, type Mapping, mapping, type Place, placeKey, read, setIn } from "../document/value";
+import { type Operation, type Problem, page } from "../page";
+import { ask } from "../server";
+import { edit, editor } from "./editor";
+import { createStore } from "./store";
+
+const QUIET_MS = 250;
+const RETRY_MS = 4000;
+const NONE: Problem[] = [];
+
+interface Checks {
+  problems: Problem[];
+  /** The draft that was checked. A fix fits that draft only. */
+  checked: Mapping;
+  at: Map<string, Problem[]>;
+  /** The worst severity at or inside each place. */
+  within: Map<string, Problem["severity"]>;
+}
+
+function indexed(problems: Problem[], checked: Mapping): Checks {
+  const checks: Checks = { problems, checked, at: new Map(), within: new Map() };
+  for (const problem of problems) {
+    const key = placeKey(problem.place);
+    checks.at.set(key, [...(checks.at.get(key) ?? []), problem]);
+    for (let length = 1; length <= problem.place.length; length++) {
+      const around = placeKey(problem.place.slice(0, length));
+      if (checks.within.get(around) !== "error") checks.within.set(around, problem.severity);
+    }
+  }
+  return checks;
+}
+
+export const checks = createStore(indexed(page.problems, editor.get().draft));
+
+let timer: number | undefined;
+
+async function check(): Promise<void> {
+  const { draft } = editor.get();
+  const answer = await ask<{ problems: Problem[] }>(`${page.url}checks/`, mapping({ document: draft })).catch(
+    () => null,
+  );
+  if (draft !== editor.get().draft) return;
+  // Saving fails for the same reasons, and says so.
+  if (answer) checks.set(indexed(answer.problems, draft));
+  else timer = setTimeout(check, RETRY_MS);
+}
+
+export function keepChecked(): void {
+  let seen = editor.get().draft;
+  editor.subscribe(() => {
+    if (editor.get().draft === seen) return;
+    seen = editor.get().draft;
+    clearTimeout(timer);
+    timer = setTimeout(check, QUIET_MS);
+  });
+}
+
+function perform(draft: Mapping, { op, place, value }: Operation): Mapping {
+  if (op === "append") return appendIn(draft, place, read(value));
+  return setIn(draft, place, op === "set" ? read(value) : undefined);
+}
+
+export const applyFix = ({ fix }: Problem): void => edit((draft) => fix?.operations.reduce(perform, draft) ?? draft);
+
+export function useChecksAreCurrent(): boolean {
+  const checked = checks.use((state) => state.checked);
+  return editor.use(({ draft }) => draft === checked);
+}
+
+export function useProblems(place: Place): Problem[] {
+  const key = placeKey(place);
+  return checks.use(({ at }) => at.get(key) ?? NONE);
+}
+
+export function useSeverity(place: Place): Problem["severity"] | undefined {
+  const key = placeKey(place);
+  return checks.use(({ within }) => within.get(key));
+}
