@@ -13,7 +13,6 @@ interface Patch {
 interface Piece {
   call: number;
   channel: Channel;
-  offset: number;
   text: string;
 }
 
@@ -33,7 +32,7 @@ export interface Snapshot {
 
 export const NOTHING: Snapshot = { rows: [], drafts: new Map(), seq: 0, t: 0, happened: 0, connection: "connecting" };
 
-const REFUSALS = [4401, 4403, 4404];
+const ACCESS_LOST = 4403;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 4000;
 
@@ -65,14 +64,15 @@ export class LiveRun {
   private connect(): void {
     const scheme = location.protocol === "https:" ? "wss" : "ws";
     const socket = new WebSocket(`${scheme}://${location.host}/ws/runs/${this.id}?after=${this.current.seq}&view=1`);
-    socket.onopen = () => this.update({ connection: "open" });
+    // The text so far is sent again to each new socket.
+    socket.onopen = () => this.update({ connection: "open", drafts: new Map() });
     socket.onmessage = ({ data }) => this.receive(JSON.parse(data));
     socket.onclose = ({ code }) => this.lose(code);
     this.socket = socket;
   }
 
   private lose(code: number): void {
-    if (REFUSALS.includes(code)) {
+    if (code === ACCESS_LOST) {
       this.update({ connection: "refused" });
       return;
     }
@@ -81,15 +81,15 @@ export class LiveRun {
     this.delay = Math.min(this.delay * 2, LONGEST_RETRY_MS);
   }
 
-  private receive({ view, stream }: { view?: Patch; stream?: Piece[] }): void {
+  private receive({ patch, stream }: { patch: Patch | null; stream: Piece[] }): void {
     this.delay = FIRST_RETRY_MS;
-    if (stream?.length) this.update({ drafts: written(this.current.drafts, stream) });
-    if (!view || view.seq <= this.current.seq) return;
-    const rows = view.rows.filter((row) => row.seq > this.current.seq);
+    if (stream.length > 0) this.update({ drafts: written(this.current.drafts, stream) });
+    if (!patch || patch.seq <= this.current.seq) return;
+    const rows = patch.rows.filter((row) => row.seq > this.current.seq);
     const drafts = new Map(this.current.drafts);
     for (const row of rows) if (row.kind === "reply" && row.call) drafts.delete(row.call);
-    const happened = performance.now() - view.age * 1000;
-    this.update({ rows: this.current.rows.concat(rows), drafts, seq: view.seq, t: view.t, happened });
+    const happened = performance.now() - patch.age * 1000;
+    this.update({ rows: this.current.rows.concat(rows), drafts, seq: patch.seq, t: patch.t, happened });
     if (rows.some((row) => row.kind === "run" && hasEnded(row.status))) {
       this.close();
       this.update({ connection: "done" });
@@ -102,13 +102,11 @@ export class LiveRun {
   }
 }
 
-/** Pieces may come twice or overlap. Offsets count code points, as Python does. */
 function written(before: ReadonlyMap<number, Draft>, pieces: Piece[]): Map<number, Draft> {
   const drafts = new Map(before);
-  for (const { call, channel, offset, text } of pieces) {
+  for (const { call, channel, text } of pieces) {
     const draft = drafts.get(call) ?? { text: "", reasoning: "" };
-    const known = [...draft[channel]].length - offset;
-    if (known >= 0) drafts.set(call, { ...draft, [channel]: draft[channel] + [...text].slice(known).join("") });
+    drafts.set(call, { ...draft, [channel]: draft[channel] + text });
   }
   return drafts;
 }

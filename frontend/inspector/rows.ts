@@ -23,7 +23,7 @@ export type RunRow = Stamped<
 >;
 export type CountsRow = Stamped<
   "counts",
-  { level: string; handoffs: number; turns: number; tokens: number; cost: number; recent: number; distinct: number }
+  { level: string; handoffs: number; turns: number; tokens: number; cost: number; rut: number }
 >;
 export type TurnRow = Stamped<
   "turn",
@@ -35,7 +35,6 @@ export type TurnRow = Stamped<
     via: Via;
     after: number[];
     depth: number;
-    caller: number | null;
     beside: number | null;
   }
 >;

@@ -55,8 +55,13 @@ def _between_turns(state: State, event: ev.Event) -> Iterator[Row]:
             yield _item("return", event, turn, node=scope.node, caller=caller, reason=event.reason, failure=failure)
         case ev.Forked():
             yield _item("forked", event, latest, source=event.source, change=event.change)
-        case ev.RunResumed() if state.open_turns and any(turn.calling for turn in state.open_turns.values()):
+        case ev.RunResumed() if _was_interrupted(state):
             yield _item("resumed", event, latest)
+
+
+def _was_interrupted(state: State) -> bool:
+    just_forked = state.fork is not None and state.fork.seq == state.seq - 1
+    return not just_forked and any(turn.calling for turn in state.open_turns.values())
 
 
 def _last_turn_of(state: State, node: str) -> int:

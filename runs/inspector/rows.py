@@ -3,10 +3,13 @@
 A row is about one thing, named by its `id`, and holds from its `seq` until the next row with that id.
 """
 
+from collections.abc import Iterator
+from itertools import islice
+
 from runs.inspector.findings import Finding
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.state import Hop, Scope, State, Totals, Turn
+from swarmstudio.engine.state import Scope, State, Totals, Turn
 
 Row = Json
 
@@ -35,24 +38,29 @@ def run_row(state: State) -> Row:
 
 def counts_row(graph: Graph, scope: Scope) -> Row:
     """What a team's limits count, in its latest call."""
-    window = graph.levels[scope.level].limits.repetitive_handoff_detection_window
-    recent: list[str] = []
-    for node in reversed(scope.members):
-        if len(recent) == window:
-            break
-        if not graph.is_router(node):
-            recent.append(node)
     return {
         "kind": "counts",
         "id": f"counts:{scope.level}",
         "level": scope.level,
         "handoffs": scope.handoffs,
-        "turns": len(scope.members),
+        "turns": scope.iterations,
         "tokens": scope.tokens,
         "cost": scope.cost,
-        "recent": len(recent),
-        "distinct": len(set(recent)),
+        "rut": _rut(graph, scope),
     }
+
+
+def _rut(graph: Graph, scope: Scope) -> int:
+    """How many of the latest turns hold too few distinct agents. A whole window of them stops the run."""
+    limits = graph.levels[scope.level].limits
+    agents = (node for node in reversed(scope.members) if not graph.is_router(node))
+    recent = list(islice(agents, limits.repetitive_handoff_detection_window))
+    seen: set[str] = set()
+    for count, node in enumerate(recent):
+        seen.add(node)
+        if len(seen) >= limits.repetitive_handoff_min_unique_agents:
+            return count
+    return len(recent)
 
 
 def turn_row(graph: Graph, state: State, turn: Turn) -> Row:
@@ -66,9 +74,8 @@ def turn_row(graph: Graph, state: State, turn: Turn) -> Row:
         "step": turn.kind,
         "colour": graph.colour(turn.node),
         "via": turn.via,
-        "after": list(turn.after),
+        "after": list(turn.after) or [scope.caller for scope in chain if scope.caller][:1],
         "depth": len(chain) - 1,
-        "caller": next((scope.caller for scope in chain if scope.caller), None),
         "beside": next((number for number in state.open_turns if number != turn.number), None),
     }
 
@@ -95,15 +102,15 @@ def node_row(path: str, turns: int, seconds: float, totals: Totals) -> Row:
     }
 
 
-def hop_row(index: int, hop: Hop) -> Row:
-    return {
-        "kind": "hop",
-        "id": f"hop:{index}",
-        "via": hop.kind,
-        "from": hop.source,
-        "to": hop.target,
-        "turn": hop.turn,
-    }
+def hop_rows(state: State, index: int) -> Iterator[Row]:
+    hop = state.hops[index]
+    sources = [hop.source]
+    if hop.kind == "return" and (asked := state.turn(hop.turn).resumes):
+        # The hop names the delegate that answered last, but the turn takes the answers of all.
+        sources = [task.call.target for task in state.turn(asked).tasks if task.scope is not None]
+    for source in sources:
+        ends = {"from": source, "to": hop.target}
+        yield {"kind": "hop", "id": f"hop:{index}:{source}", "via": hop.kind, **ends, "turn": hop.turn}
 
 
 def memory_row(scope: str, key: str, value: str | None) -> Row:

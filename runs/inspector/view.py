@@ -67,7 +67,8 @@ class View:
             made = self._pass_time(event)
             fold.apply(self.state, event)
         made += self._consequences(event)
-        made += (rows.hop_row(index, self.state.hops[index]) for index in range(self._hops, len(self.state.hops)))
+        for index in range(self._hops, len(self.state.hops)):
+            made += rows.hop_rows(self.state, index)
         self._hops = len(self.state.hops)
         if self._is_news(run := rows.run_row(self.state)):
             made.append(run | {"seconds": round(self.state.seconds, 3)})

@@ -1,0 +1,127 @@
+import { type FormEvent, useState } from "react";
+import { pretty } from "./format";
+import { MessageBox } from "./MessageBox";
+import { Problem } from "./Problem";
+import { post, Refusal, useAction } from "./requests";
+import type { AskRow } from "./rows";
+
+export type Question = Pick<AskRow, "question" | "wants" | "choices" | "arguments">;
+
+interface Props {
+  run: string;
+  ask: Question;
+  onAnswered?: () => void;
+}
+
+interface FormProps {
+  ask: Question;
+  send: (answer: () => object) => void;
+}
+
+/** The controls that answer a question, a human step or an approval. */
+export function AskForm({ run, ask, onAnswered }: Props) {
+  const { busy, error, act } = useAction();
+  const send = (answer: () => object) =>
+    act(async () => {
+      await post(`/api/v1/runs/${run}/answer`, { id: ask.question, ...answer() });
+      onAnswered?.();
+    });
+  const Form = ask.wants === "approval" || ask.wants === "rerun" ? Approval : ask.choices.length > 0 ? Choices : Reply;
+  return (
+    <fieldset className="stack ask-form" disabled={busy}>
+      <Form ask={ask} send={send} />
+      <Problem error={error} />
+    </fieldset>
+  );
+}
+
+function Choices({ ask, send }: FormProps) {
+  return (
+    <div className="row">
+      {ask.choices.map((text) => (
+        <button key={text} type="button" className="button choice" dir="auto" onClick={() => send(() => ({ text }))}>
+          {text}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function Reply({ send }: FormProps) {
+  const [text, setText] = useState("");
+  const submit = (event: FormEvent) => {
+    event.preventDefault();
+    send(() => ({ text }));
+  };
+  return (
+    <form className="send-row" onSubmit={submit}>
+      <MessageBox label="Your answer" placeholder="Your answer" text={text} onChange={setText} />
+      <button type="submit" className="button primary">
+        Answer
+      </button>
+    </form>
+  );
+}
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new Refusal(`The arguments are not valid JSON: ${(error as Error).message}`);
+  }
+}
+
+function Approval({ ask, send }: FormProps) {
+  const [mode, setMode] = useState<"decide" | "change" | "refuse">("decide");
+  const [changed, setChanged] = useState(pretty(ask.arguments ?? {}));
+  const [reason, setReason] = useState("");
+  const again = ask.wants === "rerun";
+  const button = (label: string, style: string, onClick: () => void) => (
+    <button type="button" className={`button ${style}`} onClick={onClick}>
+      {label}
+    </button>
+  );
+  const back = button("Back", "quiet", () => setMode("decide"));
+  if (mode === "change") {
+    const approve = () => send(() => ({ approve: true, arguments: parsed(changed) }));
+    return (
+      <>
+        <textarea
+          className="mono"
+          aria-label="Arguments"
+          rows={Math.min(changed.split("\n").length, 12)}
+          value={changed}
+          onChange={({ target }) => setChanged(target.value)}
+        />
+        <div className="row">
+          {button("Approve with these", "primary", approve)}
+          {back}
+        </div>
+      </>
+    );
+  }
+  if (mode === "refuse") {
+    return (
+      <>
+        <input
+          aria-label="Reason"
+          placeholder="Why not? The agent is told."
+          dir="auto"
+          value={reason}
+          onChange={({ target }) => setReason(target.value)}
+        />
+        <div className="row">
+          {button("Refuse", "danger", () => send(() => ({ approve: false, reason })))}
+          {back}
+        </div>
+      </>
+    );
+  }
+  return (
+    <div className="row">
+      {button(again ? "Run it again" : "Approve", "primary", () => send(() => ({ approve: true })))}
+      {!again && button("Change arguments", "", () => setMode("change"))}
+      {button(again ? "Do not run it…" : "Refuse…", "danger", () => setMode("refuse"))}
+    </div>
+  );
+}

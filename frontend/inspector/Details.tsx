@@ -1,0 +1,67 @@
+// The panel beside the topology: the conversation, and the tabs that share its place.
+import { Conversation } from "./Conversation";
+import { sentence } from "./format";
+import type { Snapshot } from "./live";
+import type { Page } from "./page";
+import { type Go, type Place, TABS } from "./place";
+import type { Scene } from "./scene";
+import { EventsTab, MemoryTab, OutputTab, UsageTab } from "./Tabs";
+import { Composer, Exchanges, Said } from "./Thread";
+import type { TurnActions } from "./TurnCard";
+
+interface Props {
+  page: Page;
+  live: Snapshot;
+  scene: Scene;
+  ended: boolean;
+  place: Place;
+  go: Go;
+  actions: TurnActions;
+}
+
+export function Details({ page, live, scene, ended, place, go, actions }: Props) {
+  const replaying = place.at !== null;
+  const seq = Math.max(Math.min(place.at ?? live.seq, live.seq), 1);
+  const panels = {
+    output: <OutputTab page={page} seq={seq} />,
+    memory: <MemoryTab page={page} scene={scene} />,
+    usage: <UsageTab page={page} scene={scene} />,
+    events: <EventsTab page={page} seq={seq} />,
+  };
+  return (
+    <section className="panel details" aria-label="Details">
+      <div className="panel-head">
+        <div className="tabs" role="tablist">
+          {TABS.map((tab) => (
+            <button key={tab} type="button" role="tab" aria-selected={tab === place.tab} onClick={() => go({ tab })}>
+              {sentence(tab)}
+            </button>
+          ))}
+        </div>
+      </div>
+      {place.tab === "conversation" ? (
+        <Conversation
+          run={page.id}
+          scene={scene}
+          drafts={replaying ? undefined : live.drafts}
+          selected={place.turn}
+          mayAnswer={page.mayAct && !replaying}
+          actions={actions}
+          before={
+            <>
+              <Exchanges exchanges={page.earlier} />
+              <Said text={page.task} inputs={page.inputs} />
+            </>
+          }
+          after={!replaying && <Exchanges exchanges={page.later} />}
+        />
+      ) : (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
+        <div className="panel-body" role="tabpanel" aria-label={sentence(place.tab)} tabIndex={0}>
+          {panels[place.tab]}
+        </div>
+      )}
+      {page.mayAct && page.teamUrl && <Composer page={page} ended={ended} />}
+    </section>
+  );
+}

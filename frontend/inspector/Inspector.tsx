@@ -1,0 +1,126 @@
+import { type ReactNode, useEffect, useMemo, useState } from "react";
+import { createPortal } from "react-dom";
+import { Details } from "./Details";
+import { Ending } from "./Ending";
+import { Findings } from "./Findings";
+import { Fork } from "./Fork";
+import { spent } from "./format";
+import { History } from "./History";
+import { Meters } from "./Meters";
+import type { Page } from "./page";
+import { usePlace } from "./place";
+import { stepper, useReplayKeys } from "./replay";
+import { hasEnded } from "./rows";
+import { Saw } from "./Saw";
+import { Status } from "./Status";
+import { Stop } from "./Stop";
+import { sceneAt, seqAt } from "./scene";
+import { Timeline } from "./Timeline";
+import { Topology } from "./Topology";
+import type { TurnActions } from "./TurnCard";
+import { useLiveRun } from "./useLiveRun";
+import { useNow } from "./useNow";
+
+/** Puts what changes into the header that the server made. */
+function Slot({ id, children }: { id: string; children: ReactNode }) {
+  const slot = document.getElementById(id);
+  return slot && createPortal(children, slot);
+}
+
+export function Inspector({ page }: { page: Page }) {
+  const live = useLiveRun(page.id);
+  const { rows } = live;
+  const [place, go] = usePlace();
+  const [forking, setForking] = useState<number | "end" | null>(null);
+  // Where the playhead was let go, which may lie between two events.
+  const [dragged, setDragged] = useState({ seq: 0, t: 0 });
+  const whole = useMemo(() => sceneAt(rows), [rows]);
+  const scene = useMemo(() => (place.at === null ? whole : sceneAt(rows, place.at)), [rows, whole, place.at]);
+  const ended = hasEnded(whole.run?.status);
+  const now = useNow(live, whole.run?.status === "running" && live.connection === "open");
+  const atEvent = (seq: number) => (seq === dragged.seq ? dragged.t : (rows.findLast((row) => row.seq <= seq)?.t ?? 0));
+  const at = place.at === null ? null : atEvent(place.at);
+
+  const actions = useMemo<TurnActions>(
+    () => ({
+      select: (turn) => go({ turn }),
+      showCall: (turn, call) => go({ turn, call }),
+      fork: page.mayFork ? setForking : undefined,
+    }),
+    [go, page],
+  );
+  const select = (turn: number) => go({ turn, tab: "conversation", ...(turn > scene.turns.length && { at: null }) });
+  const scrub = (t: number | null) => {
+    const seq = t === null ? null : seqAt(rows, t);
+    setDragged({ seq: seq ?? 0, t: t ?? 0 });
+    go({ at: seq, turn: null });
+  };
+  const step = stepper(rows, whole, scene, place, go);
+  useReplayKeys(step, whole, go);
+  useEffect(() => {
+    document.body.classList.toggle("run-ended", ended);
+  }, [ended]);
+
+  const seen =
+    place.call &&
+    whole.turns.find((turn) => turn.deeds.some((deed) => deed.kind === "call" && deed.seq === place.call));
+  const forked = typeof forking === "number" ? whole.turns[forking - 1] : undefined;
+  return (
+    <>
+      <Slot id="run-status">
+        <Status run={scene.run} connection={live.connection} />
+      </Slot>
+      <Slot id="run-usage">{scene.run && spent(scene.run.usage).map((part) => ` · ${part}`)}</Slot>
+      <Slot id="run-meters">
+        <Meters limits={page.limits} scene={scene} now={at ?? now} />
+      </Slot>
+      <Slot id="run-stop">{whole.run && !ended && <Stop run={page.id} />}</Slot>
+      <Ending page={page} scene={scene} onChange={() => setForking("end")} />
+      <History turns={scene.turns} selected={place.turn} onSelect={select} />
+      <div className="stage">
+        <section className="panel topology" aria-label="Topology">
+          <div className="panel-head">
+            <h2>Topology</h2>
+            <span className="spacer" />
+            <span className="legend taken">taken, with the turn it began</span>
+            <span className="legend untaken">
+              {page.untakenLeftOut ? "any handoff is allowed" : "allowed, not taken"}
+            </span>
+          </div>
+          <div className="canvas">
+            <Topology page={page} whole={whole} scene={scene} selected={place.turn} onSelect={select} />
+            <Findings page={page} findings={[...scene.findings.values()]} onSelect={select} />
+          </div>
+        </section>
+        <Details page={page} live={live} scene={scene} ended={ended} place={place} go={go} actions={actions} />
+      </div>
+      <Timeline
+        whole={whole}
+        now={now}
+        at={at}
+        turnShown={scene.turns.length}
+        selected={place.turn}
+        onSelect={select}
+        onScrub={scrub}
+        step={step}
+      />
+      {seen && place.call && (
+        <Saw
+          run={page.id}
+          turn={seen}
+          call={place.call}
+          onPick={(call) => go({ call })}
+          onClose={() => go({ call: null })}
+        />
+      )}
+      {forking && (
+        <Fork
+          page={page}
+          turn={forked ?? null}
+          memory={[...sceneAt(rows, forked?.progress?.seq).memory.values()]}
+          onClose={() => setForking(null)}
+        />
+      )}
+    </>
+  );
+}

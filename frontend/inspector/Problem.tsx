@@ -1,0 +1,15 @@
+import type { Refusal } from "./requests";
+
+export function Problem({ error }: { error?: Refusal }) {
+  if (!error) return null;
+  return (
+    <p className="notice danger" role="alert" dir="auto">
+      {error.message}{" "}
+      {error.url && (
+        <a href={error.url} target="_blank" rel="noopener">
+          Review its tools
+        </a>
+      )}
+    </p>
+  );
+}

@@ -1,0 +1,41 @@
+import { useEffect, useEffectEvent, useMemo, useState } from "react";
+import { Conversation } from "./Conversation";
+import { dotted, spent } from "./format";
+import { History } from "./History";
+import { hasEnded } from "./rows";
+import { Status } from "./Status";
+import { Stop } from "./Stop";
+import { type Scene, sceneAt } from "./scene";
+import { useLiveRun } from "./useLiveRun";
+
+/** A run in little room, for other pages. It needs static/css/conversation.css. */
+export function TryRun({ runId, onScene }: { runId: string; onScene?: (scene: Scene) => void }) {
+  const { rows, drafts, connection } = useLiveRun(runId);
+  const scene = useMemo(() => sceneAt(rows), [rows]);
+  const [selected, select] = useState<number | null>(null);
+  const actions = useMemo(() => ({ select }), []);
+  const report = useEffectEvent((latest: Scene) => onScene?.(latest));
+  useEffect(() => report(scene), [scene]);
+  const { run } = scene;
+  return (
+    <div className="try-run">
+      <div className="row">
+        <Status run={run} connection={connection} />
+        <span className="muted small">{run && dotted(spent(run.usage))}</span>
+        <span className="spacer" />
+        <a href={`/runs/${runId}/`}>Open in the inspector</a>
+        {!hasEnded(run?.status) && <Stop run={runId} />}
+      </div>
+      <History turns={scene.turns} selected={selected} onSelect={select} />
+      <Conversation
+        run={runId}
+        scene={scene}
+        drafts={drafts}
+        selected={selected}
+        mayAnswer
+        actions={actions}
+        after={run?.status === "failed" && <p className="notice danger">{run.message}</p>}
+      />
+    </div>
+  );
+}

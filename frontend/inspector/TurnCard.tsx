@@ -1,0 +1,86 @@
+import { memo } from "react";
+import { Deeds } from "./Deeds";
+import { classes, dotted, duration, MODES, spent } from "./format";
+import type { Draft } from "./live";
+import { Moves } from "./Moves";
+import { activityOf, isOpen, type Scene, type Turn } from "./scene";
+
+/** What can be done with a turn. Each is left out where it is not offered. */
+export interface TurnActions {
+  select: (turn: number) => void;
+  showCall?: (turn: number, call: number) => void;
+  fork?: (turn: number) => void;
+}
+
+interface Props {
+  run: string;
+  turn: Turn;
+  answers: Scene["answers"];
+  draft?: Draft;
+  selected: boolean;
+  mayAnswer: boolean;
+  actions: TurnActions;
+}
+
+const MOST_INDENT = 4;
+
+function Card({ run, turn, answers, draft, selected, mayAnswer, actions }: Props) {
+  const { number, progress } = turn;
+  const open = isOpen(turn);
+  const call = turn.deeds.findLast((deed) => deed.kind === "call");
+  const done = progress ? [duration(progress.seconds), ...spent(progress.usage)] : [];
+  const troubled = progress?.outcome === "failed" || progress?.outcome === "stopped";
+  return (
+    <div className="turn-block" style={{ marginInlineStart: Math.min(turn.depth, MOST_INDENT) * 18 }}>
+      <article
+        className={classes("turn", `agent-${turn.colour}`, open && "open")}
+        data-turn={number}
+        aria-current={selected}
+        aria-label={`Turn ${number}, ${turn.node}`}
+      >
+        <header>
+          <button type="button" className="who" onClick={() => actions.select(number)}>
+            <span className="turn-number">{number}</span>
+            <bdi className="truncate">{turn.node}</bdi>
+          </button>
+          <span className="muted">{open ? activityOf(turn, answers) : dotted(done)}</span>
+          {troubled && (
+            <span className={classes("badge", progress.outcome === "failed" && "danger")}>{progress.outcome}</span>
+          )}
+          {turn.beside && <span className="badge">beside {turn.beside}</span>}
+          {turn.via === "flow" && turn.after.length > 1 && <span className="badge">joins {turn.after.join(", ")}</span>}
+          {call && call.mode !== "tools" && (
+            <span className="badge" title={MODES[call.mode].about}>
+              {MODES[call.mode].label}
+            </span>
+          )}
+          <span className="turn-actions">
+            {call && actions.showCall && (
+              <button type="button" className="link-button" onClick={() => actions.showCall?.(number, call.seq)}>
+                What it saw
+              </button>
+            )}
+            {!open && actions.fork && (
+              <button type="button" className="link-button" onClick={() => actions.fork?.(number)}>
+                Fork here
+              </button>
+            )}
+          </span>
+        </header>
+        <Deeds run={run} turn={turn} answers={answers} draft={draft} mayAnswer={mayAnswer} />
+      </article>
+      <Moves moves={turn.moves} />
+    </div>
+  );
+}
+
+export const TurnCard = memo(
+  Card,
+  (a, b) =>
+    a.run === b.run &&
+    a.turn.changed === b.turn.changed &&
+    a.draft === b.draft &&
+    a.selected === b.selected &&
+    a.mayAnswer === b.mayAnswer &&
+    a.actions === b.actions,
+);

@@ -1,0 +1,16 @@
+import { createRoot } from "react-dom/client";
+import { AskForm } from "./Ask";
+import { Inspector } from "./Inspector";
+
+const inspector = document.getElementById("inspector");
+if (inspector) {
+  const page = JSON.parse(document.getElementById("run-page")?.textContent ?? "");
+  createRoot(inspector).render(<Inspector page={page} />);
+}
+
+// The "Needs you" page answers with the same controls.
+for (const slot of document.querySelectorAll<HTMLElement>("[data-ask]")) {
+  const { run, ...ask } = JSON.parse(slot.dataset.ask ?? "");
+  const answered = () => slot.closest("[data-question]")?.classList.add("answered");
+  createRoot(slot).render(<AskForm run={run} ask={ask} onAnswered={answered} />);
+}

@@ -1,0 +1,63 @@
+// What runs/inspector/page.py knows when the page is made. All that changes comes over the socket.
+import type { Status } from "./rows";
+
+export interface Shape {
+  path: string;
+  kind: "agent" | "team" | "tool" | "human";
+  colour: number;
+  entry: boolean;
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+export interface AllowedEdge {
+  from: string;
+  to: string;
+  kind: "handoff" | "delegate" | "flow";
+  when: string;
+}
+
+export interface Limits {
+  handoffs: number | null;
+  turns: number;
+  seconds: number;
+  turnSeconds: number;
+  calls: number;
+  tokens: number | null;
+  cost: number | null;
+  window: number;
+  distinct: number;
+}
+
+/** Another run of the same thread. */
+export interface Exchange {
+  url: string;
+  task: string;
+  html: string;
+  status: Status;
+  message: string;
+  path: string[];
+}
+
+export interface Page {
+  id: string;
+  thread: string;
+  task: string;
+  inputs: Record<string, string>;
+  model: string | null;
+  /** Null where the team is gone, or is not the viewer's. */
+  teamUrl: string | null;
+  mayAct: boolean;
+  mayEdit: boolean;
+  mayFork: boolean;
+  shapes: Shape[];
+  edges: AllowedEdge[];
+  /** A large open swarm allows too many edges to draw. */
+  untakenLeftOut: boolean;
+  /** By the path of each team; "" is the outer one. */
+  limits: Record<string, Limits>;
+  earlier: Exchange[];
+  later: Exchange[];
+}

@@ -1,0 +1,104 @@
+"""Two runs side by side: their paths aligned, where they part, and what differed."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher, unified_diff
+from itertools import zip_longest
+
+from runs import log
+from runs.models import Run
+from swarmstudio.engine import teamfile
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.state import Turn
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A turn, by what it did."""
+
+    number: int
+    node: str
+    colour: int
+    text: str
+    deeds: tuple[tuple[str, str], ...]  # each call's name, with its arguments and what it gave
+
+    def matches(self, other: "Entry") -> bool:
+        return (self.node, self.text, self.deeds) == (other.node, other.text, other.deeds)
+
+
+@dataclass(frozen=True)
+class Pair:
+    left: Entry | None
+    right: Entry | None
+
+    @property
+    def entries(self) -> tuple[Entry | None, Entry | None]:
+        return self.left, self.right
+
+    @property
+    def verdict(self) -> str:
+        if self.left is None or self.right is None or self.left.node != self.right.node:
+            return "apart"
+        return "same" if self.left.matches(self.right) else "reworded"
+
+
+@dataclass(frozen=True)
+class Side:
+    run: Run
+    inputs: dict[str, str]
+    entries: list[Entry]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    sides: tuple[Side, Side]
+    pairs: list[Pair]
+    parting: int | None  # the first turn that another node took
+    first_difference: int | None  # the first turn that differs in anything
+    team_changes: list[tuple[str, str]]  # the lines of a diff, each with its kind
+
+
+def compare(left: Run, right: Run) -> Comparison:
+    sides = _side(left), _side(right)
+    ours, theirs = (side.entries for side in sides)
+    verdicts = [Pair(*both).verdict for both in zip_longest(ours, theirs)]
+    parting = verdicts.index("apart") + 1 if "apart" in verdicts else None
+    difference = next((number for number, verdict in enumerate(verdicts, 1) if verdict != "same"), None)
+    shared = parting - 1 if parting else len(verdicts)
+    pairs = [*map(Pair, ours[:shared], theirs[:shared]), *_aligned(ours[shared:], theirs[shared:])]
+    return Comparison(sides, pairs, parting, difference, _team_changes(left, right))
+
+
+def _side(run: Run) -> Side:
+    graph, state = log.graph_and_state(run)
+    return Side(run, state.start.inputs, [_entry(graph, turn) for turn in state.turns])
+
+
+def _entry(graph: Graph, turn: Turn) -> Entry:
+    deeds = tuple(
+        (task.call.name, " → ".join(filter(None, (json.dumps(task.arguments, ensure_ascii=False), task.result))))
+        for step in turn.steps
+        for task in step.tasks
+    )
+    return Entry(turn.number, turn.node, graph.colour(turn.node), turn.text, deeds)
+
+
+def _aligned(ours: list[Entry], theirs: list[Entry]) -> Iterator[Pair]:
+    """Stretches that went through the same nodes come to lie beside each other."""
+    matcher = SequenceMatcher(None, [entry.node for entry in ours], [entry.node for entry in theirs], autojunk=False)
+    for _, our_start, our_end, their_start, their_end in matcher.get_opcodes():
+        yield from (Pair(*both) for both in zip_longest(ours[our_start:our_end], theirs[their_start:their_end]))
+
+
+def _team_changes(left: Run, right: Run) -> list[tuple[str, str]]:
+    lines = list(unified_diff(_team_lines(left), _team_lines(right), lineterm=""))[2:]
+    kinds = {"+": "added", "-": "removed", "@": "gap", " ": "kept"}
+    return [(kinds[line[0]], "…" if line[0] == "@" else line) for line in lines]
+
+
+def _team_lines(run: Run) -> list[str]:
+    """Where the nodes stand on the canvas changes no run."""
+    document = json.loads(run.version.document)
+    document.pop("layout", None)
+    return teamfile.dump(document).splitlines()

@@ -1,0 +1,65 @@
+"""What the run page fetches only when it is asked for."""
+
+from django.http import Http404
+
+from runs import log
+from runs.models import Run
+from swarmstudio import markup
+from swarmstudio.engine import events as ev
+from swarmstudio.engine import report
+from swarmstudio.engine.archive import Archive
+from swarmstudio.engine.events import Json
+from swarmstudio.engine.fold import fold
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.text import shorten
+
+EVENTS_A_PAGE = 100
+_GIST = ("node", "tool", "to", "model", "kind", "reason", "key", "message", "error", "text", "result", "task", "change")
+
+
+def model_call(run: Run, seq: int) -> Json:
+    """The request of the `model_called` event at `seq`, exactly as it was sent, and what came of it."""
+    calls = run.events.filter(type="model_called", seq__lte=seq).order_by("seq")
+    archive, called = Archive(), None
+    for event in map(ev.load, calls.values_list("body", flat=True)):
+        assert isinstance(event, ev.ModelCalled)
+        archive.add(event.request.new)
+        called = event
+    if called is None or called.seq != seq:
+        raise Http404("There is no such model call.")
+    reply = _reply_to(run, called)
+    return {
+        "turn": called.turn,
+        "model": called.model,
+        "mode": called.mode,
+        "request": archive.unpack(called.request),
+        "reply": reply.model_dump(mode="json") if reply else None,
+        "seconds": (reply.at - called.at).total_seconds() if reply else None,
+    }
+
+
+def _reply_to(run: Run, called: ev.ModelCalled) -> ev.Spent | None:
+    later = run.events.filter(type__in=("model_called", "model_replied", "model_failed"), seq__gt=called.seq)
+    for event in map(ev.load, later.order_by("seq").values_list("body", flat=True)):
+        if isinstance(event, ev.ModelCalled | ev.Spent) and event.turn == called.turn:
+            # A second call with no reply between means that the first was lost with its worker.
+            return event if isinstance(event, ev.Spent) else None
+    return None
+
+
+def output(run: Run, at: int) -> Json:
+    text = report.output(Graph(run.version.spec), fold(log.read(run.id, limit=at)))
+    return {"text": text, "html": markup.render(text)}
+
+
+def event_list(run: Run, at: int) -> list[Json]:
+    """The page of events that ends at seq `at`, newest first, each in a line."""
+    after = max(at - EVENTS_A_PAGE, 0)
+    return [_line(event) for event in reversed(log.read(run.id, after, at - after))]
+
+
+def _line(event: ev.Event) -> Json:
+    fields = event.model_dump(mode="json", include={"seq", "type", "at", "turn", *_GIST})
+    gist = [f"turn {fields['turn']}"] if fields.get("turn") else []
+    gist += [", ".join(v) if isinstance(v, list) else v for v in map(fields.get, _GIST) if v and v is not True]
+    return {"seq": event.seq, "type": event.type, "at": fields["at"], "about": shorten(" · ".join(gist), 160)}

@@ -1,0 +1,79 @@
+"""What the run page knows from the start. frontend/inspector/page.ts has its types."""
+
+import json
+from dataclasses import asdict
+
+from django.contrib.auth.models import User
+
+from designer.access import can_edit, teams_for
+from runs import log
+from runs.inspector import topology
+from runs.models import Run
+from swarmstudio import markup
+from swarmstudio.engine.events import Json, RunStarted
+from swarmstudio.engine.graph import Graph, Level
+from swarmstudio.engine.text import shorten
+
+EXCHANGES = 50
+EXCHANGE_LENGTH = 20_000
+NAMED_NODES = 12
+
+
+def describe(run: Run, user: User) -> Json:
+    graph = Graph(run.version.spec)
+    (start,) = log.read(run.id, limit=1)
+    assert isinstance(start, RunStarted)
+    has_team = teams_for(user).filter(id=run.team_id).exists()
+    thread = run.thread.runs.defer("agents", "edges", "stand_ins")
+    earlier = thread.filter(created__lt=run.created).order_by("-created")[:EXCHANGES]
+    later = thread.filter(created__gt=run.created).order_by("created")[:EXCHANGES]
+    return {
+        "id": str(run.id),
+        "thread": str(run.thread_id),
+        "task": run.task,
+        "inputs": start.inputs,
+        "model": _chosen_model(run, start),
+        "teamUrl": run.team.get_absolute_url() if has_team else None,
+        "mayAct": run.owner_id == user.id,
+        "mayEdit": has_team and can_edit(user, run.team),
+        "mayFork": has_team or user.is_staff,
+        "shapes": [asdict(shape) for shape in topology.shapes(graph)],
+        "edges": list(topology.allowed_edges(graph)),
+        "untakenLeftOut": any(topology.is_crowded(graph, level) for level in graph.levels),
+        "limits": {path: _limits(level) for path, level in graph.levels.items()},
+        "earlier": [_exchange(other) for other in earlier][::-1],
+        "later": [_exchange(other) for other in later],
+    }
+
+
+def _chosen_model(run: Run, start: RunStarted) -> str | None:
+    """The model that overrides the team's, which the thread's next message keeps."""
+    forked = run.events.filter(type="forked").order_by("seq").last()
+    return json.loads(forked.body)["model"] if forked else start.model
+
+
+def _limits(level: Level) -> Json:
+    team, limits = level.team, level.limits
+    hands_off = team.handoffs == "any" or any(edge.kind == "handoff" for edge in team.edges)
+    return {
+        "handoffs": limits.max_handoffs if hands_off else None,
+        "turns": level.max_iterations,
+        "seconds": limits.execution_timeout,
+        "turnSeconds": limits.node_timeout,
+        "calls": limits.max_model_calls,
+        "tokens": limits.max_total_tokens,
+        "cost": limits.max_cost,
+        "window": limits.repetitive_handoff_detection_window,
+        "distinct": limits.repetitive_handoff_min_unique_agents,
+    }
+
+
+def _exchange(run: Run) -> Json:
+    return {
+        "url": run.get_absolute_url(),
+        "task": shorten(run.task, EXCHANGE_LENGTH),
+        "html": markup.render(shorten(run.output, EXCHANGE_LENGTH)),
+        "status": run.status,
+        "message": run.message,
+        "path": run.node_history[-NAMED_NODES:],
+    }
