@@ -6,7 +6,7 @@ from django.http import Http404
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 
-from runs.api import errors, history, reviews, runs, teams, threads, versions
+from runs.api import errors, reviews, runs, teams, threads, versions
 from runs.api.auth import Token
 
 api = NinjaAPI(title="Swarm Studio", version="1", auth=Token(), urls_namespace="rest", docs_url=None, openapi_url=None)
@@ -17,7 +17,6 @@ for kind in (Exception, Http404, HttpError, ValidationError):
 for part in (
     teams,
     versions,
-    history,
     runs,
     threads,
     reviews,
