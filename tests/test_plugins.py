@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from runs import log
 from swarmstudio import plugins
 from swarmstudio.plugins import Hooks, Plugin
 from swarmstudio.tools.toolbox import open_toolbox
+from tests.support import model_server as scripted
 from tests.tools.calling import SUPPLIES, call, failure
 
 MANUAL = Path(__file__).resolve().parents[1] / "docs/plugins.md"
@@ -73,6 +75,17 @@ async def test_example_tools_run(example):
     assert await call("refund", {"order": 7, "amount": 20}) == "Refunded 20.00 of order 7 to a card."
     assert await failure("stock_level", {"item": "sofa"}) == "We do not sell sofa."
     assert await call("refund", {"order": 7, "amount": 20}, stand_in=str.upper) == "REFUND"
+
+
+def test_example_guards_a_run_and_sees_its_events(example, run_now, owner, model_server, caplog):
+    refunds = [scripted.Say(scripted.call("refund", order=7, amount=amount)) for amount in (900, 20)]
+    model_server.script(scripted.Say(scripted.handoff("clerk")), *refunds, "Done.")
+    nodes = {"door": {}, "clerk": {"tools": ["refund"]}}
+    run = run_now(owner, {"name": "Shop", "model": model_server.connect(), "handoffs": "any", "nodes": nodes})
+    assert run.status == "completed"
+    assert "Refunds over 500 need a manager." in model_server.requests[2].body["messages"][-1]["content"]
+    assert [event.arguments["amount"] for event in log.read(run.id) if event.type == "tool_started"] == [20]
+    assert f"Run {run.id} was handed to clerk" in caplog.text
 
 
 async def test_plain_function_gets_annotated_types_off_the_event_loop(install):

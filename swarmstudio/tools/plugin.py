@@ -5,7 +5,7 @@ import inspect
 import logging
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
@@ -50,7 +50,7 @@ def _find(name: str) -> plugins.PluginTool:
 @cache
 def _adapter(function: Callable[..., Any]) -> TypeAdapter[Any]:
     """Validating with a function's adapter converts the arguments to their annotated types and calls it."""
-    return TypeAdapter(function)
+    return TypeAdapter(cast(Any, function))
 
 
 async def _invoke(function: Callable[..., Any], arguments: Json) -> object:

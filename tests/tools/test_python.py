@@ -21,6 +21,8 @@ def sandboxes():
         ("from decimal import Decimal\nDecimal('1.10') * 3", "3.30"),
         ("import datetime\ndatetime.date(2030, 1, 2)", "2030-01-02"),
         ("0", "0"),
+        ("match [1, 2]:\n    case [a, b]: total = a + b\nf'{total:02}'", "03"),
+        ("async def f(): return (lambda: 4)()\nawait f()", "4"),
         ("print('a')\nprint('b')", "a\nb"),
         ("print('a')\n[1]", "a\n[1]"),
         ("x = 1", "The code ran, but printed nothing and ended with no expression."),
