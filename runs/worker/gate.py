@@ -3,15 +3,14 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, nullcontext
-
-from django.contrib.auth.models import User
+from contextlib import AsyncExitStack, asynccontextmanager
 
 from designer.connections import catalog
 from runs import spend
 from runs.database import patiently
 from runs.models import Lease
 from runs.worker.places import Places
+from runs.worker.recorder import Recorder
 from swarmstudio import providers
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.ports import Model, ModelError
@@ -25,14 +24,15 @@ CAP_SECONDS = 2
 
 
 class Gate:
-    def __init__(self, lease: Lease, graph: Graph, owner: User, places: Places) -> None:
+    def __init__(self, lease: Lease, graph: Graph, places: Places, recorder: Recorder) -> None:
         """Reads the database."""
         self._lease = lease
-        self._owner = owner
+        self._owner = lease.run.owner
+        self._recorder = recorder
         self._places = places
         self._models: dict[str, Model] = {DRY_RUN: DryRun(graph)}
         self._setups: dict[str, ModelSetup] = {}
-        self._cap = catalog.monthly_cap(owner)
+        self._cap = catalog.monthly_cap(self._owner)
         self._cap_read = time.monotonic()
 
     async def model(self, name: str) -> Model:
@@ -47,11 +47,11 @@ class Gate:
 
     @asynccontextmanager
     async def admit(self, name: str, on_wait: Callable[[], None]) -> AsyncIterator[None]:
-        setup = self._setups.get(name)
-        limited = setup and setup.max_calls
-        async with (
-            self._places.hold(self._lease, setup.connection, limited, on_wait) if setup and limited else nullcontext()
-        ):
+        async with AsyncExitStack() as place:
+            if (setup := self._setups.get(name)) and setup.max_calls:
+                await place.enter_async_context(
+                    self._places.hold(self._lease, setup.connection, setup.max_calls, on_wait)
+                )
             await self._check_cap(self._models[name])
             yield
 
@@ -61,5 +61,5 @@ class Gate:
             self._cap = await patiently(catalog.monthly_cap, self._owner)
         if self._cap is None or spend.unit_cost(model) == 0:
             return
-        if why := await patiently(spend.past_cap, self._owner.id, self._cap):
+        if why := await self._recorder.past_cap(self._cap):
             raise ModelError(why, reason="max_cost")

@@ -33,6 +33,7 @@ GRACE_POLL_SECONDS = 0.02
 @dataclass(frozen=True)
 class _Loaded:
     following: Following
+    recorder: Recorder
     gate: Gate
     supplies: Supplies
     hooks: ports.Hooks
@@ -86,7 +87,7 @@ class Holding:
         run, graph, state = loaded.following.run, loaded.following.graph, loaded.following.state
         for row in loaded.orders:
             self.order(row)
-        recorder = Recorder(loaded.following, self.lease.epoch, self._writer, self._stored)
+        recorder = loaded.recorder
         stand_in = None if run.stand_ins is None else self._stand_in
         with closing(recorder), ExitStack() as followers:
             self._followers = [followers.enter_context(closing(a.follow(loaded.following))) for a in self._audiences]
@@ -108,9 +109,12 @@ class Holding:
     def _load(self) -> _Loaded:
         run = self.lease.run
         graph, state = log.graph_and_state(run)
+        following = Following(run, graph, state)
+        recorder = Recorder(following, self.lease.epoch, self._writer, self._stored)
         return _Loaded(
-            following=Following(run, graph, state),
-            gate=Gate(self.lease, graph, run.owner, self._places),
+            following=following,
+            recorder=recorder,
+            gate=Gate(self.lease, graph, self._places, recorder),
             supplies=supply.supplies_for(run.owner, run.version),
             hooks=plugins.hooks(),
             orders=orders.for_run(run.id),

@@ -1,13 +1,14 @@
 import signal
 import threading
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand
 from django.db import connection
 
-from runs import worker
+from runs import signals, worker
 from swarmstudio.errors import Refused
 
 
@@ -23,12 +24,17 @@ class Command(BaseCommand):
             metavar="N",
             help=f"hold at most this many runs (default: {worker.CONCURRENCY})",
         )
+        parser.add_argument(
+            "--heartbeat", type=Path, metavar="FILE", help="touch this file every few seconds while well"
+        )
 
-    def handle(self, *args: Any, concurrency: int, **options: Any) -> None:
+    def handle(self, *args: Any, concurrency: int, heartbeat: Path | None, **options: Any) -> None:
         if not settings.REDIS_URL:
             raise Refused("A worker needs REDIS_URL. Without it, `swarmstudio start` has a worker inside it.")
         if concurrency < 1:
             raise Refused("--concurrency must be at least 1.")
+        if heartbeat:
+            _beat_at_each_sweep(heartbeat)
         connection.close()
         asked_to_stop = threading.Event()
         for stop in (signal.SIGINT, signal.SIGTERM):
@@ -38,3 +44,11 @@ class Command(BaseCommand):
         self.stdout.flush()
         asked_to_stop.wait()
         worker.stop()
+
+
+def _beat_at_each_sweep(file: Path) -> None:
+    try:
+        file.touch()
+    except OSError as error:
+        raise Refused(f"--heartbeat cannot write {file}: {error.strerror}.") from error
+    signals.swept.connect(lambda **_: file.touch(), weak=False)

@@ -1,0 +1,185 @@
+"""Faults in real processes. TEST_KILLS=100 gives the long form of the first test."""
+
+import os
+import random
+import signal
+import threading
+import time
+
+import pytest
+import redis
+from celery import Celery
+
+from runs.dispatch import TASK
+from tests.runs.teams import ring_model
+from tests.support.model_server import Gate, Say
+from tests.support.waiting import wait_for
+
+KILLS = int(os.environ.get("TEST_KILLS", "3"))
+PATIENT = {"SWARMSTUDIO_LEASE_SECONDS": "600"}
+
+
+@pytest.fixture(autouse=True)
+def paced(model_server):
+    model_server.answer(ring_model(pace=0.02))
+
+
+def hold_call(model_server):
+    """The next call is silent until the gate that this gives is released."""
+    gate = Gate()
+    model_server.script(ring_model(gate=gate))
+    return gate
+
+
+@pytest.mark.timeout(180 + 30 * KILLS)
+def test_workers_killed_at_random_points(trial, website):
+    dice = random.Random(9)
+    website.serve("/book", lambda _: time.sleep(0.04) or "Booked.")
+    worker = trial.worker()
+    for _ in range(KILLS):
+        unfinished = [id for id in list(trial.runs)[-20:] if trial.run(id)["status"] != "completed"]
+        for _ in range(max(1, 4 - len(unfinished))):
+            trial.start(laps=6)
+        trial.wait_for_calls(dice.randint(4, 12))
+        time.sleep(dice.uniform(0, 0.2))
+        worker.kill()
+        worker = trial.worker()
+        # Five losses in a row would rightly end a run.
+        wait_for(lambda: not trial.cluster.sql("SELECT 1 FROM runs_lease WHERE losses > 1 AND NOT waiting"))
+
+    trial.check(cut_off_at_most=KILLS)
+    assert any(sum(e["type"] == "run_resumed" for e in watcher.events) > 1 for watcher in trial.watchers.values())
+
+
+def test_a_worker_frozen_past_its_lease_writes_and_books_nothing_when_it_wakes(trial, model_server):
+    gate, frozen = hold_call(model_server), trial.worker()
+    run = trial.start(laps=8)
+    gate.wait_for_caller()
+    frozen.send_signal(signal.SIGSTOP)
+    gate.release()
+    other = trial.worker()
+    wait_for(lambda: len(trial.run(run)["node_history"]) > 1)
+
+    frozen.send_signal(signal.SIGCONT)
+    trial.check(cut_off_at_most=1)
+
+    other.kill()
+    trial.start(laps=1)
+    trial.check(cut_off_at_most=1)
+
+
+def test_a_worker_frozen_inside_a_transaction_does_not_keep_its_locks(trial):
+    frozen, run = trial.worker(), trial.start(laps=12)
+    trial.wait_for_calls(2)
+    # Its next append queues behind our lock, and so is in the middle of its transaction when it freezes.
+    with trial.cluster.transaction() as database:
+        database.execute("SELECT 1 FROM runs_lease WHERE run_id = %s FOR UPDATE", [run])
+        wait_for(lambda: trial.cluster.sql("SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock'"))
+        frozen.send_signal(signal.SIGSTOP)
+    trial.worker()
+    trial.wait_for_calls(3)
+
+    frozen.send_signal(signal.SIGCONT)
+
+    trial.check(cut_off_at_most=1)
+
+
+def test_redis_flushed_and_restarted(trial, model_server):
+    trial.start(laps=1)
+    with redis.Redis.from_url(trial.cluster.redis.url) as broker:
+        assert broker.llen("celery") == 1
+        broker.flushall()
+    trial.worker(env=PATIENT)
+    trial.start(laps=10)
+    trial.wait_for_calls(3)
+
+    trial.cluster.redis.stop()
+    trial.start(laps=1)
+    trial.wait_for_calls(2)
+    trial.cluster.redis.start()
+    trial.check(cut_off_at_most=0)
+
+    # Streamed text is never stored, so seeing it shows that the channel layer is back too.
+    model_server.script(Say("Still here", pause=Gate()))
+    watcher = trial.watchers[trial.start(laps=0)]
+    wait_for(lambda: watcher.text == "Still here")
+    assert {watcher.connections for watcher in trial.watchers.values()} == {1}
+
+
+def test_postgresql_and_then_the_web_server_restarted(trial):
+    trial.worker()
+    for _ in range(3):
+        trial.start(laps=25)
+    trial.wait_for_calls(6)
+
+    trial.cluster.postgres.stop()
+    time.sleep(3)  # longer than a lease
+    trial.cluster.postgres.start()
+    trial.wait_for_calls(6)
+    trial.cluster.web.kill()
+    trial.cluster.web.start()
+
+    trial.check(cut_off_at_most=0)
+    assert min(watcher.connections for watcher in trial.watchers.values()) > 1
+
+
+def test_a_task_delivered_twice_and_a_full_worker(trial, model_server):
+    gate = hold_call(model_server)
+    trial.worker("--concurrency", "1", env=PATIENT)
+    first = trial.start(laps=2)
+    gate.wait_for_caller()
+    second = trial.start(laps=2)
+    with redis.Redis.from_url(trial.cluster.redis.url) as broker:
+        time.sleep(1)
+        assert (trial.run(second)["status"], broker.llen("celery")) == ("queued", 1)
+
+    trial.worker(env=PATIENT)
+    with (
+        Celery(broker=trial.cluster.redis.url, set_as_current=False) as app,
+        app.connection_for_write(trial.cluster.redis.url) as broker,
+    ):
+        for run in (first, second, first, second):
+            app.send_task(TASK, [run], connection=broker, ignore_result=True)
+    wait_for(lambda: trial.has_ended(second))
+    gate.release()
+
+    trial.check(cut_off_at_most=0)
+
+
+def test_sigterm_hands_runs_over_without_waiting_for_the_lease(trial, model_server):
+    gate, leaving = hold_call(model_server), trial.worker(env=PATIENT)
+    trial.start(laps=2)
+    gate.wait_for_caller()
+    trial.worker(env=PATIENT)
+
+    leaving.terminate()
+
+    assert leaving.wait(60) == 0
+    trial.check(cut_off_at_most=1)
+    assert "Traceback" not in leaving.output
+
+
+def test_a_run_that_kills_its_workers_is_lost_and_its_neighbour_is_not(trial, model_server):
+    """The neighbour's call is as slow as can be: it is cut off whenever the two share a worker."""
+    answer, poisoned = ring_model(), threading.Semaphore(0)
+
+    def model(seen):
+        if "poison" in seen.text:
+            poisoned.release()
+            return Say(gate=Gate())
+        shared = len(trial.cluster.sql("SELECT 1 FROM runs_lease WHERE worker != '' OR losses < 3")) > 1
+        return Say(gate=Gate()) if shared else answer(seen)
+
+    model_server.answer(model)
+    poison, neighbour = trial.start(0, "poison"), trial.start(0)
+    for _ in range(5):
+        worker = trial.worker()
+        assert poisoned.acquire(timeout=60)
+        worker.kill()
+    trial.worker()
+
+    wait_for(lambda: trial.has_ended(poison))
+    assert trial.run(poison)["reason"] == "worker_lost"
+    del trial.runs[poison]
+    trial.check(cut_off_at_most=4)
+    assert sum(event["type"] == "run_resumed" for event in trial.events(neighbour)) > 1
