@@ -11,7 +11,7 @@ from django.http import Http404, HttpResponse
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
-from designer import actions, gallery
+from designer import actions, gallery, importers
 from designer.access import team_or_404, teams_for
 from designer.models import Document, Share, Team
 from designer.readiness import setup_for
@@ -58,6 +58,10 @@ class TemplateOut(BaseModel):
     task: str
     inputs: dict[str, str]
     document: Document
+
+
+class FilesIn(Body):
+    files: dict[Text, Text] = Field(description="Each file's text, by its name.")
 
 
 class ShareIn(Body):
@@ -178,6 +182,12 @@ def unshare_team(request: UserRequest, team_id: UUID, username: Text) -> Status[
         raise Http404("The team is not shared with that user.")
     actions.unshare(team, request.user, share.user)
     return Status(204, None)
+
+
+@router.post("/imports", response=importers.Imported)
+def convert_files(request: UserRequest, body: FilesIn) -> importers.Imported:
+    """Converts a team file, AutoGen JSON or CrewAI's two files, and saves nothing. Post `document` to /teams."""
+    return importers.convert(body.files)
 
 
 @router.get("/templates", response=Page[TemplateOut])

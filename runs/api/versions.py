@@ -10,7 +10,7 @@ from django.http import Http404
 from ninja import Query, Router, Status
 from pydantic import BaseModel
 
-from designer import actions
+from designer import actions, comparing
 from designer.access import team_or_404
 from designer.models import Document, Team, Version
 from runs.api.shapes import Body, Number, Page, Paging, Text, page
@@ -88,6 +88,14 @@ def get_version(request: UserRequest, team_id: UUID, number: Number) -> WholeVer
     team = team_or_404(request.user, team_id)
     version = version_of(team, number)
     return WholeVersion(**_out(team, version).model_dump(), document=json.loads(version.document))
+
+
+@router.get("/teams/{team_id}/versions/{number}/changes", response=dict[str, list[comparing.Change]])
+def compare_versions(request: UserRequest, team_id: UUID, number: Number, since: Number) -> dict[str, Any]:
+    """What differs from version `since`, with texts compared word by word."""
+    team = team_or_404(request.user, team_id)
+    old, new = (json.loads(version_of(team, found).document) for found in (since, number))
+    return {"changes": comparing.changes(old, new)}
 
 
 @router.patch("/teams/{team_id}/versions/{number}", response=VersionOut)

@@ -51,6 +51,8 @@ def test_versions_are_named_published_and_restored(api):
     listed = api.get(f"/teams/{team}/versions").json()["items"]
     assert [(v["number"], v["label"], v["published"]) for v in listed] == [(2, "", False), (1, "First", True)]
     assert api.post(f"/teams/{team}/versions/1/restore").json()["name"] == "Pair"
+    (change,) = api.get(f"/teams/{team}/versions/2/changes", {"since": 1}).json()["changes"]
+    assert change["pieces"] == [{"mark": "del", "text": "Pair"}, {"mark": "ins", "text": "Duo"}]
     assert api.get(f"/teams/{team}/versions/2").json()["document"]["name"] == "Duo"
 
 
@@ -73,3 +75,13 @@ def test_sharing(api, teammate):
 def test_a_template_becomes_a_team(api):
     template = api.get("/templates").json()["items"][1]
     assert api.post("/teams", template["document"]).json()["name"] == "Travel desk"
+
+
+def test_files_are_converted_without_being_saved(api):
+    files = {
+        "agents.yaml": "writer: {role: Writer, goal: Write.}",
+        "tasks.yaml": "draft: {description: Go., agent: writer}",
+    }
+    converted = api.post("/imports", {"files": files}).json()
+    assert (converted["origin"], api.get("/teams").json()["count"]) == ("CrewAI", 0)
+    assert api.post("/teams", converted["document"]).status_code == 201
