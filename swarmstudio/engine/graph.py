@@ -140,7 +140,8 @@ class Graph:
         return list(dict.fromkeys(override or self.model(path) or default for path in agents))
 
     def colour(self, path: str) -> int:
-        return list(self.level(path).team.nodes).index(name_of(path)) % COLOURS if path in self.nodes else 0
+        """By its place among all nodes, a nested team's members straight after it, so that levels do not clash."""
+        return list(self.nodes).index(path) % COLOURS if path in self.nodes else 0
 
     @cached_property
     def inputs(self) -> dict[str, str]:
