@@ -36,8 +36,11 @@ def _own_count(user_id: int, second: int) -> int:
 
 def _shared_count(user_id: int, second: int) -> int:
     key = f"swarmstudio:requests:{user_id}:{second}"
+    both = _redis(settings.REDIS_URL).pipeline()
+    both.incr(key)
+    both.expire(key, 5)
     try:
-        return int(_redis(settings.REDIS_URL).pipeline().incr(key).expire(key, 5).execute()[0])
+        return int(both.execute()[0])
     except RedisError:
         # Runs are accepted while Redis restarts, so the limit falls back to this server's share.
         return _own_count(user_id, second)

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
+from ninja import Schema
 from pydantic import BaseModel, ConfigDict, Field
 
 from runs.api.shapes import Body, Number, Text
@@ -64,6 +65,21 @@ class EventOut(BaseModel):
 
 class EventsOut(BaseModel):
     events: list[EventOut]
+
+
+class EventPaging(Schema):
+    after: int = Field(0, ge=0, description="The last seq that you have.")
+    limit: int = Field(500, ge=1, le=5000)
+
+
+class ComparisonOut(BaseModel):
+    parting: int | None = Field(description="The first turn that another node took.")
+    first_difference: int | None = Field(description="The first turn that differs in anything.")
+    aligned: list[list[int | None]] = Field(description="Pairs of turns, this run's and the other's.")
+
+
+class Retry(Schema):
+    key: str | None = Field(None, alias="Idempotency-Key")
 
 
 class RunIn(Body):

@@ -1,7 +1,7 @@
 """Routes for runs."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from django.http import Http404, HttpResponse
@@ -10,14 +10,13 @@ from ninja import Header, Query, Router, Status
 from designer.access import team_or_404
 from runs import actions, log
 from runs.access import run_or_404, runs_for
-from runs.api.run_shapes import AnswerIn, EventsOut, ForkIn, RunIn, RunOut
+from runs.api.run_shapes import AnswerIn, ComparisonOut, EventPaging, EventsOut, ForkIn, Retry, RunIn, RunOut
 from runs.api.shapes import Number, Page, Paging, page
 from runs.api.versions import version_of
-from runs.inspector import findings
+from runs.inspector import compare, export, findings
 from runs.representation import run_json
 from runs.review.filters import RunFilter
 from swarmstudio.accounts.access import UserRequest
-from swarmstudio.engine import events
 from swarmstudio.engine.events import Answered, Json, ModelCalled
 from swarmstudio.engine.fold import fold
 from swarmstudio.errors import Refused
@@ -42,13 +41,11 @@ def list_runs(request: UserRequest, paging: Query[Paging]) -> dict[str, Any]:
 
 
 @router.post("/runs", response={201: RunOut})
-def start_run(
-    request: UserRequest, body: RunIn, key: str | None = Header(None, alias="Idempotency-Key")
-) -> Status[Json]:
+def start_run(request: UserRequest, body: RunIn, headers: Header[Retry]) -> Status[Json]:
     """Answers at once. 409 if the thread has an unfinished run. The same key and request give the same run."""
     version = version_of(team_or_404(request.user, body.team), body.version)
     options = body.model_dump(include={"model", "inputs", "thread"})
-    run = actions.start_run(request.user, version, body.task, source="api", idempotency_key=key, **options)
+    run = actions.start_run(request.user, version, body.task, source="api", idempotency_key=headers.key, **options)
     return Status(201, run_json(run))
 
 
@@ -65,18 +62,16 @@ def delete_run(request: UserRequest, run_id: UUID) -> Status[None]:
 
 
 @router.get("/runs/{run_id}/events", response=EventsOut)
-def list_events(
-    request: UserRequest, run_id: UUID, after: int = Query(0, ge=0), limit: int = Query(500, ge=1, le=5000)
-) -> HttpResponse:
+def list_events(request: UserRequest, run_id: UUID, paging: Query[EventPaging]) -> HttpResponse:
     """The events after seq `after`, in order, a page at a time; empty at the end."""
-    lines = log.lines(run_or_404(request.user, run_id).id, after, limit)
+    lines = log.lines(run_or_404(request.user, run_id).id, paging.after, paging.limit)
     return HttpResponse(f'{{"events":[{",".join(lines)}]}}', content_type="application/json")
 
 
 @router.get("/runs/{run_id}/requests/{seq}", response=dict[str, Any])
 def what_it_saw(request: UserRequest, run_id: UUID, seq: Number) -> Json:
     """The exact request of the `model_called` event with this seq."""
-    log_so_far: list[events.Event] = log.read(run_or_404(request.user, run_id).id, limit=seq)
+    log_so_far = log.read(run_or_404(request.user, run_id).id, limit=seq)
     called = log_so_far[-1]
     if called.seq != seq or not isinstance(called, ModelCalled):
         raise Http404(f"Event {seq} of this run is not a model call.")
@@ -87,6 +82,20 @@ def what_it_saw(request: UserRequest, run_id: UUID, seq: Number) -> Json:
 def list_findings(request: UserRequest, run_id: UUID) -> Json:
     found = findings.find(*log.graph_and_state(run_or_404(request.user, run_id)))
     return {"findings": [asdict(finding) for finding in found]}
+
+
+@router.get("/runs/{run_id}/export", response={200: None})
+def export_run(request: UserRequest, run_id: UUID, format: Literal["md", "json", "mmd", "svg"]) -> HttpResponse:
+    """The output as Markdown, the whole run as JSON, or its topology as Mermaid or SVG."""
+    chosen, headers = export.FORMATS[format], {"Content-Disposition": f'attachment; filename="{run_id}.{format}"'}
+    return HttpResponse(chosen.write(run_or_404(request.user, run_id)), chosen.content_type, headers=headers)
+
+
+@router.get("/runs/{run_id}/compare", response=ComparisonOut)
+def compare_runs(request: UserRequest, run_id: UUID, other: UUID) -> ComparisonOut:
+    found = compare.compare(run_or_404(request.user, run_id), run_or_404(request.user, other))
+    aligned = [[entry.number if entry else None for entry in pair.entries] for pair in found.pairs]
+    return ComparisonOut(parting=found.parting, first_difference=found.first_difference, aligned=aligned)
 
 
 @router.post("/runs/{run_id}/cancel", response=RunOut)

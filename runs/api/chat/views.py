@@ -84,7 +84,7 @@ async def _started(request: HttpRequest) -> tuple[ChatRequest, Run]:
     try:
         return await asyncio.shield(starting)
     except asyncio.CancelledError:
-        starting.add_done_callback(lambda done: done.exception() or waiting.stop(done.result()[1]))
+        starting.add_done_callback(lambda done: None if done.exception() else waiting.stop(done.result()[1]))
         raise
 
 

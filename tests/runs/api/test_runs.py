@@ -40,6 +40,9 @@ def test_a_fork_is_a_new_run_in_a_new_thread(api, run, model_server):
     fork = finished(api, api.post(f"/runs/{run['id']}/fork", {"turn": 2, "next": "a"}).json())
     assert (fork["node_history"], fork["forked_from"]) == (["a", "b", "a"], run["id"])
     assert fork["thread"] != run["thread"]
+    compared = api.get(f"/runs/{run['id']}/compare", {"other": fork["id"]}).json()
+    assert (compared["parting"], compared["aligned"]) == (3, [[1, 1], [2, 2], [None, 3]])
+    assert api.get(f"/runs/{fork['id']}/export", {"format": "md"}).text == "Again."
     assert error(api.post(f"/runs/{run['id']}/fork", {"turn": 9})) == (400, "bad_fork")
 
 
