@@ -90,7 +90,7 @@ def _model(name: str, agent: Fields, notes: Notes) -> Node:
     client = Fields(llm if isinstance(llm, dict) else {"model": llm}, (*agent.place, "llm"))
     model, server = (
         re.sub("^ollama_chat/", "ollama/", client.text("model")),
-        model_choice.own_server(client, name, notes),
+        model_choice.own_server(client, notes),
     )
     provider, _, bare = model.partition("/") if "/" in model else (model_choice.maker_of(model), "", model)
     chosen = f"{server or provider}/{bare}" if bare and (server or provider) else None

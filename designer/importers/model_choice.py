@@ -19,10 +19,10 @@ def maker_of(model: str) -> str | None:
     return next((connection for pattern, connection in _BY_MODEL.items() if re.match(pattern, model)), None)
 
 
-def own_server(client: Fields, owner: str, notes: Notes) -> str | None:
+def own_server(client: Fields, notes: Notes) -> str | None:
     """A connection's name for the server that the client names, if it does. Its key and address stay behind."""
     if client.unread.pop("api_key", None):
-        notes.add(f"The API key of `{owner}` was not kept. Keys go on the Models page.")
+        notes.add("No API key in the file was kept. Keys go on the Models page.")
     address = next(filter(None, [client.text(key) for key in _ADDRESS_KEYS]), None)
     if address is None:
         return None

@@ -36,17 +36,19 @@ def line(start: complex, end: complex, css: str) -> str:
 
 
 def arrow(curve: Curve, kind: str, width: float) -> str:
-    """A handoff is a plain arrow. A delegation is dashed and tied to its caller; a flow has a hollow head."""
-    heading = (curve.d - curve.c) / (abs(curve.d - curve.c) or 1)
-    length = 8 + 1.6 * width + (2 if kind == "flow" else 0)
-    base, wing = curve.d - heading * length, heading * 1j * length * 0.45
+    """As on the canvas, a delegation is dashed and has a hollow head.
+
+    A flow is thick there. Here it also has a square foot, for when thickness shows how often an edge was taken.
+    """
+    direction = (curve.d - curve.c) / (abs(curve.d - curve.c) or 1)
+    length = 8 + 1.6 * width
+    base, wing = curve.d - direction * length, direction * 1j * length * 0.45
     path = f"M{_pair(curve.a)}C{_pair(curve.b)} {_pair(curve.c + base - curve.d)} {_pair(base)}"
     head = f"M{_pair(curve.d)}L{_pair(base + wing)}L{_pair(base - wing)}Z"
-    tie = f'<circle class="p-head" cx="{curve.a.real:.0f}" cy="{curve.a.imag:.0f}" r="{2.5 + width:.1f}"/>'
+    foot = rectangle(Box(curve.a, (8 + width) * (1 + 1j)), "p-head", 1) if kind == "flow" else ""
     return (
         f'<g class="p-{kind}"><path class="p-line" stroke-width="{width:.1f}" d="{path}"/>'
-        f'<path class="p-head{" p-hollow" if kind == "flow" else ""}" d="{head}"/>'
-        f"{tie if kind == 'delegate' else ''}</g>"
+        f'<path class="p-head" d="{head}"/>{foot}</g>'
     )
 
 

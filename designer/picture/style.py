@@ -37,7 +37,7 @@ def stylesheet(standalone: bool) -> str:
             "": f"display:block;max-width:100%;height:auto;margin:auto;font-family:{_FONT}",
             "text": "unicode-bidi:plaintext",
             ".p-line": "fill:none;stroke-linecap:round",
-            ".p-delegate .p-line": "stroke-dasharray:7 7",
+            ".p-delegate .p-line": "stroke-dasharray:6 6",
             ".p-spoke": "stroke-dasharray:1 6;stroke-width:2",
             ".p-unused .p-line,.p-unused .p-head,.p-unused .p-tint": "opacity:.3",
             ".p-unused .p-card": "stroke-dasharray:5 4",
@@ -61,7 +61,7 @@ def _colours(colour: Callable[[str], str]) -> str:
             ".p-quiet": f"fill:{colour('muted')}",
             ".p-line": f"stroke:{colour('edge')}",
             ".p-head": f"fill:{colour('edge')}",
-            ".p-hollow": f"fill:{colour('surface')};stroke:{colour('edge')};stroke-width:1.5",
+            ".p-delegate .p-head": f"fill:{colour('surface')};stroke:{colour('edge')};stroke-width:1.5",
             "a .p-label": f"fill:{colour('link')}",
         }
         | tints

@@ -121,9 +121,12 @@ class _Picture:
 
     def _arrow(self, route: Route) -> str:
         mark = route.link.mark or EdgeMark()
-        width = (3 if self.thumbnail else 1.5) + 4 * max(mark.weight, 0) / self.heaviest
+        width = self._width(route.link.kind) + 4 * max(mark.weight, 0) / self.heaviest
         arrow = shapes.arrow(route.curve, route.link.kind, width)
         return shapes.group(arrow, _title(route), "" if route.label else mark.href, mark.unused)
+
+    def _width(self, kind: str) -> float:
+        return (3 if self.thumbnail else 1.5) + (2 if kind == "flow" and not self.overlay.edges else 0)
 
     def _label(self, route: Route) -> str:
         href = route.link.mark.href if route.link.mark else ""
@@ -132,7 +135,7 @@ class _Picture:
     def _legend(self, at: complex) -> Iterator[str]:
         kinds = list(dict.fromkeys(route.link.kind for route in self.routes))
         for kind in kinds if len(kinds) > 1 else ():
-            sample = shapes.arrow(Curve(at, at + 15, at + 30, at + 44), kind, 1.5)
+            sample = shapes.arrow(Curve(at, at + 15, at + 30, at + 44), kind, self._width(kind))
             yield sample + shapes.text(kind, at + 52 + 4j, 12, "p-quiet")
             at += _LEGEND_STEP
         if self.graph.team.handoffs == "any" and not self._has_hub(self.graph.levels[""]):

@@ -79,7 +79,7 @@ def model_of(holder: Component, name: str, notes: Notes) -> Part:
     client = holder.child("model_client")
     if client is None:
         return {}
-    model, server = client.text("model"), model_choice.own_server(client, name, notes)
+    model, server = client.text("model"), model_choice.own_server(client, notes)
     if not model:
         notes.add(f"The `{client.kind}` of `{name}` names no model, so it uses your default one.")
         return {}

@@ -12,7 +12,8 @@ class Component(Fields):
         self.kind = head.needed_text("provider").rpartition(".")[2]
         self.type = head.text("component_type")
         self.label = head.text("label")
-        self.about = head.text("description")
+        # Unless the author labelled it, the description is the class's own docstring.
+        self.about = head.text("description") if self.label != self.kind else ""
         super().__init__(head.take("config", dict) or {}, (*place, "config"))
 
     @property

@@ -8,6 +8,8 @@ from designer.importers.notes import Notes
 
 Part = dict[str, Any]
 
+_STOCK_DESCRIPTION = "An agent that provides assistance with ability to use tools."
+
 
 @dataclass
 class Draft:
@@ -43,4 +45,5 @@ class Draft:
         return self.nodes[name].get("kind") == "human"
 
     def when(self, target: str) -> str:
-        return self.nodes[target].get("description") or f"The task is for {target}."
+        description: str = self.nodes[target].get("description", _STOCK_DESCRIPTION)
+        return f"The task is for {target}." if description == _STOCK_DESCRIPTION else description

@@ -11,6 +11,8 @@ from designer.importers.notes import Notes
 from swarmstudio.engine.spec import MAX_NODES
 from swarmstudio.engine.teamfile import refusal
 
+_STOCK_DESCRIPTION = "A team of agents."
+
 
 def team_of(team: Component, title: str, notes: Notes) -> Part:
     """A team's own keys, but for its name. One agent is a team of one."""
@@ -38,14 +40,15 @@ def _wire_team(team: Component, title: str, draft: Draft) -> Part:
     if team.kind not in wiring.WIRINGS:
         notes.add(f"`{team.kind}` is a kind of team that is not known here. Its participants take turns in order.")
     wire = wiring.WIRINGS.get(team.kind, wiring.round_robin)
-    turn_cost = wire(team, draft, stopping)
+    # An agent that is another's tool takes a turn here, and so does its caller afterwards.
+    turn_cost = 2 * any(edge.get("kind") == "delegate" for edge in draft.edges) + wire(team, draft, stopping)
     wiring.connect_handoffs(draft, stopping, is_swarm=wire is wiring.swarm)
     if wire not in (wiring.round_robin, wiring.selector) and stopping.after:
         notes.add(f"Stopping after a message from `{'`, `'.join(stopping.after)}` was left out.")
     description = team.text("description")
     team.skip("name", "emit_team_events", "model_client_streaming").report(title, notes)
     return {
-        "description": team.about or description,
+        "description": team.about or ("" if description == _STOCK_DESCRIPTION else description),
         "stop_phrase": stopping.phrase,
         "limits": _limits(stopping, turn_cost, draft),
     }
@@ -56,7 +59,7 @@ def _limits(stopping: Stopping, turn_cost: int, draft: Draft) -> Part:
         draft.notes.add("AutoGen set no limit on messages, so the default limits on turns and handoffs apply.")
         return stopping.limits
     limits = {"max_iterations": stopping.turns * turn_cost, "max_handoffs": stopping.turns} | stopping.limits
-    whose = ", counting the turns of the one that picks them" if turn_cost > 1 else ""
+    whose = ", since picking a speaker and delegating are turns too" if turn_cost > 1 else ""
     draft.notes.add(
         f"AutoGen's limit leaves the participants {stopping.turns} turns, which is `max_iterations: "
         f"{limits['max_iterations']}` here{whose}. A run that is cut off by it counts as failed, and keeps its output."

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from swarmstudio.engine.teamfile import Document, Place, spell_place
+from swarmstudio.engine.teamfile.tidy import tidy
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Fix:
     operations: tuple[Operation, ...]
 
     def apply(self, document: Document) -> Document:
-        mended = copy.deepcopy(document)
+        mended = copy.deepcopy(tidy(document, {}))
         for operation in self.operations:
             holder: Any = mended
             *way, last = operation.place

@@ -155,6 +155,8 @@ def _explain(error: yaml.MarkedYAMLError, text: str) -> TeamFileError:
     if any(words in problem for words in ("end of stream", "expected ':'", "expected ','")):
         mark = error.context_mark or mark
     line = mark.line + 1 if mark else 1
+    if "nesting depth" in problem:
+        return refusal(TOO_DEEP, line=line)
     typed = "".join(text.split("\n")[line - 1 : line])
     if "tab character" in problem or typed.lstrip(" ").startswith("\t"):
         return refusal("This line is indented with a tab. YAML takes only spaces.", line=line)

@@ -1,0 +1,76 @@
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from designer.models import Team
+from tests.designer.importers.samples import AGENTS, TASKS, assistant, group
+
+PAGE, SAVE = "/teams/import/", "/teams/import/save/"
+
+
+@pytest.fixture
+def signed_in(client, owner):
+    client.force_login(owner)
+    return client
+
+
+@pytest.mark.parametrize("url", [PAGE, SAVE])
+def test_importing_needs_a_login(client, db, url):
+    assert "login" in client.post(url, {"text": "name: T"}).url
+
+
+def test_nothing_is_saved_until_the_person_has_seen_it(signed_in, owner):
+    uploads = [SimpleUploadedFile("tasks.yaml", TASKS.encode()), SimpleUploadedFile("agents.yaml", AGENTS.encode())]
+    preview = signed_in.post(PAGE, {"uploads": uploads})
+    assert "<code>idler</code> has no task" in preview.text
+    assert 'class="team-picture"' in preview.text
+    assert not Team.objects.exists()
+
+    saved = signed_in.post(SAVE, preview.context["form"].initial | {"name": "Party"})
+    team = Team.objects.get()
+    assert (saved.url, team.owner, team.name, team.published) == (f"/teams/{team.id}/", owner, "Party", None)
+    assert list(team.document["nodes"]) == ["find_venues", "find_food", "planner"]
+
+
+def test_a_preview_holds_no_key_and_no_markup_from_the_file(signed_in):
+    text = json.dumps(group("Swarm", assistant("<img src=x>", handoffs=["`<b>"])))
+    page = signed_in.post(PAGE, {"text": text}).text
+    assert "&lt;img src=x&gt;" in page
+    assert not any(leak in page for leak in ("<img src=x", "`<b>", "not-a-real-key"))
+
+
+def test_a_broken_paste_is_explained_and_kept(signed_in):
+    page = signed_in.post(PAGE, {"text": "name: Mine\nnodes:\n  a: {promt: Hi}"}).text
+    assert "line 3, nodes.a.promt" in page
+    assert "a: {promt: Hi}</textarea>" in page
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [(b"#" * 2_000_001, "limit of 2 MB"), (b"\xff\xfe", "not UTF-8"), (b"", "empty")],
+    ids=range(3),
+)
+def test_an_unreadable_upload_is_refused(signed_in, content, expected):
+    assert expected in signed_in.post(PAGE, {"uploads": SimpleUploadedFile("team.yaml", content)}).text
+
+
+def test_a_blank_name_keeps_the_converted_team(signed_in):
+    page = signed_in.post(SAVE, {"name": " ", "document": '{"nodes": {"kept": {}}}'}).text
+    assert "kept" in page
+    assert not Team.objects.exists()
+
+
+def test_a_crew_is_imported_from_its_folder_in_the_browser(studio, page, owner, check_accessibility, tmp_path):
+    config = tmp_path / "party" / "src" / "config"
+    config.mkdir(parents=True)
+    for name, text in {"agents.yaml": AGENTS, "tasks.yaml": TASKS, "notes.txt": "Not for sending."}.items():
+        (config / name).write_text(text)
+    studio.log_in(page, owner, PAGE)
+    check_accessibility(page)
+    page.get_by_label("Or a CrewAI project's folder").set_input_files(tmp_path / "party")
+    page.get_by_text("has no task").wait_for()
+    check_accessibility(page)
+    page.get_by_role("button", name="Save team").click()
+    page.wait_for_url(lambda url: "import" not in url)
+    assert Team.objects.get().name == "Imported crew"
