@@ -19,7 +19,14 @@ _POSTGRES_OPTIONS = {"pool": {"min_size": 1, "max_size": 20, "timeout": 15}, "co
 
 
 def text(name: str) -> str:
-    return os.environ.get(name, "").strip()
+    """The variable or else, as Docker secrets are passed, the content of the file that NAME_FILE names."""
+    value, path = os.environ.get(name, "").strip(), os.environ.get(f"{name}_FILE")
+    if value or not path:
+        return value
+    try:
+        return Path(path).read_text(encoding="utf-8-sig").strip()
+    except (OSError, UnicodeDecodeError) as error:
+        raise ImproperlyConfigured(f"The file in {name}_FILE cannot be read: {error}") from error
 
 
 def seconds(name: str, default: float) -> float:

@@ -14,11 +14,11 @@ def stored_in(folder: Path) -> str:
     if not path.exists():
         with FileLock(folder / "secret_key.lock"):
             if not path.exists():
-                _write(path, secrets.token_urlsafe(48))
+                write(path, secrets.token_urlsafe(48))
     return path.read_text(encoding="utf-8").strip()
 
 
-def _write(path: Path, key: str) -> None:
+def write(path: Path, key: str) -> None:
     # A temporary file has mode 0600, and the rename means that nobody reads half a key.
     with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False, encoding="utf-8") as draft:
         draft.write(key)

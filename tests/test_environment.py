@@ -38,3 +38,13 @@ def test_options_in_a_database_address_join_ours(monkeypatch, tmp_path):
     config = environment.database("DATABASE", default=tmp_path)
     assert (config["PASSWORD"], config["OPTIONS"]["sslmode"]) == ("p@ss", "require")
     assert "pool" in config["OPTIONS"]
+
+
+def test_a_setting_may_come_from_a_file(monkeypatch, tmp_path):
+    monkeypatch.setenv("KEY_FILE", str(tmp_path / "key"))
+    with pytest.raises(ImproperlyConfigured, match="KEY_FILE cannot be read"):
+        environment.text("KEY")
+    (tmp_path / "key").write_text("from the file\r\n")
+    assert environment.text("KEY") == "from the file"
+    monkeypatch.setenv("KEY", "from the variable")
+    assert environment.text("KEY") == "from the variable"

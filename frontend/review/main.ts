@@ -5,9 +5,10 @@ document.addEventListener("change", ({ target }) => {
   if (target instanceof HTMLSelectElement && target.closest(".filters > .row")) target.form?.requestSubmit();
 });
 // Without its empty fields, the address is short enough to share.
-document.querySelector<HTMLFormElement>("form.filters")?.addEventListener("formdata", ({ formData }) => {
-  for (const [name, value] of [...formData]) {
-    if (value === "") formData.delete(name);
+const filters = document.querySelector<HTMLFormElement>("form.filters");
+filters?.addEventListener("formdata", ({ formData }) => {
+  for (const field of filters.querySelectorAll<HTMLInputElement>('select, input:not([type="hidden"])')) {
+    if (field.value === "") formData.delete(field.name);
   }
 });
 

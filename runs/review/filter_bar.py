@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from django.db.models import QuerySet
 
 from designer.models import Team
+from runs.insights import selection
 from runs.models import Tag
 from runs.review.filters import RunFilter
 
@@ -20,13 +21,14 @@ def context(run_filter: RunFilter, teams: QuerySet[Team], without: tuple[str, ..
     run_filter.is_valid()
     form.fields["team"].widget.choices = _team_choices(teams, form.cleaned_data.get("team"))
     more = [field for field in form if field.name not in (*_ALWAYS_SHOWN, *without)]
-    in_use = [(name, value) for name, values in query.lists() for value in values if value and name not in _NOT_FILTERS]
+    given = [(name, value) for name, values in query.lists() for value in values if name not in _NOT_FILTERS]
+    in_use = [(name, value) for name, value in given if value or name not in form.fields]
     return {
         "form": form,
         "more": more,
         "more_in_use": sum(bool(field.value()) for field in more),
         "carried": [(name, value) for name, value in in_use if name not in form.fields],
-        "chips": _repeated(run_filter),
+        "chips": [*selection.describe(query), *_repeated(run_filter)],
         "suggestions": _suggestions(run_filter),
         "in_use": bool(in_use),
         "narrowed": any(name != "team" for name, _ in in_use),

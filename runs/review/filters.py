@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef
 from django.http import QueryDict
 
+from runs.insights import selection
 from runs.inspector.findings import TITLES
 from runs.models import Run, RunQuerySet, Tag
 from runs.review import search
@@ -85,7 +86,7 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
     @property
     def runs(self) -> RunQuerySet:
         """None at all if a filter is wrong, since ignoring it would pass off other runs as matches."""
-        runs: RunQuerySet = self.qs if self.is_valid() else self.queryset.none()
+        runs: RunQuerySet = selection.narrow(self.qs, self.data) if self.is_valid() else self.queryset.none()
         return runs
 
     def by_text(self, runs: RunQuerySet, name: str, text: str) -> RunQuerySet:

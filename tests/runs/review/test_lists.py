@@ -151,3 +151,12 @@ def test_the_way_back_never_leaves_the_studio(as_staff, stored):
 def test_review_is_for_staff(client, owner, path):
     client.force_login(owner)
     assert {client.get(f"/review/{path}").status_code, client.post(f"/review/{path}").status_code} == {403}
+
+
+def test_a_selection_from_insights_is_applied_named_and_kept(as_staff, stored):
+    stored(end_node="front")
+    wanted = stored(end_node="back")
+    assert listed(as_staff, "/review/runs/", end="back") == [wanted]
+    page = as_staff.get("/review/runs/?end=back").text
+    assert "Ended at back" in page
+    assert '<input type="hidden" name="end" value="back">' in page

@@ -34,6 +34,7 @@ def test_words_may_be_spread_over_task_output_and_message(stored):
     run = stored("Lisbon", output="tram", message="answered")
     assert found("tram lisbon answered") == [run]
     assert found("tram porto") == []
+    assert found("ed") == [run]
 
 
 def test_a_run_is_found_by_its_address(stored):
@@ -61,7 +62,7 @@ def test_the_index_agrees_with_reading_every_run(stored):
         run.save()
     runs.pop().delete()
     runs.append(stored(text(30)))
-    for query in (text(chance.randint(2, 5)) for _ in range(100)):
+    for query in (text(chance.randint(1, 5)) for _ in range(100)):
         expected = {run for run in runs if all(word.lower() in run.task.lower() for word in query.split())}
         assert set(found(query)) == expected, query
 
