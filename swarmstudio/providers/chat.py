@@ -1,13 +1,15 @@
 """A model on any server: chooses the mode, makes the call, and learns from what is refused."""
 
+import asyncio
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from swarmstudio.engine.ports import ModelError, Prompt, Reply, Request, Stream, Usage
 from swarmstudio.engine.spec import Settings
 from swarmstudio.providers import faults, lessons, modes, prices
 from swarmstudio.providers.reading import Reading
-from swarmstudio.providers.server import Facts, Fault, Server
+from swarmstudio.providers.server import Facts, Fault, Server, Unreachable
 from swarmstudio.providers.setup import Endpoint, ModelSetup
 
 # A server can be restarted with another model or other options under the same name.
@@ -19,6 +21,7 @@ LESSONS_SECONDS = 3600
 class _Knowledge:
     facts: Facts = field(default_factory=Facts)
     facts_expire: float = 0
+    asking: asyncio.Task[None] | None = None
     refused: set[str] = field(default_factory=set)
     expires: float = field(default_factory=lambda: time.monotonic() + LESSONS_SECONDS)
 
@@ -64,13 +67,17 @@ class ChatModel:
     async def _facts(self) -> Facts:
         known = self._known
         if known.facts_expire < time.monotonic():
-            try:
-                known.facts = await self._server.facts(self._setup.model)
-            except Fault:
-                # The call itself will fail in the same way, as an event; and the next attempt asks again.
-                return known.facts
-            known.facts_expire = time.monotonic() + FACTS_SECONDS
+            # Runs that start together share one question, which none of them cancels by being stopped.
+            if known.asking is None or known.asking.done() or known.asking.get_loop() is not asyncio.get_running_loop():
+                known.asking = asyncio.create_task(self._ask_for_facts())
+            await asyncio.shield(known.asking)
         return known.facts
+
+    async def _ask_for_facts(self) -> None:
+        # After a fault the call itself fails in the same way, as an event, and the next attempt asks again.
+        with suppress(Fault):
+            self._known.facts = await self._server.facts(self._setup.model)
+            self._known.facts_expire = time.monotonic() + FACTS_SECONDS
 
     def _error(self, fault: Fault, request: Request) -> ModelError:
         endpoint = self._setup.endpoint
@@ -80,8 +87,8 @@ class ChatModel:
             self._known.refused.add(lesson.refused)
             self._told.add(lesson.refused)
             return ModelError(f"{faults.quote(fault, endpoint)} {lesson.remedy}", "adapt")
-        if error.kind == "retry":
-            self._known.facts_expire = 0 if fault.status in (None, 503) else self._known.facts_expire
+        if isinstance(fault, Unreachable) or fault.status == 503:
+            self._known.facts_expire = 0  # it may come back with another model
         return error
 
     def _untold(self, prompt: Prompt) -> list[str]:

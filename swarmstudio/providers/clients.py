@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 from urllib.parse import urlsplit
 
 from swarmstudio.providers.setup import Endpoint
@@ -37,6 +37,13 @@ class Clients(Generic[Client]):
             await self._open.pop(key)[0].close()
 
 
-def may_use_proxy(endpoint: Endpoint) -> bool:
-    """A proxy from the environment could not reach this machine's own servers, and would be shown their keys."""
-    return urlsplit(endpoint.url).hostname not in ("localhost", "127.0.0.1", "::1")
+def http_options(endpoint: Endpoint) -> dict[str, Any]:
+    url = urlsplit(endpoint.url)
+    return {
+        # A prompt goes to the address that an admin entered, and no other.
+        "follow_redirects": False,
+        # A proxy from the environment could not reach this machine's own servers, and would be shown their keys.
+        "trust_env": url.hostname not in ("localhost", "127.0.0.1", "::1"),
+        # Loading the certificates holds up the event loop, and plain http has no use for them.
+        "verify": url.scheme != "http",
+    }

@@ -7,6 +7,7 @@ cut off there still holds a whole call.
 """
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -19,6 +20,7 @@ from swarmstudio.engine.spec import Schema
 from swarmstudio.providers import written_calls
 
 _DECODER = json.JSONDecoder(strict=False)
+_ACTION = re.compile(r'\{\s*"action"\s*:\s*"([^"]*)"')
 _TEXT = {"type": "string"}
 
 
@@ -104,13 +106,18 @@ def so_far(raw: str) -> Json:
     return {}
 
 
+def _broken(raw: str) -> Json:
+    """What can be told of an envelope that is wrong, not merely unfinished: its action, so that the model is told."""
+    return {"action": found[1]} if (found := _ACTION.match(raw)) else {}
+
+
 def read(raw: str, prompt: Prompt) -> tuple[str, list[ToolCall], bool] | None:
     """The text, the calls and whether the envelope was whole; None if the reply is no envelope."""
     raw = raw.strip().removeprefix("```json").removeprefix("```").lstrip()
     try:
         fields, whole = _DECODER.raw_decode(raw)[0], True
     except (ValueError, RecursionError):
-        fields, whole = so_far(raw), False
+        fields, whole = so_far(raw) or _broken(raw), False
     if not isinstance(fields, dict) or not isinstance(action := fields.get("action"), str):
         return ("", [], False) if not whole and raw.startswith("{") and fields.keys() <= {"action"} else None
     text = fields["text"] if isinstance(fields.get("text"), str) else ""

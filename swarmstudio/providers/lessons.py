@@ -22,10 +22,10 @@ _SETTINGS = ("temperature", "top_p", "seed", "stop", "frequency_penalty", "prese
 _HISTORY_FIELDS = ("reasoning_content", "reasoning_details", "extra_content")
 _UNSUPPORTED = re.compile(
     r"unsupported|not (be |currently |yet )?(support|enabled|available|allowed|permitted|implemented)|n't support"
-    r"|unknown|unrecogni[sz]ed|unexpected|unavailable|no endpoints|requires --|extra_forbidden|不支持"
+    r"|unknown|unrecogni[sz]ed|unexpected (key|field|param)|unavailable|no endpoints|requires --|extra_forbidden|不支持"
 )
 _TOOLS = re.compile(r"\btools\b|\btool[ _-](use|call(ing|s)?|choice)\b|\bfunction[ _-]call")
-_ONE_TOOL = re.compile(r"tools(\[|\.)\d|invalid schema|messages(\[|\.)\d")
+_ONE_TOOL = re.compile(r"tools(\[|\.)\d|invalid schema|parsing|messages(\[|\.)\d")
 _SCHEMAS = re.compile(r"response_format|json.?schema|\bformat\b|structured output|grammar|json mode|guided")
 _ONE_SCHEMA = re.compile(r"invalid (json )?schema|conversion failed|(parse|compile|load).*grammar|json_schema\.schema")
 _SYSTEM = re.compile(r"system (role|message|prompt)|role.{0,30}'system'|developer instruction|roles must alternate")

@@ -13,7 +13,7 @@ from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import AssistantMessage, Message, Stream, ToolCall, ToolMessage, Usage, UserMessage
 from swarmstudio.engine.spec import Settings
 from swarmstudio.providers import wire
-from swarmstudio.providers.clients import Clients, may_use_proxy
+from swarmstudio.providers.clients import Clients, http_options
 from swarmstudio.providers.server import Broken, Chat, Ending, Facts, Fault, Unreachable, describe
 from swarmstudio.providers.setup import Endpoint
 
@@ -26,10 +26,9 @@ class _Client(ollama.AsyncClient):
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(
             endpoint.url,
-            follow_redirects=False,
             timeout=httpx.Timeout(wire.METADATA_SECONDS, connect=wire.CONNECT_SECONDS),
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
-            trust_env=may_use_proxy(endpoint),
+            **http_options(endpoint),
         )
         # The library attaches OLLAMA_API_KEY to any host.
         self._client.headers.pop("authorization", None)

@@ -13,7 +13,7 @@ from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Stream
 from swarmstudio.engine.spec import Settings
 from swarmstudio.providers import openai_format, prices, wire
-from swarmstudio.providers.clients import Clients, may_use_proxy
+from swarmstudio.providers.clients import Clients, http_options
 from swarmstudio.providers.openai_stream import Chunks
 from swarmstudio.providers.server import Broken, Chat, Ending, Facts, Fault, Unreachable
 from swarmstudio.providers.setup import Endpoint
@@ -32,14 +32,12 @@ class _Client(openai.AsyncOpenAI):
             admin_api_key="",
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=wire.CONNECT_SECONDS),
-            http_client=openai.DefaultAioHttpClient(
-                limits=_POOL, follow_redirects=False, trust_env=may_use_proxy(endpoint)
-            ),
+            http_client=openai.DefaultAioHttpClient(limits=_POOL, **http_options(endpoint)),
         )
 
     @property
     def default_headers(self) -> dict[str, str | openai.Omit]:
-        return {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": self.user_agent}
+        return {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "swarmstudio"}
 
 
 _clients = Clients(_Client)
@@ -67,7 +65,7 @@ class OpenAIServer:
                 tools = props.get("chat_template_caps", {}).get("supports_tools", True)
                 return Facts(bool(tools), wire.count(props["default_generation_settings"].get("n_ctx")) or None)
         except Fault as fault:
-            if isinstance(fault, Unreachable) or fault.status == 503:
+            if fault.status == 503:  # still loading
                 raise
             return Facts()
 

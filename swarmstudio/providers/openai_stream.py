@@ -113,7 +113,9 @@ def _is_another(draft: _Draft, call_id: str, name: str, arguments: str) -> bool:
         return True
     if name != draft.name:
         return bool(draft.arguments)
-    return arguments.startswith("{") and draft.arguments.endswith("}") and draft.arguments != "{}"
+    if not arguments and draft.index is not None:
+        return False
+    return arguments[:1] in ("", "{") and draft.arguments.endswith("}") and draft.arguments != "{}"
 
 
 def _usage(usage: Json) -> Usage:

@@ -43,7 +43,7 @@ def serving(command, health, log, env=None):
 
 @pytest.fixture(scope="session")
 def ollama(tmp_path_factory):
-    binary = program("Ollama", "ollama", also_in=[FOLDER / "env/bin"])
+    binary = program("Ollama", "ollama", also_in=[FOLDER / "ollama/bin"])
     if not (FOLDER / "smollm2/model.safetensors").exists():
         missing("SmolLM2 (scripts/test-real-models fetches it)")
     home, url = tmp_path_factory.mktemp("ollama"), f"http://127.0.0.1:{free_port()}"
@@ -57,7 +57,7 @@ def ollama(tmp_path_factory):
 @pytest.fixture(scope="session")
 def llamacpp(ollama, tmp_path_factory):
     """Serves the GGUF file that Ollama made of the weights."""
-    binary = program("llama.cpp", "llama-server", also_in=[FOLDER / "env/bin"])
+    binary = program("llama.cpp", "llama-server", also_in=[FOLDER / "llama.cpp/bin"])
     shown = httpx.post(f"{ollama.url}/api/show", json={"model": ollama.model}, trust_env=False).json()
     weights = re.search(r"^FROM (.+)", shown["modelfile"], re.MULTILINE)[1]
     port = free_port()

@@ -1,0 +1,88 @@
+"""Where keys go, and how calls share a client."""
+
+import asyncio
+import subprocess
+import sys
+
+import pytest
+
+from swarmstudio.engine.ports import Prompt, UserMessage
+from swarmstudio.providers import build
+from tests.providers.conftest import only
+from tests.support.model_server import Fail, Gate, ModelServer, Say
+
+KEY = "sk-test-0123456789abcdef"
+
+
+@pytest.fixture
+def elsewhere():
+    server = ModelServer()
+    yield server
+    server.close()
+
+
+@pytest.mark.parametrize("key", ["", KEY])
+async def test_nothing_from_the_environment_is_sent_or_obeyed(talk, model_server, elsewhere, monkeypatch, key):
+    for name in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OLLAMA_API_KEY"):
+        monkeypatch.setenv(name, "ambient")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: ambient\nAuthorization: Bearer ambient")
+    for name in ("OPENAI_BASE_URL", "OLLAMA_HOST", "http_proxy"):
+        monkeypatch.setenv(name, elsewhere.root)
+    monkeypatch.setenv("no_proxy", "")
+
+    run = await talk("Done.", key=key)
+
+    seen = model_server.requests + model_server.lookups
+    assert run.summary.output == "Done."
+    assert {request.headers.get("authorization") for request in seen} == {f"Bearer {key}" if key else None}
+    assert "ambient" not in str([request.headers for request in seen])
+    assert elsewhere.requests + elsewhere.lookups == []
+
+
+async def test_a_redirect_is_reported_and_not_followed(talk, elsewhere):
+    run = await talk(Fail(307, headers={"Location": f"{elsewhere.url}/chat/completions"}), key=KEY)
+
+    assert f"moved to {elsewhere.url}" in run.summary.message
+    assert elsewhere.requests + elsewhere.lookups == []
+
+
+@pytest.mark.parametrize("echo", [KEY, "sk-test-************cdef", "****cdef", f"{'x ' * 295}{KEY}"])
+async def test_a_key_that_the_server_echoes_is_blanked(talk, echo):
+    run = await talk(Fail(401, f"Bad: {echo}"), key=KEY)
+
+    assert "[key]" in run.summary.message or echo.startswith("x")
+    assert not any(part in "".join(run.lines) for part in ("sk-t", "cdef\\", "cdef.", KEY))
+
+
+def test_a_setup_does_not_print_its_key(model_server):
+    setup = model_server.setup(key=KEY)
+
+    assert KEY not in f"{setup} {setup.endpoint}"
+
+
+async def test_two_hundred_calls_are_at_the_server_at_once(model_server, provider):
+    gate = Gate()
+    model_server.answer(lambda seen: Say("Done.", gate=gate))
+    model = build(model_server.setup(provider))
+    request = await model.prepare(Prompt("Be brief.", [UserMessage("Hello.")]))
+
+    calls = asyncio.gather(*(model.send(request, lambda *piece: None) for _ in range(200)))
+    await asyncio.to_thread(model_server.wait_for_requests, 200)
+    gate.release()
+
+    assert {reply.text for reply in await calls} == {"Done."}
+
+
+@only("openai")
+async def test_runs_that_start_together_ask_for_metadata_once(talk, model_server):
+    model_server.answer(lambda seen: "Done.")
+
+    await asyncio.gather(*(talk() for _ in range(10)))
+
+    assert len(model_server.lookups) == 1
+
+
+def test_no_client_library_is_loaded_before_it_is_needed():
+    code = "import sys, swarmstudio.providers.dry_run; print({'openai', 'ollama', 'genai_prices'} & set(sys.modules))"
+
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
