@@ -6,7 +6,7 @@ from django.http import Http404
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 
-from runs.api import errors, reviews, runs, teams, threads, versions
+from runs.api import errors, evals, reviews, runs, teams, threads, versions
 from runs.api.auth import Token
 
 api = NinjaAPI(title="Swarm Studio", version="1", auth=Token(), urls_namespace="rest", docs_url=None, openapi_url=None)
@@ -20,6 +20,7 @@ for part in (
     runs,
     threads,
     reviews,
+    evals,
 ):
     api.add_router("", part.router)
 

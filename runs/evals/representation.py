@@ -1,12 +1,8 @@
-"""Cases and evals as programs see them."""
+"""Evals as programs see them."""
 
-from runs.evals.models import Column, Eval, SavedCase, Trial
+from runs.evals.models import Column, Eval, Trial
 from runs.evals.results import Cell, Results, Tally
 from swarmstudio.engine.events import Json
-
-
-def case_json(saved: SavedCase) -> Json:
-    return {"id": saved.id, **saved.case.document()}
 
 
 def eval_json(evaluation: Eval) -> Json:

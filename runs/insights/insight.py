@@ -23,6 +23,7 @@ class Insight:
     team: Team
     filters: dict[str, str]
     figures: Figures
+    history: str  # the address of the list that holds them
     dry_runs: int  # how many of the runs are
 
     @cached_property
@@ -48,7 +49,7 @@ class Insight:
 
     def link(self, **narrowing: object) -> str:
         """To the history, showing exactly the runs behind a figure."""
-        return "/runs/?" + urlencode({"team": self.team.id, "ended": "yes", **self.filters, **narrowing})
+        return f"{self.history}?" + urlencode({"team": self.team.id, "ended": "yes", **self.filters, **narrowing})
 
     def edge_link(self, key: EdgeKey) -> str:
         source, target, kind = key
@@ -67,4 +68,5 @@ def insight_into(team: Team, user: User, filters: dict[str, str]) -> Insight:
     chosen = RunFilter(QueryDict(urlencode({"team": team.id, "ended": "yes", **filters})), runs_for(user), user)
     if not chosen.is_valid():
         raise Refused(" ".join(f"{name}: {errors[0]}" for name, errors in chosen.errors.items()))
-    return Insight(team, filters, add_up(chosen.runs), chosen.runs.filter(dry_run=True).count())
+    history = "/review/runs/" if user.is_staff else "/runs/"
+    return Insight(team, filters, add_up(chosen.runs), history, chosen.runs.filter(dry_run=True).count())

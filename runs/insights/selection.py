@@ -50,7 +50,7 @@ def _taking(runs: RunQuerySet, edge: list[str]) -> RunQuerySet:
 
 def _going_as(runs: RunQuerySet, run_id: str) -> RunQuerySet:
     try:
-        model: Run | None = runs.filter(id=UUID(run_id)).only("node_history").first()
+        model = Run.objects.filter(id=UUID(run_id)).only("node_history").first()
     except ValueError:
         model = None
     return runs.filter(node_history=model.node_history) if model else runs.none()

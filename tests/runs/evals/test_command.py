@@ -1,0 +1,64 @@
+import itertools
+import json
+import signal
+from xml.etree import ElementTree
+
+import pytest
+
+from runs.evals.models import Eval
+from runs.models import Run
+from tests.runs.evals.conftest import DESK
+from tests.support.model_server import Fail, Gate, Say
+
+
+@pytest.fixture
+def terminal(make_studio, model):
+    studio = make_studio(start=False)
+    (studio.folder / "team.json").write_text(json.dumps(DESK))
+    (studio.folder / "cases.csv").write_text("\ufeffTask;Keywords\r\n;\r\nBuild <it>\x1b;Castle\r\n")
+    return studio
+
+
+def test_it_reports_the_known_share_as_json_and_junit_and_exits_1(terminal, model):
+    calls = itertools.count()
+    model.answer(lambda seen: ["A castle.", "A castle.", "A hut.", Fail(401)][next(calls) % 4])
+    done = terminal.command("eval", "team.json", "cases.csv", "--repeat", 8, "--json", "--junit", "out/junit.xml")
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["passed"], report["total"]) == (1, 4, 8)
+    assert report["failed_checks"] == {"keywords": 2, "completed": 2}
+    assert "8 runs" in done.stderr
+    assert "8/8" in done.stderr
+    suites = ElementTree.parse(terminal.folder / "out/junit.xml").getroot()
+    assert [suites.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["8", "2", "2", "0"]
+    assert suites.find(".//failure").get("message") == "keywords: Not in the output: “Castle”."
+
+
+def test_it_exits_0_when_every_run_passes(terminal, model):
+    model.answer(lambda seen: "A castle.")
+    done = terminal.command("eval", "team.json", "cases.csv")
+    assert (done.returncode, "1 of 1 runs passed" in done.stdout) == (0, True)
+    assert "\x1b" not in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["missing.yaml"], "missing.yaml: the cases file cannot be read"),
+        (["cases.csv", "--junit", "cases.csv/junit.xml"], "cannot be written"),
+    ],
+)
+def test_bad_input_exits_2_before_any_run(terminal, arguments, cause):
+    done = terminal.command("eval", "team.json", *arguments, "--json")
+    assert (done.returncode, done.stdout, cause in done.stderr) == (2, "", True)
+    assert not Run.objects.exists()
+
+
+def test_ctrl_c_stops_its_runs_and_is_no_success(terminal, model):
+    gate = Gate()
+    model.answer(lambda seen: Say("A castle.", gate=gate))
+    process = terminal.spawn("eval", "team.json", "cases.csv", "--repeat", "9")
+    gate.wait_for_caller()
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 1
+    assert Eval.objects.get().stopped
+    assert set(Run.objects.values_list("status", flat=True)) == {"cancelled"}
