@@ -155,7 +155,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as data:
         os.environ.update(DJANGO_SETTINGS_MODULE="swarmstudio.settings", SWARMSTUDIO_DATA=data, SWARMSTUDIO_URL="")
-        os.environ.update(DATABASE_URL=options.postgres, REDIS_URL="")
+        os.environ.update(DATABASE_URL=options.postgres or f"sqlite:///{data}/runs.sqlite3", REDIS_URL="")
         django.setup()
         from swarmstudio import database
 

@@ -11,4 +11,5 @@ pages = get_asgi_application()
 
 from runs.routing import websocket_urlpatterns  # noqa: E402  Its models can be imported only after the setup above.
 
-application = ProtocolTypeRouter({"http": pages, "websocket": URLRouter(websocket_urlpatterns)})
+sockets = URLRouter(websocket_urlpatterns)  # type: ignore[arg-type]
+application = ProtocolTypeRouter({"http": pages, "websocket": sockets})

@@ -22,7 +22,7 @@ class _Server(Server):  # type: ignore[misc]
 
 def serve(host: str, port: int, ready: Callable[[asyncio.AbstractEventLoop, int], None]) -> None:
     """Serves until SIGINT or SIGTERM. `ready` gets the server's loop and the port, once that is ours."""
-    server = _Server(
+    server: _Server = _Server(
         application,
         endpoints=build_endpoint_description_strings(host=host, port=port),
         ready_callable=lambda: ready(twisted_loop, server.listening_addresses[0][1]),

@@ -6,6 +6,8 @@ class AccountsConfig(AppConfig):
     name = "swarmstudio.accounts"
 
     def ready(self) -> None:
+        from django.contrib.auth.models import User
+
         from swarmstudio.accounts.people import follow_change
 
-        post_save.connect(follow_change, sender=self.apps.get_model("auth", "User"))
+        post_save.connect(follow_change, sender=User)

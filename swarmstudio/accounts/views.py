@@ -6,7 +6,6 @@ from django.contrib import auth, messages
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
-from django.contrib.messages.views import SuccessMessageMixin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -26,11 +25,13 @@ class Login(auth_views.LoginView):
         return super().get_context_data(unclaimed=not people.admins().exists(), **kwargs)
 
 
-class ChangePassword(SuccessMessageMixin[ChangePasswordForm], auth_views.PasswordChangeView):
+class ChangePassword(auth_views.PasswordChangeView):
     template_name = "accounts/password.html"
     form_class = ChangePasswordForm
-    success_url = "/account/password/"
-    success_message = "Your password is changed, and your other browsers are logged out."
+
+    def get_success_url(self) -> str:
+        messages.success(self.request, "Your password is changed, and your other browsers are logged out.")
+        return self.request.path
 
 
 @staff_only
