@@ -1,5 +1,6 @@
 // The panel beside the topology: the conversation, and the tabs that share its place.
 import { Conversation } from "./Conversation";
+import { Completed } from "./Ending";
 import { sentence } from "./format";
 import type { Snapshot } from "./live";
 import type { Page } from "./page";
@@ -53,7 +54,14 @@ export function Details({ page, live, scene, ended, place, go, actions }: Props)
               <Said text={page.task} inputs={page.inputs} />
             </>
           }
-          after={!replaying && <Exchanges exchanges={page.later} />}
+          after={
+            <>
+              {scene.run?.status === "completed" && (
+                <Completed page={page} run={scene.run} onRead={() => go({ tab: "output" })} />
+              )}
+              {!replaying && <Exchanges exchanges={page.later} />}
+            </>
+          }
         />
       ) : (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it

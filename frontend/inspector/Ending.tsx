@@ -1,8 +1,7 @@
-import { useEffect } from "react";
-import { toast } from "../site/toast";
-import { levelOf } from "./format";
+import { duration, levelOf } from "./format";
 import type { Page } from "./page";
-import { startAndOpen, useAction } from "./requests";
+import { startAndOpen, useToastedAction } from "./requests";
+import type { RunRow } from "./rows";
 import type { Scene } from "./scene";
 
 const LIMITS: Record<string, string> = {
@@ -18,8 +17,7 @@ const LIMITS: Record<string, string> = {
 
 /** Why a run ended badly, and the ways on from there. */
 export function Ending({ page, scene, onChange }: { page: Page; scene: Scene; onChange: () => void }) {
-  const { busy, error, act } = useAction();
-  useEffect(() => error && toast(error.message, "danger"), [error]);
+  const { busy, act } = useToastedAction();
   const { run } = scene;
   if (run?.status !== "failed" && run?.status !== "cancelled") return null;
   const limit = LIMITS[run.reason ?? ""];
@@ -48,6 +46,29 @@ export function Ending({ page, scene, onChange }: { page: Page; scene: Scene; on
           </>
         )}
       </span>
+    </div>
+  );
+}
+
+/** The last line of a conversation that went well. */
+export function Completed({ page, run, onRead }: { page: Page; run: RunRow; onRead: () => void }) {
+  const { busy, act } = useToastedAction();
+  const { task, inputs, model } = page;
+  const again = () => act(() => startAndOpen(`${page.teamUrl}run/`, { task, inputs, model }));
+  return (
+    <div className="row completed-note">
+      <b>
+        ✓ {run.reason === "stop_phrase" ? "Ended by the stop phrase" : "Answered"} after {duration(run.seconds)}
+      </b>
+      <span className="spacer" />
+      <button type="button" className="link-button" onClick={onRead}>
+        Read the output
+      </button>
+      {page.teamUrl && page.earlier.length === 0 && (
+        <button type="button" className="link-button" disabled={busy} onClick={again}>
+          Run it again
+        </button>
+      )}
     </div>
   );
 }

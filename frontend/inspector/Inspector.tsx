@@ -4,9 +4,10 @@ import { Details } from "./Details";
 import { Ending } from "./Ending";
 import { Findings } from "./Findings";
 import { Fork } from "./Fork";
-import { spent } from "./format";
+import { MODES, spent } from "./format";
 import { History } from "./History";
 import { Meters } from "./Meters";
+import { refreshNeedsYou } from "./needsYou";
 import type { Page } from "./page";
 import { usePlace } from "./place";
 import { stepper, useReplayKeys } from "./replay";
@@ -14,7 +15,7 @@ import { hasEnded } from "./rows";
 import { Saw } from "./Saw";
 import { Status } from "./Status";
 import { Stop } from "./Stop";
-import { sceneAt, seqAt } from "./scene";
+import { type Scene, sceneAt, seqAt } from "./scene";
 import { Timeline } from "./Timeline";
 import { Topology } from "./Topology";
 import type { TurnActions } from "./TurnCard";
@@ -27,6 +28,12 @@ function Slot({ id, children }: { id: string; children: ReactNode }) {
   return slot && createPortal(children, slot);
 }
 
+/** How the models acted. A dry run has a label of its own. */
+function modesOf({ turns }: Scene): string[] {
+  const used = new Set(turns.flatMap(({ deeds }) => deeds.flatMap((deed) => (deed.kind === "call" ? deed.mode : []))));
+  return [...used].filter((mode) => mode !== "dry-run").map((mode) => MODES[mode].label);
+}
+
 export function Inspector({ page }: { page: Page }) {
   const live = useLiveRun(page.id);
   const { rows } = live;
@@ -37,7 +44,7 @@ export function Inspector({ page }: { page: Page }) {
   const whole = useMemo(() => sceneAt(rows), [rows]);
   const scene = useMemo(() => (place.at === null ? whole : sceneAt(rows, place.at)), [rows, whole, place.at]);
   const ended = hasEnded(whole.run?.status);
-  const now = useNow(live, whole.run?.status === "running" && live.connection === "open");
+  const now = useNow(live, whole.run?.status);
   const atEvent = (seq: number) => (seq === dragged.seq ? dragged.t : (rows.findLast((row) => row.seq <= seq)?.t ?? 0));
   const at = place.at === null ? null : atEvent(place.at);
 
@@ -55,11 +62,16 @@ export function Inspector({ page }: { page: Page }) {
     setDragged({ seq: seq ?? 0, t: t ?? 0 });
     go({ at: seq, turn: null });
   };
+  const modes = useMemo(() => modesOf(whole), [whole]);
   const step = stepper(rows, whole, scene, place, go);
   useReplayKeys(step, whole, go);
   useEffect(() => {
     document.body.classList.toggle("run-ended", ended);
   }, [ended]);
+  const unanswered = whole.asks.size === 0 ? null : ended ? 0 : whole.asks.size - whole.answers.size;
+  useEffect(() => {
+    if (unanswered !== null) refreshNeedsYou();
+  }, [unanswered]);
 
   const seen =
     place.call &&
@@ -68,9 +80,9 @@ export function Inspector({ page }: { page: Page }) {
   return (
     <>
       <Slot id="run-status">
-        <Status run={scene.run} connection={live.connection} />
+        <Status run={scene.run} connection={live.connection} replaying={at !== null} />
       </Slot>
-      <Slot id="run-usage">{scene.run && spent(scene.run.usage).map((part) => ` · ${part}`)}</Slot>
+      <Slot id="run-usage">{[...modes, ...(scene.run ? spent(scene.run.usage) : [])].map((part) => ` · ${part}`)}</Slot>
       <Slot id="run-meters">
         <Meters limits={page.limits} scene={scene} now={at ?? now} />
       </Slot>

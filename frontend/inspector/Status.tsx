@@ -2,10 +2,17 @@ import { sentence } from "./format";
 import type { Snapshot } from "./live";
 import type { RunRow } from "./rows";
 
-export function Status({ run, connection }: { run?: RunRow; connection: Snapshot["connection"] }) {
+interface Props {
+  run?: RunRow;
+  connection: Snapshot["connection"];
+  replaying?: boolean;
+}
+
+export function Status({ run, connection, replaying }: Props) {
   return (
     <span className="row" role="status">
       {run && <span className={`badge run-status ${run.status}`}>{sentence(run.status)}</span>}
+      {replaying && <span className="badge">Replay</span>}
       {connection === "lost" && <span className="badge warn">Reconnecting…</span>}
       {connection === "refused" && <span className="badge danger">This run was deleted, or you were logged out</span>}
     </span>

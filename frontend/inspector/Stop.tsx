@@ -1,10 +1,7 @@
-import { useEffect } from "react";
-import { toast } from "../site/toast";
-import { post, useAction } from "./requests";
+import { post, useToastedAction } from "./requests";
 
 export function Stop({ run }: { run: string }) {
-  const { busy, error, act } = useAction();
-  useEffect(() => error && toast(error.message, "danger"), [error]);
+  const { busy, act } = useToastedAction();
   const stop = () => act(() => post(`/api/v1/runs/${run}/cancel`));
   return (
     <button type="button" className="button danger" disabled={busy} onClick={stop}>

@@ -14,6 +14,7 @@ export function clock(seconds: number): string {
 }
 
 export function duration(seconds: number): string {
+  if (seconds < 0.001) return "<1 ms";
   if (seconds < 0.9995) return `${Math.round(seconds * 1000)} ms`;
   if (seconds < 9.95) return `${seconds.toFixed(1)} s`;
   const whole = Math.round(seconds);
@@ -33,9 +34,9 @@ export const known = (value: number | null): string => (value === null ? "unknow
 export const tokens = ({ input, output }: Usage): string =>
   input === null || output === null ? "tokens unknown" : count(input + output, "token");
 
-/** Tokens and cost, or nothing before the first model call. */
+/** Tokens and cost, or nothing while no model has used any. */
 export const spent = (usage: Usage): string[] =>
-  usage.calls ? [tokens(usage), usage.cost === null ? "cost unknown" : dollars(usage.cost)] : [];
+  usage.calls && usage.input !== 0 ? [tokens(usage), usage.cost === null ? "cost unknown" : dollars(usage.cost)] : [];
 
 export const dotted = (parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join(" · ");
 

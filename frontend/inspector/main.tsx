@@ -1,6 +1,7 @@
 import { createRoot } from "react-dom/client";
 import { AskForm } from "./Ask";
 import { Inspector } from "./Inspector";
+import { refreshNeedsYou } from "./needsYou";
 
 const inspector = document.getElementById("inspector");
 if (inspector) {
@@ -11,6 +12,9 @@ if (inspector) {
 // The "Needs you" page answers with the same controls.
 for (const slot of document.querySelectorAll<HTMLElement>("[data-ask]")) {
   const { run, ...ask } = JSON.parse(slot.dataset.ask ?? "");
-  const answered = () => slot.closest("[data-question]")?.classList.add("answered");
+  const answered = () => {
+    slot.closest("[data-question]")?.classList.add("answered");
+    refreshNeedsYou();
+  };
   createRoot(slot).render(<AskForm run={run} ask={ask} onAnswered={answered} />);
 }

@@ -29,7 +29,7 @@ export function stepper(rows: readonly Row[], whole: Scene, shown: Scene, place:
 
 export function useReplayKeys(step: Step, whole: Scene, go: Go): void {
   const press = useEffectEvent((event: KeyboardEvent) => {
-    const busy = (event.target as Element).closest("input, textarea, select, dialog, pre, [role=tab]");
+    const busy = (event.target as Element).closest("input, textarea, select, dialog, pre");
     if (busy || event.altKey || event.ctrlKey || event.metaKey) return;
     const actions: Record<string, () => void> = {
       ArrowLeft: () => step(-1, event.shiftKey),

@@ -1,5 +1,6 @@
 import { useEffect, useState } from "react";
 import { csrfToken } from "../site/csrf";
+import { toast } from "../site/toast";
 
 /** What the studio refused, and the page that would mend it, if there is one. */
 export class Refusal extends Error {
@@ -71,4 +72,11 @@ export function useAction(): { busy: boolean; error?: Refusal; act: (action: () 
     action().catch((error) => setState({ busy: false, error }));
   };
   return { ...state, act };
+}
+
+/** `useAction`, for a button with no room beside it for a refusal. */
+export function useToastedAction(): Pick<ReturnType<typeof useAction>, "busy" | "act"> {
+  const { busy, error, act } = useAction();
+  useEffect(() => error && toast(error.message, "danger"), [error]);
+  return { busy, act };
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from runs.inspector import rows
 from runs.inspector.rows import Row
 from swarmstudio import markup
 from swarmstudio.engine import events as ev
@@ -47,7 +48,7 @@ def _between_turns(state: State, event: ev.Event) -> Iterator[Row]:
             yield _item("delegate", event, event.turn, to=event.to, message=event.task)
         case ev.Flowed() if event.to:
             yield _item("flow", event, _last_turn_of(state, event.source), source=event.source, to=event.to)
-        case ev.ScopeEnded():
+        case ev.ScopeEnded() if not rows.is_delegated_team(state, state.scopes[event.scope]):
             scope = state.scopes[event.scope]
             failure = "" if event.reason in ("answered", "stop_phrase") else shorten(event.output, PREVIEW_LENGTH)
             caller = state.turn(scope.caller).node if scope.caller else None

@@ -63,6 +63,11 @@ def _rut(graph: Graph, scope: Scope) -> int:
     return len(recent)
 
 
+def is_delegated_team(state: State, scope: Scope) -> bool:
+    """Asking a nested team opens two scopes, which a reader sees as one."""
+    return scope.kind == "team" and scope.parent is not None and state.scopes[scope.parent].node == scope.node
+
+
 def turn_row(graph: Graph, state: State, turn: Turn) -> Row:
     """What never changes about a turn."""
     chain = state.chain(turn.scope)
@@ -75,7 +80,7 @@ def turn_row(graph: Graph, state: State, turn: Turn) -> Row:
         "colour": graph.colour(turn.node),
         "via": turn.via,
         "after": list(turn.after) or [scope.caller for scope in chain if scope.caller][:1],
-        "depth": len(chain) - 1,
+        "depth": sum(not is_delegated_team(state, scope) for scope in chain) - 1,
         "beside": next((number for number in state.open_turns if number != turn.number), None),
     }
 

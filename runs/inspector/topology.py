@@ -10,7 +10,6 @@ from swarmstudio.engine.spec import END, TeamBase
 
 # A point or size is a complex number, as in designer.picture.
 BOX = 184 + 56j
-ROOM = 20j
 SHRINK = 0.78  # the designer's boxes are larger
 PADDING, TITLE = 22, 18
 LARGEST_DRAWN_SWARM = 8
@@ -48,7 +47,7 @@ def _corners(team: TeamBase, sizes: dict[str, complex]) -> dict[str, complex]:
         return {name: complex(x, y) * SHRINK for name, (x, y) in positions(team).items() if name != END}
     # Edges carry turn numbers here, and need no room for their sentences.
     bare = [edge.model_copy(update={"when": "", "condition": None}) for edge in team.edges if edge.to != END]
-    return arrange(team.model_copy(update={"edges": bare}), {name: size + ROOM for name, size in sizes.items()})
+    return arrange(team.model_copy(update={"edges": bare}), sizes)
 
 
 def _frame_size(held: list[Shape]) -> complex:

@@ -15,6 +15,7 @@ urlpatterns = [
     path("runs/<uuid:id>/compare/", views.compare_runs, name="compare"),
     path("runs/<uuid:id>/export.<slug:suffix>", views.export, name="export"),
     path("needs-you/", waiting.needs_you, name="needs_you"),
+    path("needs-you/count/", waiting.count, name="needs_you_count"),
     path("memory/", remembered.memory, name="memory"),
     path("memory/<int:id>/delete/", remembered.forget_fact, name="forget_fact"),
     path("memory/threads/<uuid:id>/delete/", remembered.forget_thread, name="forget_thread"),

@@ -4,7 +4,7 @@ import json
 
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from runs.models import Run, RunQuerySet
@@ -23,6 +23,10 @@ def count_for_the_nav(request: HttpRequest) -> dict[str, object]:
     """A context processor. Templates call what is callable, so a page with no nav makes no query."""
     user = getattr(request, "user", None)
     return {"needs_you": lambda: _asking(user).count() if isinstance(user, User) else 0}
+
+
+def count(request: UserRequest) -> JsonResponse:
+    return JsonResponse({"count": _asking(request.user).count()})
 
 
 def needs_you(request: UserRequest) -> HttpResponse:

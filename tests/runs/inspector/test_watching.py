@@ -79,6 +79,7 @@ def test_questions_and_approvals_are_answered_in_the_conversation(watch, page, m
         *[booking] * 3,
         "Done.",
     )
+    expect(page.locator("nav .count")).to_have_text("1")
     page.get_by_label("Your answer").fill("Monday")
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Refuse…").click()
@@ -106,9 +107,9 @@ def test_a_choice_is_made_from_needs_you(played, studio, page, owner, check_acce
     expect(page.locator("nav .count")).to_have_text("1")
     check_accessibility(page)
     page.get_by_role("button", name="yes").click()
+    expect(page.locator("nav .count")).to_have_count(0)
     page.get_by_role("link", name="Watch the run go on").click()
     expect(page.locator(".answer")).to_have_text("Answer yes")
-    expect(page.locator("nav .count")).to_have_count(0)
 
 
 def test_a_thread_reads_as_one_chat_and_its_memory_can_be_deleted(watch, page, studio, check_accessibility):
