@@ -91,7 +91,7 @@ class Run(models.Model):
     class Meta:
         ordering = ["-created"]
         indexes = [
-            models.Index(fields=["created"], name="run_by_date"),
+            models.Index(fields=["created", "id", "version", "source", "dry_run"], name="run_by_date"),
             models.Index(fields=["owner", "created"], name="run_by_owner"),
             models.Index(fields=["team", "created"], name="run_by_team"),
             models.Index(fields=["version", "created"], name="run_by_version"),

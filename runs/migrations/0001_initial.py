@@ -331,7 +331,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="run",
-            index=models.Index(fields=["created"], name="run_by_date"),
+            index=models.Index(fields=["created", "id", "version", "source", "dry_run"], name="run_by_date"),
         ),
         migrations.AddIndex(
             model_name="run",

@@ -18,7 +18,8 @@ from swarmstudio.engine import events as engine
 from swarmstudio.engine.events import Event, dump
 
 _ADVANCE = "UPDATE runs_lease SET seq = %s, losses = losses * %s WHERE run_id = %s AND epoch = %s AND seq = %s"
-_INSERT = "INSERT INTO runs_eventrow (run_id, seq, type, body) VALUES (%s, %s, %s, %s)"
+_INSERT = "INSERT INTO runs_eventrow (run_id, seq, type, body) VALUES "
+_ROWS_A_STATEMENT = 200
 
 # Work that a worker taking over would not have to do again.
 PROGRESS = (engine.ModelReplied, engine.ToolFinished, engine.TurnEnded, engine.Answered)
@@ -89,7 +90,10 @@ def tag(run: Run, tags: Sequence[tuple[str, str]]) -> None:
 
 def _insert(cursor: CursorWrapper, run: Run, events: Sequence[Event], lines: Sequence[str]) -> None:
     rows = [(run.id.hex, event.seq, event.type, line) for event, line in zip(events, lines, strict=True)]
-    cursor.executemany(_INSERT, rows)
+    # Not executemany: each statement gives up the interpreter's lock, which a busy loop is slow to give back.
+    for start in range(0, len(rows), _ROWS_A_STATEMENT):
+        some = rows[start : start + _ROWS_A_STATEMENT]
+        cursor.execute(_INSERT + ", ".join(["(%s, %s, %s, %s)"] * len(some)), [value for row in some for value in row])
 
 
 def _follow(run: Run, event: Event) -> None:

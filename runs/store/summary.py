@@ -70,6 +70,7 @@ def _sum(counts: list[float | None]) -> float | None:
 
 def _edges(state: State) -> list[tuple[str, str, str, int]]:
     taken = Counter((hop.kind, hop.source, hop.target) for hop in state.hops)
+    taken.update(("flow", *way_out) for way_out in state.exits)
     return [(*edge, count) for edge, count in taken.items()]
 
 

@@ -1,7 +1,8 @@
 """This process's Celery worker. It runs in threads, whether inside the studio or as `swarmstudio worker`."""
 
-import logging
+import gc
 import os
+import sys
 import threading
 import time
 from uuid import UUID, uuid4
@@ -15,8 +16,6 @@ from runs.worker.host import Host
 from runs.worker.sweeper import Sweeper
 from swarmstudio.celery import app
 
-logger = logging.getLogger(__name__)
-
 CONCURRENCY = 200
 
 _host: Host | None = None
@@ -25,6 +24,7 @@ _host: Host | None = None
 def start_embedded(concurrency: int = CONCURRENCY) -> None:
     """Returns at once."""
     global _host
+    _tune_interpreter()
     publisher = Publisher()
     _host = host = Host(concurrency, [publisher, *telemetry.audiences()])
     host.keep_running(publisher.serve())
@@ -44,6 +44,14 @@ def carry(run_id: UUID) -> None:
     if _host is None:
         raise RuntimeError("Start workers with `swarmstudio worker`, which also sweeps and hands runs over.")
     _host.carry_and_wait(run_id)
+
+
+def _tune_interpreter() -> None:
+    # The writer waits this long for a busy loop after each of its statements. Python's default is 5 ms.
+    sys.setswitchinterval(0.001)
+    # A full collection stops every run, and what was imported will never be garbage.
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 def _consume(host: Host) -> None:
