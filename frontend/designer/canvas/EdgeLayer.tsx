@@ -1,6 +1,6 @@
 // Edges are drawn together, not one by one by React Flow, since each curve and label keeps clear of the others.
 import { memo, useMemo } from "react";
-import { type Box, labelWidth, routeEdges } from "../../graph/geometry";
+import { type Box, type Link, labelWidth, routeEdges } from "../../graph/geometry";
 import { boundsOf } from "../document/placement";
 import { type Edge, isOpenSwarm, kindOf, type Level, levelPlace, nodesOf, pathOf, readEdges } from "../document/team";
 import type { Mapping } from "../document/value";
@@ -9,12 +9,17 @@ import { editEdge } from "../state/commands";
 import { editor, type Selection, select } from "../state/editor";
 import { type Trail, trail } from "../state/trail";
 
-const LABEL_LIMIT = 220;
+const [LABEL_LIMIT, TWO_LINES] = [136, 36];
 const MOST_IMPLIED = 12;
 const IMPLIED = -1;
 
 const captionOf = ({ index, kind, label }: Edge): string =>
   label || (index === IMPLIED ? "" : { handoff: "when…", delegate: "delegates", flow: "" }[kind]);
+
+function linkOf(edge: Edge): Link {
+  const width = labelWidth(captionOf(edge), LABEL_LIMIT);
+  return { from: edge.from, to: edge.to, labelWidth: width, labelHeight: width < LABEL_LIMIT ? undefined : TWO_LINES };
+}
 
 const moveKey = (from: string, to: string, kind: string): string => JSON.stringify([from, to, kind]);
 
@@ -58,7 +63,7 @@ const Label = memo(({ x, y, look, ...edge }: LabelProps) => (
       detail === 1 && edge.label ? select({ kind: "edge", index: edge.index }) : editEdge(edge.index)
     }
   >
-    {captionOf(edge).slice(0, 300)}
+    <span>{captionOf(edge).slice(0, 300)}</span>
   </button>
 ));
 
@@ -80,7 +85,7 @@ export function EdgeLayer({ team, level, boxes }: { team: Mapping; level: Level;
   const routed = useMemo(() => {
     const drawn = readEdges(team.get("edges"));
     const edges = isOpenSwarm(team) ? [...drawn, ...impliedEdges(team, level, drawn, selection, moves)] : drawn;
-    const links = edges.map((edge) => ({ ...edge, labelWidth: labelWidth(captionOf(edge), LABEL_LIMIT) }));
+    const links = edges.map(linkOf);
     const routes = routeEdges(boxes, links);
     return edges.flatMap((edge, order) => (routes[order] ? [{ edge, order, route: routes[order] }] : []));
   }, [team, level, boxes, selection, moves]);

@@ -6,11 +6,13 @@ import { asList, asMapping, type Mapping, type Value } from "./value";
 const END_SIZE = { width: 76, height: 36 };
 /** In a layout END has the room of a node, and its small box is in the middle of that. */
 const END_INSET = { x: (NODE_WIDTH - END_SIZE.width) / 2, y: (NODE_HEIGHT - END_SIZE.height) / 2 };
-const [COLUMN, ROW, WIDEST_ROW, GAP] = [440, 220, 4, 40];
+const [COLUMN, ROW, WIDEST_ROW, GAP] = [460, 250, 4, 40];
+
+const isOnCanvas = (value: Value | undefined): value is number => typeof value === "number" && Math.abs(value) < 1e9;
 
 function pointOf(value: Value | undefined): Point | undefined {
   const [x, y] = asList(value);
-  return typeof x === "number" && typeof y === "number" ? { x, y } : undefined;
+  return isOnCanvas(x) && isOnCanvas(y) ? { x, y } : undefined;
 }
 
 /** The first empty place in a pyramid under `top`, so that three new agents make a triangle. */
