@@ -1,5 +1,7 @@
 """How evals hear of teams and runs, which know nothing of them."""
 
+import logging
+
 from django.dispatch import receiver
 
 from designer.gallery import Template
@@ -9,6 +11,8 @@ from runs.evals import actions, casefile, progress, tasks
 from runs.evals.models import Eval
 from runs.models import Run
 from runs.signals import run_settled, swept
+
+logger = logging.getLogger(__name__)
 
 
 @receiver(team_created)
@@ -27,4 +31,8 @@ def follow_a_run(run: Run, **_: object) -> None:
 @receiver(swept)
 def take_up_what_a_crash_left(**_: object) -> None:
     for eval_id in Eval.objects.filter(progress.unheld()).values_list("id", flat=True):
-        tasks.carry_on(eval_id)
+        try:
+            tasks.carry_on(eval_id)
+        except Exception:
+            # One eval's fault must not keep the others from being taken up.
+            logger.exception("Eval %s could not be moved on.", eval_id)

@@ -4,6 +4,7 @@ import re
 from dataclasses import asdict
 
 from django.db import transaction
+from django.http import Http404
 
 from runs import actions, log
 from runs.evals import checks
@@ -41,6 +42,8 @@ def _send_next_message(trial: Trial) -> None:
     case, column = trial.case, trial.column
     asked = Graph(column.version.spec).inputs
     try:
+        if not trial.eval.owner.is_active:
+            raise Refused("Its owner's account has been switched off.")
         with transaction.atomic():
             trial.run = actions.start_run(
                 trial.eval.owner,
@@ -53,8 +56,8 @@ def _send_next_message(trial: Trial) -> None:
                 stand_ins=None if trial.eval.real_tools else case.stand_ins,
                 background=True,
             )
-    except Refused as refusal:
-        _fail(trial, Failure("completed", f"The run could not start. {refusal.message}"))
+    except (Refused, Http404) as refusal:
+        _fail(trial, Failure("completed", f"The run could not start. {refusal}"))
     else:
         trial.run_ids.append(str(trial.run.id))
 
@@ -112,8 +115,13 @@ def _fail(trial: Trial, *failures: Failure) -> None:
 
 
 def _settle(trial: Trial, status: Trial.Status) -> None:
-    spent = list(Run.objects.filter(id__in=trial.run_ids).values_list("seconds", "cost"))
-    costs = [cost for _, cost in spent if cost is not None]
+    runs = list(Run.objects.filter(id__in=trial.run_ids).only("seconds", "cost"))
+    costs = [cost for cost in map(_cost, runs) if cost is not None]
     trial.status = status
-    trial.seconds = sum(seconds for seconds, _ in spent)
-    trial.cost = sum(costs) if costs and len(costs) == len(spent) else None
+    trial.seconds = sum(run.seconds for run in runs)
+    trial.cost = sum(costs) if len(costs) == len(trial.run_ids) else None
+
+
+def _cost(run: Run) -> float | None:
+    """A run that got no reply has no price, but cost nothing: it must not make a whole column's cost unknown."""
+    return 0 if run.cost is None and not run.events.filter(type="model_replied").exists() else run.cost

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from designer.picture import svg
 from designer.picture.overlay import EdgeKey, EdgeMark, NodeMark, Overlay
 from runs.evals.rates import percent
-from runs.insights.figures import EdgeUse, Ending, Group, NodeUse, Path
+from runs.insights.figures import EdgeUse, Ending, Group, Path, Use
 from runs.insights.insight import Insight
 from swarmstudio.engine.graph import join_path
 from swarmstudio.templatetags.studio import duration
@@ -18,7 +18,7 @@ T = TypeVar("T")
 MOST_EDGES = 60
 MOST_STEPS = 24
 MOST_DAYS = 60
-_NO_RUNS = Group(0, 0, None, None, None, None)
+_NO_RUNS = Group()
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ class Display:
     def picture(self) -> str:
         return svg.draw(self._graph.team, Overlay(dict(self._edge_marks()), dict(self._node_marks())))
 
-    def nodes(self) -> list[Line[NodeUse]]:
-        used = sorted(self._figures.nodes.items(), key=lambda item: -item[1].seconds.total)
+    def nodes(self) -> list[Line[Use]]:
+        used = sorted(self._figures.nodes.items(), key=lambda item: -item[1].totals["seconds"])
         return [self._line(use, use.runs, [path], self._insight.link(agent=path)) for path, use in used]
 
     def edges(self) -> list[Line[EdgeUse]]:
@@ -107,7 +107,7 @@ class Display:
 
     def _node_marks(self) -> Iterator[tuple[str, NodeMark]]:
         for path, use in self._figures.nodes.items():
-            note = f"{percent(use.runs / self._figures.overall.runs)} of runs · {duration(use.seconds.value)}"
+            note = f"{percent(use.runs / self._figures.overall.runs)} of runs · {duration(use.mean['seconds'])}"
             yield path, NodeMark(note, self._insight.link(agent=path))
         for path in self._insight.unused_nodes:
             yield path, NodeMark(unused=True)

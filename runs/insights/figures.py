@@ -1,12 +1,16 @@
-"""What some runs did, added up from their rows. No event is read, and the database groups whatever it can."""
+"""What some runs did, added up from their rows. No event is read."""
 
-import json
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import chain, islice
+from operator import itemgetter
+from typing import Any
 
-from django.db.models import Avg, Count, F, Max, Q, TextField
+from django.db.models import Count, F, Max, Q, Sum, TextField
 from django.db.models.functions import Cast, Left
+from pydantic_core import from_json
 
 from designer.picture.overlay import EdgeKey
 from runs.models import Run, RunQuerySet
@@ -14,64 +18,45 @@ from swarmstudio.engine.events import Json
 
 COMMONEST_PATHS = 8
 
+_ROWS_AT_ONCE = 100
+_COMPLETED = Count("status", filter=Q(status=Run.Status.COMPLETED))
+_OF_A_RUN = {
+    "seconds": F("seconds"),
+    "turns": F("turns"),
+    "tokens": F("input_tokens") + F("output_tokens"),
+    "cost": F("cost"),
+}
+_OF_A_NODE = ("turns", "seconds", "input_tokens", "output_tokens", "cost")
 
-@dataclass(frozen=True)
-class Group:
-    """A mean leaves out the runs that do not know the figure."""
 
-    runs: int
-    completed: int
-    seconds: float | None
-    turns: float | None
-    tokens: float | None
-    cost: float | None
+@dataclass
+class Use:
+    """Of a node, over the runs in which it took a turn; or of some whole runs."""
+
+    runs: int = 0
+    totals: Counter[str] = field(default_factory=Counter)
+    known: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def mean(self) -> dict[str, float | None]:
+        """Each leaves out the runs that do not know that figure."""
+        return {name: self.totals[name] / known if known else None for name, known in self.known.items()}
+
+
+@dataclass
+class Group(Use):
+    completed: int = 0
+    dry_runs: int = 0
 
     @property
     def completed_share(self) -> float | None:
         return self.completed / self.runs if self.runs else None
 
 
-@dataclass
-class Mean:
-    total: float = 0
-    count: int = 0
-
-    def add(self, value: float | None) -> None:
-        if value is not None:
-            self.total += value
-            self.count += 1
-
-    @property
-    def value(self) -> float | None:
-        return self.total / self.count if self.count else None
-
-
-@dataclass
-class NodeUse:
-    """Each mean is over the runs in which the node took a turn."""
-
-    turns: Mean = field(default_factory=Mean)
-    seconds: Mean = field(default_factory=Mean)
-    input_tokens: Mean = field(default_factory=Mean)
-    output_tokens: Mean = field(default_factory=Mean)
-    cost: Mean = field(default_factory=Mean)
-
-    @property
-    def runs(self) -> int:
-        return self.turns.count
-
-    def add(self, totals: Json) -> None:
-        self.turns.add(totals["turns"])
-        self.seconds.add(totals["seconds"])
-        self.input_tokens.add(totals["input_tokens"])
-        self.output_tokens.add(totals["output_tokens"])
-        self.cost.add(totals["cost"])
-
-
 @dataclass(frozen=True)
 class EdgeUse:
-    times: int = 0
-    runs: int = 0
+    times: int
+    runs: int
 
 
 @dataclass(frozen=True)
@@ -95,34 +80,25 @@ class Figures:
     overall: Group
     versions: dict[int, Group]  # newest first
     days: dict[date, Group]  # in UTC, oldest first
-    nodes: dict[str, NodeUse]
-    edges: dict[EdgeKey, EdgeUse]
+    nodes: dict[str, Use]
+    edges: dict[EdgeKey, EdgeUse]  # busiest first
     paths: list[Path]
     endings: list[Ending]
 
 
-_COMPLETED = Count("status", filter=Q(status=Run.Status.COMPLETED))
-_GROUP = (
-    Count("*"),
-    _COMPLETED,
-    Avg("seconds"),
-    Avg("turns"),
-    Avg(F("input_tokens") + F("output_tokens")),
-    Avg("cost"),
-)
-_NAMED = {f"figure_{position}": figure for position, figure in enumerate(_GROUP)}
-
-
 def add_up(runs: RunQuerySet) -> Figures:
     runs = runs.order_by()
-    by_version = runs.values_list("version__number").annotate(**_NAMED).order_by("-version__number")
-    # On SQLite, TruncDate calls back into Python for every row.
-    by_day = runs.annotate(day=Left(Cast("created", TextField()), 10)).values_list("day").annotate(**_NAMED)
+    overall = Group()
+    versions: defaultdict[int, Group] = defaultdict(Group)
+    days: defaultdict[date, Group] = defaultdict(Group)
+    for row in _by_version_and_day(runs):
+        for group in (overall, versions[row["number"]], days[date.fromisoformat(row["day"])]):
+            _add_to(group, row)
     endings = runs.values_list("end_node", "status", "reason").annotate(count=Count("*"))
     return Figures(
-        overall=Group(*runs.aggregate(**_NAMED).values()),
-        versions={number: Group(*figures) for number, *figures in by_version},
-        days={date.fromisoformat(day): Group(*figures) for day, *figures in by_day.order_by("day")},
+        overall=overall,
+        versions=dict(sorted(versions.items(), reverse=True)),
+        days=dict(sorted(days.items())),
         nodes=_nodes(runs),
         edges=_edges(runs),
         paths=_paths(runs),
@@ -130,23 +106,61 @@ def add_up(runs: RunQuerySet) -> Figures:
     )
 
 
-def _nodes(runs: RunQuerySet) -> dict[str, NodeUse]:
-    nodes: defaultdict[str, NodeUse] = defaultdict(NodeUse)
-    for agents in runs.values_list("agents", flat=True).iterator():
-        for path, totals in agents.items():
-            nodes[path].add(totals)
+def _by_version_and_day(runs: RunQuerySet) -> list[Any]:
+    # On SQLite, TruncDate would call back into Python for every row.
+    groups = runs.values(number=F("version__number"), day=Left(Cast("created", TextField()), 10))
+    totals = {f"total_{name}": Sum(figure) for name, figure in _OF_A_RUN.items()}
+    known = {f"known_{name}": Count(figure) for name, figure in _OF_A_RUN.items()}
+    dry = Count("status", filter=Q(dry_run=True))
+    return list(groups.annotate(count=Count("*"), completed=_COMPLETED, dry=dry, **totals, **known))
+
+
+def _add_to(group: Group, row: Json) -> None:
+    group.runs += row["count"]
+    group.completed += row["completed"]
+    group.dry_runs += row["dry"]
+    for name in _OF_A_RUN:
+        group.totals[name] += row[f"total_{name}"] or 0
+        group.known[name] += row[f"known_{name}"]
+
+
+def _batches(runs: RunQuerySet, column: str) -> Iterator[list[Any]]:
+    """A JSON column's values. The ORM's parsing, a row at a time, would take most of the page's time."""
+    texts = runs.values_list(Cast(column, TextField()), flat=True).iterator()
+    while batch := list(islice(texts, _ROWS_AT_ONCE)):
+        yield from_json(f"[{','.join(batch)}]")
+
+
+def _nodes(runs: RunQuerySet) -> dict[str, Use]:
+    nodes: defaultdict[str, Use] = defaultdict(Use)
+    for batch in _batches(runs, "agents"):
+        by_node: defaultdict[str, list[Json]] = defaultdict(list)
+        for path, totals in chain.from_iterable(map(dict.items, batch)):
+            by_node[path].append(totals)
+        for path, found in by_node.items():
+            _add_to_node(nodes[path], found)
     return dict(nodes)
 
 
+def _add_to_node(use: Use, found: list[Json]) -> None:
+    use.runs += len(found)
+    for name in _OF_A_NODE:
+        values = [value for value in map(itemgetter(name), found) if value is not None]
+        use.totals[name] += sum(values)
+        use.known[name] += len(values)
+
+
 def _edges(runs: RunQuerySet) -> dict[EdgeKey, EdgeUse]:
+    alike: Counter[tuple[Any, ...]] = Counter()
+    for batch in _batches(runs, "edges"):
+        alike.update(map(tuple, chain.from_iterable(batch)))
     times: Counter[EdgeKey] = Counter()
     takers: Counter[EdgeKey] = Counter()
-    for text, alike in runs.values_list(Cast("edges", TextField())).annotate(Count("status")):
-        for kind, source, target, count in json.loads(text):
-            # A delegate's answer coming back, and the jump of a fork, are no edges of the team.
-            if kind in ("handoff", "delegate", "flow"):
-                times[source, target, kind] += count * alike
-                takers[source, target, kind] += alike
+    for (kind, source, target, count), how_many in alike.items():
+        # A delegate's answer coming back, and the jump of a fork, are no edges of the team.
+        if kind in ("handoff", "delegate", "flow"):
+            times[source, target, kind] += count * how_many
+            takers[source, target, kind] += how_many
     return {key: EdgeUse(count, takers[key]) for key, count in times.most_common()}
 
 
@@ -157,4 +171,4 @@ def _paths(runs: RunQuerySet) -> list[Path]:
         .annotate(count=Count("*"), completed=_COMPLETED, example=Max(Cast("id", TextField())))
         .order_by("-count", "path")
     )
-    return [Path(json.loads(path), *figures) for path, *figures in paths[:COMMONEST_PATHS]]
+    return [Path(from_json(path), *figures) for path, *figures in paths[:COMMONEST_PATHS]]

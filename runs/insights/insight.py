@@ -24,7 +24,6 @@ class Insight:
     filters: dict[str, str]
     figures: Figures
     history: str  # the address of the list that holds them
-    dry_runs: int  # how many of the runs are
 
     @cached_property
     def version(self) -> Version:
@@ -69,4 +68,4 @@ def insight_into(team: Team, user: User, filters: dict[str, str]) -> Insight:
     if not chosen.is_valid():
         raise Refused(" ".join(f"{name}: {errors[0]}" for name, errors in chosen.errors.items()))
     history = "/review/runs/" if user.is_staff else "/runs/"
-    return Insight(team, filters, add_up(chosen.runs), history, chosen.runs.filter(dry_run=True).count())
+    return Insight(team, filters, add_up(chosen.runs), history)

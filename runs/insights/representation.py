@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from designer.picture.overlay import EdgeKey
-from runs.insights.figures import Group, NodeUse
+from runs.insights.figures import Group
 from runs.insights.insight import Insight
 from swarmstudio.engine.events import Json
 
@@ -12,9 +12,8 @@ def insight_json(insight: Insight) -> Json:
     figures, has_runs = insight.figures, bool(insight.figures.overall.runs)
     return {
         **_group(figures.overall),
-        "dry_runs": insight.dry_runs,
         "version": insight.version.number if has_runs else None,
-        "nodes": [{"node": path, **_node(use)} for path, use in figures.nodes.items()],
+        "nodes": [{"node": path, "runs": use.runs, "mean": use.mean} for path, use in figures.nodes.items()],
         "edges": [_edge(key) | asdict(use) for key, use in figures.edges.items()],
         "unused_nodes": insight.unused_nodes if has_runs else [],
         "unused_edges": list(map(_edge, insight.unused_edges)) if has_runs else [],
@@ -28,12 +27,7 @@ def insight_json(insight: Insight) -> Json:
 
 
 def _group(group: Group) -> Json:
-    means = {"seconds": group.seconds, "turns": group.turns, "tokens": group.tokens, "cost": group.cost}
-    return {"runs": group.runs, "completed": group.completed, "mean": means}
-
-
-def _node(use: NodeUse) -> Json:
-    return {"runs": use.runs, "mean": {name: mean.value for name, mean in vars(use).items()}}
+    return {"runs": group.runs, "completed": group.completed, "dry_runs": group.dry_runs, "mean": group.mean}
 
 
 def _edge(key: EdgeKey) -> Json:

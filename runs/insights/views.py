@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -26,7 +27,7 @@ def insights(request: UserRequest, team_id: UUID) -> HttpResponse:
         "team": team,
         "form": RunFilter(query, visible, request.user).form,
         "filters": filters,
-        "versions": team.versions.filter(id__in=visible.values("version")).defer("document"),
+        "versions": team.versions.filter(Exists(visible.filter(version=OuterRef("pk")))).defer("document"),
     }
     try:
         insight = insight_into(team, request.user, filters)

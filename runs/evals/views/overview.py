@@ -26,6 +26,8 @@ _EVALS_A_PAGE = 15
 def overview(request: UserRequest, team_id: UUID) -> HttpResponse:
     team = team_or_404(request.user, team_id)
     form = StartForm(request.POST if request.method == "POST" else None, request.user, team)
+    if "only" in request.GET:
+        form.initial["cases"] = [request.GET["only"]]
     consent_url = ""
     if form.is_valid():
         try:

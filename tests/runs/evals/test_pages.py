@@ -104,6 +104,7 @@ def test_the_number_of_runs_is_said_beforehand_and_is_what_starts(browser_of_own
     form = {"cases": [saved[0].id, saved[1].id], "versions": ["draft", "2"], "models": ["dry-run"], "repeat": 3}
     said = browser_of_owner.post(url("size", team.id), form).text
     assert "12 runs (2 cases × 3 times × 2 columns), and 6 more for follow-up messages" in said
+    assert "5 runs (1 case × 5 times)" in browser_of_owner.get(f"{url('overview', team.id)}?only={saved[0].id}").text
     assert not Eval.objects.exists()
     assert browser_of_owner.post(url("overview", team.id), form).url == Eval.objects.get().get_absolute_url()
     assert Trial.objects.count() == 12

@@ -3,7 +3,7 @@ from math import comb
 
 import pytest
 
-from runs.evals.rates import Rate, chance, compare
+from runs.evals.rates import Rate, chance, compare, percent
 
 
 # The worked examples of Newcombe (1998), Statistics in Medicine 17:857, for the score method.
@@ -54,3 +54,7 @@ def test_chance_agrees_with_counting_in_whole_numbers(first, second):
 )
 def test_a_difference_is_called_only_when_chance_is_unlikely(rate, baseline, expected):
     assert compare(rate, baseline) == expected
+
+
+def test_a_percentage_is_never_rounded_to_all_or_none():
+    assert [percent(share) for share in (0, 0.001, 0.7, 0.999, 1)] == ["0%", "<1%", "70%", ">99%", "100%"]

@@ -1,11 +1,12 @@
 import itertools
 
 import pytest
+from django.contrib.auth.models import User
 
-from designer.actions import create_team, freeze
+from designer.actions import create_team, delete_team, freeze
 from designer.toolshed.models import AllowedHost
 from runs import spend
-from runs.actions import answer_run
+from runs.actions import answer_run, cancel_run
 from runs.evals import actions, progress
 from runs.evals.case import Case
 from runs.evals.from_run import case_from
@@ -64,6 +65,25 @@ def test_a_run_that_errored_is_never_a_pass(evaluate, model):
     assert (results.overall.rate.passed, results.overall.rate.total) == (0, 1)
     assert failures(results)[0][0] == "completed"
     assert "model_error" in failures(results)[0][1]
+    assert results.overall.cost == 0
+
+
+def test_a_model_without_a_price_has_an_unknown_cost(evaluate, model):
+    model.script("Hello.")
+    assert evaluate([{"task": "Go"}], models=[model.connect("unpriced")]).overall.cost is None
+
+
+@pytest.mark.parametrize("loss", ["team", "account"])
+def test_an_eval_that_may_start_no_more_runs_comes_to_an_end(model, team, owner, loss):
+    evaluation = actions.start_eval(owner, Plan([Case(task="Go")], [team.published], repeat=6))
+    if loss == "team":
+        delete_team(team, owner)
+    else:
+        User.objects.update(is_active=False)
+    for run in Run.objects.all():
+        cancel_run(run, owner)
+    assert Eval.objects.get().status == "completed"
+    assert (evaluation.trials.filter(status="failed").count(), Run.objects.count()) == (6, progress.AT_ONCE)
 
 
 def test_a_run_that_ends_at_a_limit_fails_unasked(evaluate, model):

@@ -68,8 +68,18 @@ def test_it_adds_up_what_the_runs_did_without_reading_events(team, owner):
         ("desk", "answered", 1),
         ("flight", "model_error", 1),
     ]
-    desk = figures.nodes["desk"]
-    assert (desk.runs, desk.turns.value, desk.input_tokens.value, desk.output_tokens.value) == (4, 1.5, 15, 7.5)
+    assert figures.nodes["desk"].runs == 4
+    assert figures.nodes["desk"].mean | {"seconds": 0} == pytest.approx(
+        {"turns": 1.5, "seconds": 0, "input_tokens": 15, "output_tokens": 7.5, "cost": 0.03}
+    )
+    assert (figures.overall.mean["turns"], figures.overall.mean["tokens"]) == (3.25, 45)
+
+
+def test_an_unknown_figure_is_left_out_of_its_mean_and_is_never_zero(team, owner):
+    Run.objects.update(cost=None)
+    assert insight_into(team, owner, {}).figures.overall.mean["cost"] is None
+    Run.objects.filter(status="failed").update(cost=2)
+    assert insight_into(team, owner, {}).figures.overall.mean["cost"] == 2
 
 
 def test_every_figure_links_to_exactly_its_runs(team, owner, client):
