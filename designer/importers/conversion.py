@@ -35,7 +35,7 @@ def convert(files: Mapping[str, str | bytes], name: str = "") -> Imported:
         teamfile.parse(document)
     except TeamFileError as error:
         raise Refused(f"This does not make a valid team here.\n{error}", code="bad_team") from None
-    return Imported(document, notes.sentences(), origin)
+    return Imported(teamfile.tidy(document, {}), notes.sentences(), origin)
 
 
 def _convert(files: list[File], name: str, notes: Notes) -> tuple[Document, Origin]:

@@ -44,8 +44,8 @@ class Fields:
         return bool(self.take(key, bool))
 
     def number(self, key: str) -> float | None:
-        value = self.unread.pop(key, None)
-        if value is None or (type(value) in (int, float) and value > 0):
+        value: object = self.unread.pop(key, None)
+        if value is None or (isinstance(value, int | float) and value > 0):
             return value
         raise self.fault(key, "This must be a number greater than 0.")
 

@@ -30,7 +30,7 @@ def read_paths(paths: Sequence[Path]) -> tuple[dict[str, str], str]:
 
 
 def _crew_in(folder: Path) -> list[Path]:
-    crews = []
+    crews: list[list[Path]] = []
     for root, inner, _ in os.walk(folder):
         is_deep = len(Path(root).relative_to(folder).parts) >= _DEEPEST
         inner[:] = [name for name in sorted(inner) if not (is_deep or name.startswith(".") or name in _NOT_THE_PROJECT)]

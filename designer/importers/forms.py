@@ -1,7 +1,6 @@
 from typing import Any
 
 from django import forms
-from django.core.files.uploadedfile import UploadedFile
 
 from swarmstudio.engine import teamfile
 from swarmstudio.engine.spec import MAX_FILE_BYTES
@@ -37,7 +36,7 @@ class SourceForm(forms.Form):
 
     def contents(self) -> dict[str, str | bytes]:
         """Chosen files come before text that is left in the boxes from an earlier try."""
-        uploads: list[UploadedFile] = self.cleaned_data["uploads"]
+        uploads = self.cleaned_data["uploads"]
         if uploads:
             return {upload.name or "The file": upload.read(MAX_FILE_BYTES + 1) for upload in uploads}
         pasted = {"The pasted text": self.cleaned_data["text"], "tasks.yaml": self.cleaned_data["tasks"]}

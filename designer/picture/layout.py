@@ -137,7 +137,7 @@ def _ring(names: Sequence[str], sizes: Mapping[str, complex], gap: complex) -> P
         return all(abs((a - b).real) >= room.real or abs((a - b).imag) >= room.imag for a, b in combinations(points, 2))
 
     rings = ([complex(1.6 * spoke.real, spoke.imag) * radius for spoke in spokes] for radius in count(170, 10))
-    return dict(zip(names, next(filter(fits, rings)), strict=True))
+    return dict(zip(names, next(ring for ring in rings if fits(ring)), strict=True))
 
 
 def _largest(sizes: Mapping[str, complex]) -> complex:

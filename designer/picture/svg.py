@@ -145,4 +145,4 @@ class _Picture:
 def _title(route: Route) -> str:
     link = route.link
     ends = f"{link.source} → {link.target} ({link.kind})"
-    return shorten(": ".join(filter(None, [ends, link.mark and link.mark.label, link.meaning])), 300)
+    return shorten(": ".join(filter(None, [ends, link.mark.label if link.mark else "", link.meaning])), 300)

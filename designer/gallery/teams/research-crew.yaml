@@ -9,7 +9,7 @@ nodes:
     role: Senior researcher on {topic}
     goal: Find what matters most about {topic}, and be clear about what is uncertain.
     backstory: You have briefed editors for years, and would sooner say "unknown" than guess.
-    task: |
+    task: >-
       Research {topic} for the user's request, from what you know and from any page that the user links to. Cover
       how it works, where it stands today, and what people disagree about. Never invent a source or a figure.
     expected_output: Eight to ten bullet points, each one fact, with any doubtful ones marked.
@@ -27,7 +27,7 @@ nodes:
     role: Editor and fact checker
     goal: Let nothing through that the research does not support.
     backstory: You mend a text yourself, and leave alone what is already good.
-    task: |
+    task: >-
       Check the article against the research notes. Correct or cut what they do not support, and tighten the
       wording. Yours is the last step, so deliver the article itself and not a list of comments.
     expected_output: The finished article about {topic} in Markdown, and nothing else.

@@ -79,7 +79,7 @@ def _http(tool: Component, draft: Draft) -> str:
     in_query = method in ("GET", "DELETE")
     if in_query and rest:
         url += ("&" if "?" in url else "?") + "&".join(f"{key}={value}" for key, value in rest.items())
-    http = {"kind": "http", "description": tool.text("description"), "parameters": parameters, "method": method}
+    http: Part = {"kind": "http", "description": tool.text("description"), "parameters": parameters, "method": method}
     http |= {"url": url, "headers": _headers(tool, name, draft), "body": None if in_query else rest}
     tool.skip("return_type").report(name, draft.notes)
     return draft.add_tool(name, without_blanks(http))

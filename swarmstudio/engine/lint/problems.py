@@ -4,8 +4,7 @@ import copy
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from swarmstudio.engine.teamfile import Document, Place, spell_place
-from swarmstudio.engine.teamfile.tidy import tidy
+from swarmstudio.engine.teamfile import Document, Place, spell_place, tidy
 
 
 @dataclass(frozen=True)

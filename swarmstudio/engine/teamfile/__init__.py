@@ -3,6 +3,7 @@
 from swarmstudio.engine.teamfile.document import Document, document_of, load, parse, read
 from swarmstudio.engine.teamfile.faults import Fault, Place, TeamFileError, closest, refusal, spell_place
 from swarmstudio.engine.teamfile.source import Source, decode, load_data, read_text
+from swarmstudio.engine.teamfile.tidying import tidy
 from swarmstudio.engine.teamfile.writing import dump
 
 __all__ = [
@@ -22,4 +23,5 @@ __all__ = [
     "read_text",
     "refusal",
     "spell_place",
+    "tidy",
 ]

@@ -9,7 +9,7 @@ from swarmstudio.engine.teamfile.explain import explain
 from swarmstudio.engine.teamfile.faults import TeamFileError, refusal
 from swarmstudio.engine.teamfile.shape import teams_in
 from swarmstudio.engine.teamfile.source import Source, check_bounds
-from swarmstudio.engine.teamfile.tidy import tidy
+from swarmstudio.engine.teamfile.tidying import tidy
 
 Document = dict[str, Any]
 

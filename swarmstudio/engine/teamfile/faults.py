@@ -33,7 +33,7 @@ class Fault:
     meant: str | None = None  # the key that was probably meant instead
 
     def __str__(self) -> str:
-        where = ", ".join(filter(None, [self.line and f"line {self.line}", spell_place(self.place)]))
+        where = ", ".join(filter(None, [f"line {self.line}" if self.line else "", spell_place(self.place)]))
         return f"{where}: {self.message}" if where else self.message
 
 

@@ -1,6 +1,7 @@
 """YAML 1.2 or JSON text as plain values, with the line of each."""
 
 import json
+import re
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
@@ -24,6 +25,7 @@ from swarmstudio.engine.text import shorten, storable, storable_value
 
 TOO_LARGE = f"The file is larger than the limit of {MAX_FILE_BYTES // 10**6} MB."
 
+_FENCE = re.compile(r"(\s*)```\w*")
 _HINTS = {
     "mapping values are not allowed": "Check the indentation, and put quotes around text that holds `: `.",
     "cannot start any token": "Put quotes around text that starts with @, % or `.",
@@ -58,9 +60,9 @@ class Source:
     """One text, read. Raises TeamFileError."""
 
     def __init__(self, text: str) -> None:
-        self._text = storable(text.removeprefix("\ufeff"))
         if len(text.encode(errors="replace")) > MAX_FILE_BYTES:
             raise refusal(TOO_LARGE)
+        self._text = _unfenced(storable(text.removeprefix("\ufeff")))
         self._parsed = _read_json(self._text) if self._text.lstrip()[:1] in ("{", "[") else _read_yaml(self._text)
         self.value = self._parsed.value
         self.spellings = self._parsed.spellings
@@ -101,6 +103,14 @@ def check_bounds(value: Any) -> None:
         raise refusal(TOO_DEEP)
 
 
+def _unfenced(text: str) -> str:
+    """Text copied from a chat or a README, without its code fence. The lines keep their numbers."""
+    opening = _FENCE.match(text)
+    if opening is None or not text.rstrip().endswith("```"):
+        return text
+    return opening[1] + text[opening.end() :].rstrip().removesuffix("```")
+
+
 class _Twice(Exception):
     pass
 
@@ -127,7 +137,7 @@ def _read_json(text: str) -> Parsed:
         _read_yaml(_as_yaml(text))  # refuses it too, with the lines
         raise refusal(f"`{shorten(storable(str(twice)), 60)}` is given twice.") from None
     except json.JSONDecodeError as error:
-        if text.lstrip("{[ \t\r\n").startswith('"'):
+        if text.lstrip("{[ \t\r\n").startswith(('"', "//", "/*")):
             raise refusal(f"This is not valid JSON: {error.msg} (column {error.colno}).", line=error.lineno) from None
         return _read_yaml(text)
     check_bounds(value)
@@ -160,5 +170,7 @@ def _explain(error: yaml.MarkedYAMLError, text: str) -> TeamFileError:
     typed = "".join(text.split("\n")[line - 1 : line])
     if "tab character" in problem or typed.lstrip(" ").startswith("\t"):
         return refusal("This line is indented with a tab. YAML takes only spaces.", line=line)
+    if any(re.search(r"^ *\xa0|:\xa0", one) for one in text.split("\n")[max(0, line - 2) : line]):
+        return refusal("A no-break space stands here or just above, where YAML needs an ordinary one.", line=line)
     hint = next((hint for words, hint in _HINTS.items() if words in problem), "")
     return refusal(f"This is not valid YAML: {problem}. {hint}".strip(), line=line)

@@ -6,6 +6,7 @@ PyYAML's own loaders speak YAML 1.1 (`no` is false), let the last of two keys wi
 import copy
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -66,7 +67,7 @@ def parse_yaml(text: str) -> Parsed:
 
 class _Builder:
     def __init__(self, text: str) -> None:
-        self.events = yaml.parse(text, yaml.CSafeLoader)
+        self.events: Iterator[Any] = yaml.parse(text, yaml.CSafeLoader)
         self.parsed = Parsed()
         self.anchors: dict[str, _Anchor] = {}
         self.values = self.characters = self.deepest = 0
@@ -81,7 +82,7 @@ class _Builder:
         return self.parsed
 
     def _value(self, event: Any, place: Place) -> Any:
-        self.parsed.lines.setdefault(place, event.start_mark.line + 1)
+        self.parsed.lines.setdefault(place, _line(event))
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event, place)
         if event.tag not in _KNOWN_TAGS:
@@ -122,7 +123,7 @@ class _Builder:
             key = storable(event.value)
             if key in typed:
                 raise _at(event, place, f"`{shorten(key, 60)}` is given twice; the first is on line {typed[key]}.")
-            typed[key] = self.parsed.lines[*place, key] = event.start_mark.line + 1
+            typed[key] = self.parsed.lines[*place, key] = _line(event)
             self.characters += len(key)
             value = self._value(next(self.events), (*place, key))
             if key == _MERGE and not event.style:
@@ -159,4 +160,8 @@ def _merged(value: Any, event: Any, place: Place) -> dict[str, Any]:
 
 
 def _at(event: Any, place: Place, message: str) -> TeamFileError:
-    return refusal(message, place, event.start_mark.line + 1)
+    return refusal(message, place, _line(event))
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1

@@ -24,7 +24,8 @@ AWKWARD = [
     "\x85",
     "-",
 ]
-TEXT = st.sampled_from(AWKWARD) | st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"))
+PROSE = st.lists(st.sampled_from(["word " * 30 + "end", " ", "\n", "\n\n", "- x", "\t", "#"])).map("".join)
+TEXT = st.sampled_from(AWKWARD) | PROSE | st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"))
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | TEXT
 VALUES = st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner), max_leaves=8)
 
@@ -59,3 +60,9 @@ def test_prompts_are_blocks_and_edges_are_lines():
         "edges:",
         "  - {from: a, to: b}",
     ]
+
+
+def test_long_paragraphs_are_folded():
+    text = teamfile.dump({"prompt": "\n\n".join(["word " * 60 + "end."] * 2)})
+    assert text.startswith("prompt: >-\n")
+    assert max(map(len, text.splitlines())) < 120

@@ -49,8 +49,8 @@ class _Tidier:
             return self._text(value, place)
         if wanted in _NAMES:
             return self._names(value, place)
-        if wanted in _SCALARS:
-            return _scalar(value, wanted)
+        if wanted in _SCALARS or key == "format":
+            return _scalar(value, int if key == "format" else wanted)
         if wanted == dict[str, str] and isinstance(value, dict):
             return {name: self._text(item, (*place, name)) for name, item in value.items()}
         if key in KINDS and isinstance(value, dict):
