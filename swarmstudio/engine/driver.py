@@ -117,7 +117,8 @@ class _Driver:
             self.woken.set()
 
     def _obey(self) -> None:
-        orders, self.orders = self.orders, []
+        orders = self.orders.copy()
+        self.orders.clear()
         while not self.world.orders.empty():
             orders.append(self.world.orders.get_nowait())
         for order in orders:

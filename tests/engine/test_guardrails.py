@@ -127,12 +127,12 @@ async def test_stop_keeps_the_text_that_had_streamed():
         streamed.set()
         await never()
 
-    run, streamed = Played(swarm(), [half]), asyncio.Event()
+    run, streamed = Played(swarm(), [say(to="b"), half]), asyncio.Event()
     driving = asyncio.create_task(run.drive())
     await streamed.wait()
     run.world.orders.put_nowait(Stop())
-    await driving
-    assert run.result == ("cancelled", "cancelled", "a")
+    await asyncio.wait_for(driving, 10)
+    assert run.result == ("cancelled", "cancelled", "a b")
     assert run.of("model_failed")[0].text == "Half a th"
 
 

@@ -171,3 +171,16 @@ async def test_a_person_cannot_change_arguments_past_a_hook():
     run = await play(shop(approval=True), refunding(), hooks=Strict())
     await run.answer(approve=True, arguments={"amount": 500})
     assert run.world.toolbox.calls == [("look", {})]
+
+
+async def test_an_answer_is_acted_on_while_another_branch_is_at_work():
+    async def after_the_answer():
+        await run.until("answered")
+        return say("B.")
+
+    document = team({"a": {}, "b": {}, "person": {"kind": "human"}}, "a - b", "a - person")
+    run = Played(document, [say("A."), after_the_answer])
+    driving = asyncio.create_task(run.drive())
+    await run.until("asked")
+    run.world.orders.put_nowait(Answered(id="q1", text="Fine."))
+    assert (await driving).result == ("completed", "answered", "a b person")
