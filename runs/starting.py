@@ -127,7 +127,6 @@ def _lock(user: User) -> None:
 
 
 def _digest(run: Run, start: RunStarted, thread: Thread | UUID | str | None) -> str:
-    """Leaves out the version, since a retry that comes after a publish is still the same request."""
     history = [exchange.model_dump() for exchange in start.history]
     request = [str(run.team_id), start.task, start.model, start.inputs, history, str(thread)]
     return hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
@@ -140,7 +139,11 @@ def _same_request(run: Run) -> Run | None:
         raise Refused(f"An idempotency key can be at most {KEY_LENGTH} characters.")
     keyed = Run.objects.filter(owner=run.owner, idempotency_key__gt="")
     earlier = keyed.filter(idempotency_key=run.idempotency_key).order_by().first()
-    if earlier and earlier.request_digest != run.request_digest:
+    # A retry that comes after a publish finds a newer version, and is still the same request.
+    if earlier and (
+        earlier.request_digest != run.request_digest
+        or run.version_id not in (earlier.version_id, run.team.published_id)
+    ):
         message = f"This idempotency key was used for a different request, which started run {earlier.id}."
         raise Refused(message, 409, "idempotency_key_reused")
     return earlier

@@ -10,6 +10,7 @@ from daphne.server import Server, twisted_loop
 
 from swarmstudio.asgi import application
 from swarmstudio.errors import Refused
+from swarmstudio.sockets import Valve, any_size
 
 
 class _Server(Server):  # type: ignore[misc]
@@ -18,6 +19,17 @@ class _Server(Server):  # type: ignore[misc]
     def listen_error(self, failure: Any) -> None:
         self.cannot_listen = failure.value.socketError
         self.stop()
+
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        if message["type"] == "websocket.accept":
+            # By default a socket is cut off a second after our close, with all that its reader has yet to read.
+            protocol.closeHandshakeTimeout = self.ping_interval + self.ping_timeout
+        if message["type"] != "websocket.send" or not protocol.transport.connected:
+            await super().handle_reply(protocol, message)
+            return
+        await Valve.of(protocol).open.wait()
+        with any_size(protocol):
+            await super().handle_reply(protocol, message)
 
 
 def serve(host: str, port: int, ready: Callable[[asyncio.AbstractEventLoop, int], None]) -> None:

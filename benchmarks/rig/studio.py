@@ -96,8 +96,11 @@ class Rig:
     def stored_bytes(self) -> int:
         """The whole database, with its indexes and the slack in its pages."""
         with closing(sqlite3.connect(self.studio.folder / "data" / "studio.sqlite3")) as database:
-            size = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-            return int(database.execute(size).fetchone()[0])
+            pages, free, size = (
+                database.execute(f"PRAGMA {name}").fetchone()[0]
+                for name in ("page_count", "freelist_count", "page_size")
+            )
+            return int((pages - free) * size)
 
 
 @asynccontextmanager

@@ -35,7 +35,7 @@ def start_embedded(concurrency: int = CONCURRENCY) -> None:
 def stop() -> None:
     """Hand every run over, so that another worker or the next start takes it up at once."""
     if _host:
-        celery_state.should_stop = os.EX_OK
+        celery_state.should_stop = os.EX_OK  # type: ignore[assignment]
         _host.stop()
         telemetry.flush()
 

@@ -57,7 +57,9 @@ class Places:
 
 
 def _ask(ticket: UUID, lease: Lease, connection: str, limit: int) -> set[UUID]:
-    place = Place(ticket, lease.pk, lease.epoch, connection, background=lease.run.background, asked=Now())
+    place = Place(
+        id=ticket, lease=lease, epoch=lease.epoch, connection=connection, background=lease.run.background, asked=Now()
+    )
     Place.objects.bulk_create([place], ignore_conflicts=True)
     return _grant({connection: limit})
 

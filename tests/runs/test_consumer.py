@@ -92,13 +92,13 @@ def test_only_those_who_may_see_the_run_get_in_and_stay(studio, owner, stranger,
     assert "Traceback" not in studio.output
 
 
-def test_a_viewer_that_stops_reading_holds_nobody_up(studio, owner, model_server):
-    gate, token, answer = Gate(), studio.token(owner), ring_model(reasoning="x" * 400_000)
+def test_a_viewer_that_stops_reading_holds_nobody_up_and_events_of_any_size_arrive(studio, owner, model_server):
+    gate, token, answer = Gate(), studio.token(owner), ring_model(reasoning="x" * 1_100_000)
     model_server.script(lambda seen: Say(handoff("b", "lap-1"), gate=gate))
     model_server.answer(answer)
-    run = hand_to_studio(owner, ring(), "x for 25 laps", model=model_server.connect())
+    run = hand_to_studio(owner, ring(), "x for 12 laps", model=model_server.connect())
 
-    with socket(studio, run.id, token, max_queue=1, compression=None, close_timeout=0, max_size=None) as stalled:
+    with socket(studio, run.id, token, max_queue=1, compression=None, close_timeout=0) as stalled:
         reader = Watcher(studio, run.id, token)
         gate.release()
 

@@ -14,7 +14,7 @@ def socket(studio, run_id, token, query="", **options):
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     headers |= options.pop("headers", {})
     url = f"{studio.ws_url}/ws/runs/{run_id}{query}"
-    return connect(url, additional_headers=headers, proxy=None, open_timeout=60, **options)
+    return connect(url, additional_headers=headers, proxy=None, open_timeout=60, max_size=None, **options)
 
 
 class Watcher(threading.Thread):
