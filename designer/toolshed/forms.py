@@ -80,9 +80,14 @@ class ServerForm(forms.ModelForm[McpServer]):
     forget = forms.MultipleChoiceField(
         label="Remove stored values", required=False, widget=forms.CheckboxSelectMultiple
     )
+    for_everyone = forms.BooleanField(
+        label="Who may use it",
+        required=False,
+        widget=forms.RadioSelect(choices=[(True, "Everyone"), (False, "Admins, and the people chosen")]),
+    )
     users = forms.ModelMultipleChoiceField(
         User.objects.filter(is_staff=False).order_by("username"),
-        label="Or only admins and these people",
+        label="People chosen",
         required=False,
         widget=forms.CheckboxSelectMultiple,
     )
@@ -91,7 +96,6 @@ class ServerForm(forms.ModelForm[McpServer]):
     class Meta:
         model = McpServer
         fields = ["name", "address", "for_everyone", "users"]
-        labels = {"for_everyone": "Everyone may use it"}
         help_texts = {"name": "What a team's mcp tool gives as its server."}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

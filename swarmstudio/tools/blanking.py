@@ -19,21 +19,21 @@ class Blanker:
         self._supplies = supplies
 
     def blank(self, text: str) -> str:
-        if not self._hidden:
+        # Looking for a plain piece first is far quicker, and nearly every text holds no secret.
+        likely = [(name, form) for name, form in self._hidden if _plainest_piece(form) in text]
+        if not likely:
             return text
-        return self._pattern.sub(lambda found: f"[secret {self._hidden[(found.lastindex or 0) - 1][0]}]", text)
+        pattern = "|".join(f"({_escaped_anyhow(form)})" for _, form in likely)
+        return re.sub(pattern, lambda found: f"[secret {likely[(found.lastindex or 0) - 1][0]}]", text)
 
     @cached_property
     def _hidden(self) -> list[tuple[str, str]]:
-        """Names and values, the longest first, since one secret may begin with another."""
-        hidden = [(name, secret.value) for name, secret in self._supplies.secrets.items()]
+        """Each secret's name with each of its forms, the longest first, since one may begin with another."""
+        values = [(name, secret.value) for name, secret in self._supplies.secrets.items()]
         for server in self._supplies.servers.values():
-            hidden += [(name, value) for name, value in _credentials(server) if len(value) >= _SHORTEST_TELLING]
+            values += [(name, value) for name, value in _credentials(server) if len(value) >= _SHORTEST_TELLING]
+        hidden = [(name, form) for name, value in values for form in _forms(value)]
         return sorted(hidden, key=lambda pair: -len(pair[1]))
-
-    @cached_property
-    def _pattern(self) -> re.Pattern[str]:
-        return re.compile("|".join(f"({'|'.join(_forms(value))})" for _, value in self._hidden))
 
 
 def _credentials(server: Server) -> Iterator[tuple[str, str]]:
@@ -45,14 +45,16 @@ def _credentials(server: Server) -> Iterator[tuple[str, str]]:
         yield from {(name, value), (name, value.rpartition(" ")[2])}  # the token of "Bearer TOKEN" too
 
 
-def _forms(value: str) -> Iterator[str]:
-    yield _escaped_anyhow(value)
+def _forms(value: str) -> set[str]:
     data = value.encode()
-    for core in _base64_cores(data):
-        if len(core) >= _SHORTEST_TELLING:
-            yield _escaped_anyhow(core)
-            yield re.escape(core.replace("+", "-").replace("/", "_"))
-    yield from (data.hex(), data.hex().upper())
+    cores = [core for core in _base64_cores(data) if len(core) >= _SHORTEST_TELLING]
+    url_safe = [core.replace("+", "-").replace("/", "_") for core in cores]
+    return {value, data.hex(), data.hex().upper(), *cores, *url_safe}
+
+
+def _plainest_piece(form: str) -> str:
+    """The longest run of characters that no encoder escapes."""
+    return max(re.split("[^A-Za-z0-9]", form), key=len)
 
 
 def _base64_cores(data: bytes) -> Iterator[str]:

@@ -75,7 +75,8 @@ class Link:
                         await self._closing.wait()
             except Exception as error:
                 stderr.seek(0)
-                self._failure = f"{_cause(error)}\n{stderr.read(_LONGEST_COMPLAINT)}".strip()
+                # Whole lines, since half a credential would not be blanked.
+                self._failure = f"{_cause(error)}\n{''.join(stderr.readlines(_LONGEST_COMPLAINT))}".strip()
             finally:
                 self._client = None
                 self._settled.set()

@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import logging
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, cast
 
@@ -16,6 +17,9 @@ from swarmstudio.engine.ports import Function, ToolError
 from swarmstudio.tools.kind import Kind
 
 logger = logging.getLogger(__name__)
+
+# Not the loop's own few threads, which slow functions would keep from resolving the names of model servers.
+_threads = ThreadPoolExecutor(64, "plugin")
 
 
 class PluginFunctions(Kind[None]):
@@ -55,5 +59,5 @@ def _adapter(function: Callable[..., Any]) -> TypeAdapter[Any]:
 
 async def _invoke(function: Callable[..., Any], arguments: Json) -> object:
     # In a thread, because every run in this process shares the event loop. An async function only starts there.
-    result = await asyncio.to_thread(_adapter(function).validate_python, arguments)
+    result = await asyncio.get_running_loop().run_in_executor(_threads, _adapter(function).validate_python, arguments)
     return await result if inspect.isawaitable(result) else result

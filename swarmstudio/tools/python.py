@@ -65,8 +65,10 @@ class RunPython(Kind[None]):
 
 
 def _variable(parameter: str) -> str:
-    """`from` is the variable `from_`, and `start-date` is `start_date`."""
+    """`from` is the variable `from_`, `start-date` is `start_date`, and `2nd` is `_2nd`."""
     name = "".join(letter if f"_{letter}".isidentifier() else "_" for letter in parameter)
+    if not name.isidentifier():
+        return f"_{name}"
     return f"{name}_" if keyword.iskeyword(name) else name
 
 

@@ -35,8 +35,8 @@ async def test_result_is_what_was_printed_and_the_last_expression(code, result):
 
 async def test_parameters_are_variables_and_never_code():
     tool = PythonTool(
-        parameters=taking("text", "from", "start-date", "absent", rate={"default": 2}),
-        code="[text, from_, start_date, absent, rate]",
+        parameters=taking("text", "from", "start-date", "2nd", rate={"default": 2}),
+        code="[text, from_, start_date, _2nd, rate]",
     )
     result = await call(tool, {"text": "'; 1/0 #", "from": 1, "start-date": [2]})
     assert result == """["'; 1/0 #", 1, [2], null, 2]"""

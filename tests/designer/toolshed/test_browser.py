@@ -21,7 +21,7 @@ def test_admin_sets_up_tools_and_agrees_to_a_shared_team(page, studio, staff, ow
     tabs.get_by_role("link", name="Allowed hosts").click()
     page.get_by_label("Host", exact=True).fill("wiki.test")
     page.get_by_role("button", name="Allow", exact=True).click()
-    expect(page.get_by_role("cell", name="wiki.test", exact=True)).to_be_visible()
+    expect(page.get_by_text("wiki.test", exact=True)).to_be_visible()
     check_accessibility(page)
 
     tabs.get_by_role("link", name="MCP servers").click()

@@ -58,8 +58,8 @@ def test_mistake_in_a_server_is_named_without_showing_its_credentials(admin, cha
 
 def test_admin_says_who_may_use_a_server(admin, staff, owner, stranger):
     admin.post("/mcp-servers/new/", {"name": "admins", "address": "a"})
-    admin.post("/mcp-servers/new/", {"name": "chosen", "address": "b", "users": [owner.id]})
-    admin.post("/mcp-servers/new/", {"name": "all", "address": "c", "for_everyone": "on", "users": [owner.id]})
+    admin.post("/mcp-servers/new/", {"name": "chosen", "address": "b", "for_everyone": "False", "users": [owner.id]})
+    admin.post("/mcp-servers/new/", {"name": "all", "address": "c", "for_everyone": "True", "users": [owner.id]})
     assert server_names(staff) == {"admins", "chosen", "all"}
     assert server_names(owner) == {"chosen", "all"}
     assert list(supplies_of(stranger, True).servers) == ["all"]
