@@ -42,10 +42,12 @@ def _allowed(schema: Schema | None, refused: set[str]) -> Schema | None:
 
 
 def _schema_system(prompt: Prompt) -> str:
+    """Small models choose better from a bare list, so arguments come after it, and only those that need telling."""
     lines = [prompt.system, "", 'Reply with one JSON object. Its "action" is one of:', *map(_line, prompt.offers)]
     if not prompt.must_call:
-        where = '"text"' if prompt.output_schema is None else '"value"'
-        lines.append(f"- {envelope.answer_action(prompt.offers)}: Give your own answer, in {where}.")
+        where = "" if prompt.output_schema is None else ', as "value"'
+        lines.append(f"- {envelope.answer_action(prompt.offers)}: Give your own answer{where}.")
+    lines += [_arguments(o) for o in prompt.offers if o.kind == "tool" or len(o.parameters["properties"]) > 1]
     if envelope.side_by_side(prompt.offers):
         lines.append('To ask several teammates at once, list the other actions in "also".')
     return "\n".join(lines)
@@ -58,7 +60,7 @@ def _prompt_system(prompt: Prompt) -> str:
             prompt.system,
             "",
             "You can take these actions:",
-            *map(_line, prompt.offers),
+            *(f"{_line(offer)}\n  {_arguments(offer)}" for offer in prompt.offers),
             "To take one, end your reply with a line like this, and wait for the result:",
             f'{written_calls.OPENER}{{"name": "ACTION", "arguments": {{"ARGUMENT": "VALUE"}}}}</tool_call>',
             f"Write one such line for each action. {otherwise}",
@@ -67,8 +69,12 @@ def _prompt_system(prompt: Prompt) -> str:
 
 
 def _line(offer: Offer) -> str:
+    return f"- {offer.name}: {offer.description}"
+
+
+def _arguments(offer: Offer) -> str:
     parameters = {key: value for key, value in offer.parameters.items() if key != "type" and value}
-    return f"- {offer.name}: {offer.description} Arguments: {json.dumps(parameters, ensure_ascii=False)}"
+    return f"Arguments of {offer.name}: {json.dumps(parameters, ensure_ascii=False)}"
 
 
 def _with_tags(message: AssistantMessage) -> str:
