@@ -46,7 +46,9 @@ export function Fork(props: Props) {
 }
 
 function Form({ page, turn, memory, choices, onClose }: Props & { choices: Choices }) {
-  const peers = page.shapes.map(({ path }) => path).filter((path) => turn && levelOf(path) === levelOf(turn.node));
+  const peers = page.shapes
+    .flatMap(({ path, kind }) => (kind === "end" ? [] : path))
+    .filter((path) => turn && levelOf(path) === levelOf(turn.node));
   const [kind, setKind] = useState<Kind>(turn ? "next" : page.mayEdit ? "draft" : "model");
   const [next, setNext] = useState(peers.find((path) => path !== turn?.node) ?? peers[0]);
   const [texts, setTexts] = useState(choices.texts);

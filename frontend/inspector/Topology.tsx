@@ -40,14 +40,16 @@ export function Topology({ page, whole, scene, selected, onSelect }: Props) {
   return (
     <Viewport shapes={page.shapes} lines={lines}>
       {page.shapes.map((shape) => shape.kind === "team" && <Frame key={shape.path} shape={shape} />)}
+      {page.shapes.map((shape) => shape.kind === "end" && <End key={shape.path} shape={shape} />)}
       {lines.map((line) => !begun.has(line.key) && line.allowed && <Edge key={line.key} line={line} times={0} />)}
       {taken.map(({ line, turns, lit }) => (
-        <Edge key={line.key} line={line} times={turns.length} lit={lit} />
+        <Edge key={line.key} line={line} times={turns.length || 1} lit={lit} />
       ))}
       {page.shapes.map((shape) => {
         const active = open.find((turn) => turn.node === shape.path);
         return (
-          shape.kind !== "team" && (
+          shape.kind !== "team" &&
+          shape.kind !== "end" && (
             <Box
               key={shape.path}
               shape={shape}
@@ -59,9 +61,11 @@ export function Topology({ page, whole, scene, selected, onSelect }: Props) {
           )
         );
       })}
-      {taken.map(({ line, turns, lit }) => (
-        <Numbers key={line.key} line={line} text={labelOf(turns, selected)} lit={lit} onPick={() => cycle(turns)} />
-      ))}
+      {taken
+        .filter(({ turns }) => turns.length > 0)
+        .map(({ line, turns, lit }) => (
+          <Numbers key={line.key} line={line} text={labelOf(turns, selected)} lit={lit} onPick={() => cycle(turns)} />
+        ))}
     </Viewport>
   );
 }
@@ -83,6 +87,17 @@ function Frame({ shape: { path, colour, x, y, width, height, entry } }: { shape:
       <rect width={width} height={height} rx={16} />
       <text x={16} y={24}>
         {nameOf(path)} <tspan>{dotted(["team", entry && "entry"])}</tspan>
+      </text>
+    </g>
+  );
+}
+
+function End({ shape: { x, y, width, height } }: { shape: Shape }) {
+  return (
+    <g className="end-node" transform={`translate(${x} ${y})`}>
+      <rect width={width} height={height} rx={height / 2} />
+      <text x={width / 2} y={height / 2 + 4}>
+        END
       </text>
     </g>
   );

@@ -34,7 +34,7 @@ export function turnsByLine(hops: HopRow[]): Map<string, number[]> {
   for (const hop of hops) {
     const key = keyOf(...ends(hop), hop.via);
     const begun = turns.get(key) ?? [];
-    if (begun.at(-1) !== hop.turn) begun.push(hop.turn);
+    if (hop.turn && begun.at(-1) !== hop.turn) begun.push(hop.turn);
     turns.set(key, begun);
   }
   return turns;
@@ -69,7 +69,7 @@ export function routed(shapes: Shape[], allowed: AllowedEdge[], labels: Map<stri
   return [...new Set(lines.map((line) => levelOf(line.from)))].flatMap((level) => {
     const boxes = new Map(shapes.filter(({ path }) => levelOf(path) === level).map((shape) => [shape.path, shape]));
     const own = lines.filter((line) => levelOf(line.from) === level);
-    const widthOf = (key: string) => (labels.has(key) ? pillWidth(labels.get(key) ?? "") : 0);
+    const widthOf = (key: string) => (labels.get(key) ? pillWidth(labels.get(key) ?? "") : 0);
     const routes = routeEdges(
       boxes,
       own.map((line) => ({ ...line, labelWidth: widthOf(line.key) })),

@@ -3,7 +3,7 @@ import type { Status } from "./rows";
 
 export interface Shape {
   path: string;
-  kind: "agent" | "team" | "tool" | "human";
+  kind: "agent" | "team" | "tool" | "human" | "end";
   colour: number;
   entry: boolean;
   x: number;

@@ -48,7 +48,8 @@ export type ProgressRow = Stamped<
   }
 >;
 export type NodeRow = Stamped<"node", { node: string; turns: number; seconds: number; usage: Usage }>;
-export type HopRow = Stamped<"hop", { via: Exclude<Via, "entry">; from: string; to: string; turn: number }>;
+/** An edge taken, with the turn that it began, if it began one. */
+export type HopRow = Stamped<"hop", { via: Exclude<Via, "entry">; from: string; to: string; turn: number | null }>;
 export type MemoryRow = Stamped<"memory", { scope: MemoryScope; key: string; value: string | null }>;
 export type FindingRow = Stamped<
   "finding",

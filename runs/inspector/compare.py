@@ -3,14 +3,17 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import SequenceMatcher, unified_diff
+from difflib import SequenceMatcher
 from itertools import zip_longest
 
+from designer import comparing
 from runs import log
 from runs.models import Run
-from swarmstudio.engine import teamfile
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.state import Turn
+
+# Aligning exactly is cubic at worst. Past this, only nodes that are rare in the paths anchor them.
+MOST_ALIGNED_PAIRS = 300 * 300
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Comparison:
     pairs: list[Pair]
     parting: int | None  # the first turn that another node took
     first_difference: int | None  # the first turn that differs in anything
-    team_changes: list[tuple[str, str]]  # the lines of a diff, each with its kind
+    team_changes: list[comparing.Change]
 
 
 def compare(left: Run, right: Run) -> Comparison:
@@ -86,19 +89,13 @@ def _entry(graph: Graph, turn: Turn) -> Entry:
 
 def _aligned(ours: list[Entry], theirs: list[Entry]) -> Iterator[Pair]:
     """Stretches that went through the same nodes come to lie beside each other."""
-    matcher = SequenceMatcher(None, [entry.node for entry in ours], [entry.node for entry in theirs], autojunk=False)
+    paths = [entry.node for entry in ours], [entry.node for entry in theirs]
+    matcher = SequenceMatcher(None, *paths, autojunk=len(ours) * len(theirs) > MOST_ALIGNED_PAIRS)
     for _, our_start, our_end, their_start, their_end in matcher.get_opcodes():
         yield from (Pair(*both) for both in zip_longest(ours[our_start:our_end], theirs[their_start:their_end]))
 
 
-def _team_changes(left: Run, right: Run) -> list[tuple[str, str]]:
-    lines = list(unified_diff(_team_lines(left), _team_lines(right), lineterm=""))[2:]
-    kinds = {"+": "added", "-": "removed", "@": "gap", " ": "kept"}
-    return [(kinds[line[0]], "…" if line[0] == "@" else line) for line in lines]
-
-
-def _team_lines(run: Run) -> list[str]:
+def _team_changes(left: Run, right: Run) -> list[comparing.Change]:
     """Where the nodes stand on the canvas changes no run."""
-    document = json.loads(run.version.document)
-    document.pop("layout", None)
-    return teamfile.dump(document).splitlines()
+    found = comparing.changes(json.loads(left.version.document), json.loads(right.version.document))
+    return [change for change in found if change.verb != "moved"]

@@ -14,7 +14,7 @@ from runs.models import Run
 from runs.representation import run_json
 from swarmstudio.engine import report
 from swarmstudio.engine.graph import Graph, join_path
-from swarmstudio.engine.spec import END, EdgeKind
+from swarmstudio.engine.spec import EdgeKind
 from swarmstudio.engine.state import State
 
 LISTED_TURNS = 6
@@ -50,12 +50,12 @@ def _overlay(graph: Graph, state: State) -> Overlay:
         if hop.kind != "return" and hop.source in graph.nodes and hop.target in graph.nodes:
             taken[hop.source, hop.target, "handoff" if hop.kind == "fork" else hop.kind].append(hop.turn)
     drawn = [
-        (join_path(level.path, edge.source), join_path(level.path, edge.to), edge.kind)
+        (source := join_path(level.path, edge.source), graph.target(source, edge), edge.kind)
         for level in graph.levels.values()
         for edge in level.team.edges
-        if edge.to != END
     ]
     edges = dict.fromkeys(drawn, EdgeMark(unused=True))
+    edges |= {(*way_out, "flow"): EdgeMark(weight=times) for way_out, times in Counter(state.exits).items()}
     edges |= {key: EdgeMark(weight=len(turns), label=_listed(turns)) for key, turns in taken.items()}
     turns = Counter(state.node_history)
     nodes = {path: _node_mark(turns[path]) for path in graph.nodes if path not in graph.levels}

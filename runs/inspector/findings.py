@@ -4,7 +4,6 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from typing import Literal
 
 from swarmstudio.engine.graph import Graph, name_of
@@ -27,9 +26,9 @@ TITLES: dict[Kind, str] = {
 # Draft, objection, revision, acceptance is four turns and is how a team should argue.
 RALLY = 5
 FAILURES_IN_A_ROW = 2
-ALIKE = 0.75
+ALIKE = 0.75  # the share of their words that two texts have in common
 FEWEST_WORDS = 6
-COMPARED_WORDS = 120
+COMPARED_LENGTH = 1000
 COMPARED_OBJECTIONS = 3
 # A handoff message this long is work in itself.
 BRIEFING_LENGTH = 300
@@ -71,7 +70,7 @@ class Detector:
         self._state = state
         self._first_turns: dict[str, int] = {}
         self._rallies: dict[int, tuple[int, tuple[int, ...]]] = {}  # by last turn: its length, and its turns
-        self._objections: dict[str, deque[tuple[int, list[list[str]]]]] = defaultdict(
+        self._objections: dict[str, deque[tuple[int, list[frozenset[str]]]]] = defaultdict(
             lambda: deque(maxlen=COMPARED_OBJECTIONS)
         )
         self._failures: dict[str, tuple[int, tuple[int, ...]]] = {}
@@ -139,12 +138,13 @@ class Detector:
     def _repeated_objection(self, turn: Turn) -> Iterator[Finding]:
         if not self._sends_back(turn):
             return
-        said = [text for text in (_handoff_message(turn), turn.text) if len(_words(text)) >= FEWEST_WORDS]
+        texts = _handoff_message(turn), turn.text
+        said = {text: words for text in texts if len(words := _words(text)) >= FEWEST_WORDS}
         earlier = self._objections[turn.node]
         repeats = [
-            (number, text) for number, old in earlier for text in said if any(_alike(_words(text), o) for o in old)
+            (number, text) for number, old in earlier for text in said if any(_alike(said[text], o) for o in old)
         ]
-        earlier.append((turn.number, [_words(text) for text in said]))
+        earlier.append((turn.number, list(said.values())))
         if repeats:
             number, text = repeats[-1]
             self._note("repeated_objection", turn.node, number)
@@ -217,10 +217,9 @@ def _handoff_message(turn: Turn) -> str:
     return str(turn.handoff.arguments.get("message", "")) if turn.handoff else ""
 
 
-def _words(text: str) -> list[str]:
-    return _WORD.findall(text[: 12 * COMPARED_WORDS].casefold())[:COMPARED_WORDS]
+def _words(text: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(text[:COMPARED_LENGTH].casefold()))
 
 
-def _alike(words: list[str], others: list[str]) -> bool:
-    matcher = SequenceMatcher(None, words, others, autojunk=False)
-    return matcher.quick_ratio() >= ALIKE and matcher.ratio() >= ALIKE
+def _alike(words: frozenset[str], others: frozenset[str]) -> bool:
+    return 2 * len(words & others) >= ALIKE * (len(words) + len(others))

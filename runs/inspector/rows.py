@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from runs.inspector.findings import Finding
-from swarmstudio.engine.events import Json
-from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.events import Flowed, Json
+from swarmstudio.engine.graph import Graph, join_path, level_of
+from swarmstudio.engine.spec import END
 from swarmstudio.engine.state import Scope, State, Totals, Turn
 
 Row = Json
@@ -116,6 +117,13 @@ def hop_rows(state: State, index: int) -> Iterator[Row]:
     for source in sources:
         ends = {"from": source, "to": hop.target}
         yield {"kind": "hop", "id": f"hop:{index}:{source}", "via": hop.kind, **ends, "turn": hop.turn}
+
+
+def exit_rows(event: Flowed) -> Iterator[Row]:
+    """Flow edges that began no turn: to END, or back to a delegate's caller."""
+    for target in event.exits:
+        ends = {"from": event.source, "to": join_path(level_of(event.source), END) if target == END else target}
+        yield {"kind": "hop", "id": f"exit:{event.seq}:{target}", "via": "flow", **ends, "turn": None}
 
 
 def memory_row(scope: str, key: str, value: str | None) -> Row:

@@ -116,6 +116,8 @@ class View:
                 yield rows.progress_row(turn)
                 yield self._node(turn.node)
                 yield from map(rows.finding_row, self._detector.after_turn(turn))
+            case ev.Flowed():
+                yield from rows.exit_rows(event)
             case ev.RunEnded():
                 yield from self._counts(0)
                 yield from map(rows.finding_row, self._detector.after_run())

@@ -19,7 +19,7 @@ def shared_area(a, b):
 def test_every_node_has_a_place_of_its_own_inside_its_team(template):
     graph = Graph(teamfile.parse(template.document))
     placed = {shape.path: shape for shape in shapes(graph)}
-    assert placed.keys() == graph.nodes.keys()
+    assert {path for path, shape in placed.items() if shape.kind != "end"} == graph.nodes.keys()
     for a, b in combinations(placed.values(), 2):
         if level_of(a.path) == level_of(b.path):
             assert shared_area(a, b) == 0

@@ -89,7 +89,8 @@ def test_compare_aligns_the_paths_and_names_where_they_part(played, client, stra
     assert (comparison.parting, comparison.first_difference) == (3, 2)
     aligned = [tuple(entry and entry.node for entry in pair.entries) for pair in comparison.pairs]
     assert aligned == [("a", "a"), ("b", "b"), ("c", None), ("d", "d")]
-    assert [line[1:].strip() for kind, line in comparison.team_changes if kind == "added"] == ["prompt: Skip c."]
+    assert [change.where for change in comparison.team_changes] == [("b", "prompt")]
+    assert "<ins>Skip" in found.text
     others = run_now(stranger, team("a"), model="dry-run")
     assert client.get(f"/runs/{left.id}/compare/?with={others.id}").status_code == 404
 

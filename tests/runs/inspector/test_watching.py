@@ -36,7 +36,7 @@ def test_a_run_streams_in_and_every_tab_agrees_with_the_finished_page(watch, pag
     assert "60 tokens · $0.0800" in seen[0]
 
 
-def test_a_lost_socket_catches_up_with_nothing_missing_or_doubled(watch, page, model):
+def test_a_lost_socket_catches_up_with_nothing_missing_or_doubled(watch, page, console_errors):
     page.add_init_script(
         "window.WebSocket = class extends WebSocket { constructor(url) { super(url); window.socket = this; } }"
     )
@@ -50,6 +50,7 @@ def test_a_lost_socket_catches_up_with_nothing_missing_or_doubled(watch, page, m
     last.wait_for_caller()
     page.context.set_offline(False)
     expect(page.locator(".writing")).to_have_text("Three four")
+    console_errors[:] = [error for error in console_errors if "ERR_INTERNET_DISCONNECTED" not in error]
     with page.expect_websocket() as reopened:
         page.evaluate("socket.close()")
     reopened.value.wait_for_event("framereceived")
