@@ -41,7 +41,9 @@ export async function ask<Answer>(url: string, body?: Mapping): Promise<Answer> 
   if (answer?.error) throw new Refusal(answer.error.message, answer.error.code, answer.error.url);
   if (response.status === 404) throw new Refusal("This team was deleted, or is no longer yours to change.", "gone");
   if (response.status === 403) await renewCsrfToken();
-  throw new Refusal(`The studio answered ${response.status} ${response.statusText}.`, "failed");
+  // These come from a proxy that lost the studio.
+  const code = response.status >= 502 ? "unreachable" : "failed";
+  throw new Refusal(`The studio answered ${response.status} ${response.statusText}.`, code);
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

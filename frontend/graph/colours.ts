@@ -1,4 +1,4 @@
 const COLOURS = 10;
 
-/** The class that sets `--agent` for the node at this position among its level's nodes. */
-export const colourClass = (position: number): string => `agent-${Math.max(position, 0) % COLOURS}`;
+/** The class that sets `--agent` for the node at this position among all of a team's nodes, depth first. */
+export const colourClass = (position: number): string => `agent-${position % COLOURS}`;

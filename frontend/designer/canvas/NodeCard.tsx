@@ -1,6 +1,6 @@
 import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
 import { memo } from "react";
-import { colourClass } from "../../graph/colours";
+import { colourOf } from "../document/colouring";
 import { END, entryOf, kindOf, type Level, nodePlace, nodesOf, pathOf, teamAt, toolsAt } from "../document/team";
 import { asList, asMapping, asText, getIn, type Mapping } from "../document/value";
 import { page } from "../page";
@@ -36,18 +36,19 @@ function facts(draft: Mapping, level: Level, name: string): string {
   return [node.get("join") === true && "joins branches", ...ofKind].filter(Boolean).join(" · ");
 }
 
-function Box({ name, position, level }: Card["data"]) {
+function Box({ name, level }: Card["data"]) {
   const place = nodePlace(level, name);
   const path = pathOf(level, name);
   const node = asMapping(useValue(place));
   const isEntry = editor.use(({ draft }) => entryOf(teamAt(draft, level)) === name);
   const summary = editor.use(({ draft }) => facts(draft, level, name));
+  const colour = editor.use(({ draft }) => colourOf(draft, path));
   const severity = useSeverity(place);
   const isActive = trail.use(({ active }) => active.has(path));
   const turns = trail.use((state) => state.turns.get(path));
   const about = ["description", "role", "prompt", "task"].map((key) => asText(node.get(key))).find(Boolean);
   return (
-    <div className={`box ${kindOf(node)} ${colourClass(position)}${isActive ? " active" : ""}`} data-node={name}>
+    <div className={`box ${kindOf(node)} ${colour}${isActive ? " active" : ""}`} data-node={name}>
       <div className="box-title">
         <span className="dot" />
         <b dir="auto">{name}</b>

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { colourClass } from "../../graph/colours";
-import { nodesOf, teamAt } from "../document/team";
+import { colourOf } from "../document/colouring";
+import { pathOf } from "../document/team";
 import { editor } from "../state/editor";
 
 /** The side panel's head and scrolling body. */
@@ -21,6 +21,6 @@ export function Pane({ title, actions, children }: { title: ReactNode; actions?:
 
 /** The colour of a node of the level on show. */
 export function Dot({ name }: { name: string }) {
-  const position = editor.use(({ draft, level }) => [...nodesOf(teamAt(draft, level)).keys()].indexOf(name));
-  return <span className={position < 0 ? "dot" : `dot ${colourClass(position)}`} />;
+  const colour = editor.use(({ draft, level }) => colourOf(draft, pathOf(level, name)));
+  return <span className={`dot ${colour}`} />;
 }

@@ -1,6 +1,7 @@
 import { useEffect, useState } from "react";
 import { mapping } from "../document/value";
 import { Dialog } from "../fields/Dialog";
+import { Message } from "../fields/Problems";
 import { page } from "../page";
 import { ask, messageOf } from "../server";
 import { editor } from "../state/editor";
@@ -47,7 +48,13 @@ function Fetched({ path }: { path: string }) {
     ask<Shown>(`${page.url}preview/`, body).then(setResult, (error) => setResult(messageOf(error)));
   }, [path]);
   if (result === undefined) return <p className="muted">Putting it together…</p>;
-  return typeof result === "string" ? <p className="notice danger">{result}</p> : <Parts {...result} />;
+  return typeof result === "string" ? (
+    <p className="notice danger">
+      <Message text={result} />
+    </p>
+  ) : (
+    <Parts {...result} />
+  );
 }
 
 export function PreviewLink({ path }: { path: string }) {

@@ -21,6 +21,7 @@ let stored = { draft: editor.get().draft, revision: page.revision };
 let timer: number | undefined;
 let waitingSince: number | undefined;
 let failures = 0;
+let unanswered: Mapping | undefined;
 let queue: Promise<unknown> = Promise.resolve();
 
 const isSaved = (): boolean => saving.get().status === "saved";
@@ -48,15 +49,21 @@ function noteFailure(error: unknown): void {
   if (!conflict) saveIn(RETRY_MS[Math.min(failures++, RETRY_MS.length - 1)] as number);
 }
 
-async function saveOnce(): Promise<void> {
-  const { draft } = editor.get();
-  if (isSaved() || saving.get().status === "conflict") return;
+async function send(draft: Mapping): Promise<void> {
+  unanswered = undefined;
   try {
     const { revision } = await ask<StoredDraft>(DRAFT_URL, mapping({ revision: stored.revision, document: draft }));
     noteStored(draft, revision);
   } catch (error) {
+    if (error instanceof Refusal && error.code === "unreachable") unanswered = draft;
     noteFailure(error);
   }
+}
+
+async function saveOnce(): Promise<void> {
+  // A save whose answer was lost may have been stored, and a newer one would then conflict with it.
+  if (unanswered) await send(unanswered);
+  if (!unanswered && !isSaved() && saving.get().status !== "conflict") await send(editor.get().draft);
 }
 
 /** Whether the draft, as it was at the call, is now on the server. */
