@@ -15,7 +15,7 @@ def stored_in(folder: Path) -> str:
         with FileLock(folder / "secret_key.lock"):
             if not path.exists():
                 write(path, secrets.token_urlsafe(48))
-    return path.read_text(encoding="utf-8").strip()
+    return path.read_text(encoding="utf-8-sig").strip()
 
 
 def write(path: Path, key: str) -> None:

@@ -1,11 +1,13 @@
 """Changes to who has an account and who is an admin."""
 
+from contextlib import suppress
+
 from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import ManyToOneRel, QuerySet
 
 from swarmstudio.errors import Refused
@@ -88,7 +90,9 @@ def _take_over_placeholder(admin: User) -> None:
         return
     for relation in User._meta.get_fields(include_hidden=True):
         if isinstance(relation, ManyToOneRel):
-            column = relation.field.name
-            relation.field.model._base_manager.filter(**{column: placeholder}).update(**{column: admin})
+            rows = relation.field.model._base_manager.filter(**{relation.field.name: placeholder})
+            # A user who was promoted may have their own of what there is one of, such as a month's spend.
+            with suppress(IntegrityError), transaction.atomic():
+                rows.update(**{relation.field.name: admin})
     # The row stays, since a run in some terminal may still be writing under it.
     User.objects.filter(pk=placeholder.pk).update(is_active=False, is_staff=False)

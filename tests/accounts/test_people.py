@@ -2,6 +2,7 @@ import pytest
 from django.contrib.auth.models import User
 
 from designer.models import Team
+from runs.models import Spend
 from swarmstudio.accounts import links, people, tokens
 from swarmstudio.errors import Refused
 
@@ -58,6 +59,15 @@ def test_what_was_made_before_any_admin_goes_to_the_first_one(client, db, make_a
     assert team.owner.username == "chief"
     assert people.first_admin() == team.owner
     assert list(people.everyone()) == [team.owner]
+
+
+def test_a_promoted_user_takes_over_beside_what_they_already_have(owner):
+    placeholder = people.first_admin()
+    Team.objects.create(owner=placeholder, name="Early")
+    for user in (owner, placeholder):
+        Spend.objects.create(user=user, month="2020-05-01")
+    people.ensure("owner", admin=True)
+    assert Team.objects.get().owner == owner
 
 
 @pytest.mark.parametrize("name", ["", "two words", "x" * 151, people.PLACEHOLDER, "bad\udcff"])
