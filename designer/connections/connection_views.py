@@ -132,7 +132,7 @@ def _listed(connection: Connection) -> dict[str, object]:
     return {
         "connection": connection,
         "models": [
-            (model, f"{connection.name}/{model}", prices.rates(set_prices.get(model, set_prices.get("")), url, model))
+            (f"{connection.name}/{model}", prices.rates(set_prices.get(model, set_prices.get("")), url, model))
             for model in connection.listed
         ],
         "default": DefaultModel.objects.filter(user=None).values_list("name", flat=True).first(),

@@ -19,6 +19,9 @@ from swarmstudio.engine.ports import AssistantMessage, Offer, Prompt, ToolCall
 from swarmstudio.engine.spec import Schema
 from swarmstudio.providers import written_calls
 
+# Characters. Unbounded, a small model writes its handoff's message until it is cut off, and the handoff is lost.
+MAX_MESSAGE = 300
+
 _DECODER = json.JSONDecoder(strict=False)
 _ACTION = re.compile(r'\{\s*"action"\s*:\s*"([^"]*)"')
 _TEXT = {"type": "string"}
@@ -38,7 +41,7 @@ def side_by_side(offers: Sequence[Offer]) -> list[Offer]:
 def schema(prompt: Prompt) -> Schema:
     definitions: Schema = {}
     calls = {
-        offer.name: {"action": {"enum": [offer.name]}, "arguments": _nested(_closed(offer.parameters), definitions)}
+        offer.name: {"action": {"enum": [offer.name]}, "arguments": _nested(_closed(offer), definitions)}
         for offer in prompt.offers
     }
     if together := side_by_side(prompt.offers):
@@ -61,8 +64,12 @@ def _object(properties: Schema) -> Schema:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def _closed(parameters: Schema) -> Schema:
-    return {"type": "object", "properties": {}, "additionalProperties": False, **parameters}
+def _closed(offer: Offer) -> Schema:
+    closed: Schema = {"type": "object", "properties": {}, "additionalProperties": False, **offer.parameters}
+    if offer.kind == "handoff":
+        message = {"maxLength": MAX_MESSAGE} | closed["properties"]["message"]
+        closed["properties"] = closed["properties"] | {"message": message}
+    return closed
 
 
 def _nested(inner: Schema, definitions: Schema) -> Schema:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from swarmstudio.engine.events import Mode
 from swarmstudio.engine.ports import AssistantMessage, Message, Offer, Prompt, ToolMessage, UserMessage
@@ -30,7 +31,7 @@ def _in_best_mode(prompt: Prompt, chat: Chat, facts: Facts, refused: set[str]) -
         mode: Mode = "prompt" if lessons.SCHEMAS in refused else "schema"
         return mode, replace(chat, messages=messages, schema=_allowed(prompt.output_schema, refused))
     if schema := _allowed(envelope.schema(prompt), refused):
-        messages = _as_text(prompt.messages, lambda message: envelope.write(message, prompt.offers))
+        messages = _as_text(prompt.messages, lambda message: envelope.write(message, prompt.offers), _cue(prompt))
         return "schema", replace(chat, system=_schema_system(prompt), messages=messages, schema=schema)
     return "prompt", replace(chat, system=_prompt_system(prompt), messages=_as_text(prompt.messages, _with_tags))
 
@@ -51,6 +52,12 @@ def _schema_system(prompt: Prompt) -> str:
     if envelope.side_by_side(prompt.offers):
         lines.append('To ask several teammates at once, list the other actions in "also".')
     return "\n".join(lines)
+
+
+def _cue(prompt: Prompt) -> str:
+    """Follows results. Without it, a small model copies its last action until the turn runs out of calls."""
+    answer = envelope.answer_action(prompt.offers)
+    return "" if prompt.must_call else f'Your next "action" is "{answer}", unless something else is still needed.'
 
 
 def _prompt_system(prompt: Prompt) -> str:
@@ -81,17 +88,18 @@ def _with_tags(message: AssistantMessage) -> str:
     return "\n".join(filter(None, [message.text, *map(written_calls.write, message.calls)]))
 
 
-def _as_text(messages: Sequence[Message], write: Callable[[AssistantMessage], str]) -> list[Message]:
+def _as_text(messages: Sequence[Message], write: Callable[[AssistantMessage], str], cue: str = "") -> list[Message]:
     """The history for a chat template that knows only a user and an assistant, who take turns."""
     plain: list[Message] = []
-    for message in messages:
-        if isinstance(message, AssistantMessage):
-            plain.append(AssistantMessage(write(message)))
-            continue
-        text = f"Result of {message.name}:\n{message.text}" if isinstance(message, ToolMessage) else message.text
-        if plain and isinstance(plain[-1], UserMessage):
-            text = f"{plain.pop().text}\n\n{text}"
-        plain.append(UserMessage(text))
+    results: list[str] = []
+    for message, following in pairwise([*messages, None]):
+        if isinstance(message, ToolMessage):
+            results.append(f"Result of {message.name}:\n{message.text}")
+            if not isinstance(following, ToolMessage):
+                plain.append(UserMessage("\n\n".join(filter(None, [*results, cue]))))
+                results = []
+        elif message:
+            plain.append(AssistantMessage(write(message)) if isinstance(message, AssistantMessage) else message)
     return plain
 
 

@@ -50,7 +50,9 @@ def ollama(tmp_path_factory):
     env = os.environ | {"HOME": str(home), "OLLAMA_HOST": url, "OLLAMA_NO_CLOUD": "1"}
     (home / "Modelfile").write_text(MODELFILE.format(weights=FOLDER / "smollm2", threads=THREADS))
     with serving([binary, "serve"], f"{url}/api/version", home / "log", env):
-        subprocess.run([binary, "create", "smollm2"], cwd=home, env=env, check=True, capture_output=True)
+        # At 16 bits, a llama.cpp built for any CPU is several times slower.
+        create = [binary, "create", "smollm2", "--quantize", "q8_0"]
+        subprocess.run(create, cwd=home, env=env, check=True, capture_output=True)
         yield ModelSetup(connection="ollama", provider="ollama", url=url, model="smollm2")
 
 

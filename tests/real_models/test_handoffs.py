@@ -50,6 +50,7 @@ async def test_nineteen_of_twenty_runs_end_without_a_model_or_parsing_error(real
         tally.update(clean=not went_wrong(run), handed_off=route is not None, right_route=route == wanted)
         tally.update(calls=len(run.of("model_called")), invalid_calls=run.notices.count("invalid_call"))
         reasons[run.summary.reason] += 1
+        print(f"\n{task} {' > '.join(run.summary.node_history)}: {run.summary.reason} {run.notices or ''}", end="")
         assert {event.mode for event in run.of("model_called")} == {"schema"}
 
     print(f"\n{slug} on {real.connection}, {RUNS} runs: {dict(+tally)}; ended with {dict(reasons)}")

@@ -112,10 +112,10 @@ def test_a_connection_from_the_environment_is_tested_and_limited_but_not_moved(a
 
 def test_a_price_is_set_shown_and_removed(admin, model_server):
     model_server.connect()
-    assert "unknown</span>" in admin.get(PAGE).text
+    assert "Price unknown" in admin.get(PAGE).text
     assert admin.post(f"{PAGE}prices/", {"input": "nan", "output": "-1"}).status_code == 400
 
-    assert "0.150 / 2" in admin.post(f"{PAGE}prices/", {"input": "0.15", "output": "2"}, follow=True).text
+    assert "$0.150 in, $2 out" in admin.post(f"{PAGE}prices/", {"input": "0.15", "output": "2"}, follow=True).text
 
     admin.post(f"{PAGE}prices/{Price.objects.get().id}/delete/")
     assert catalog.resolve("mock/test-model").price is None

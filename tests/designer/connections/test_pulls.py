@@ -39,7 +39,7 @@ def test_an_admin_connects_ollama_and_pulls_a_model(studio, page, staff, model_s
     model_server.models = ["tiny:latest"]
     gate.release()
 
-    expect(page.get_by_role("row", name="ollama/tiny:latest")).to_contain_text("Default")
+    expect(page.get_by_role("listitem").filter(has_text="ollama/tiny:latest")).to_contain_text("Default")
     expect(page.get_by_role("progressbar")).to_have_count(0)
 
 
