@@ -12,42 +12,56 @@ from benchmarks.rig.ring_server import WORDS
 from benchmarks.rig.studio import Rig, megabytes, rig
 
 PACE_MS = 50
+RAMP_SECONDS = 9
 TURN_SECONDS = WORDS * PACE_MS / 1000
 
 
-async def delays(studio: Rig, run: str, frames: list[tuple[int, float]]) -> list[float]:
-    """From the moment each handoff was made, which is before it is stored, until its viewer had it."""
+async def delays(studio: Rig, run: str, frames: list[tuple[int, float]]) -> list[tuple[float, float]]:
+    """When each handoff was made, which is before it is stored, and the milliseconds until its viewer had it."""
     found, seqs, after = [], [seq for seq, _ in frames], 0
     while page := (await studio.call("GET", f"/runs/{run}/events?after={after}"))["events"]:
         after = page[-1]["seq"]
         for event in page:
             if event["type"] == "handoff":
                 came = frames[bisect.bisect_left(seqs, event["seq"])][1]
-                found.append(1000 * (came - datetime.fromisoformat(event["at"]).timestamp()))
+                made = datetime.fromisoformat(event["at"]).timestamp()
+                found.append((made, 1000 * (came - made)))
     return found
+
+
+def spread(found: list[float]) -> str:
+    if len(found) < 2:
+        return "none"
+    p50, p99 = statistics.median(found), statistics.quantiles(found, n=100, method="inclusive")[98]
+    return f"median {p50:.0f} ms, p99 {p99:.0f} ms, most {max(found):.0f} ms, of {len(found)}"
+
+
+async def join(studio: Rig, delay: float, handoffs: int, as_a_page: bool) -> tuple[str, list[tuple[int, float]]]:
+    await asyncio.sleep(delay)
+    run = await studio.start(handoffs, PACE_MS)
+    return run, await studio.watch(run, as_a_page)
 
 
 async def measure(runs: int, handoffs: int, as_a_page: bool) -> None:
     async with rig() as studio:
-        viewers, peak = {}, 0.0
-        began, cpu = time.monotonic(), studio.cpu_seconds()
-        for number in range(runs):
-            await asyncio.sleep(began + number * TURN_SECONDS / runs - time.monotonic())
-            run = await studio.start(handoffs, PACE_MS)
-            viewers[run] = asyncio.create_task(studio.watch(run, as_a_page))
-        ramp = time.monotonic() - began
-        while (await asyncio.wait(viewers.values(), timeout=0.5))[1]:
-            peak = max(peak, megabytes(studio.studio))
-        cores = (studio.cpu_seconds() - cpu) / (time.monotonic() - began)
-        seconds = [(await studio.finished(run, handoffs))["seconds"] for run in viewers]
-        late = sorted(
-            [delay for run, viewer in viewers.items() for delay in await delays(studio, run, viewer.result())]
-        )
-    print(f"{runs} runs, started over {ramp:.1f} s (load {os.getloadavg()[0]:.1f})")
+        viewers = [asyncio.create_task(join(studio, n * RAMP_SECONDS / runs, handoffs, as_a_page)) for n in range(runs)]
+        readings = []
+        while (await asyncio.wait(viewers, timeout=0.5))[1]:
+            readings.append((time.time(), studio.cpu_seconds(), megabytes(studio.studio)))
+        frames = dict(viewer.result() for viewer in viewers)
+        seconds = [(await studio.finished(run, handoffs))["seconds"] for run in frames]
+        late = [delay for run in frames for delay in await delays(studio, run, frames[run])]
+    full_from, full_to = max(seen[0][1] for seen in frames.values()), min(seen[-1][1] for seen in frames.values())
+    full = [reading for reading in readings if full_from < reading[0] < full_to]
+    print(f"{runs} runs (load {os.getloadavg()[0]:.1f}); peak memory {max(memory for *_, memory in readings):.0f} MB")
     print(f"  the model alone takes {TURN_SECONDS * (handoffs + 1):.1f} s a run; the slowest took {max(seconds):.1f} s")
-    print(f"  peak memory {peak:.0f} MB; {cores:.2f} cores")
-    p50, p99 = statistics.median(late), statistics.quantiles(late, n=100)[98]
-    print(f"  handoff to viewer, of {len(late)}: median {p50:.0f} ms, p99 {p99:.0f} ms, most {late[-1]:.0f} ms")
+    print(f"  handoff to viewer, from first to last: {spread([delay for _, delay in late])}")
+    if len(full) < 2:
+        print("  the runs were never all going at once, so the target was not tried")
+        return
+    cores = (full[-1][1] - full[0][1]) / (full[-1][0] - full[0][0])
+    print(f"  all were going at once for {full_to - full_from:.0f} s, on {cores:.2f} cores")
+    print(f"  handoff to viewer, in that time: {spread([delay for made, delay in late if full_from < made < full_to])}")
 
 
 if __name__ == "__main__":

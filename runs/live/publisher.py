@@ -14,6 +14,9 @@ from swarmstudio.engine.ports import Channel
 from swarmstudio.engine.text import storable
 
 TEXT_SECONDS = 0.05
+# A batch costs a frame for each viewer, so a crowded worker sends fewer and larger ones.
+TEXT_SECONDS_A_RUN = 0.001
+LONGEST_TEXT_SECONDS = 0.15
 # However fast runs go, hubs get no more than one bundle in this time.
 PAUSE_SECONDS = 0.01
 # Hubs repeat themselves much more often than this, so one that is silent for so long is gone.
@@ -109,7 +112,8 @@ class Publisher(Audience):
 
     def note_text(self, broadcast: _Broadcast) -> None:
         if not self._streaming:
-            asyncio.get_running_loop().call_later(TEXT_SECONDS, self._post_texts)
+            seconds = min(max(TEXT_SECONDS, TEXT_SECONDS_A_RUN * len(self.runs)), LONGEST_TEXT_SECONDS)
+            asyncio.get_running_loop().call_later(seconds, self._post_texts)
         self._streaming.add(broadcast)
 
     def _post_texts(self) -> None:

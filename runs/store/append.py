@@ -1,6 +1,7 @@
 """Adding events to a run, with all that follows from them. The caller holds the transaction.
 
-Every step of every run passes through here, so the two statements that each append needs are plain SQL.
+Every step of every run passes through here, so the usual statements are plain SQL: the ORM would take longer to
+write them than the database takes to run them.
 """
 
 from collections.abc import Sequence
@@ -9,7 +10,6 @@ from enum import Enum, auto
 from typing import Any
 
 from django.db import connection
-from django.db.backends.utils import CursorWrapper
 
 from runs import memory, spend
 from runs.models import EventRow, Lease, Order, Place, Run, Tag
@@ -18,7 +18,9 @@ from swarmstudio.engine import events as engine
 from swarmstudio.engine.events import Event, dump
 
 _ADVANCE = "UPDATE runs_lease SET seq = %s, losses = losses * %s WHERE run_id = %s AND epoch = %s AND seq = %s"
-_INSERT = "INSERT INTO runs_eventrow (run_id, seq, type, body) VALUES "
+_EVENTS = "INSERT INTO runs_eventrow (run_id, seq, type, body) VALUES {}"
+_TAGS = "INSERT INTO runs_tag (run_id, kind, value) VALUES {} ON CONFLICT DO NOTHING"
+_SUMMARY = "UPDATE runs_run SET {} WHERE id = %s"
 _ROWS_A_STATEMENT = 200
 
 # Work that a worker taking over would not have to do again.
@@ -49,15 +51,13 @@ class Append:
 
 def write(append: Append) -> Outcome:
     run, seq = append.run, append.after + len(append.events)
-    with connection.cursor() as cursor:
-        cursor.execute(_ADVANCE, [seq, int(not append.progress), run.id.hex, append.epoch, append.after])
-        if not cursor.rowcount:
-            raise LeaseLost
-        _insert(cursor, run, append.events, append.lines)
+    if not _execute(_ADVANCE, [seq, int(not append.progress), run.id.hex, append.epoch, append.after]):
+        raise LeaseLost
+    _insert_events(run, append.events, append.lines)
     for event in append.events:
         _follow(run, event)
     if append.summary:
-        Run.objects.filter(id=run.id).update(**append.summary)
+        _update(run, append.summary)
     tag(run, append.tags)
     return _settle(append)
 
@@ -77,23 +77,36 @@ def was_written(append: Append) -> Outcome | None:
 
 def begin(run: Run, events: Sequence[Event]) -> None:
     """Store the events that a new run starts from. Nobody pays again for those that a fork copied."""
-    with connection.cursor() as cursor:
-        _insert(cursor, run, events, [dump(event) for event in events])
+    _insert_events(run, events, [dump(event) for event in events])
     Lease.objects.create(run_id=run.id, seq=len(events))
 
 
 def tag(run: Run, tags: Sequence[tuple[str, str]]) -> None:
-    if tags:
-        rows = [Tag(run_id=run.id, kind=kind, value=value[: Tag.LENGTH]) for kind, value in tags]
-        Tag.objects.bulk_create(rows, ignore_conflicts=True)
+    _insert(_TAGS, [(run.id.hex, str(kind), value[: Tag.LENGTH]) for kind, value in tags])
 
 
-def _insert(cursor: CursorWrapper, run: Run, events: Sequence[Event], lines: Sequence[str]) -> None:
-    rows = [(run.id.hex, event.seq, event.type, line) for event, line in zip(events, lines, strict=True)]
+def _insert_events(run: Run, events: Sequence[Event], lines: Sequence[str]) -> None:
+    _insert(_EVENTS, [(run.id.hex, event.seq, event.type, line) for event, line in zip(events, lines, strict=True)])
+
+
+def _insert(statement: str, rows: Sequence[tuple[str | int, ...]]) -> None:
     # Not executemany: each statement gives up the interpreter's lock, which a busy loop is slow to give back.
     for start in range(0, len(rows), _ROWS_A_STATEMENT):
         some = rows[start : start + _ROWS_A_STATEMENT]
-        cursor.execute(_INSERT + ", ".join(["(%s, %s, %s, %s)"] * len(some)), [value for row in some for value in row])
+        places = ", ".join([f"({', '.join(['%s'] * len(some[0]))})"] * len(some))
+        _execute(statement.format(places), [value for row in some for value in row])
+
+
+def _update(run: Run, columns: dict[str, Any]) -> None:
+    fields = {field.name: field for field in Run._meta.concrete_fields}
+    values = [fields[name].get_db_prep_save(value, connection) for name, value in columns.items()]
+    _execute(_SUMMARY.format(", ".join(f'"{name}" = %s' for name in columns)), [*values, run.id.hex])
+
+
+def _execute(statement: str, values: list[Any]) -> int:
+    with connection.cursor() as cursor:
+        cursor.execute(statement, values)
+        return int(cursor.rowcount)
 
 
 def _follow(run: Run, event: Event) -> None:

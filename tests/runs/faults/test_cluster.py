@@ -181,5 +181,6 @@ def test_a_run_that_kills_its_workers_is_lost_and_its_neighbour_is_not(trial, mo
     wait_for(lambda: trial.has_ended(poison))
     assert trial.run(poison)["reason"] == "worker_lost"
     del trial.runs[poison]
+    model_server.requests[:] = [seen for seen in model_server.requests if "poison" not in seen.text]
     trial.check(cut_off_at_most=4)
     assert sum(event["type"] == "run_resumed" for event in trial.events(neighbour)) > 1
