@@ -20,12 +20,13 @@ from swarmstudio.errors import Refused
 @require_http_methods(["GET", "POST"])
 def choose(request: UserRequest) -> HttpResponse:
     form = SourceForm(request.POST, request.FILES) if request.method == "POST" else SourceForm()
+    faults: list[SafeString] = []
     if form.is_valid():
         try:
             return _preview(request, convert(form.contents()))
         except Refused as refused:
-            form.add_error(None, refused.message.splitlines())
-    return render(request, "importers/choose.html", {"form": form})
+            faults = [_with_code(line) for line in refused.message.splitlines()]
+    return render(request, "importers/choose.html", {"form": form, "faults": faults})
 
 
 def _preview(request: UserRequest, imported: Imported) -> HttpResponse:

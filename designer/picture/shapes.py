@@ -54,10 +54,10 @@ def arrow(curve: Curve, kind: str, width: float) -> str:
 
 def group(content: str, title: str, href: str = "", unused: bool = False) -> str:
     """With a tooltip, and as a link if `href` is a path or a web address."""
-    content = f'<g class="{"p-unused" if unused else ""}"><title>{escape(title)}</title>{content}</g>'
+    inside = f'class="{"p-unused" if unused else ""}"><title>{escape(title)}</title>{content}'
     if href.startswith(("/", "#", "http://", "https://")):
-        return f'<a href="{escape(href)}" aria-label="{escape(title)}">{content}</a>'
-    return content
+        return f'<a href="{escape(href)}" {inside}</a>'
+    return f"<g {inside}</g>"
 
 
 def _pair(point: complex) -> str:

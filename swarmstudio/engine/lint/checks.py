@@ -1,6 +1,7 @@
 """Every check, and running them."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any
 
 from swarmstudio.engine import teamfile
@@ -20,6 +21,9 @@ from swarmstudio.engine.lint import (
 from swarmstudio.engine.lint.problems import Fix, Operation, Problem, Setup, error, removing
 from swarmstudio.engine.lint.scope import Check, Scope
 from swarmstudio.engine.teamfile import Document, Fault, TeamFileError
+
+# A file that is wrong all over is answered quickly, and the rest show once these are mended.
+_MOST_OF_A_CHECK = 200
 
 CHECKS: tuple[Check, ...] = (
     names.entry_exists,
@@ -67,7 +71,10 @@ def check(document: Document, setup: Setup | None = None) -> list[Problem]:
     # The graph goes by paths, which mean nothing until every name is sound.
     if unsound := list(names.unsound_names(team, ())):
         return unsound
-    problems = [problem for scope in _scopes(Graph(team), setup) for one in CHECKS for problem in one(scope)]
+    scopes = list(_scopes(Graph(team), setup))
+    problems = [
+        problem for one in CHECKS for problem in islice(chain.from_iterable(map(one, scopes)), _MOST_OF_A_CHECK)
+    ]
     return sorted([*credentials.keys_in(document), *problems], key=lambda problem: problem.severity != "error")
 
 

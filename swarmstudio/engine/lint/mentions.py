@@ -1,10 +1,13 @@
 """Finding teammates' names in a prompt, and telling "hand off to hotel" from "find a hotel"."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 _LOOK_BACK = 120
+_MOST_OF_A_NAME = 30
 _SENTENCE_END = re.compile(r"[.!?;]\s|[。！？；]")
 _SENDS = re.compile(
     r"""
@@ -46,16 +49,27 @@ class Mentions:
 
     def found_in(self, prompt: str) -> Iterator[Mention]:
         text = _words(prompt)
+        counts: Counter[str] = Counter()
         for found in self.pattern.finditer(text) if self.names else ():
             name = self.names[found[0]]
-            before = _SENTENCE_END.split(text[max(0, found.start() - _LOOK_BACK) : found.start()])[-1]
-            sends = _SENDS.search(before)
-            if sends and _FORBIDS.search(before[: sends.start()]):
+            counts[name] += 1
+            if counts[name] > _MOST_OF_A_NAME:
+                continue
+            sends = _sends(text[max(0, found.start() - _LOOK_BACK) : found.start()])
+            if sends is None:
                 continue
             if sends and (is_distinctive(name) or _ENDS_PHRASE.match(text, found.end())):
                 yield Mention(name, sends=True)
             elif is_distinctive(name) and name in prompt:
                 yield Mention(name, sends=False)
+
+
+@lru_cache(maxsize=4096)  # agents often share a passage that lists the whole team
+def _sends(before: str) -> bool | None:
+    """Whether these words pass work to the name after them; None if they forbid that."""
+    sentence = _SENTENCE_END.split(before)[-1]
+    sends = _SENDS.search(sentence)
+    return None if sends and _FORBIDS.search(sentence[: sends.start()]) else sends is not None
 
 
 def _words(text: str) -> str:

@@ -7,9 +7,6 @@ from swarmstudio.engine.lint.scope import Scope
 from swarmstudio.engine.spec import BUILT_IN_TOOLS, END, NestedTeam, NodeOutput, TeamBase, ToolStep
 from swarmstudio.engine.teamfile import Place, closest
 
-# Finding the nearest name is slow, so a file that is wrong all over gets it for the first few only.
-_MOST_GUESSES = 50
-
 
 def unsound_names(team: TeamBase, place: Place) -> Iterator[Problem]:
     if not place and not team.name.strip():
@@ -37,15 +34,11 @@ def entry_exists(scope: Scope) -> Iterator[Problem]:
 
 def edge_ends_exist(scope: Scope) -> Iterator[Problem]:
     nodes = scope.team.nodes
-    dangling = [
-        (name, place, key)
-        for place, edge in scope.edges()
-        for key, name in (("from", edge.source), ("to", edge.to))
-        if name not in nodes and (key, name) != ("to", END)
-    ]
-    for count, (name, place, key) in enumerate(dangling):
-        known = [*nodes, END] if key == "to" else nodes
-        yield _no_node(name, known if count < _MOST_GUESSES else (), (*place, key), removing("Remove the edge", place))
+    for place, edge in scope.edges():
+        if edge.source not in nodes:
+            yield _no_node(edge.source, nodes, (*place, "from"), removing("Remove the edge", place))
+        if edge.to not in nodes and edge.to != END:
+            yield _no_node(edge.to, [*nodes, END], (*place, "to"), removing("Remove the edge", place))
 
 
 def seen_nodes_exist(scope: Scope) -> Iterator[Problem]:
@@ -53,8 +46,7 @@ def seen_nodes_exist(scope: Scope) -> Iterator[Problem]:
         for index, seen in enumerate(agent.sees or ()):
             if not scope.has(seen):
                 place = scope.at("nodes", name, "sees", index)
-                known = scope.team.nodes if index < _MOST_GUESSES else ()
-                yield _no_node(seen, known, place, removing("Remove it", place))
+                yield _no_node(seen, scope.team.nodes, place, removing("Remove it", place))
 
 
 def output_node_exists(scope: Scope) -> Iterator[Problem]:
@@ -67,11 +59,11 @@ def output_node_exists(scope: Scope) -> Iterator[Problem]:
 def tools_exist(scope: Scope) -> Iterator[Problem]:
     known = {*scope.level.tools, *BUILT_IN_TOOLS, *(scope.setup.plugin_tools if scope.setup else ())}
     missing = [(place, tool) for place, tool in tool_uses(scope) if tool not in known]
-    for count, (place, tool) in enumerate(missing):
+    for place, tool in missing:
         message = f"There is no tool called `{tool}` in this team, among the built-in tools or from a plugin."
         if not tool.strip():
             yield error("missing_tool", "Choose a tool.", place)
-        elif count < _MOST_GUESSES and (meant := closest(tool, known)):
+        elif meant := closest(tool, known):
             yield error(
                 "missing_tool", f"{message} Did you mean `{meant}`?", place, setting(f"Use {meant}", place, meant)
             )

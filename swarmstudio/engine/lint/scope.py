@@ -1,7 +1,7 @@
 """What a check looks at: one level of a team."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from swarmstudio.engine.graph import Graph, Level, join_path
@@ -16,6 +16,7 @@ class Scope:
     level: Level
     place: Place  # of this level's team in the document
     setup: Setup | None
+    _reached: dict[object, set[str]] = field(default_factory=dict)
 
     @property
     def team(self) -> TeamBase:
@@ -64,11 +65,14 @@ class Scope:
 
     def reach(self, starts: Iterable[str], *kinds: EdgeKind) -> set[str]:
         """These nodes, and all that edges of the given kinds lead on to."""
-        reached = frontier = set(starts)
-        while frontier:
-            frontier = set().union(*(self.targets(name, *kinds) for name in frontier)) - reached
-            reached = reached | frontier
-        return reached
+        key = frozenset(starts), kinds
+        if key not in self._reached:
+            reached = frontier = set(key[0])
+            while frontier:
+                frontier = set().union(*(self.targets(name, *kinds) for name in frontier)) - reached
+                reached |= frontier
+            self._reached[key] = reached
+        return self._reached[key]
 
     def new_handoff(self, source: str, target: str) -> dict[str, str]:
         return {"from": source, "to": target, "when": self.suggested_when(target)}
