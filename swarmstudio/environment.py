@@ -24,9 +24,12 @@ def text(name: str) -> str:
     if value or not path:
         return value
     try:
-        return Path(path).read_text(encoding="utf-8-sig").strip()
+        value = Path(path).read_text(encoding="utf-8-sig").strip()
     except (OSError, UnicodeDecodeError) as error:
         raise ImproperlyConfigured(f"The file in {name}_FILE cannot be read: {error}") from error
+    if not value:
+        raise ImproperlyConfigured(f"The file in {name}_FILE is empty.")
+    return value
 
 
 def seconds(name: str, default: float) -> float:

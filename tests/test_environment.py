@@ -44,6 +44,9 @@ def test_a_setting_may_come_from_a_file(monkeypatch, tmp_path):
     monkeypatch.setenv("KEY_FILE", str(tmp_path / "key"))
     with pytest.raises(ImproperlyConfigured, match="KEY_FILE cannot be read"):
         environment.text("KEY")
+    (tmp_path / "key").touch()
+    with pytest.raises(ImproperlyConfigured, match="KEY_FILE is empty"):
+        environment.text("KEY")
     (tmp_path / "key").write_text("from the file\r\n")
     assert environment.text("KEY") == "from the file"
     monkeypatch.setenv("KEY", "from the variable")
