@@ -104,10 +104,11 @@ def main(size: int) -> None:
         page.context.add_cookies([{"name": "swarmstudio_session", "value": session, "url": urljoin(url, "/")}])
         began = time.perf_counter()
         page.goto(url)
-        page.locator(".wire-label").last.wait_for()
+        page.locator(".box").last.wait_for()
         opened = time.perf_counter() - began
         print(f"{size} nodes and {len(team['edges'])} labelled edges, all in view, open in {opened:.2f} s")
         page.evaluate(RECORD_FRAMES)
+        page.wait_for_function("() => window.frameTimes.length > 5")
         node, board = page.locator("[data-node=agent_5]").bounding_box(), page.locator(".board").bounding_box()
         assert node and board
         drag(page, "drag", node["x"] + node["width"] / 2, node["y"] + node["height"] / 2)

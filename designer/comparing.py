@@ -74,11 +74,19 @@ def _pieces(same: bool, gone: str, come: str) -> list[Piece]:
 def _team_changes(old: Document, new: Document, where: tuple[str, ...]) -> Iterator[Change]:
     for key, before, after in _differing(old, new):
         if key == "layout":
-            yield Change((*where, key), "moved", [])
+            yield from _moves(before, after, (*where, key))
         elif key in ("nodes", "edges"):
             yield from _member_changes(_members(key, before), _members(key, after), where, key)
         else:
             yield from _value_changes(before, after, (*where, key))
+
+
+def _moves(old: Any, new: Any, where: tuple[str, ...]) -> Iterator[Change]:
+    """A node that has a position on one side only was added, removed or first laid out, and did not move."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        moved = [name for name in new if name in old and old[name] != new[name]]
+        if moved:
+            yield Change(where, "moved", [Piece("same", ", ".join(moved))])
 
 
 def _member_changes(old: Document, new: Document, where: tuple[str, ...], group: str) -> Iterator[Change]:

@@ -53,12 +53,11 @@ function cheapest<T>(choices: readonly T[], cost: (choice: T) => number): T {
   return best;
 }
 
-function crossings(a: Rect, b: Rect, bend: number, boxes: Ground): number {
+function isClear(a: Rect, b: Rect, bend: number, boxes: Ground): boolean {
   const at = arc(a, b, bend);
   const samples = Math.min(Math.ceil((distance(a, b) + Math.abs(bend) * 2) / SAMPLE_GAP), MOST_SAMPLES);
-  let count = 0;
-  for (let step = 1; step < samples; step++) if (boxes.blocks(at(step / samples), a, b)) count++;
-  return count;
+  for (let step = 1; step < samples; step++) if (boxes.blocks(at(step / samples), a, b)) return false;
+  return true;
 }
 
 /** One bend for each edge between two boxes, all moved aside together if other boxes are in the way. */
@@ -68,8 +67,9 @@ function bends(a: Rect, b: Rect, count: number, boxes: Ground, apexes: Point[]):
   const lane = NARROWEST_LANE + (WIDEST_LANE - NARROWEST_LANE) * steepness;
   const lanes = Array.from({ length: count }, (_, index) => ((count - 1) / 2 - index) * lane);
   const cost = (detour: number) => {
-    const blocked = lanes.reduce((sum, bend) => sum + crossings(a, b, bend + detour, boxes), 0);
-    if (blocked > 0 || detour === 0) return blocked;
+    // With no way round, a slight bend at least keeps the edge off those that run straight between the boxes.
+    if (!lanes.every((bend) => isClear(a, b, bend + detour, boxes))) return detour === 0 ? 2 : 1;
+    if (detour === 0) return 0;
     // Two edges that go round the same boxes are easier to follow on opposite sides.
     const apex = arc(a, b, detour)(0.5);
     return apexes.some((other) => distance(apex, other) < ELBOW_ROOM) ? 0.5 : 0;

@@ -6,20 +6,33 @@ const badge = document.getElementById("save-badge") as HTMLElement;
 
 let isUnsaved = "unsaved" in form.dataset;
 
+let mirrored: string[] = [];
+
+/** Behind the text lies an unseen copy that wraps alike, a numbered block for each line. Only changed lines are redone. */
 function numberLines(): void {
-  lines.textContent = Array.from(text.value.split("\n"), (_, index) => index + 1).join("\n");
-  lines.scrollTop = text.scrollTop;
+  const now = text.value.split("\n");
+  const shared = Math.min(now.length, mirrored.length);
+  let [head, tail] = [0, 0];
+  while (head < shared && now[head] === mirrored[head]) head++;
+  while (head + tail < shared && now.at(-1 - tail) === mirrored.at(-1 - tail)) tail++;
+  const changed = document.createRange();
+  changed.setStart(lines, head);
+  changed.setEnd(lines, mirrored.length - tail);
+  changed.deleteContents();
+  const blocks = new DocumentFragment();
+  for (const line of now.slice(head, now.length - tail)) blocks.appendChild(document.createElement("div")).append(line);
+  changed.insertNode(blocks);
+  mirrored = now;
+  text.scrollTop = 0;
 }
 
 function goTo(line: number): void {
-  const all = text.value.split("\n");
-  const start = all.slice(0, line - 1).reduce((sum, before) => sum + before.length + 1, 0);
-  text.focus();
-  text.setSelectionRange(start, start + (all[line - 1]?.length ?? 0));
-  text.scrollTop = line * Number.parseFloat(getComputedStyle(text).lineHeight) - text.clientHeight / 2;
+  const start = mirrored.slice(0, line - 1).reduce((sum, before) => sum + before.length + 1, 0);
+  text.focus({ preventScroll: true });
+  text.setSelectionRange(start, start + (mirrored[line - 1]?.length ?? 0));
+  lines.children[line - 1]?.scrollIntoView({ block: "center" });
 }
 
-text.addEventListener("scroll", () => lines.scrollTo(0, text.scrollTop));
 text.addEventListener("input", () => {
   isUnsaved = true;
   badge.textContent = "Not saved";

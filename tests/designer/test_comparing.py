@@ -48,3 +48,9 @@ def test_a_change_inside_a_nested_team_is_named_by_its_way_there():
     old, new = ({"nodes": {"inner": desk() | {"kind": "team"}}} for _ in range(2))
     del new["nodes"]["inner"]["nodes"]["flight"]["prompt"]
     assert [(change.where, change.verb) for change in changes(old, new)] == [(("inner", "flight", "prompt"), "removed")]
+
+
+def test_only_a_node_that_had_another_position_has_moved():
+    old, new = desk() | {"layout": {"general": [0, 0]}}, desk() | {"layout": {"general": [0, 9], "flight": [5, 5]}}
+    assert changes(desk(), old) == []
+    assert [piece.text for change in changes(old, new) for piece in change.pieces] == ["general"]

@@ -4,18 +4,20 @@ import {
   type OnConnectEnd,
   type OnNodesChange,
   ReactFlow,
+  useConnection,
   useReactFlow,
+  useViewportStore,
   ViewportPortal,
 } from "@xyflow/react";
-import { type MouseEvent, useCallback, useMemo, useRef } from "react";
+import { type MouseEvent, useCallback, useRef } from "react";
 import { type Box, NODE_HEIGHT, NODE_WIDTH } from "../../graph/geometry";
 import { boxesOf, layoutEntry, nodeAt } from "../document/placement";
 import { kindOf, type Level, levelPlace, nodePlace, nodesOf, teamAt } from "../document/team";
-import { setIn } from "../document/value";
+import { type Mapping, setIn } from "../document/value";
 import { onBoardKey } from "../keyboard";
 import { page } from "../page";
 import { addNode, connect, editEdge } from "../state/commands";
-import { change, editor, endGesture, type Selection, select, TEAM, useLevel, useTeam } from "../state/editor";
+import { change, editor, endGesture, type Selection, select, TEAM, useLevel } from "../state/editor";
 import { focusField } from "../state/reveal";
 import { MIN_ZOOM, stopFollowing, useCamera } from "./camera";
 import { EdgeLayer } from "./EdgeLayer";
@@ -25,7 +27,22 @@ import { type Card, NodeCard } from "./NodeCard";
 const NODE_TYPES = { card: NodeCard };
 const GRID: [number, number] = [10, 10];
 
+/** From far, a node shows its name alone, and larger. From further, only the selection's edges have labels. */
+const rangeAt = (zoom: number) => (zoom < 0.28 ? "far further" : zoom < 0.6 ? "far" : "");
+
 const selectedNames = (selection: Selection) => (selection.kind === "nodes" ? selection.names : []);
+
+let steady: { team?: Mapping; boxes: ReadonlyMap<string, Box> } = { boxes: new Map() };
+
+/** The same Map for as long as no box has moved, so that typing in a form does not draw the canvas again. */
+function steadyBoxes(team: Mapping): ReadonlyMap<string, Box> {
+  if (team === steady.team) return steady.boxes;
+  const [before, boxes] = [[...steady.boxes], boxesOf(team)];
+  const stayed = ([name, { x, y }]: [string, Box], at: number) =>
+    before[at]?.[0] === name && before[at][1].x === x && before[at][1].y === y;
+  steady = { team, boxes: before.length === boxes.size && [...boxes].every(stayed) ? steady.boxes : boxes };
+  return steady.boxes;
+}
 
 /** React Flow draws a node again only if its object is new, so each is kept for as long as it is right. */
 function card(before: Card | undefined, data: Card["data"], box: Box, selected: boolean): Card {
@@ -58,7 +75,7 @@ function useCards(boxes: ReadonlyMap<string, Box>, level: Level): Card[] {
 
 const onNodesChange: OnNodesChange<Card> = (changes) => {
   const { draft, level, selection } = editor.get();
-  const names = [...boxesOf(teamAt(draft, level)).keys()];
+  const names = [...steadyBoxes(teamAt(draft, level)).keys()];
   const chosen = new Set(selectedNames(selection));
   let [moved, reselected] = [draft, false];
   for (const one of changes) {
@@ -96,9 +113,11 @@ const onMove = (byUser: unknown) => byUser && stopFollowing();
 export function Canvas() {
   const board = useRef<HTMLElement>(null);
   const { screenToFlowPosition } = useReactFlow();
-  const [team, level] = [useTeam(), useLevel()];
-  const boxes = useMemo(() => boxesOf(team), [team]);
+  const level = useLevel();
+  const boxes = editor.use(({ draft }) => steadyBoxes(teamAt(draft, level)));
   const cards = useCards(boxes, level);
+  const range = useViewportStore(({ transform }) => rangeAt(transform[2]));
+  const isConnecting = useConnection(({ inProgress }) => inProgress);
   useCamera(board, boxes.size);
 
   // Anywhere on a node is a target, and so is the empty canvas, where a new agent appears.
@@ -116,7 +135,13 @@ export function Canvas() {
   );
 
   return (
-    <section className="board" ref={board} aria-label="Canvas" tabIndex={-1} onKeyDownCapture={onBoardKey}>
+    <section
+      className={`board ${range}${isConnecting ? " connecting" : ""}`}
+      ref={board}
+      aria-label="Canvas"
+      tabIndex={-1}
+      onKeyDownCapture={onBoardKey}
+    >
       <ReactFlow<Card>
         nodes={cards}
         nodeTypes={NODE_TYPES}
@@ -142,10 +167,10 @@ export function Canvas() {
       >
         <Background gap={20} size={1.6} />
         <ViewportPortal>
-          <EdgeLayer team={team} level={level} boxes={boxes} />
+          <EdgeLayer level={level} boxes={boxes} />
         </ViewportPortal>
       </ReactFlow>
-      {boxes.size === 0 ? <EmptyTeam /> : <Legend team={team} />}
+      {boxes.size === 0 ? <EmptyTeam /> : <Legend nodeCount={boxes.size} />}
     </section>
   );
 }

@@ -2,30 +2,47 @@
 import { memo, useMemo } from "react";
 import { type Box, type Link, labelWidth, routeEdges } from "../../graph/geometry";
 import { boundsOf } from "../document/placement";
-import { type Edge, isOpenSwarm, kindOf, type Level, levelPlace, nodesOf, pathOf, readEdges } from "../document/team";
-import type { Mapping } from "../document/value";
+import {
+  type Edge,
+  isOpenSwarm,
+  kindOf,
+  type Level,
+  levelPlace,
+  nodesOf,
+  pathOf,
+  readEdges,
+  teamAt,
+} from "../document/team";
+import { type Mapping, placeKey } from "../document/value";
 import { checks } from "../state/checks";
 import { editEdge } from "../state/commands";
-import { editor, type Selection, select } from "../state/editor";
+import { editor, type Selection, select, useValue } from "../state/editor";
 import { type Trail, trail } from "../state/trail";
 
 const [LABEL_LIMIT, TWO_LINES] = [136, 36];
 const MOST_IMPLIED = 12;
 const IMPLIED = -1;
+const NO_NODES: Mapping = new Map();
+
+/** An edge with all that does not depend on where its ends are. */
+interface Shown extends Edge, Link {
+  caption: string;
+  look: string;
+}
 
 const captionOf = ({ index, kind, label }: Edge): string =>
-  label || (index === IMPLIED ? "" : { handoff: "when…", delegate: "delegates", flow: "" }[kind]);
-
-function linkOf(edge: Edge): Link {
-  const width = labelWidth(captionOf(edge), LABEL_LIMIT);
-  return { from: edge.from, to: edge.to, labelWidth: width, labelHeight: width < LABEL_LIMIT ? undefined : TWO_LINES };
-}
+  label.slice(0, 300) || (index === IMPLIED ? "" : { handoff: "when…", delegate: "delegates", flow: "" }[kind]);
 
 const moveKey = (from: string, to: string, kind: string): string => JSON.stringify([from, to, kind]);
 
 /** Of an open swarm's many handoffs, only those that the run took and those of the selected agent are shown. */
-function impliedEdges(team: Mapping, level: Level, drawn: Edge[], selection: Selection, moves: Trail["moves"]): Edge[] {
-  const agents = [...nodesOf(team)].filter(([, node]) => kindOf(node) === "agent").map(([name]) => name);
+function impliedEdges(
+  agents: string[],
+  level: Level,
+  drawn: Edge[],
+  selection: Selection,
+  moves: Trail["moves"],
+): Edge[] {
   const nameAt = new Map(agents.map((name) => [pathOf(level, name), name]));
   const taken = moves
     .filter(({ kind }) => kind === "handoff")
@@ -41,6 +58,40 @@ function impliedEdges(team: Mapping, level: Level, drawn: Edge[], selection: Sel
   });
 }
 
+/** The agents of the level if it is an open swarm, and otherwise none. */
+function useSwarm(level: Level): string[] {
+  const nodes = editor.use(({ draft }) =>
+    isOpenSwarm(teamAt(draft, level)) ? nodesOf(teamAt(draft, level)) : NO_NODES,
+  );
+  return useMemo(() => [...nodes].filter(([, node]) => kindOf(node) === "agent").map(([name]) => name), [nodes]);
+}
+
+function useShown(level: Level, swarm: string[]): Shown[] {
+  const stored = useValue([...levelPlace(level), "edges"]);
+  const selection = editor.use((state) => state.selection);
+  const moves = trail.use((state) => state.moves);
+  const within = checks.use((state) => state.within);
+  return useMemo(() => {
+    const drawn = readEdges(stored);
+    const taken = new Set(moves.map(({ from, to, kind }) => moveKey(from, to, kind)));
+    return [...drawn, ...impliedEdges(swarm, level, drawn, selection, moves)].map((edge) => {
+      const { index, from, to, kind } = edge;
+      const caption = captionOf(edge);
+      const width = labelWidth(caption, LABEL_LIMIT);
+      const look = [
+        kind,
+        index === IMPLIED && "implied",
+        selection.kind === "edge" && selection.index === index && "selected",
+        selection.kind === "nodes" && selection.names.includes(from) && "leaving",
+        taken.has(moveKey(pathOf(level, from), pathOf(level, to), kind)) && "taken",
+        within.get(placeKey([...levelPlace(level), "edges", index])),
+      ];
+      const labelHeight = width < LABEL_LIMIT ? undefined : TWO_LINES;
+      return { ...edge, caption, labelWidth: width, labelHeight, look: look.filter(Boolean).join(" ") };
+    });
+  }, [stored, level, swarm, selection, moves, within]);
+}
+
 const Wire = memo(({ index, path, arrow, look }: { index: number; path: string; arrow: string; look: string }) => (
   <g className={`wire ${look}`}>
     {index !== IMPLIED && <path className="reach nopan" d={path} data-edge={index} />}
@@ -49,28 +100,25 @@ const Wire = memo(({ index, path, arrow, look }: { index: number; path: string; 
   </g>
 ));
 
-type LabelProps = Edge & { x: number; y: number; look: string };
-
-const Label = memo(({ x, y, look, ...edge }: LabelProps) => (
+const Label = memo(({ x, y, edge }: { x: number; y: number; edge: Shown }) => (
   <button
     type="button"
-    className={`wire-label nopan ${look}${edge.label ? "" : " blank"}`}
+    className={`wire-label nopan ${edge.look}${edge.label ? "" : " blank"}`}
     style={{ transform: `translate(${x}px, ${y}px) translate(-50%, -50%)` }}
     data-edge={edge.index}
-    aria-label={`${edge.kind} from ${edge.from} to ${edge.to}: ${captionOf(edge)}`}
+    aria-label={`${edge.kind} from ${edge.from} to ${edge.to}: ${edge.caption}`}
     dir="auto"
+    // One click leaves the focus here, for Delete. Enter, a double click or a blank label goes on to the form.
     onClick={({ detail }) =>
       detail === 1 && edge.label ? select({ kind: "edge", index: edge.index }) : editEdge(edge.index)
     }
   >
-    <span>{captionOf(edge).slice(0, 300)}</span>
+    <span>{edge.caption}</span>
   </button>
 ));
 
-function OpenSwarm({ team, boxes }: { team: Mapping; boxes: ReadonlyMap<string, Box> }) {
-  const agents = [...nodesOf(team)].flatMap(([name, node]) => (kindOf(node) === "agent" && boxes.get(name)) || []);
-  if (agents.length < 2) return null;
-  const { x, y, width, height } = boundsOf(agents, 30);
+function OpenSwarm({ boxes }: { boxes: Box[] }) {
+  const { x, y, width, height } = boundsOf(boxes, 30);
   return (
     <div className="open-swarm" style={{ transform: `translate(${x}px, ${y}px)`, width, height }}>
       <span>Open swarm: any agent may hand off to any other</span>
@@ -78,44 +126,24 @@ function OpenSwarm({ team, boxes }: { team: Mapping; boxes: ReadonlyMap<string, 
   );
 }
 
-export function EdgeLayer({ team, level, boxes }: { team: Mapping; level: Level; boxes: ReadonlyMap<string, Box> }) {
-  const selection = editor.use((state) => state.selection);
-  const moves = trail.use((state) => state.moves);
-  const within = checks.use((state) => state.within);
-  const routed = useMemo(() => {
-    const drawn = readEdges(team.get("edges"));
-    const edges = isOpenSwarm(team) ? [...drawn, ...impliedEdges(team, level, drawn, selection, moves)] : drawn;
-    const links = edges.map(linkOf);
-    const routes = routeEdges(boxes, links);
-    return edges.flatMap((edge, order) => (routes[order] ? [{ edge, order, route: routes[order] }] : []));
-  }, [team, level, boxes, selection, moves]);
-
-  const taken = new Set(moves.map(({ from, to, kind }) => moveKey(from, to, kind)));
-  const lookOf = ({ index, from, to, kind }: Edge) =>
-    [
-      kind,
-      index === IMPLIED && "implied",
-      selection.kind === "edge" && selection.index === index && "selected",
-      selection.kind === "nodes" && selection.names.includes(from) && "leaving",
-      taken.has(moveKey(pathOf(level, from), pathOf(level, to), kind)) && "taken",
-      within.get(JSON.stringify([...levelPlace(level), "edges", index])),
-    ]
-      .filter(Boolean)
-      .join(" ");
-
+export const EdgeLayer = memo(({ level, boxes }: { level: Level; boxes: ReadonlyMap<string, Box> }) => {
+  const swarm = useSwarm(level);
+  const edges = useShown(level, swarm);
+  const routed = routeEdges(boxes, edges).flatMap((route, order) =>
+    route ? { route, order, edge: edges[order] as Shown } : [],
+  );
   return (
     <>
-      {isOpenSwarm(team) && <OpenSwarm team={team} boxes={boxes} />}
+      {swarm.length > 1 && <OpenSwarm boxes={swarm.flatMap((name) => boxes.get(name) ?? [])} />}
       <svg className="wires" aria-hidden="true">
         {routed.map(({ edge, order, route }) => (
-          <Wire key={order} index={edge.index} path={route.path} arrow={route.arrow} look={lookOf(edge)} />
+          <Wire key={order} index={edge.index} path={route.path} arrow={route.arrow} look={edge.look} />
         ))}
       </svg>
-      {routed
-        .filter(({ edge }) => captionOf(edge))
-        .map(({ edge, order, route }) => (
-          <Label key={order} {...edge} {...route.label} look={lookOf(edge)} />
-        ))}
+      {routed.map(
+        ({ edge, order, route }) =>
+          edge.caption && <Label key={order} edge={edge} x={route.label.x} y={route.label.y} />,
+      )}
     </>
   );
-}
+});

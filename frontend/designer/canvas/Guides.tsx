@@ -1,9 +1,9 @@
 // What the canvas says about itself.
-import { type EdgeKind, isOpenSwarm, nodesOf, readEdges } from "../document/team";
-import type { Mapping } from "../document/value";
+import { type EdgeKind, levelPlace, readEdges } from "../document/team";
 import { EditButton } from "../fields/EditButton";
 import { page } from "../page";
 import { addNode } from "../state/commands";
+import { useLevel, useValue } from "../state/editor";
 
 export function EmptyTeam() {
   return (
@@ -26,10 +26,12 @@ export function Swatch({ kind }: { kind: EdgeKind }) {
   );
 }
 
-export function Legend({ team }: { team: Mapping }) {
-  const kinds = [...new Set(readEdges(team.get("edges")).map(({ kind }) => kind))];
-  const needsHint = kinds.length === 0 && page.canEdit && !isOpenSwarm(team);
-  const goal = nodesOf(team).size > 1 ? "onto another node to connect them" : "to an empty spot to add a teammate";
+export function Legend({ nodeCount }: { nodeCount: number }) {
+  const place = levelPlace(useLevel());
+  const [edges, handoffs] = [useValue([...place, "edges"]), useValue([...place, "handoffs"])];
+  const kinds = [...new Set(readEdges(edges).map(({ kind }) => kind))];
+  const needsHint = kinds.length === 0 && page.canEdit && handoffs !== "any";
+  const goal = nodeCount > 1 ? "onto another node to connect them" : "to an empty spot to add a teammate";
   return (
     <div className="legend">
       {needsHint && <span>Drag the circle on a node’s edge {goal}.</span>}

@@ -48,7 +48,10 @@ function Box({ name, level }: Card["data"]) {
   const turns = trail.use((state) => state.turns.get(path));
   const about = ["description", "role", "prompt", "task"].map((key) => asText(node.get(key))).find(Boolean);
   return (
-    <div className={`box ${kindOf(node)} ${colour}${isActive ? " active" : ""}`} data-node={name}>
+    <div
+      className={`box ${kindOf(node)} ${colour}${isEntry ? " entry" : ""}${isActive ? " active" : ""}`}
+      data-node={name}
+    >
       <div className="box-title">
         <span className="dot" />
         <b dir="auto">{name}</b>

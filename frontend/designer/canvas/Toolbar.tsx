@@ -1,3 +1,4 @@
+import { useReactFlow } from "@xyflow/react";
 import { useState } from "react";
 import { asText } from "../document/value";
 import { Dialog } from "../fields/Dialog";
@@ -8,7 +9,7 @@ import { page } from "../page";
 import { addNode, insertTeam, tidy } from "../state/commands";
 import { editor, oneNode, redo, undo, useLevel, useValue } from "../state/editor";
 import { open } from "../state/reveal";
-import { fit } from "./camera";
+import { fit, stopFollowing } from "./camera";
 
 function TeamChooser({ onClose }: { onClose: () => void }) {
   const choices = [
@@ -60,6 +61,29 @@ export function Breadcrumbs() {
   );
 }
 
+function Zoom() {
+  const { zoomIn, zoomOut } = useReactFlow();
+  const button = (label: string, sign: string, zoom: () => unknown) => (
+    <button
+      type="button"
+      className="button quiet zoom"
+      aria-label={label}
+      onClick={() => {
+        stopFollowing();
+        zoom();
+      }}
+    >
+      {sign}
+    </button>
+  );
+  return (
+    <>
+      {button("Zoom out", "−", zoomOut)}
+      {button("Zoom in", "+", zoomIn)}
+    </>
+  );
+}
+
 export function Toolbar() {
   const [dialog, setDialog] = useState<"team" | "keys">();
   const canUndo = editor.use(({ past }) => past.length > 0);
@@ -93,7 +117,13 @@ export function Toolbar() {
       <button type="button" className="button quiet" onClick={fit}>
         Fit
       </button>
-      <button type="button" className="button quiet" aria-label="Keyboard shortcuts" onClick={() => setDialog("keys")}>
+      <Zoom />
+      <button
+        type="button"
+        className="button quiet keys"
+        aria-label="Keyboard shortcuts"
+        onClick={() => setDialog("keys")}
+      >
         ?
       </button>
       {dialog === "team" && <TeamChooser onClose={close} />}

@@ -1,4 +1,4 @@
-import { nodesOf, readEdges } from "../document/team";
+import { nodesOf, readEdges, teamAt } from "../document/team";
 import { editor, useTeam } from "../state/editor";
 import { EdgeForm } from "./EdgeForm";
 import { GuardrailsForm } from "./GuardrailsForm";
@@ -13,7 +13,7 @@ function SelectedEdge({ index }: { index: number }) {
 
 function SelectedNodes({ names }: { names: readonly string[] }) {
   const [name = ""] = names;
-  const exists = nodesOf(useTeam()).has(name);
+  const exists = editor.use(({ draft, level }) => nodesOf(teamAt(draft, level)).has(name));
   if (names.length > 1) return <NodesForm names={names} />;
   return exists ? <NodeForm name={name} /> : <TeamForm />;
 }
