@@ -4,20 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from runs.evals.case import handoff_name
+from swarmstudio.engine.spec import Limits
 from swarmstudio.engine.state import State, Turn
 
-GUARDRAILS = frozenset(
-    {
-        "max_handoffs",
-        "max_iterations",
-        "execution_timeout",
-        "node_timeout",
-        "repetitive_handoff",
-        "max_model_calls",
-        "max_total_tokens",
-        "max_cost",
-    }
-)
+# A run that ends at a limit has that limit's name as its reason; repetition alone is set by two.
+GUARDRAILS = frozenset({*Limits.model_fields, "repetitive_handoff"})
 # The engine carries these out itself, so no tool is started for them.
 _ENGINE_TOOLS = ("ask_user", "remember")
 

@@ -10,7 +10,7 @@ from swarmstudio.celery import app
 
 def carry_on(eval_id: UUID) -> None:
     if Eval.objects.filter(progress.unheld(), id=eval_id).exists() and (trial_id := progress.advance(eval_id)):
-        judge_trial.apply_async([trial_id], retry=False)
+        judge_trial.apply_async((trial_id,), retry=False)
 
 
 @app.task

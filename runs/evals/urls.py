@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from runs.evals.views import cases, overview, results
 
@@ -13,7 +13,7 @@ of_an_eval = [
     path("stop/", results.stop, name="stop"),
     path("delete/", results.delete, name="delete"),
 ]
-of_a_team = [
+of_a_team: list[URLPattern | URLResolver] = [
     path("", overview.overview, name="overview"),
     path("size/", overview.size, name="size"),
     path("cases/new/", cases.edit, name="new_case"),

@@ -9,6 +9,7 @@ from operator import itemgetter
 from typing import Any
 
 from django.db.models import Count, F, Max, Q, Sum, TextField
+from django.db.models.expressions import Combinable
 from django.db.models.functions import Cast, Left
 from pydantic_core import from_json
 
@@ -20,7 +21,7 @@ COMMONEST_PATHS = 8
 
 _ROWS_AT_ONCE = 100
 _COMPLETED = Count("status", filter=Q(status=Run.Status.COMPLETED))
-_OF_A_RUN = {
+_OF_A_RUN: dict[str, Combinable] = {
     "seconds": F("seconds"),
     "turns": F("turns"),
     "tokens": F("input_tokens") + F("output_tokens"),
