@@ -27,7 +27,7 @@ def _positions(level: Document, given: dict[str, Any]) -> dict[str, list[int]]:
     if not names:
         return {}
     edges = level.get("edges")
-    outline = {
+    outline: Document = {
         "nodes": {name: {} for name in names},
         "edges": [_outline(edge) for edge in edges if isinstance(edge, dict)] if isinstance(edges, list) else [],
         "entry": level.get("entry") if level.get("entry") in names else None,

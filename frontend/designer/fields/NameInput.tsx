@@ -10,7 +10,7 @@ interface Props extends Omit<ComponentProps<"input">, "name"> {
   rename?: (draft: Mapping, from: string, to: string) => Mapping;
   refuse?: (name: string) => string | undefined;
   selectionFor?: (name: string) => Selection;
-  onRenamed?: (from: string) => void;
+  onRenamed?: (from: string, to: string) => void;
 }
 
 /** Renames a key as it is typed. A name that cannot be used stays in the box, with the reason. */
@@ -31,7 +31,7 @@ export function NameInput({ holder, name, rename, refuse, selectionFor, onRename
     began.current = { ...start, result };
     setTyped({ text, name: used, problem });
     change(result, `rename ${placeKey(holder)}`, selectionFor?.(used));
-    onRenamed?.(start.name);
+    onRenamed?.(start.name, used);
   }
 
   const current = typed?.name === name ? typed : undefined;

@@ -38,7 +38,9 @@ function Mentions({ from, to }: { from: string; to: string }) {
 
 function NameField({ name }: { name: string }) {
   const level = useLevel();
-  const [former, setFormer] = useState(name);
+  const [renamed, setRenamed] = useState({ from: name, to: name });
+  // Undo may put another node in this form, or take the rename back.
+  const former = renamed.to === name ? renamed.from : name;
   return (
     <Field place={nodePlace(level, name)} label="Name" checked={false}>
       {(control) => (
@@ -50,7 +52,7 @@ function NameField({ name }: { name: string }) {
             rename={(draft, from, to) => renameNode(draft, level, from, to)}
             refuse={nodeNameProblem}
             selectionFor={oneNode}
-            onRenamed={setFormer}
+            onRenamed={(from, to) => setRenamed({ from, to })}
           />
           {former !== name && !PLACEHOLDER.test(former) && <Mentions key={former} from={former} to={name} />}
         </>

@@ -1,5 +1,6 @@
-import { nodesOf, readEdges, teamAt } from "../document/team";
-import { editor, useTeam } from "../state/editor";
+import type { ComponentProps } from "react";
+import { levelPlace, nodesOf, readEdges, teamAt } from "../document/team";
+import { editor, useTeam, useValue } from "../state/editor";
 import { EdgeForm } from "./EdgeForm";
 import { GuardrailsForm } from "./GuardrailsForm";
 import { NodeForm, NodesForm } from "./NodeForm";
@@ -18,6 +19,11 @@ function SelectedNodes({ names }: { names: readonly string[] }) {
   return exists ? <NodeForm name={name} /> : <TeamForm />;
 }
 
+function SelectedTool({ selection }: ComponentProps<typeof ToolForm>) {
+  const exists = useValue([...levelPlace(selection.owner), "tools", selection.name]) !== undefined;
+  return exists ? <ToolForm selection={selection} /> : <TeamForm />;
+}
+
 function Form() {
   const selection = editor.use((state) => state.selection);
   switch (selection.kind) {
@@ -30,7 +36,7 @@ function Form() {
     case "edge":
       return <SelectedEdge index={selection.index} />;
     case "tool":
-      return <ToolForm selection={selection} />;
+      return <SelectedTool selection={selection} />;
   }
 }
 

@@ -4,7 +4,7 @@ import { editor } from "../state/editor";
 import { attempt } from "./attempt";
 import { Checks } from "./Checks";
 import { askForTask, dock } from "./dockState";
-import { ClearRun, TryIt } from "./TryIt";
+import { RunNote, TryIt } from "./TryIt";
 
 function CheckCount() {
   const problems = checks.use((state) => state.problems);
@@ -31,9 +31,7 @@ export function Dock() {
             Try it
           </button>
         </div>
-        <span className="links">
-          <ClearRun />
-        </span>
+        <RunNote />
       </div>
       <div className="panel-body" hidden={tab !== "checks"}>
         <Checks />

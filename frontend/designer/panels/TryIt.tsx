@@ -115,12 +115,6 @@ export function TryIt() {
     <>
       <Composer thread={run && ended === run.id ? run.thread : undefined} />
       <Refused />
-      {run?.dry_run && (
-        <p className="help">
-          <span className="badge warn">Dry run</span> No language model was asked: it only walks the edges.{" "}
-          <a href="/models/">Connect a model</a>
-        </p>
-      )}
       {run ? (
         <TryRun key={run.id} runId={run.id} onScene={follow} />
       ) : (
@@ -130,11 +124,21 @@ export function TryIt() {
   );
 }
 
-export function ClearRun() {
-  if (!attempt.use(({ run }) => run)) return null;
+/** In the dock's head, where it stays in sight for as long as the run lights the canvas. */
+export function RunNote() {
+  const run = attempt.use((state) => state.run);
+  if (!run) return null;
   return (
-    <button type="button" className="link-button" onClick={clear}>
-      Clear
-    </button>
+    <span className="links">
+      {run.dry_run && (
+        <span className="help">
+          <span className="badge warn">Dry run</span> No language model was asked: it only walks the edges.{" "}
+          <a href="/models/">Connect a model</a>
+        </span>
+      )}
+      <button type="button" className="link-button" onClick={clear}>
+        Clear
+      </button>
+    </span>
   );
 }

@@ -74,7 +74,9 @@ def test_no_label_covers_a_node_or_another_label_in_any_template(design, page):
         design(template.document)
         expect(page.locator(".wires .line")).to_have_count(len(template.document.get("edges", [])))
         expect(page.locator(".box").first).to_be_visible()
-        boxes = page.locator(".box, .wire-label:visible").evaluate_all("all => all.map(one => one.getBoundingClientRect())")
+        boxes = page.locator(".box, .wire-label:visible").evaluate_all(
+            "all => all.map(one => one.getBoundingClientRect())"
+        )
         assert all(apart(a, b) for a, b in combinations(boxes, 2)), template.slug
         middles = page.locator(".wires .line").evaluate_all(
             "all => all.map(line => line.getPointAtLength(line.getTotalLength() / 2)).map(({x, y}) => [x, y])"

@@ -2,10 +2,12 @@
 
 from playwright.sync_api import expect
 
+from designer import actions
 from designer.models import Team
+from designer.toolshed.actions import save_secret
 from runs.models import Run
 from tests.designer.browser.conftest import Designer
-from tests.designer.teams import empty
+from tests.designer.teams import desk, empty
 from tests.support.model_server import Gate, Say, handoff
 
 AGENTS = {"general": "You plan trips.", "flight": "You find seats.", "hotel": "You find rooms."}
@@ -145,3 +147,31 @@ def test_a_template_offers_its_sample_and_a_waiting_run_is_answered_in_place(stu
 
     expect(page.locator(".try-run .badge").first).to_have_text("Completed")
     assert Run.objects.get().node_history == ["researcher", "writer", "reviewer", "human_step"]
+
+
+def test_a_shared_team_gets_a_secret_only_after_its_user_agrees(
+    studio, page, owner, teammate, model_server, console_errors
+):
+    tool = {"kind": "http", "url": f"{model_server.root}/seats", "headers": {"X-Key": "{secret.SEATS}"}}
+    document = desk() | {"model": model_server.connect(), "tools": {"seats": tool}}
+    document["nodes"]["flight"]["tools"] = ["seats"]
+    team = actions.create_team(owner, document)
+    actions.share(team, owner, "teammate", can_edit=True)
+    save_secret(teammate, "SEATS", "127.0.0.1", "a secret for the test")
+    model_server.script("No seat is needed.")
+    studio.log_in(page, teammate, team.get_absolute_url())
+    designer = Designer(page, team)
+
+    designer.press("Run")
+    page.keyboard.insert_text("Do I need a seat?")
+    designer.press("Start")
+    with page.expect_popup() as opened:
+        page.get_by_role("alert").get_by_role("link").click()
+    assert not Run.objects.exists()
+    with opened.value.expect_navigation():
+        opened.value.get_by_role("button", name="agree").click()
+    designer.press("Start")
+
+    expect(page.locator(".try-run")).to_contain_text("No seat is needed.")
+    assert all("403" in error for error in console_errors)
+    console_errors.clear()

@@ -117,7 +117,7 @@ def test_a_tool_is_made_from_rows_tried_and_given_to_a_tool_step(design, page, c
     assert draft["nodes"]["tool_step"] == {"kind": "tool", "tool": "search", "arguments": {"cabin": "{last}"}}
 
 
-def test_renaming_a_node_updates_every_reference_and_is_undone_in_one_step(design, page):
+def test_renaming_a_node_updates_every_reference_and_offers_to_change_the_prose(design, page):
     def team(name, mention):
         prompt = f"Call transfer_to_{name}. Leave flights to {mention}."
         return {
