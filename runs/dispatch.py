@@ -29,11 +29,13 @@ def offer(run: Run) -> None:
     transaction.on_commit(partial(_taker, run) if _taker else partial(send, run.id))
 
 
-def send(run_id: UUID) -> None:
+def send(run_id: UUID) -> bool:
     try:
         app.send_task(TASK, [str(run_id)], retry=False, ignore_result=True)
     except (KombuError, RedisError, OSError) as error:
         logger.warning("Run %s will be taken up when the broker is back: %s", run_id, error)
+        return False
+    return True
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import logging
 import queue
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -71,7 +72,8 @@ class Writer:
         while not self._closed.is_set():
             if jobs := self._take():
                 self._commit(jobs)
-                self._loop.call_soon_threadsafe(_answer, jobs)
+                with suppress(RuntimeError):  # A slow last commit may outlive the loop.
+                    self._loop.call_soon_threadsafe(_answer, jobs)
         connection.close()
 
     def _take(self) -> list[Job]:

@@ -93,6 +93,7 @@ def offer_again(room: int, background_room: int, takes_suspect: bool) -> None:
         if room < 1 or (background and background_room < 1):
             return
         if (takes_suspect or not suspect) and due.filter(run_id=run_id).update(offered=Now()):
-            dispatch.send(run_id)
+            if not dispatch.send(run_id):
+                return
             room, background_room = room - 1, background_room - background
             takes_suspect = takes_suspect and not suspect

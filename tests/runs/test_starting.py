@@ -1,7 +1,7 @@
 import pytest
 from django.http import Http404
 
-from designer.actions import delete_team, freeze, share
+from designer.actions import delete_team, freeze, publish, share
 from designer.connections.models import SpendCap
 from designer.toolshed.actions import save_secret
 from runs import log, spend
@@ -100,6 +100,9 @@ def test_a_key_starts_one_run_for_one_request_of_one_user(owner, teammate):
 
     assert start_run(owner, version, "Go.", idempotency_key="k") == first
     assert refusal(owner, version, "Stay.", idempotency_key="k").code == "idempotency_key_reused"
+    other = freeze(version.team, owner, PAIR)
+    assert refusal(owner, other, idempotency_key="k").code == "idempotency_key_reused"
+    assert start_run(owner, publish(other.team, owner, other), "Go.", idempotency_key="k") == first
     assert start_run(teammate, version, "Go.", idempotency_key="k") != first
 
 

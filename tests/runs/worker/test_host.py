@@ -150,7 +150,7 @@ def test_evals_get_at_most_half_of_a_worker(owner, model_server, make_host):
 
 def test_the_sweeper_sends_only_what_there_is_room_for_and_people_first(owner, monkeypatch):
     sent = []
-    monkeypatch.setattr(dispatch, "send", sent.append)
+    monkeypatch.setattr(dispatch, "send", lambda run_id: sent.append(run_id) or True)
     version = version_of(owner, SOLO)
     evals = [start_run(owner, version, "eval", background=True) for _ in range(3)]
     lost, _still_in_the_queue = (start_run(owner, version, "Go.") for _ in range(2))
