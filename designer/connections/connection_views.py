@@ -79,8 +79,9 @@ def set_price(request: UserRequest, name: str) -> HttpResponse:
 @staff_only
 @require_POST
 def delete_price(request: UserRequest, name: str, price_id: int) -> HttpResponse:
-    PriceRow.objects.filter(connection__name=name, id=price_id).delete()
-    return _back(_find(name))
+    connection = _find(name)
+    PriceRow.objects.filter(connection__name=connection.name, id=price_id).delete()
+    return _back(connection)
 
 
 @staff_only
@@ -102,8 +103,9 @@ def progress(request: UserRequest, name: str) -> HttpResponse:
 @staff_only
 @require_POST
 def forget_pull(request: UserRequest, name: str, pull_id: int) -> HttpResponse:
-    Pull.objects.filter(connection__name=name, id=pull_id).delete()
-    return _back(_find(name))
+    connection = _find(name)
+    Pull.objects.filter(connection__name=connection.name, id=pull_id).delete()
+    return _back(connection)
 
 
 def _find(name: str) -> Connection:

@@ -38,7 +38,7 @@ def overview(request: UserRequest) -> HttpResponse:
 
 
 def _default_forms(request: UserRequest) -> tuple[DefaultForm, DefaultForm]:
-    chosen = dict(DefaultModel.objects.values_list("user", "name"))
+    chosen: dict[int | None, str] = dict(DefaultModel.objects.values_list("user", "name"))
     sent = {prefix: request.POST for prefix in ("studio", "own") if f"{prefix}-model" in request.POST}
     studios = chosen.get(None, "")
     return (

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from swarmstudio.engine.ports import ModelError, Prompt, Reply, Request, Stream, Usage
@@ -74,16 +73,18 @@ class ChatModel:
         return known.facts
 
     async def _ask_for_facts(self) -> None:
-        # After a fault the call itself fails in the same way, as an event, and the next attempt asks again.
-        with suppress(Fault):
+        """After a fault, what was known stays. If the server is down, the call itself says so, as an event."""
+        try:
             self._known.facts = await self._server.facts(self._setup.model)
-            self._known.facts_expire = time.monotonic() + FACTS_SECONDS
+        except Fault as fault:
+            if fault.status == 503:  # its model is loading, and may be ready in time for the call
+                return
+        self._known.facts_expire = time.monotonic() + FACTS_SECONDS
 
     def _error(self, fault: Fault, request: Request) -> ModelError:
         endpoint = self._setup.endpoint
         error = faults.judge(fault, endpoint)
-        teaches = error.kind != "overflow" and fault.status in (400, 404, 422, 500, 501)
-        if teaches and (lesson := lessons.lesson_of(fault.words, request.body, self._known.refused)):
+        if error.kind != "overflow" and (lesson := lessons.lesson_of(fault, request.body, self._known.refused)):
             self._known.refused.add(lesson.refused)
             self._told.add(lesson.refused)
             return ModelError(f"{faults.quote(fault, endpoint)} {lesson.remedy}", "adapt")

@@ -5,9 +5,10 @@ import json
 import re
 from typing import Any
 
+from swarmstudio.engine.events import Json
 from swarmstudio.engine.graph import Graph, name_of
 from swarmstudio.engine.ports import AssistantMessage, Offer, Prompt, Reply, Request, Stream, ToolCall, Usage
-from swarmstudio.engine.spec import DRY_RUN, Condition, Settings
+from swarmstudio.engine.spec import DRY_RUN, Condition, Schema, Settings
 from swarmstudio.providers.openai_format import wire_messages
 from swarmstudio.providers.samples import sample
 from swarmstudio.providers.server import describe
@@ -80,7 +81,7 @@ def _answer(prompt: Prompt, walk: Walk) -> str:
     wordings = (f"{NOTE} A real one would answer here as {name_of(prompt.node)}.", NOTE, "Dry run.")
     avoided = [condition.contains.casefold() for condition in unwanted if condition.contains]
     text = next((text for text in wordings if not any(word in text.casefold() for word in avoided)), "…")
-    return " ".join(filter(None, [text, wanted and wanted.contains, walk.stop_phrase()]))
+    return " ".join(filter(None, [text, wanted.contains if wanted else None, walk.stop_phrase()]))
 
 
 def _record(prompt: Prompt, wanted: Condition | None, unwanted: list[Condition]) -> Any:
@@ -91,12 +92,22 @@ def _record(prompt: Prompt, wanted: Condition | None, unwanted: list[Condition])
         return record
     for field in {condition.field for condition in unwanted if condition.field}:
         taken = [condition.equals for condition in unwanted if condition.field == field]
-        about = schema.get("properties", {}).get(field, {})
-        choices = about.get("enum") or [record.get(field), False if about.get("type") == "boolean" else 0]
-        record[field] = next((choice for choice in choices if choice not in taken), choices[0])
+        holder, key, about = _place(record, schema, field)
+        choices = about.get("enum") or [holder.get(key), False if about.get("type") == "boolean" else 0]
+        holder[key] = next((choice for choice in choices if choice not in taken), choices[0])
     if wanted and wanted.field:
-        record[wanted.field] = wanted.equals
+        holder, key, _ = _place(record, schema, wanted.field)
+        holder[key] = wanted.equals
     elif wanted and wanted.contains:
         texts = [key for key, value in record.items() if isinstance(value, str)]
         record |= dict.fromkeys(texts[:1], wanted.contains)
     return record
+
+
+def _place(record: Json, schema: Schema, field: str) -> tuple[Json, str, Schema]:
+    """The object that holds a field such as `review.ok`, its key there, and its schema."""
+    head, dot, rest = field.partition(".")
+    is_nested = bool(dot) and isinstance(record.get(head), dict)
+    about = schema.get("properties", {}).get(head if is_nested else field)
+    about = about if isinstance(about, dict) else {}
+    return _place(record[head], about, rest) if is_nested else (record, field, about)

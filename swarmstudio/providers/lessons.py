@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.spec import Schema, Settings
+from swarmstudio.providers.server import Fault
 
 TOOLS = "tools"
 SCHEMAS = "schemas"
@@ -49,9 +50,14 @@ def refused_settings(settings: Settings, refused: set[str]) -> list[str]:
     return [name for name in _SETTINGS if refused and about_setting(name, getattr(settings, name)) in refused]
 
 
-def lesson_of(words: str, body: Json, refused: set[str]) -> Lesson | None:
+def lesson_of(fault: Fault, body: Json, refused: set[str]) -> Lesson | None:
     """The first thing that the refusal names and the request has. Each lesson takes it out, so learning ends."""
-    said = words.lower()
+    # A validation error may go on to quote the whole request, which names everything in it.
+    said = re.split(r"""['"]input['"]:""", fault.words.lower())[0]
+    # llama.cpp and Ollama refuse some things with a 500, but most 500s are passing faults.
+    is_plain = _UNSUPPORTED.search(said) or _SYSTEM.search(said) or _ONE_SCHEMA.search(said)
+    if fault.status not in (400, 404, 422, 501) and not (fault.status == 500 and is_plain):
+        return None
     found = (*_reasoning(said, body, refused), *_fields(said, body), *_features(said, body))
     return found[0] if found else None
 

@@ -65,7 +65,7 @@ class OpenAIServer:
                 tools = props.get("chat_template_caps", {}).get("supports_tools", True)
                 return Facts(bool(tools), wire.count(props["default_generation_settings"].get("n_ctx")) or None)
         except Fault as fault:
-            if fault.status == 503:  # still loading
+            if isinstance(fault, Unreachable) or fault.status == 503:
                 raise
             return Facts()
 

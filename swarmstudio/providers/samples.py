@@ -81,8 +81,10 @@ def _typed(schema: Schema, root: Schema, name: str, depth: int) -> Any:
 
 
 def _number(schema: Schema) -> float:
-    above, below = schema.get("exclusiveMinimum", -math.inf), schema.get("exclusiveMaximum", math.inf)
-    low, high = max(schema.get("minimum", above), above), min(schema.get("maximum", below), below)
+    above: float = schema.get("exclusiveMinimum", -math.inf)
+    below: float = schema.get("exclusiveMaximum", math.inf)
+    low: float = max(above, schema.get("minimum", above))
+    high: float = min(below, schema.get("maximum", below))
     step = schema.get("multipleOf", 1)
     near = math.ceil(min(max(1, low), high) / step) * step
     fitting = (n for n in (near, near + step, near - step) if low <= n <= high and above < n < below)

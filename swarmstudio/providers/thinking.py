@@ -53,7 +53,7 @@ class Thinking:
             if tag != self._opened.replace("<", "</"):
                 return False
             self._opened = ""
-        elif "".join(self._text).count("`") % 2 or (closes and self._seen_tag):
+        elif self._is_quoted(closes):
             return False
         elif closes:
             # The chat template opened the block, so all that came so far was reasoning.
@@ -63,6 +63,12 @@ class Thinking:
             self._opened, self._opened_at = tag, len(self._reasoning)
         self._seen_tag = True
         return True
+
+    def _is_quoted(self, closes: bool) -> bool:
+        """Whether the model is writing about a tag: inside code, or closing nothing in the middle of a sentence."""
+        before = "".join(self._text)
+        in_sentence = self._seen_tag or before.endswith((" ", '"', "'"))
+        return before.count("`") % 2 == 1 or (closes and in_sentence)
 
     def _pass_on(self, channel: Channel, piece: str) -> None:
         if not isinstance(piece, str):

@@ -69,7 +69,10 @@ WALKS = {
     ),
     "an exact reply": (team("a b", flow("a", "b", {"equals": "billing"})), "a b"),
     "a nested field": (
-        team({"a": {"output_schema": VERDICT}, "b": {}}, flow("a", "b", {"field": "review.ok", "equals": False})),
+        team(
+            {"a": {"output_schema": VERDICT | {"additionalProperties": False}}, "b": {}},
+            flow("a", "b", {"field": "review.ok", "equals": False}),
+        ),
         "a b",
     ),
 }

@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+from dataclasses import replace
 
 import jsonschema
 import pytest
 
-from tests.engine.script import team
+from swarmstudio.providers import build
+from tests.engine.script import Played, team
 from tests.providers.conftest import DESK, LOOKUP, failures, ran, streamed
 from tests.support.model_server import Call, Gate, Say, call, delegate, handoff
 
@@ -73,11 +75,25 @@ async def test_delegates_are_asked_side_by_side(talk, mode, model_server):
     assert model_server.requests[-1].text.count("Part.") == 2
 
 
-async def test_text_streams_before_the_reply_ends_and_no_json_with_it(talk, mode):
+async def test_text_streams_with_none_of_the_json_or_tags_around_it(talk, mode):
     run = await talk(Say('He said "hi" <b>\nand left.', handoff("flight")), "Done.")
 
     assert "".join(streamed(run)).replace("\nDone", "Done") == 'He said "hi" <b>\nand left.Done.'
     assert len(streamed(run)) > 4
+
+
+async def test_the_first_words_arrive_while_the_server_is_still_writing(model_server, provider, mode):
+    gate, arrived = Gate(), asyncio.Event()
+    model_server.script(Say("One two three", pause=gate))
+    run = Played(DESK, None, model=build(model_server.setup(provider)))
+    run.world = replace(run.world, stream=lambda *piece: arrived.set())
+    running = asyncio.create_task(run.drive())
+
+    await arrived.wait()
+    assert not run.of("model_replied")
+
+    gate.release()
+    assert (await running).summary.output == "One two three"
 
 
 async def test_a_silent_call_can_be_cancelled(talk, mode):
@@ -96,7 +112,7 @@ async def test_what_no_database_takes_is_replaced(talk, mode, text):
     run = await talk(Say(text, call("lookup", city=text)), text)
 
     assert run.summary.output == "a\ufffdb"
-    assert "\\u0000" not in "".join(run.lines).replace("\\\\u0000", "")
+    assert run.of("model_replied")[0].text == "a\ufffdb"
 
 
 async def test_a_reply_cut_off_by_the_token_limit_is_kept_and_marked(talk, mode):

@@ -16,6 +16,7 @@ PASSING = [
     Fail(429, "You exceeded your current quota, please check your plan. Please retry in 0.01s."),
     Fail(429, "Rate limit reached: too many tokens per minute"),
     Fail(400, "Failed to call a function. Please adjust your prompt.", "tool_use_failed"),
+    Fail(500, "could not stop the runner: its output has a bad format"),
     Fail(500, "error parsing tool call: unexpected end of JSON input"),
 ]
 FATAL = [
@@ -28,13 +29,14 @@ FATAL = [
     (Fail(404, "404 page not found"), "ends in /v1"),
     (Fail(500, "model requires more system memory (9 GiB) than is available"), "smaller model"),
     (Fail(400, "Invalid schema for function 'lookup': tools[0] has an unsupported keyword"), "settings and tools"),
+    (Fail(422, "{'loc': ('body', 'n'), 'msg': 'Bad', 'input': {'stream_options': {}}}"), "settings and tools"),
     (Fail(400, "max_tokens is too large: 99999"), "settings and tools"),
 ]
 
 
 @pytest.mark.parametrize("refusal", PASSING, ids=lambda fail: f"{fail.status} {fail.message[:20]}")
 async def test_a_passing_fault_is_retried_by_the_engine_alone(talk, model_server, refusal):
-    run = await talk(refusal, "Done.")
+    run = await talk(refusal, "Done.", settings={"stop": ["END"]})
 
     assert (run.summary.output, failures(run), len(model_server.requests)) == ("Done.", ["retry"], 2)
 

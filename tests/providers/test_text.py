@@ -40,6 +40,7 @@ THOUGHTS = {
     "never closed": ("<think>Hm, and", "", "Hm, and"),
     "in code": ("Use `<think>` and `</think>` tags.", "Use `<think>` and `</think>` tags.", ""),
     "as a subject": ("The <think> tag hides text.", "The <think> tag hides text.", ""),
+    "its end as a subject": ("Strip all before </think> first.", "Strip all before </think> first.", ""),
     "only alike": ("1 <th 2 <", "1 <th 2 <", ""),
 }
 
