@@ -1,5 +1,6 @@
 """Routes for a team's cases, its evals and its insights."""
 
+from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Annotated, Any, Literal
 from uuid import UUID
@@ -10,12 +11,12 @@ from ninja import Query, Router, Schema, Status
 from pydantic import BaseModel, ConfigDict, Field
 
 from designer.access import team_or_404
-from designer.models import Team, Version
+from designer.models import Team
 from runs.access import run_or_404
 from runs.api.shapes import Body, Number, Page, Paging, Text, page
-from runs.api.versions import version_of
+from runs.api.versions import version_to_run
 from runs.evals import actions, casefile, junit
-from runs.evals.access import eval_or_404, evals_for, versions_for
+from runs.evals.access import eval_or_404, evals_for
 from runs.evals.case import MAX_CASES, Case
 from runs.evals.from_run import case_from
 from runs.evals.models import SavedCase
@@ -158,7 +159,8 @@ def start_eval(request: UserRequest, team_id: UUID, body: EvalIn) -> Status[Json
     cases = _chosen_cases(team, body.cases)
     if body.judge is None and any(case.rubric for case in cases):
         raise Refused('A case has a rubric. Name a `judge` model, or send "" to leave the rubrics out.')
-    versions = [_runnable(request, team, number) for number in body.versions] or [version_of(team, None)]
+    numbers: Sequence[int | None] = body.versions or [None]
+    versions = [version_to_run(request.user, team, number) for number in numbers]
     plan = Plan(cases, versions, body.models or [""], body.repeat, body.judge or "", body.real_tools)
     return Status(201, results_json(results(actions.start_eval(request.user, plan))))
 
@@ -168,10 +170,6 @@ def _chosen_cases(team: Team, ids: list[int] | None) -> list[Case]:
     if missing := [str(id) for id in ids or () if id not in held]:
         raise Refused(f"This team has no case {missing[0]}.", 404, "not_found")
     return [case for id, case in held.items() if ids is None or id in ids]
-
-
-def _runnable(request: UserRequest, team: Team, number: int) -> Version:
-    return get_object_or_404(versions_for(request.user, team), number=number)
 
 
 @router.get("/evals/{eval_id}", response=ResultsOut)

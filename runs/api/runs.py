@@ -12,7 +12,7 @@ from runs import actions, log
 from runs.access import run_or_404, runs_for
 from runs.api.run_shapes import AnswerIn, ComparisonOut, EventPaging, EventsOut, ForkIn, Retry, RunIn, RunOut
 from runs.api.shapes import Number, Page, Paging, page
-from runs.api.versions import version_of
+from runs.api.versions import version_to_run
 from runs.inspector import compare, export, findings
 from runs.representation import run_json
 from runs.review.filters import RunFilter
@@ -43,7 +43,7 @@ def list_runs(request: UserRequest, paging: Query[Paging]) -> dict[str, Any]:
 @router.post("/runs", response={201: RunOut})
 def start_run(request: UserRequest, body: RunIn, headers: Header[Retry]) -> Status[Json]:
     """Answers at once. 409 if the thread has an unfinished run. The same key and request give the same run."""
-    version = version_of(team_or_404(request.user, body.team), body.version)
+    version = version_to_run(request.user, team_or_404(request.user, body.team), body.version)
     options = body.model_dump(include={"model", "inputs", "thread"})
     run = actions.start_run(request.user, version, body.task, source="api", idempotency_key=headers.key, **options)
     return Status(201, run_json(run))
@@ -114,6 +114,7 @@ def answer_run(request: UserRequest, run_id: UUID, body: AnswerIn) -> Json:
 @router.post("/runs/{run_id}/fork", response={201: RunOut})
 def fork_run(request: UserRequest, run_id: UUID, body: ForkIn) -> Status[Json]:
     """A new run, in a new thread, that keeps the log to the end of `turn`. With no `turn`, continues a stopped run."""
-    run = run_or_404(request.user, run_id)
-    version = None if body.version is None else version_of(run.team, body.version)
+    run, version = run_or_404(request.user, run_id), None
+    if body.version not in (None, run.version.number):
+        version = version_to_run(request.user, team_or_404(request.user, run.team_id), body.version)
     return Status(201, run_json(actions.fork_run(run, request.user, body, version)))

@@ -165,8 +165,10 @@ def _share_out(share: Share) -> ShareOut:
 
 @router.get("/teams/{team_id}/shares", response=Page[ShareOut])
 def list_shares(request: UserRequest, team_id: UUID, paging: Query[Paging]) -> dict[str, Any]:
-    shares = team_or_404(request.user, team_id).shares.select_related("user").order_by("id")
-    return page(shares, paging, _share_out)
+    """For its owner."""
+    team = team_or_404(request.user, team_id)
+    actions.require_owner(team, request.user, "share")
+    return page(team.shares.select_related("user").order_by("id"), paging, _share_out)
 
 
 @router.post("/teams/{team_id}/shares", response=ShareOut)

@@ -5,13 +5,14 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import Http404
 from ninja import Query, Router, Status
 from pydantic import BaseModel
 
 from designer import actions, comparing
-from designer.access import team_or_404
+from designer.access import can_edit, team_or_404
 from designer.models import Document, Team, Version
 from runs.api.shapes import Body, Number, Page, Paging, Text, page
 from runs.api.teams import TeamOut, team_out
@@ -51,6 +52,13 @@ def version_of(team: Team, number: int | None) -> Version:
     version = team.versions.filter(number=number).first()
     if version is None:
         raise Http404(f"This team has no version {number}.")
+    return version
+
+
+def version_to_run(user: User, team: Team, number: int | None) -> Version:
+    version = version_of(team, number)
+    if version.id != team.published_id and not can_edit(user, team):
+        raise Refused("You may only view this team, so you can run only its published version.", 403, "forbidden")
     return version
 
 

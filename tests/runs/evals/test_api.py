@@ -1,7 +1,6 @@
-from designer.actions import freeze, share
+from designer.actions import share
 from runs.evals.models import Eval
 from tests.runs.api.conftest import Api, error
-from tests.runs.evals.conftest import DESK
 from tests.support.waiting import wait_for
 
 
@@ -47,13 +46,11 @@ def test_what_is_not_yours_is_not_there(team, owner, teammate, stranger):
     case = f"{home}/cases/{Api(owner).post(f'{home}/cases', {'task': 'Go'}).json()['id']}"
     evaluation = f"/evals/{Api(owner).post(f'{home}/evals', {'models': ['dry-run']}).json()['id']}"
     share(team, owner, "teammate")
-    freeze(team, owner, DESK | {"entry": "hotel"})
     shared = [("get", f"{home}/{part}", None) for part in ("cases", "cases-file", "evals", "insights")]
     private = [
         ("post", f"{home}/cases", {"task": "Go"}),
         ("post", f"{home}/cases-file", "task\nGo"),
         ("put", case, {"task": "Go"}),
-        ("post", f"{home}/evals", {"versions": [2], "models": ["dry-run"]}),
         ("post", f"/runs/{team.runs.get().id}/case", None),
         ("get", evaluation, None),
         ("get", f"{evaluation}/junit", None),
