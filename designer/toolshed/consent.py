@@ -1,4 +1,4 @@
-"""A team that someone else could have edited gets a user's secrets only once the user agrees to its tools."""
+"""A team that someone else could have edited acts with a user's rights only once the user agrees to its tools."""
 
 import hashlib
 import json
@@ -10,9 +10,9 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 
 from designer.models import Share, Team, Version
-from designer.toolshed.models import Consent, OpenedTeam
+from designer.toolshed.models import Consent, McpServer, OpenedTeam
 from swarmstudio.engine.graph import Graph, level_of
-from swarmstudio.engine.spec import Agent, Tool, ToolStep
+from swarmstudio.engine.spec import Agent, McpTool, Tool, ToolStep
 from swarmstudio.errors import Refused
 from swarmstudio.tools.parameters import secrets_named
 
@@ -49,10 +49,10 @@ def uses_in(version: Version) -> list[Use]:
 
 
 def is_needed(user: User, version: Version) -> bool:
-    """Whether the version would send one of the user's secrets, and they have yet to agree to that."""
+    """Whether the version would use the user's secrets or reserved servers, and they have yet to agree to that."""
     uses = uses_in(version)
     return (
-        _owns_any(user, (name for use in uses for name in use.secrets))
+        (_owns_any(user, (name for use in uses for name in use.secrets)) or bool(reserved_servers(user, uses)))
         and (version.author_id != user.id or _open_to_others(user, version.team))
         and not _has_agreed(user, version.team, _digest_of_uses(uses))
     )
@@ -64,6 +64,13 @@ def is_needed_to_try(user: User, team: Team, tool: Tool) -> bool:
         and _open_to_others(user, team)
         and not _has_agreed(user, team, _digest(tool.model_dump()))
     )
+
+
+def reserved_servers(user: User, uses: Iterable[Use]) -> list[str]:
+    """The MCP servers among these that the user may use, and that whoever wrote the team perhaps may not."""
+    names = {use.tool.server for use in uses if isinstance(use.tool, McpTool)}
+    servers = McpServer.objects.for_user(user).filter(name__in=names, for_everyone=False)
+    return list(servers.values_list("name", flat=True))
 
 
 def page_url(version: Version) -> str:
@@ -90,6 +97,12 @@ def withdraw(user: User, team: Team) -> None:
 def note_editor(instance: Share, raw: bool, **_: object) -> None:
     if instance.can_edit and not raw:
         OpenedTeam.objects.get_or_create(team=instance.team)
+
+
+def note_copy(user: User, source: Team, into: Team) -> None:
+    """A copy of what others could have written is no safer than the original."""
+    if _open_to_others(user, source):
+        OpenedTeam.objects.get_or_create(team=into)
 
 
 def _owns_any(user: User, names: Iterable[str]) -> bool:

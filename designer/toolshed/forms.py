@@ -74,7 +74,7 @@ class ServerForm(forms.ModelForm[McpServer]):
         required=False,
         max_length=LONGEST_SECRET,
         help_text="One a line: NAME=value for a command, or Name: value for a URL. Stored encrypted, never shown "
-        "again, and blanked from results. Those already stored are kept.",
+        "again, and blanked from results. Those already stored are kept, unless the URL's host changes.",
         widget=WriteOnlyTextarea({**_LITERAL, "rows": 3}),
     )
     forget = forms.MultipleChoiceField(
@@ -100,7 +100,7 @@ class ServerForm(forms.ModelForm[McpServer]):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._stored = self.instance.credentials()
+        self._stored, self._stored_for = self.instance.credentials(), _destination(self.instance.address)
         forget = self.fields["forget"]
         assert isinstance(forget, forms.MultipleChoiceField)
         forget.choices = [(name, name) for name in self._stored]
@@ -137,8 +137,15 @@ class ServerForm(forms.ModelForm[McpServer]):
     def kept_credentials(self) -> dict[str, str]:
         """The stored values that stay, with the newly typed ones over them."""
         typed: dict[str, str] = self.cleaned_data["credentials"]
+        if _destination(self.cleaned_data["address"]) != self._stored_for:
+            return typed
         dropped = {name.lower() for name in [*self.cleaned_data.get("forget", ()), *typed]}
         return {name: value for name, value in self._stored.items() if name.lower() not in dropped} | typed
+
+
+def _destination(address: str) -> URL | None:
+    """Who gets the hidden values: a host, or with None a program on the worker."""
+    return URL(address).origin() if is_url(address) else None
 
 
 def _url_problem(address: str) -> str | None:

@@ -2,9 +2,11 @@
 
 import json
 import shlex
+from typing import Self
 
 from django.contrib.auth.models import User
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 from designer.models import Team
@@ -37,12 +39,19 @@ class Secret(models.Model):
         return supplies.Secret(self.host, vault.unseal(self.sealed))
 
 
+class McpServerQuerySet(models.QuerySet["McpServer"]):
+    def for_user(self, user: User) -> Self:
+        return self if user.is_staff else self.filter(Q(for_everyone=True) | Q(id__in=user.mcp_servers.values("id")))
+
+
 class McpServer(models.Model):
     name = models.CharField(max_length=NAME_LENGTH, unique=True)
     address = models.TextField()  # a URL, or else a command line
     sealed = models.TextField(blank=True)
     for_everyone = models.BooleanField(default=False)
     users = models.ManyToManyField(User, blank=True, related_name="mcp_servers")
+
+    objects = McpServerQuerySet.as_manager()
 
     class Meta:
         ordering = ["name"]
@@ -79,7 +88,7 @@ class AllowedHost(models.Model):
 
 
 class OpenedTeam(models.Model):
-    """A team that has had an editor besides its owner. What they wrote outlasts their share, and so does this."""
+    """A team that may hold what others wrote. That outlasts their share and goes into copies, and so does this."""
 
     team = models.OneToOneField(Team, models.CASCADE, primary_key=True, related_name="+")
 

@@ -2,7 +2,6 @@
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
 
 from designer.models import Version
 from designer.toolshed import consent
@@ -17,7 +16,7 @@ def supplies_for(user: User, version: Version) -> Supplies:
 def supplies_of(user: User, consented: bool) -> Supplies:
     return Supplies(
         secrets={secret.name: secret.supply() for secret in user.secrets.all()},
-        servers={server.name: server.supply() for server in servers_for(user)},
+        servers={server.name: server.supply() for server in McpServer.objects.for_user(user)},
         allowed_hosts=frozenset(AllowedHost.objects.values_list("host", flat=True)),
         consented=consented,
     )
@@ -28,20 +27,14 @@ def secret_names(user: User) -> set[str]:
 
 
 def server_names(user: User) -> set[str]:
-    return set(servers_for(user).values_list("name", flat=True))
-
-
-def servers_for(user: User) -> QuerySet[McpServer]:
-    if user.is_staff:
-        return McpServer.objects.all()
-    return McpServer.objects.filter(Q(for_everyone=True) | Q(id__in=user.mcp_servers.values("id")))
+    return set(McpServer.objects.for_user(user).values_list("name", flat=True))
 
 
 def require_consent(user: User, version: Version) -> None:
     if consent.is_needed(user, version):
         url = consent.page_url(version)
         raise consent.ConsentNeeded(
-            "This team would use your secrets, and someone else could have edited it. "
+            "This team would use your secrets or MCP servers, and someone else could have edited it. "
             f"Look at its tools and agree to them first, at {settings.PUBLIC_URL}{url}",
             url,
         )

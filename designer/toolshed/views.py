@@ -3,7 +3,8 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import Max
+from django.contrib.auth.models import User
+from django.db.models import Max, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -14,7 +15,7 @@ from designer.access import teams_for
 from designer.models import Team, Version
 from designer.toolshed import actions, consent
 from designer.toolshed.forms import SecretForm
-from designer.toolshed.supply import servers_for
+from designer.toolshed.supply import server_names
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine import teamfile
 
@@ -32,7 +33,7 @@ def secrets(request: UserRequest) -> HttpResponse:
         "form": form,
         "secrets": request.user.secrets.all(),
         "agreed": agreed.annotate(last=Max("created")).order_by("-last"),
-        "server_names": servers_for(request.user).values_list("name", flat=True),
+        "server_names": sorted(server_names(request.user)),
     }
     return render(request, "toolshed/secrets.html", context, status=400 if form.errors else 200)
 
@@ -46,11 +47,11 @@ def delete_secret(request: UserRequest, secret_id: int) -> HttpResponse:
 
 
 def ask_consent(request: UserRequest, version_id: int) -> HttpResponse:
-    version = get_object_or_404(Version, id=version_id, team__in=teams_for(request.user))
+    version = _runnable_or_404(request.user, version_id)
     back = _way_back(request, version.team)
     if request.method == "POST":
         consent.agree(request.user, version)
-        messages.success(request, "These tools may now use your secrets. You can start the run.")
+        messages.success(request, "These tools may now act in your name. You can start the run.")
         return redirect(back)
     uses = sorted(consent.uses_in(version), key=lambda use: not use.secrets)
     context = {
@@ -58,6 +59,7 @@ def ask_consent(request: UserRequest, version_id: int) -> HttpResponse:
         "back": back,
         "needed": consent.is_needed(request.user, version),
         "secrets": request.user.secrets.filter(name__in={name for use in uses for name in use.secrets}),
+        "servers": consent.reserved_servers(request.user, uses),
         "uses": [(use, _as_yaml(use)) for use in uses],
     }
     return render(request, "toolshed/consent.html", context)
@@ -69,6 +71,13 @@ def withdraw_consent(request: UserRequest, team_id: UUID) -> HttpResponse:
     consent.withdraw(request.user, team)
     messages.success(request, f"{team.name} will ask again before it uses your secrets.")
     return redirect("toolshed:secrets")
+
+
+def _runnable_or_404(user: User, version_id: int) -> Version:
+    """Staff may also fork anyone's run, whose team need not be shared with them."""
+    shared = Q(team__in=teams_for(user))
+    visible = Version.objects.filter(shared | Q(runs__isnull=False) if user.is_staff else shared)
+    return get_object_or_404(Version, id__in=visible.filter(id=version_id).values("id"))
 
 
 def _way_back(request: UserRequest, team: Team) -> str:

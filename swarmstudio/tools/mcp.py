@@ -52,6 +52,8 @@ class Mcp(Kind[McpTool]):
     def _link(self, name: str) -> Link:
         if name not in self.supplies.servers:
             raise ToolError(f"There is no MCP server called {name} that you may use. An admin can set it up for you.")
+        if not self.supplies.consented:
+            raise ToolError(f"The MCP server {name} was not used: you have not agreed to this version's tools.")
         link = next((link for link in self._links if link.name == name and link.usable), None)
         if link is None:
             link = Link(name, self.supplies.servers[name])

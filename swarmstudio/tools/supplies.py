@@ -30,4 +30,4 @@ class Supplies:
     secrets: Mapping[str, Secret] = field(default_factory=dict)
     servers: Mapping[str, Server] = field(default_factory=dict)
     allowed_hosts: frozenset[str] = frozenset()
-    consented: bool = True  # without consent, secrets are still blanked from results but never sent
+    consented: bool = True  # without consent, secrets are still blanked from results, but nothing here is used

@@ -159,3 +159,9 @@ async def test_http_server_that_goes_away_fails_the_call_and_not_the_run(tmp_pat
 
 async def test_server_that_the_user_was_not_given_is_refused():
     assert "no MCP server called shop that you may use" in await failure(SHOP)
+
+
+async def test_no_server_is_started_without_consent():
+    async with open_toolbox(Supplies(servers={"shop": StdioServer(COMMAND)}, consented=False)) as toolbox:
+        with pytest.raises(ToolError, match="have not agreed"):
+            await toolbox.functions("shop", SHOP)

@@ -2,7 +2,8 @@ import pytest
 
 from designer import actions as teams
 from designer.toolshed import consent
-from designer.toolshed.actions import save_secret
+from designer.toolshed.actions import save_secret, save_server
+from designer.toolshed.models import McpServer
 from designer.toolshed.supply import require_consent, supplies_for
 from swarmstudio.errors import Refused
 from tests.designer.toolshed.teams import KEY, orders_team
@@ -70,6 +71,19 @@ def test_consent_is_for_one_team(owner, teammate, team):
 def test_tool_of_a_nested_team_is_asked_about(owner, teammate, team):
     nested = {"name": "Outer", "nodes": {"inner": {"kind": "team", **orders_team()}}}
     assert is_asked(teammate, teams.freeze(team, owner, nested))
+
+
+@pytest.mark.parametrize("for_everyone", [False, True])
+def test_an_editor_cannot_borrow_the_owners_mcp_server_unasked(client, owner, teammate, team, for_everyone):
+    save_server(McpServer(name="payroll", address="payroll", for_everyone=for_everyone), {}, [owner])
+    teams.share(team, owner, "teammate", can_edit=True)
+    borrowing = orders_team() | {"tools": {"orders": {"kind": "mcp", "server": "payroll"}}}
+    version = teams.freeze(team, teammate, borrowing)
+    assert is_asked(owner, version) is not for_everyone
+    client.force_login(owner)
+    assert ("not open to everyone" in client.get(consent.page_url(version)).text) is not for_everyone
+    client.post(consent.page_url(version))
+    assert not is_asked(owner, version)
 
 
 def test_secret_added_later_is_asked_about(stranger, team):

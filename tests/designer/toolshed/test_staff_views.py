@@ -38,6 +38,16 @@ def test_editing_keeps_replaces_and_removes_stored_values(admin):
 
 
 @pytest.mark.parametrize(
+    ("address", "kept"),
+    [("https://shop.test/v2", {"A": "1"}), ("https://other.test/mcp", {}), ("http://shop.test/mcp", {}), ("shop", {})],
+)
+def test_stored_values_do_not_follow_a_server_to_another_host(admin, address, kept):
+    server = save_server(McpServer(name="shop", address="https://shop.test/mcp"), {"A": "1"})
+    admin.post(f"/mcp-servers/{server.id}/", {"name": "shop", "address": address})
+    assert McpServer.objects.get(address=address).credentials() == kept
+
+
+@pytest.mark.parametrize(
     ("change", "cause"),
     [
         ({"name": "taken"}, "Another server has this name"),
