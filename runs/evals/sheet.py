@@ -19,7 +19,7 @@ _ROWS_BEFORE_HEADER = 100
 _SEPARATOR_LINE = re.compile(r'\A"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
 _FOOTER = re.compile(r"(grand )?totals?:?|```", re.IGNORECASE)
 # A spreadsheet would run such a cell as a formula. A leading apostrophe keeps it text.
-_FORMULA = re.compile(r"'*[=+\-@]")
+_FORMULA = re.compile(r"'*[=+\-@＝＋－＠]")
 
 csv.field_size_limit(MAX_FILE_BYTES)
 

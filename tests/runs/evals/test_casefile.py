@@ -148,6 +148,13 @@ def test_an_export_holds_no_formula():
     assert list(csv.reader(io.StringIO(exported)))[1] == ["'=1+1", "'@home", "'-x"]
 
 
+@pytest.mark.parametrize("text", ["+1", "\t=1", "\r\n =1", "＝1"])
+def test_no_column_of_an_export_begins_as_a_formula(text):
+    case = Case(name=text, task=text, follow_ups=[text], inputs={text: text}, required_agents=[text], rubric=text)
+    row = list(csv.reader(io.StringIO(casefile.write([case], "csv").decode("utf-8-sig"))))[1]
+    assert [cell[0] in "'[{" for cell in row] == [True] * 6
+
+
 TEXT = st.text("ab ,;|:=\"'[]{}\n-é1", min_size=1, max_size=8).map(str.strip).filter(bool)
 ANY_CASE = st.builds(
     Case,
