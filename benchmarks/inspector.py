@@ -12,7 +12,7 @@ import statistics
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import Page, async_playwright
+from playwright.async_api import CDPSession, Page, async_playwright
 from pydantic_core import to_json
 
 from benchmarks.rig.studio import Rig, rig
@@ -61,6 +61,12 @@ def bytes_an_event(rows: list[Any], turn: int) -> float:
     return len(to_json([row for row in rows if first <= row["seq"] < last])) / int(last - first)
 
 
+async def page_cpu(devtools: CDPSession) -> float:
+    """Milliseconds that the page's thread has worked. Unlike the clock, this does not grow with the machine's load."""
+    metrics = (await devtools.send("Performance.getMetrics"))["metrics"]
+    return float(next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")) * 1000
+
+
 async def lags(page: Page) -> list[float]:
     taken: list[float] = await page.evaluate("new Promise(done => setTimeout(() => done(lags.splice(0)), 200))")
     return taken
@@ -91,14 +97,19 @@ async def in_the_browser(studio: Rig, run: str, turns: int) -> None:
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = await browser.new_page(viewport={"width": 1440, "height": 900})
         await page.context.add_cookies([{"name": name, "value": session, "url": studio.studio.url}])
+        devtools = await page.context.new_cdp_session(page)
+        await devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
         openings = []
         for _ in range(OPENINGS):
             await page.goto(f"{studio.studio.url}/runs/{run}/", wait_until="commit")
             openings.append(await page.evaluate(OPENED, turns))
         print(f"opening: median {statistics.median(openings):.0f} ms, the first {openings[0]:.0f} ms (target: 1,000)")
+        print(f"opening, page CPU: {await page_cpu(devtools):.0f} ms")
         await page.evaluate(STOPWATCH)
-        print(f"dragging, from a move to its frame: {spread(await drag(page, turns))}")
-        print(f"stepping, from a key to its frame: {spread(await step(page))}")
+        for label, moves in (("dragging", drag(page, turns)), ("stepping", step(page))):
+            before = await page_cpu(devtools)
+            waits = spread(await moves)
+            print(f"{label}, input to frame: {waits}; {(await page_cpu(devtools) - before) / MOVES:.1f} ms of page CPU")
         await browser.close()
 
 

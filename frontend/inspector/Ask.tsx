@@ -1,5 +1,4 @@
 import { type FormEvent, useState } from "react";
-import { pretty } from "./format";
 import { MessageBox } from "./MessageBox";
 import { Problem } from "./Problem";
 import { post, Refusal, useAction } from "./requests";
@@ -15,15 +14,15 @@ interface Props {
 
 interface FormProps {
   ask: Question;
-  send: (answer: () => object) => void;
+  send: (answer: object, typedArguments?: string) => void;
 }
 
 /** The controls that answer a question, a human step or an approval. */
 export function AskForm({ run, ask, onAnswered }: Props) {
   const { busy, error, act } = useAction();
-  const send = (answer: () => object) =>
+  const send = (answer: object, typedArguments = "null") =>
     act(async () => {
-      await post(`/api/v1/runs/${run}/answer`, { id: ask.question, ...answer() });
+      await post(`/api/v1/runs/${run}/answer`, withArguments({ id: ask.question, ...answer }, typedArguments));
       onAnswered?.();
     });
   const Form = ask.wants === "approval" || ask.wants === "rerun" ? Approval : ask.choices.length > 0 ? Choices : Reply;
@@ -39,7 +38,7 @@ function Choices({ ask, send }: FormProps) {
   return (
     <div className="row">
       {ask.choices.map((text) => (
-        <button key={text} type="button" className="button choice" dir="auto" onClick={() => send(() => ({ text }))}>
+        <button key={text} type="button" className="button choice" dir="auto" onClick={() => send({ text })}>
           {text}
         </button>
       ))}
@@ -51,7 +50,7 @@ function Reply({ send }: FormProps) {
   const [text, setText] = useState("");
   const submit = (event: FormEvent) => {
     event.preventDefault();
-    send(() => ({ text }));
+    send({ text });
   };
   return (
     <form className="send-row" onSubmit={submit}>
@@ -63,9 +62,11 @@ function Reply({ send }: FormProps) {
   );
 }
 
-function parsed(text: string): unknown {
+/** The arguments go as they were typed, because parsing them here would round long numbers. */
+function withArguments(answer: object, typed: string): string {
   try {
-    return JSON.parse(text);
+    JSON.parse(typed);
+    return `${JSON.stringify(answer).slice(0, -1)},"arguments":${typed}}`;
   } catch (error) {
     throw new Refusal(`The arguments are not valid JSON: ${(error as Error).message}`);
   }
@@ -73,7 +74,7 @@ function parsed(text: string): unknown {
 
 function Approval({ ask, send }: FormProps) {
   const [mode, setMode] = useState<"decide" | "change" | "refuse">("decide");
-  const [changed, setChanged] = useState(pretty(ask.arguments ?? {}));
+  const [changed, setChanged] = useState(ask.arguments);
   const [reason, setReason] = useState("");
   const again = ask.wants === "rerun";
   const button = (label: string, style: string, onClick: () => void) => (
@@ -83,7 +84,7 @@ function Approval({ ask, send }: FormProps) {
   );
   const back = button("Back", "quiet", () => setMode("decide"));
   if (mode === "change") {
-    const approve = () => send(() => ({ approve: true, arguments: parsed(changed) }));
+    const approve = () => send({ approve: true }, changed);
     return (
       <>
         <textarea
@@ -111,7 +112,7 @@ function Approval({ ask, send }: FormProps) {
           onChange={({ target }) => setReason(target.value)}
         />
         <div className="row">
-          {button("Refuse", "danger", () => send(() => ({ approve: false, reason })))}
+          {button("Refuse", "danger", () => send({ approve: false, reason }))}
           {back}
         </div>
       </>
@@ -119,7 +120,7 @@ function Approval({ ask, send }: FormProps) {
   }
   return (
     <div className="row">
-      {button(again ? "Run it again" : "Approve", "primary", () => send(() => ({ approve: true })))}
+      {button(again ? "Run it again" : "Approve", "primary", () => send({ approve: true }))}
       {!again && button("Change arguments", "", () => setMode("change"))}
       {button(again ? "Do not run it…" : "Refuse…", "danger", () => setMode("refuse"))}
     </div>

@@ -12,20 +12,23 @@ interface Props {
   drafts?: Snapshot["drafts"];
   selected: number | null;
   mayAnswer: boolean;
+  /** Draws only the last few turns, to keep up with a drag. */
+  brief?: boolean;
   actions: TurnActions;
   before?: ReactNode;
   after?: ReactNode;
 }
 
-const CARDS = 12;
+const CARDS = 10;
+const BRIEF_CARDS = 3;
 const NEAR_THE_END = 48;
 
-export function Conversation({ run, scene, drafts, selected, mayAnswer, actions, before, after }: Props) {
+export function Conversation({ run, scene, drafts, selected, mayAnswer, brief, actions, before, after }: Props) {
   const list = useRef<HTMLDivElement>(null);
   const following = useRef(true);
   const { turns } = scene;
   const picked = selected && selected <= turns.length ? selected : null;
-  const { from, to, showEarlier, showLater } = useExcerpt(turns.length, picked, CARDS);
+  const { from, to, hold, showEarlier, showLater } = useExcerpt(turns.length, picked, brief ? BRIEF_CARDS : CARDS);
 
   useLayoutEffect(() => {
     const box = list.current;
@@ -41,6 +44,7 @@ export function Conversation({ run, scene, drafts, selected, mayAnswer, actions,
   const noteScroll = () => {
     const { scrollHeight = 0, scrollTop = 0, clientHeight = 0 } = list.current ?? {};
     following.current = picked === null && scrollHeight - scrollTop - clientHeight < NEAR_THE_END;
+    if (picked === null && !following.current && !brief) hold();
   };
 
   return (

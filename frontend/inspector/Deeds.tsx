@@ -2,7 +2,7 @@
 import { useState } from "react";
 import { toast } from "../site/toast";
 import { AskForm } from "./Ask";
-import { classes, duration, pretty, sentence } from "./format";
+import { classes, duration, sentence } from "./format";
 import type { Draft } from "./live";
 import { Markup } from "./Markup";
 import { get } from "./requests";
@@ -121,12 +121,6 @@ function Notice({ notice: { about, message, reminder } }: { notice: NoticeRow })
   );
 }
 
-const brief = (given: object): string =>
-  Object.entries(given)
-    .map(([name, value]) => `${name}: ${JSON.stringify(value)}`)
-    .join(", ")
-    .slice(0, 200);
-
 function Tool({ run, tool, result, open }: { run: string; tool?: ToolRow; result?: ResultRow; open: boolean }) {
   const [whole, setWhole] = useState<string>();
   const fetchWhole = () =>
@@ -141,12 +135,12 @@ function Tool({ run, tool, result, open }: { run: string; tool?: ToolRow; result
       <summary>
         <span className="truncate">
           <b>{(tool ?? result)?.tool}</b>
-          {tool && `(${brief(tool.arguments)})`}
+          {tool && `(${tool.brief})`}
         </span>
         <span className="ending">{ending}</span>
         {result?.error && <span className="truncate why">{result.text}</span>}
       </summary>
-      {tool && <pre>{pretty(tool.arguments)}</pre>}
+      {tool && <pre>{tool.arguments}</pre>}
       {result && <pre dir="auto">{whole ?? result.text}</pre>}
       {result?.more && whole === undefined && (
         <button type="button" className="link-button" onClick={fetchWhole}>
@@ -164,7 +158,7 @@ function Asked({ run, ask, answer, live }: { run: string; ask: AskRow; answer?: 
     <div className={classes("ask stack", !answer && "pending")}>
       <b className="small">{WANTS[ask.wants]}</b>
       <Markup html={ask.html} />
-      {(ask.wants === "approval" || ask.wants === "rerun") && <pre>{`${ask.tool} ${pretty(ask.arguments)}`}</pre>}
+      {(ask.wants === "approval" || ask.wants === "rerun") && <pre>{`${ask.tool} ${ask.arguments}`}</pre>}
       {answer && <Answer answer={answer} />}
       {!answer && (live ? <AskForm run={run} ask={ask} /> : <p className="muted">Not answered.</p>)}
     </div>
@@ -172,7 +166,7 @@ function Asked({ run, ask, answer, live }: { run: string; ask: AskRow; answer?: 
 }
 
 function Answer({ answer }: { answer: AnswerRow }) {
-  const approved = answer.arguments ? "Approved with changed arguments" : "Approved";
+  const approved = answer.changed ? "Approved with changed arguments" : "Approved";
   return (
     <p className="answer" dir="auto">
       <b>{answer.approve === null ? "Answer" : answer.approve ? approved : "Refused"}</b> {answer.text || answer.reason}

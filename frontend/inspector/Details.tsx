@@ -20,6 +20,8 @@ interface Props {
   actions: TurnActions;
 }
 
+const LONG_RUN = 40;
+
 export function Details({ page, live, scene, ended, place, go, actions }: Props) {
   const replaying = place.at !== null;
   const seq = Math.max(Math.min(place.at ?? live.seq, live.seq), 1);
@@ -47,6 +49,7 @@ export function Details({ page, live, scene, ended, place, go, actions }: Props)
           drafts={replaying ? undefined : live.drafts}
           selected={place.turn}
           mayAnswer={page.mayAct && !replaying}
+          brief={replaying && place.turn === null && scene.turns.length > LONG_RUN}
           actions={actions}
           before={
             <>

@@ -24,7 +24,7 @@ function describe(move: Move): ReactNode {
     case "handoff":
       return (
         <>
-          → {name(move.to)} {quoted(move.message)} {move.context && <code>{JSON.stringify(move.context)}</code>}
+          → {name(move.to)} {quoted(move.message)} {move.context && <code>{move.context}</code>}
         </>
       );
     case "delegate":

@@ -23,6 +23,7 @@ interface Call {
   model: string;
   mode: Mode;
   request: { messages?: Json[]; tools?: Json[] } & Json;
+  exact: string;
   reply: Reply | null;
   seconds: number | null;
 }
@@ -58,7 +59,7 @@ export function Saw({ run, turn, call, onPick, onClose }: Props) {
       {data && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
         <div className="sheet-body stack" tabIndex={0}>
-          {raw ? <Exact request={data.request} /> : <Readable call={data} />}
+          {raw ? <Exact request={data.exact} /> : <Readable call={data} />}
         </div>
       )}
     </Dialog>
@@ -88,7 +89,7 @@ function Figures({ call: { model, mode, reply, seconds } }: { call: Call }) {
   );
 }
 
-function Exact({ request }: { request: Json }) {
+function Exact({ request }: { request: string }) {
   return (
     <>
       <div className="row between">
@@ -97,7 +98,7 @@ function Exact({ request }: { request: Json }) {
           Copy
         </button>
       </div>
-      <pre id="exact-request">{pretty(request)}</pre>
+      <pre id="exact-request">{request}</pre>
     </>
   );
 }

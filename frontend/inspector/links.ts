@@ -17,6 +17,8 @@ export interface Line {
 }
 
 const LISTED = 3;
+// A replay asks for every hop's line at each move.
+const KEYS = new WeakMap<HopRow, string>();
 
 const keyOf = (from: string, to: string, kind: string): string => JSON.stringify([from, to, kind]);
 
@@ -32,7 +34,8 @@ function ends({ from, to }: HopRow): [string, string] {
 export function turnsByLine(hops: HopRow[]): Map<string, number[]> {
   const turns = new Map<string, number[]>();
   for (const hop of hops) {
-    const key = keyOf(...ends(hop), hop.via);
+    const key = KEYS.get(hop) ?? keyOf(...ends(hop), hop.via);
+    KEYS.set(hop, key);
     const begun = turns.get(key) ?? [];
     if (hop.turn && begun.at(-1) !== hop.turn) begun.push(hop.turn);
     turns.set(key, begun);

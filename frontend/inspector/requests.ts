@@ -24,11 +24,11 @@ async function request<Answer>(url: string, init: RequestInit): Promise<Answer> 
 
 export const get = <Answer>(url: string): Promise<Answer> => request(url, { headers: { Accept: "application/json" } });
 
-export const post = <Answer>(url: string, body: object = {}): Promise<Answer> =>
+export const post = <Answer>(url: string, body: object | string = {}): Promise<Answer> =>
   request(url, {
     method: "POST",
     headers: { Accept: "application/json", "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
-    body: JSON.stringify(body),
+    body: typeof body === "string" ? body : JSON.stringify(body),
   });
 
 /** Starts a run and goes to its page. */

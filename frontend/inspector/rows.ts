@@ -58,7 +58,7 @@ export type FindingRow = Stamped<
 export type IdleRow = Stamped<"idle", { from: number; seconds: number; why: "person" | "worker" | "fork" }>;
 export type AnswerRow = Stamped<
   "answer",
-  { question: string; text: string; approve: boolean | null; arguments: Json | null; reason: string }
+  { question: string; text: string; approve: boolean | null; changed: boolean; reason: string }
 >;
 
 export type CallRow = InTurn<"call", { model: string; mode: Mode }>;
@@ -73,7 +73,7 @@ export type ReplyRow = InTurn<
     failure?: { kind: "retry" | "adapt" | "overflow" | "fatal" | "stopped"; error: string; retry: number | null };
   }
 >;
-export type ToolRow = InTurn<"tool", { call: string; tool: string; arguments: Json }>;
+export type ToolRow = InTurn<"tool", { call: string; tool: string; brief: string; arguments: string }>;
 export type ResultRow = InTurn<"result", { call: string; tool: string; text: string; more: boolean; error: boolean }>;
 export type AskRow = InTurn<
   "ask",
@@ -84,7 +84,7 @@ export type AskRow = InTurn<
     html: string;
     choices: string[];
     tool: string;
-    arguments: Json | null;
+    arguments: string;
   }
 >;
 export type NoticeRow = InTurn<"notice", { about: string; message: string; reminder: string }>;
@@ -94,7 +94,7 @@ export type Deed = CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow
 
 /** What happens after a turn. */
 export type Move =
-  | InTurn<"handoff", { to: string; message: string; context: Json | null }>
+  | InTurn<"handoff", { to: string; message: string; context: string }>
   | InTurn<"delegate", { to: string; message: string }>
   | InTurn<"flow", { source: string; to: string[] }>
   | InTurn<"return", { node: string; caller: string | null; reason: string; failure: string }>

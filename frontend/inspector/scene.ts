@@ -54,7 +54,7 @@ function file(scene: Scene, row: R.Row): unknown {
     case "run":
       return Object.assign(scene, { run: row });
     case "turn":
-      return scene.turns.push({ ...row, deeds: [], moves: [], changed: row.seq });
+      return scene.turns.push({ deeds: [], moves: [], changed: row.seq, progress: undefined, ...row });
     case "progress":
       return Object.assign(touch(row.number) ?? {}, { progress: row });
     case "node":

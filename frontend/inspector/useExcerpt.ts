@@ -3,6 +3,8 @@ import { useState } from "react";
 export interface Excerpt {
   from: number;
   to: number;
+  /** Keeps what is drawn now, as the list grows under a reader. */
+  hold: () => void;
   showEarlier: () => void;
   showLater: () => void;
 }
@@ -21,6 +23,7 @@ export function useExcerpt(total: number, focus: number | null, size: number): E
   return {
     from,
     to,
+    hold: () => from < asked.from && setAsked({ from, to: to + 5 * size }),
     showEarlier: () => setAsked({ from: Math.max(from - 5 * size, 0), to }),
     showLater: () => setAsked({ from, to: to + 5 * size }),
   };

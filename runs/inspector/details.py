@@ -3,6 +3,7 @@
 from django.http import Http404
 
 from runs import log
+from runs.inspector.items import written
 from runs.models import Run
 from swarmstudio import markup
 from swarmstudio.engine import events as ev
@@ -27,12 +28,13 @@ def model_call(run: Run, seq: int) -> Json:
         called = event
     if called is None or called.seq != seq:
         raise Http404("There is no such model call.")
-    reply = _reply_to(run, called)
+    request, reply = archive.unpack(called.request), _reply_to(run, called)
     return {
         "turn": called.turn,
         "model": called.model,
         "mode": called.mode,
-        "request": archive.unpack(called.request),
+        "request": request,
+        "exact": written(request),
         "reply": reply.model_dump(mode="json") if reply else None,
         "seconds": (reply.at - called.at).total_seconds() if reply else None,
     }

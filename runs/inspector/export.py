@@ -8,13 +8,12 @@ from dataclasses import dataclass
 from django.template.defaultfilters import pluralize
 
 from designer.picture import mermaid, svg
-from designer.picture.overlay import EdgeMark, NodeMark, Overlay
+from designer.picture.overlay import EdgeKey, EdgeMark, NodeMark, Overlay
 from runs import log
 from runs.models import Run
 from runs.representation import run_json
 from swarmstudio.engine import report
 from swarmstudio.engine.graph import Graph, join_path
-from swarmstudio.engine.spec import EdgeKind
 from swarmstudio.engine.state import State
 
 LISTED_TURNS = 6
@@ -45,11 +44,11 @@ def _svg(run: Run) -> str:
 
 
 def _overlay(graph: Graph, state: State) -> Overlay:
-    taken: dict[tuple[str, str, EdgeKind], list[int]] = defaultdict(list)
+    taken: dict[EdgeKey, list[int]] = defaultdict(list)
     for hop in state.hops:
         if hop.kind != "return" and hop.source in graph.nodes and hop.target in graph.nodes:
             taken[hop.source, hop.target, "handoff" if hop.kind == "fork" else hop.kind].append(hop.turn)
-    drawn = [
+    drawn: list[EdgeKey] = [
         (source := join_path(level.path, edge.source), graph.target(source, edge), edge.kind)
         for level in graph.levels.values()
         for edge in level.team.edges

@@ -1,5 +1,6 @@
 """The display rows of the conversation: one for each thing that happened in a turn, or after it."""
 
+import json
 from collections.abc import Iterator
 
 from runs.inspector import rows
@@ -11,6 +12,12 @@ from swarmstudio.engine.text import shorten
 
 # A tool's result may be a megabyte; the page fetches the rest when it is asked for.
 PREVIEW_LENGTH = 2000
+BRIEF_LENGTH = 200
+
+
+def written(value: object) -> str:
+    """JSON goes to the page as text, because JavaScript rounds long numbers and reorders some keys."""
+    return json.dumps(value, ensure_ascii=False, indent=2)
 
 
 def items(state: State, event: ev.Event, calls: dict[int, int]) -> Iterator[Row]:
@@ -25,15 +32,15 @@ def items(state: State, event: ev.Event, calls: dict[int, int]) -> Iterator[Row]
         case ev.Notice():
             yield _item("notice", event, event.turn, about=event.kind, message=event.message, reminder=event.reminder)
         case ev.ToolStarted():
-            yield _item("tool", event, event.turn, call=event.call, tool=event.tool, arguments=event.arguments)
+            yield _tool(event)
         case ev.ToolFinished():
             yield _result(event)
         case ev.Asked():
-            asked = event.model_dump(include={"node", "choices", "tool", "arguments"})
+            asked = event.model_dump(include={"node", "choices", "tool"}) | {"arguments": written(event.arguments)}
             html = markup.render(event.prompt)
             yield _item("ask", event, event.turn, question=event.id, wants=event.kind, html=html, **asked)
         case ev.Answered():
-            given = event.model_dump(include={"text", "approve", "arguments", "reason"})
+            given = event.model_dump(include={"text", "approve", "reason"}) | {"changed": event.arguments is not None}
             yield {"kind": "answer", "id": f"answer:{event.id}", "question": event.id, **given}
         case _:
             yield from _between_turns(state, event)
@@ -43,7 +50,8 @@ def _between_turns(state: State, event: ev.Event) -> Iterator[Row]:
     latest = len(state.turns)
     match event:
         case ev.Handoff():
-            yield _item("handoff", event, event.turn, to=event.to, message=event.message, context=event.context)
+            context = written(event.context) if event.context else ""
+            yield _item("handoff", event, event.turn, to=event.to, message=event.message, context=context)
         case ev.Delegated():
             yield _item("delegate", event, event.turn, to=event.to, message=event.task)
         case ev.Flowed() if event.to:
@@ -91,6 +99,12 @@ def _reply(event: ev.ModelReplied | ev.ModelFailed, call: int | None) -> Row:
     elif event.cut_off:
         row["cutOff"] = True
     return row
+
+
+def _tool(event: ev.ToolStarted) -> Row:
+    given = ", ".join(f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in event.arguments.items())
+    shown = {"brief": shorten(given, BRIEF_LENGTH), "arguments": written(event.arguments)}
+    return _item("tool", event, event.turn, call=event.call, tool=event.tool, **shown)
 
 
 def _result(event: ev.ToolFinished) -> Row:

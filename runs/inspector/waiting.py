@@ -7,6 +7,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
+from runs.inspector.items import written
 from runs.models import Run, RunQuerySet
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine.events import Json
@@ -37,9 +38,7 @@ def needs_you(request: UserRequest) -> HttpResponse:
 
 
 def _shown(asked: Json) -> Json:
-    if asked["kind"] in ("question", "human"):
-        return asked | {"arguments": None}
-    return asked | {"written": json.dumps(asked["arguments"], ensure_ascii=False, indent=2)}
+    return asked | {"arguments": written(asked["arguments"]) if asked["kind"] in ("approval", "rerun") else ""}
 
 
 def _controls(run: Run, asked: Json) -> str:

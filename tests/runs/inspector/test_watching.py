@@ -72,7 +72,7 @@ def test_stop_keeps_what_was_written_and_continue_goes_on(watch, page):
 
 
 def test_questions_and_approvals_are_answered_in_the_conversation(watch, page, model, check_accessibility):
-    booking = Say(call("book", flight="CA1"))
+    booking = Say(call("book", flight="CA1", ticket=12345678901234567891))
     watch(
         desk(approval=True),
         Say(handoff("flight")),
@@ -87,14 +87,16 @@ def test_questions_and_approvals_are_answered_in_the_conversation(watch, page, m
     page.get_by_label("Reason").fill("Too early")
     page.get_by_role("button", name="Refuse", exact=True).click()
     page.get_by_role("button", name="Change arguments").click()
+    offered = page.get_by_label("Arguments").input_value()
     page.get_by_label("Arguments").fill('{"flight": ')
     page.get_by_role("button", name="Approve with these").click()
     expect(page.get_by_role("alert")).to_contain_text("not valid JSON")
     check_accessibility(page)
-    page.get_by_label("Arguments").fill('{"flight": "CA9"}')
+    page.get_by_label("Arguments").fill(offered.replace("CA1", "CA9"))
     page.get_by_role("button", name="Approve with these").click()
     page.get_by_role("button", name="Approve", exact=True).click()
     expect(page.locator(".run-status")).to_have_text("Completed")
+    expect(page.locator(".tool-call summary", has_text="CA9")).to_contain_text("ticket: 12345678901234567891")
     answers = ["Answer Monday", "Refused Too early", "Approved with changed arguments", "Approved"]
     expect(page.locator(".answer")).to_have_text(answers)
     assert all(text in model.requests[-1].text for text in ("Monday", "Too early", "Booked CA9.", "Booked CA1."))
