@@ -60,6 +60,9 @@ def end_turn(state: State, event: ev.TurnEnded) -> None:
     turn = state.open_turns.pop(event.turn)
     turn.outcome, turn.ended_at, turn.ended_seq, turn.paused = event.outcome, event.at, event.seq, False
     turn.text = turn.text if event.text is None else event.text
+    if turn.failures and turn.failures[-1].reason is None:  # its last call was cut short, and is counted nowhere else
+        turn.usage.model_calls += 1
+        state.usage.model_calls += 1
     state.pending = {key: asked for key, asked in state.pending.items() if asked.turn != turn.number}
     if event.stop_phrase:
         team = state.team_scope(turn.scope)

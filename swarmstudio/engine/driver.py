@@ -11,7 +11,7 @@ from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.journal import Journal, now, record
 from swarmstudio.engine.model_call import ModelCall
 from swarmstudio.engine.plan import plan, winding_up
-from swarmstudio.engine.ports import Order, Stop, World
+from swarmstudio.engine.ports import ModelError, Order, Stop, World
 from swarmstudio.engine.state import State
 from swarmstudio.engine.tool_call import ToolRun
 from swarmstudio.engine.turns import CallModel, Work
@@ -52,16 +52,35 @@ class _Driver:
         self.woken = asyncio.Event()
 
     async def run(self) -> None:
-        for event in (ev.RunResumed(), *_lost_calls(self.state)):
-            self.journal.emit(event)
         listener = asyncio.create_task(self._listen())
         try:
+            await self._get_ready()
+            for event in (ev.RunResumed(), *_lost_calls(self.state)):
+                self.journal.emit(event)
             while self.state.status == "running":
                 await self._step()
         finally:
             listener.cancel()
             await self._interrupt(list(self.busy))
             await self.journal.flush()
+
+    async def _get_ready(self) -> None:
+        """A process's first model takes a second or more to load, which must be on none of the run's clocks."""
+        loading = asyncio.create_task(self._load_models())
+        loading.add_done_callback(lambda _: self.woken.set())
+        try:
+            while not any(isinstance(order, Stop) for order in self.orders):
+                if loading.done():
+                    return loading.result()
+                await self.woken.wait()
+                self.woken.clear()
+        finally:
+            loading.cancel()
+
+    async def _load_models(self) -> None:
+        for name in self.graph.models(self.state.start.default_model, self.state.start.model):
+            with suppress(ModelError):  # the turn that needs it fails, with the reason
+                await self.world.model(name)
 
     async def _step(self) -> None:
         self._reap()

@@ -1,11 +1,13 @@
 import asyncio
 import json
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from swarmstudio.engine import driver
+from swarmstudio.engine.journal import now
 from swarmstudio.engine.ports import ModelError, Stop, Usage
 from tests.engine.script import Played, call, never, play, say, slow, team
 
@@ -134,6 +136,7 @@ async def test_stop_keeps_the_text_that_had_streamed():
     await asyncio.wait_for(driving, 10)
     assert run.result == ("cancelled", "cancelled", "a b")
     assert run.of("model_failed")[0].text == "Half a th"
+    assert run.summary.usage["model_calls"] == 2
 
 
 async def test_a_waiting_run_is_ended_with_no_worker():
@@ -142,3 +145,24 @@ async def test_a_waiting_run_is_ended_with_no_worker():
     ending = driver.wind_up(run.graph, state, Stop())
     assert [event.type for event in ending] == ["halted", "turn_ended", "run_ended"]
     assert (state.status, state.pending) == ("cancelled", {})
+
+
+async def test_loading_a_model_is_on_no_clock():
+    async def load(name):
+        if not loaded:
+            await asyncio.sleep(0.05)
+            loaded.append(now())
+        return run.model
+
+    run, loaded = Played(swarm(), [say("Done.")]), []
+    run.world = replace(run.world, model=load)
+    await run.drive()
+    assert run.result == ("completed", "answered", "a")
+    assert loaded[0] <= run.of("run_resumed")[0].at
+
+
+async def test_stop_does_not_wait_for_a_model_to_load():
+    run = Played(swarm(), [])
+    run.world = replace(run.world, model=lambda name: never())
+    await asyncio.wait_for(run.drive(Stop()), 10)
+    assert run.result == ("cancelled", "cancelled", "")
