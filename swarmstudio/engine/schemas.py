@@ -1,6 +1,7 @@
 """JSON from models, and checking it against a JSON Schema."""
 
 import re
+import sys
 from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError
@@ -24,6 +25,11 @@ def problem(schema: Schema, value: Any) -> str | None:
         error = best_match(validator.iter_errors(value))
     except (Unresolvable, RecursionError) as fault:
         return f"the schema has a $ref that cannot be followed ({shorten(str(fault), 200)})"
+    except Exception:
+        # Lint refuses such a schema in a team file. An MCP server or a plugin that offers one checks for itself.
+        if schema_problem(schema):
+            return None
+        raise
     if error is None:
         return None
     place = ".".join(map(str, error.absolute_path))
@@ -41,8 +47,7 @@ def schema_problem(schema: Schema) -> str | None:
 def parse(text: str) -> Any:
     """Strict JSON that an event can hold. Raises ValueError."""
     value = from_json(storable(text), allow_inf_nan=False)
-    if _depth(value) > MAX_DEPTH:
-        raise ValueError(f"nested more than {MAX_DEPTH} deep")
+    _check(value, MAX_DEPTH)
     return value
 
 
@@ -56,7 +61,12 @@ def compact(value: Any) -> str:
     return to_json(value).decode()
 
 
-def _depth(value: Any) -> int:
+def _check(value: Any, depth_left: int) -> None:
     if isinstance(value, dict | list):
-        return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
-    return 0
+        if not depth_left:
+            raise ValueError(f"nested more than {MAX_DEPTH} deep")
+        for item in value.values() if isinstance(value, dict) else value:
+            _check(item, depth_left - 1)
+    elif isinstance(value, int | float) and abs(value) > sys.float_info.max:
+        # 1e999 is read as infinity, which is no JSON when it is written again.
+        raise ValueError("a number is too large")

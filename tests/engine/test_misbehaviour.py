@@ -46,11 +46,29 @@ async def test_empty_arguments_are_an_empty_object(arguments):
     assert run.world.toolbox.calls == [("look", {})]
 
 
-@pytest.mark.parametrize("arguments", ['{"a": ', "[1]", '{"a": NaN}', '{"a":' * 60 + "1" + "}" * 60, "[" * 9000])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        '{"a": ',
+        "[1]",
+        '{"a": NaN}',
+        '{"a": [-1e999]}',
+        '{"a": 1' + "0" * 400 + "}",
+        '{"a":' * 60 + "1" + "}" * 60,
+        "[" * 9000,
+    ],
+)
 async def test_broken_arguments_are_refused_and_never_sent_back(arguments):
     run = await play(SWARM, [say("", call("look", arguments)), say("Done.")])
     assert (run.world.toolbox.calls, run.notices) == ([], ["invalid_call"])
     assert json.loads(run.model.prompts[-1].messages[1].calls[0].arguments) == {}
+
+
+@pytest.mark.parametrize("about", [{"pattern": r"^\p{L}+$"}, {"type": "text"}, {"minLength": "1"}])
+async def test_a_tool_whose_schema_cannot_be_read_is_left_to_check_for_itself(about):
+    tools = {"look": {"kind": "fixed", "parameters": {"type": "object", "properties": {"q": about}}}}
+    run = await play(team({"a": {"tools": ["look"]}}, tools=tools), [say("", call("look", q="x")), say("Done.")])
+    assert run.world.toolbox.calls == [("look", {"q": "x"})]
 
 
 async def test_a_call_cut_off_before_its_arguments_does_not_run():
