@@ -94,6 +94,8 @@ class RunIn(Body):
 
 
 class AnswerIn(Body):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     id: Text = Field(description="From the run's `pending`.")
     text: Text | None = Field(None, description="For a question or a human step.")
     approve: bool | None = Field(None, description="For an approval, or to run a tool again.")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from swarmstudio.engine import fold, instructions, offers, schemas, transcript
 from swarmstudio.engine.events import Exchange, RunStarted, TurnStarted
 from swarmstudio.engine.fitting import Part, fit
-from swarmstudio.engine.graph import Graph, join_path, level_of
+from swarmstudio.engine.graph import Graph, level_of
 from swarmstudio.engine.ports import (
     AssistantMessage,
     Message,
@@ -19,7 +19,7 @@ from swarmstudio.engine.ports import (
 )
 from swarmstudio.engine.spec import DRY_RUN, Agent
 from swarmstudio.engine.state import State, Step, Turn
-from swarmstudio.engine.text import estimate_tokens, fill, shorten
+from swarmstudio.engine.text import estimate_tokens, shorten
 
 
 @dataclass(frozen=True)
@@ -51,11 +51,11 @@ class Context:
         """Raises ToolError if one of the agent's tools cannot say what it offers."""
         state, standing = self.state, await self._stand(turn.node)
         own = transcript.own_turns(state, turn)
-        delegated = any(scope.kind == "delegate" for scope in state.chain(turn.scope))
+        delegated = state.is_delegated(turn.scope)
         history = [] if delegated else [_exchange(*pair) for pair in enumerate(state.start.history, 1)]
         others = self._others(own[0], standing.agent)
         steps = [_step(earlier, step) for earlier in own for step in earlier.steps]
-        task = state.scopes[turn.scope].task if delegated else fill(state.start.task, state.start.inputs)
+        task = state.task(turn.scope)
         cue = instructions.cue(state, turn.node, standing.agent, bool(others))
         fitted = fit(standing.size + estimate_tokens(task + cue), room, history, others, steps)
         gap = ["[Earlier parts are left out to save space.]"] if fitted.left_out else []
@@ -73,7 +73,7 @@ class Context:
             messages=messages,
             offers=standing.offers,
             settings=agent.settings.over(self.graph.level(turn.node).settings),
-            must_call=agent.must_hand_off,
+            must_call=instructions.must_call(self.graph, turn.node, agent),
             output_schema=agent.output_schema,
             node=turn.node,
             node_history=self.state.node_history[: turn.number],
@@ -93,14 +93,13 @@ class Context:
         return self._standing[path]
 
     def _others(self, turn: Turn, agent: Agent) -> list[Part[str]]:
-        before = transcript.lineage(self.state, turn)
         if agent.sees is None:
-            return [self._block(other) for other in before]
-        visible = tuple(join_path(level_of(turn.node), name) + "/" for name in agent.sees)
+            return [self._block(other) for other in transcript.lineage(self.state, turn)]
+        visible = tuple(f"{path}/" for name in agent.sees if (path := self.graph.find(level_of(turn.node), name)))
         # A handoff's message is addressed to this agent, whoever else it may see.
         return [
             self._block(other) if shown else _block(other, "")
-            for other in before
+            for other in transcript.ancestry(self.state, turn)
             if (shown := f"{other.node}/".startswith(visible))
             or (other.number in turn.after and transcript.handoff(other))
         ]

@@ -74,6 +74,12 @@ class Graph:
         """The level that the node at `path` is a member of."""
         return self.levels[level_of(path)]
 
+    def find(self, level: str, name: str) -> str | None:
+        """The path that a name means in a level: its own node, or else that of the nearest team around it."""
+        if (path := join_path(level, name)) in self.nodes:
+            return path
+        return self.find(level_of(level), name) if level else None
+
     def edges(self, path: str, kind: EdgeKind | None = None) -> list[Edge]:
         """The edges that leave a node, those of `handoffs: any` included. Their ends are names, not paths."""
         if path not in self._edges:

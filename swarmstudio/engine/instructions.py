@@ -25,11 +25,21 @@ def system(graph: Graph, path: str, agent: Agent, offers: Sequence[Offer], input
     return "\n\n".join(filter(None, parts))
 
 
+def must_call(graph: Graph, path: str, agent: Agent) -> bool:
+    """A router that is told the stop phrase has to be free to say it, and a forced call leaves no room for text."""
+    phrase = graph.level(path).team.stop_phrase.strip()
+    return agent.must_hand_off and not (phrase and phrase in agent.told)
+
+
 def _teamwork(graph: Graph, path: str, agent: Agent, offers: Sequence[Offer]) -> str:
     kinds = {offer.kind for offer in offers}
     lines = [f"Your name is {path}."] if len(graph.nodes) > 1 or not agent.prompt.strip() else []
-    if agent.must_hand_off:
+    if must_call(graph, path, agent):
         lines.append("You only route: always hand off to a teammate, and never answer yourself.")
+    elif agent.must_hand_off:
+        lines.append(
+            f"You only route: hand off to a teammate, or end with {graph.level(path).team.stop_phrase.strip()}."
+        )
     elif "handoff" in kinds:
         lines.append("To hand off to a teammate, make the call; saying that you will does nothing.")
     if "delegate" in kinds:

@@ -66,7 +66,7 @@ class Prompt:
     messages: Sequence[Message]
     offers: Sequence[Offer] = ()
     settings: Settings = field(default_factory=Settings)
-    must_call: bool = False  # the agent only routes
+    must_call: bool = False  # the agent only routes, and has no stop phrase to say
     output_schema: Schema | None = None  # the system message already describes it
     node: str = ""
     node_history: Sequence[str] = ()

@@ -8,6 +8,7 @@ FORMAT = 1
 END = "END"
 DRY_RUN = "dry-run"
 BUILT_IN_TOOLS = ("ask_user", "run_python", "read_web_page", "remember")
+AGENT_TEXTS = ("prompt", "task", "expected_output", "role", "goal", "backstory")
 
 MAX_FILE_BYTES = 2_000_000
 MAX_NODES = 200
@@ -129,6 +130,11 @@ class Agent(NodeBase):
     output_schema: Schema | None = None
     must_hand_off: bool = False
 
+    @property
+    def told(self) -> str:
+        """All that its author says to it."""
+        return "\n\n".join(getattr(self, key) for key in AGENT_TEXTS)
+
 
 class ToolStep(NodeBase):
     kind: Literal["tool"] = "tool"
@@ -147,6 +153,7 @@ class NodeOutput(Part):
 
 
 class TeamBase(Part):
+    format: Literal[1] = 1
     name: str = ""
     description: str = ""
     model: str | None = None
@@ -190,7 +197,6 @@ Node = Annotated[
 
 
 class Team(TeamBase):
-    format: Literal[1] = 1
     name: str = Field(min_length=1)
 
 

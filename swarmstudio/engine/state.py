@@ -24,6 +24,7 @@ from swarmstudio.engine.events import (
     ToolStarted,
     Via,
 )
+from swarmstudio.engine.text import fill
 
 Status = Literal["queued", "running", "waiting", "completed", "failed", "cancelled"]
 
@@ -230,6 +231,14 @@ class State:
     def team_scope(self, scope: int) -> Scope:
         """The call of a team whose limits count this scope's turns."""
         return next(found for found in self.chain(scope) if found.kind != "delegate")
+
+    def task(self, scope: int) -> str:
+        """What a scope works on: a delegate's task as it was given, or the user's with the inputs filled in."""
+        text = self.scopes[scope].task
+        return text if self.is_delegated(scope) else fill(text, self.start.inputs)
+
+    def is_delegated(self, scope: int) -> bool:
+        return any(found.kind == "delegate" for found in self.chain(scope))
 
     def within(self, scope: int, outer: int) -> bool:
         return any(found.id == outer for found in self.chain(scope))

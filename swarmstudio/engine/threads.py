@@ -7,7 +7,6 @@ from swarmstudio.engine.events import Exchange, MemoryScope
 from swarmstudio.engine.graph import Graph, level_of
 from swarmstudio.engine.spec import Agent
 from swarmstudio.engine.state import State
-from swarmstudio.engine.text import fill
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ def _active_agent(graph: Graph, state: State) -> str | None:
 def _exchange(graph: Graph, state: State) -> Exchange:
     last = report.last_reply(graph, state, state.scopes[0])
     # What a delegate did stays with it; its answer is in its caller's turn.
-    turns = [turn for turn in state.turns if all(scope.kind != "delegate" for scope in state.chain(turn.scope))]
+    turns = [turn for turn in state.turns if not state.is_delegated(turn.scope)]
     notes = [
         transcript.block(turn, body)
         for turn in turns
@@ -48,4 +47,4 @@ def _exchange(graph: Graph, state: State) -> Exchange:
         notes.append(f"{transcript.heading(last)} gave the reply that follows.")
     ending = f"(The run ended early. {state.ended.message})" if state.ended and state.ended.message else ""
     reply = "\n\n".join(filter(None, (last.text if last else "", ending)))
-    return Exchange(task=fill(state.start.task, state.start.inputs), notes="\n\n".join(notes), reply=reply)
+    return Exchange(task=state.task(0), notes="\n\n".join(notes), reply=reply)

@@ -23,6 +23,21 @@ def lineage(state: State, turn: Turn) -> list[Turn]:
     return [state.turns[number - 1] for number in sorted(seen)]
 
 
+def ancestry(state: State, turn: Turn) -> list[Turn]:
+    """The lineage, and what delegation hides from it: the work before a delegate's task, and earlier delegates' own."""
+    callers = [state.turn(scope.caller) for scope in state.chain(turn.scope) if scope.caller is not None]
+    seen: set[int] = set()
+    frontier = [turn, *callers]
+    while frontier:
+        later = frontier.pop()
+        tasks = state.turn(later.resumes).tasks if later.resumes else []
+        delegates = (number for task in tasks if task.scope is not None for number in state.scopes[task.scope].turns)
+        found = {*later.after, *delegates} - seen
+        seen |= found
+        frontier += map(state.turn, found)
+    return [state.turn(number) for number in sorted(seen)]
+
+
 def heading(turn: Turn) -> str:
     return f"[Turn {turn.number}] {turn.node}"
 

@@ -120,7 +120,7 @@ def _ask(state: State, turn: Turn, **fields: Any) -> ev.Asked:
 
 
 def _placeholders(state: State, turn: Turn) -> dict[str, str]:
-    return state.start.inputs | {"task": state.scopes[turn.scope].task, "last": turn.incoming}
+    return state.start.inputs | {"task": state.task(turn.scope), "last": turn.incoming}
 
 
 def _filled(value: Any, placeholders: dict[str, str]) -> Any:

@@ -17,6 +17,8 @@ def judge(graph: Graph, state: State, turn: Turn, agent: Agent) -> ev.Event | No
     if reply.calls and not turn.handoff:
         return None
     if ended := stop(graph, turn, reply.text):
+        if agent.output_schema is not None and ended.text and not turn.handoff:
+            return _json_reply(turn, agent, ended.text, ended)
         return ended
     if turn.handoff:
         return ev.TurnEnded(turn=turn.number, outcome="handoff")
@@ -25,9 +27,10 @@ def judge(graph: Graph, state: State, turn: Turn, agent: Agent) -> ev.Event | No
     if agent.must_hand_off:
         message = f"{turn.node} only routes, but replied without handing off."
         return _notice(turn, "must_hand_off", message, "You do not answer yourself. Hand off to a teammate now.")
+    ended = ev.TurnEnded(turn=turn.number, outcome="reply")
     if agent.output_schema is not None:
-        return _json_reply(turn, agent, reply.text)
-    return _narrated(graph, turn, reply.text) or ev.TurnEnded(turn=turn.number, outcome="reply")
+        return _json_reply(turn, agent, reply.text, ended)
+    return _narrated(graph, turn, reply.text) or ended
 
 
 def stop(graph: Graph, turn: Turn, reply: str) -> ev.TurnEnded | None:
@@ -54,14 +57,14 @@ def _empty(state: State, turn: Turn) -> ev.Event:
     return guardrails.fail_turn(state, turn, "model_error", f"{turn.node} replied with nothing twice; {advice}.")
 
 
-def _json_reply(turn: Turn, agent: Agent, reply: str) -> ev.Event:
+def _json_reply(turn: Turn, agent: Agent, reply: str, ended: ev.TurnEnded) -> ev.Event:
     text = schemas.bare(reply)
     try:
         problem = schemas.problem(agent.output_schema or {}, schemas.parse(text))
     except ValueError as error:
         problem = f"it is not JSON ({error})"
     if problem is None:
-        return ev.TurnEnded(turn=turn.number, outcome="reply", text=None if text == reply else text)
+        return ended if text == reply else ended.model_copy(update={"text": text})
     message = f"The reply of {turn.node} does not meet its output_schema: {problem}."
     return _notice(
         turn, "output_schema", message, f"That does not meet the schema: {problem}. Reply with the JSON alone."

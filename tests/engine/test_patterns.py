@@ -224,3 +224,40 @@ async def test_handoff_context_is_filled_in_and_shown_to_later_agents():
 async def test_output(output, expected):
     replies = [say("First.", to="b"), say(to="a", message="Only a message."), say("Third.")]
     assert (await play(team("a b", handoffs="any", output=output), replies)).summary.output == expected
+
+
+async def test_sees_reaches_across_delegations_but_not_to_a_sibling():
+    nodes = {"boss": {}, "a": {}, "b": {"sees": ["a", "boss", "c"]}, "c": {}, "last": {"sees": ["a"]}}
+    replies = {name: [say(f"From {name}.")] for name in nodes}
+    replies["boss"] = [say("", ask("a")), say("", ask("c", "Task for c."), ask("b")), say("From boss.")]
+    run = await play(team(nodes, "boss ? a", "boss ? b", "boss ? c", "boss - last"), replies)
+    assert "[Turn 2] a:\nFrom a." in run.shown("b")
+    assert "for c." not in run.shown("b") and "From c." not in run.shown("b")
+    assert run.shown("last") == "The task.\n\n[Turn 2] a:\nFrom a.\n\n[Now] It is your turn, last."
+
+
+async def test_a_nested_member_sees_a_node_of_the_outer_team():
+    inner = nested(team({"writer": {"sees": ["a"]}}))
+    run = await play(team({"a": {}, "b": {}, "in": inner}, "a - b", "b - in"), [say("One."), say("Two."), say("3")])
+    assert "One." in run.shown("in/writer") and "Two." not in run.shown("in/writer")
+
+
+@pytest.mark.parametrize(("prompt", "forced"), [("Pick a speaker.", True), ("Say STOP when it is settled.", False)])
+async def test_a_router_that_is_told_the_stop_phrase_is_free_to_say_it(prompt, forced):
+    nodes = {"manager": {"must_hand_off": True, "prompt": prompt}, "a": {}}
+    run = await play(
+        team(nodes, "manager > a", "a - manager", stop_phrase="STOP"), [say(to="a"), say("Hi."), say("STOP")]
+    )
+    assert (run.model.prompts[0].must_call, run.summary.output) == (forced, "Hi.")
+
+
+async def test_the_stop_phrase_does_not_excuse_a_reply_from_its_schema():
+    document = team({"a": {"output_schema": {"type": "object"}}}, stop_phrase="STOP")
+    run = await play(document, [say("Fine. STOP"), say("```json\n{}\n``` STOP")])
+    assert (run.result, run.summary.output) == (("completed", "stop_phrase", "a"), "{}")
+
+
+async def test_a_step_gets_the_task_with_its_inputs_filled_in():
+    document = team({"person": {"kind": "human", "prompt": "{task}"}}, inputs={"topic": ""})
+    run = await play(document, [], "About {topic}.", inputs={"topic": "bees"})
+    assert run.summary.pending[0]["prompt"] == "About bees."

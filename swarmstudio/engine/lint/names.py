@@ -44,7 +44,7 @@ def edge_ends_exist(scope: Scope) -> Iterator[Problem]:
 def seen_nodes_exist(scope: Scope) -> Iterator[Problem]:
     for name, agent in scope.agents.items():
         for index, seen in enumerate(agent.sees or ()):
-            if not scope.has(seen):
+            if scope.graph.find(scope.level.path, seen) is None:
                 place = scope.at("nodes", name, "sees", index)
                 yield _no_node(seen, scope.team.nodes, place, removing("Remove it", place))
 

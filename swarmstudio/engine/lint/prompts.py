@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from swarmstudio.engine.lint.mentions import Mentions, is_distinctive
 from swarmstudio.engine.lint.problems import Problem, appending, removing, setting, warning
 from swarmstudio.engine.lint.scope import Scope
-from swarmstudio.engine.spec import Agent, HumanStep
+from swarmstudio.engine.spec import AGENT_TEXTS, HumanStep
 from swarmstudio.engine.teamfile import closest
 
-_TEXT_KEYS = ("prompt", "task", "expected_output", "role", "goal", "backstory")
 _PLACEHOLDER = re.compile(r"(?<!\{)\{(\w{2,40})\}")
 _STOPS = re.compile(
     r"\b(?:stop|finish|final|accept|approv|satisf|terminat|conclude|at most|no more than|until|yourself|otherwise"
@@ -17,10 +16,6 @@ _STOPS = re.compile(
     re.IGNORECASE,
 )
 _STOP_RULE = "If a teammate passed the task back to you, accept it, give the final answer yourself and stop."
-
-
-def _told(agent: Agent) -> str:
-    return "\n\n".join(getattr(agent, key) for key in _TEXT_KEYS)
 
 
 def named_teammates_have_an_edge(scope: Scope) -> Iterator[Problem]:
@@ -31,7 +26,7 @@ def named_teammates_have_an_edge(scope: Scope) -> Iterator[Problem]:
         near = {name, *scope.targets(name)}
         if near >= scope.team.nodes.keys():
             continue
-        found = [mention for mention in mentions.found_in(_told(agent)) if mention.name not in near]
+        found = [mention for mention in mentions.found_in(agent.told) if mention.name not in near]
         sent_to = {mention.name for mention in found if mention.sends}
         for other in dict.fromkeys(mention.name for mention in found):
             if not _is_accounted_for(scope, name, other, other in sent_to):
@@ -56,7 +51,7 @@ def pairs_know_when_to_stop(scope: Scope) -> Iterator[Problem]:
     passes_to = {
         name: {mention.name for mention in mentions.found_in(told) if mention.sends} & scope.targets(name, "handoff")
         for name, agent in scope.agents.items()
-        for told in [_told(agent)]
+        for told in [agent.told]
         if not _STOPS.search(told) and not (phrase and phrase in told)
     }
     earlier: list[str] = []
@@ -73,7 +68,7 @@ def pairs_know_when_to_stop(scope: Scope) -> Iterator[Problem]:
 def stop_phrase_is_told(scope: Scope) -> Iterator[Problem]:
     phrase = scope.team.stop_phrase.strip()
     has_person = any(isinstance(node, HumanStep) for node in scope.team.nodes.values())
-    if phrase and not has_person and not any(phrase in _told(agent) for agent in scope.agents.values()):
+    if phrase and not has_person and not any(phrase in agent.told for agent in scope.agents.values()):
         speakers = [name for name, agent in scope.agents.items() if not agent.must_hand_off]
         fix = None
         if speakers:
@@ -88,7 +83,7 @@ def stop_phrase_is_told(scope: Scope) -> Iterator[Problem]:
 def inputs_match_placeholders(scope: Scope) -> Iterator[Problem]:
     inputs, slips = scope.graph.inputs, set()
     for name, agent in scope.agents.items() if inputs else ():
-        for key in _TEXT_KEYS:
+        for key in AGENT_TEXTS:
             text, place = getattr(agent, key), scope.at("nodes", name, key)
             for typed in dict.fromkeys(_PLACEHOLDER.findall(text)[:20]):
                 if typed not in inputs and (meant := closest(typed, inputs)):

@@ -102,7 +102,7 @@ def _meetings(scope: Scope, fork: str, always: dict[str, list[str]]) -> Iterator
 
 def seen_nodes_come_first(scope: Scope) -> Iterator[Problem]:
     seen_ever = {seen for agent in scope.agents.values() for seen in agent.sees or () if seen in scope.team.nodes}
-    # A delegate's answer reaches later nodes through its caller.
+    # A delegate can be seen by whatever comes after its caller's turn, which its own edges do not show.
     delegated = {edge.to for edge in scope.team.edges if edge.kind == "delegate"}
     onward = {name: scope.reach([name]) for name in seen_ever - delegated}
     for name, agent in scope.agents.items():

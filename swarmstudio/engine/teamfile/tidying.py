@@ -1,7 +1,7 @@
 """A document as typed, brought to the one form that the designer and the store expect.
 
 An empty value is a key left out, a name such as `1.10` or `true` is the text that was typed, `approval: yes` is true,
-and one name is a list of one. What cannot be mended is left for validation to explain.
+one name is a list of one, and an edge to END is a flow. What cannot be mended is left for validation to explain.
 """
 
 import json
@@ -56,8 +56,14 @@ class _Tidier:
         if key in KINDS and isinstance(value, dict):
             return {name: self._member(key, item, (*place, name)) for name, item in value.items()}
         if key == "edges" and isinstance(value, list):
-            return [self.part(item, spec.Edge, (*place, index)) for index, item in enumerate(value)]
+            return [self._edge(item, (*place, index)) for index, item in enumerate(value)]
         return self.part(value, SINGLE_PARTS.get(key), place)
+
+    def _edge(self, value: Any, place: Place) -> Any:
+        edge = self.part(value, spec.Edge, place)
+        if isinstance(edge, dict) and edge.get("to") == spec.END:
+            edge.setdefault("kind", "flow")
+        return edge
 
     def _member(self, group: str, member: Any, place: Place) -> Any:
         return {} if member is None else self.part(member, part_of(group, member), place)

@@ -32,7 +32,7 @@ ERRORS = [
     ("missing_tool", "nodes.a.tools[0]", "nodes: {a: {tools: [search]}}", True),
     ("missing_tool", "nodes.a.tools[0]", "nodes: {a: {tools: [run_pyton]}}", True),
     ("edge_needs_agent", "edges[0]", "nodes: {a: {kind: human}, b: }\nedges: [{from: a, to: b}]", True),
-    ("end_needs_flow", "edges[0]", "nodes: {a: }\nedges: [{from: a, to: END}]", True),
+    ("end_needs_flow", "edges[0]", "nodes: {a: }\nedges: [{from: a, to: END, kind: handoff}]", True),
     ("edge_to_itself", "edges[0]", "nodes: {a: }\nedges: [{from: a, to: a, kind: delegate, when: x}]", True),
     ("if_needs_flow", "edges[0].if", AB + "edges: [{from: a, to: b, when: x, if: otherwise}]", True),
     ("router_without_handoff", "nodes.a.must_hand_off", "nodes: {a: {must_hand_off: true}}", True),

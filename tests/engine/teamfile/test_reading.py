@@ -154,3 +154,12 @@ def test_a_file_past_a_limit_is_refused(text, expected):
 def test_a_team_at_the_limits_is_read():
     assert len(teamfile.parse({"name": "T", "nodes": {str(n): {} for n in range(200)}}).nodes) == 200
     assert teamfile.read(nested(5)).name == "Deep"
+
+
+def test_an_edge_to_end_needs_no_kind():
+    assert teamfile.read("name: T\nnodes: {a: }\nedges: [{from: a, to: END}]").edges[0].kind == "flow"
+
+
+def test_a_whole_team_file_can_be_pasted_in_as_a_nested_team():
+    inner = {"kind": "team", "format": 1, **teamfile.load(CLEAN)}
+    assert teamfile.read(json.dumps({"name": "T", "nodes": {"desk": inner}})).nodes["desk"].name == "Desk"
