@@ -13,7 +13,7 @@ from django.db import connection, transaction
 from runs import ending
 from runs.models import Lease
 from swarmstudio import environment, secret_key
-from swarmstudio.backup import archive, tables
+from swarmstudio.backup import archive, schema, tables
 from swarmstudio.engine.ports import Stop
 from swarmstudio.errors import Refused
 
@@ -27,7 +27,7 @@ def back_up(target: IO[bytes]) -> None:
     header = archive.Header(
         format="swarmstudio backup 1",
         version=version("swarmstudio"),
-        migrations=tables.migrations(),
+        migrations=schema.current(),
         secret_key=settings.SECRET_KEY,
     )
     with _one_moment():
@@ -38,10 +38,12 @@ def restore(source: IO[bytes], resume: bool) -> int:
     """All or nothing. Gives the number of runs that were under way, which are stopped unless they are to resume."""
     header, batches = archive.read(source)
     _check_fit(header)
-    with transaction.atomic():
+    # SQLite changes a table inside a transaction only if its foreign key checks were turned off before it.
+    with connection.constraint_checks_disabled(), transaction.atomic():
         if User.objects.exists():
             raise Refused("This studio already has users. Restore into a new data folder or an empty database.")
-        tables.replace_all(batches)
+        with schema.as_of(header.migrations) as registry:
+            tables.replace_all(registry, batches)
         under_way = list(Lease.objects.select_for_update().filter(waiting=False))
         for lease in () if resume else under_way:
             ending.end(lease, _RESTORED)
@@ -67,10 +69,8 @@ def _one_moment() -> Iterator[None]:
 
 
 def _check_fit(header: archive.Header) -> None:
-    if header.migrations != tables.migrations():
-        raise Refused(
-            f"This backup has the tables of Swarm Studio {header.version}. Restore it with that version, then upgrade."
-        )
+    if not schema.knows(header.migrations):
+        raise Refused(f"This backup is from a later Swarm Studio. Upgrade to {header.version} or later, then restore.")
     if environment.text("SWARMSTUDIO_SECRET_KEY") not in ("", header.secret_key):
         raise Refused(
             "SWARMSTUDIO_SECRET_KEY is not the key of this backup. Unset it, and the backup's key is put in "

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from django.apps import apps
+from django.apps.registry import Apps
 from django.core.management.color import no_style
 from django.db import connection
-from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
 from swarmstudio.backup.archive import Batch
@@ -15,22 +15,17 @@ from swarmstudio.backup.archive import Batch
 _BATCH_ROWS = 100
 
 
-def migrations() -> list[str]:
-    """The last migration of each app, which together fix what the tables look like."""
-    return sorted(f"{app}.{name}" for app, name in MigrationLoader(None).graph.leaf_nodes())
-
-
 def read_all() -> Iterator[Batch]:
-    for model in _models():
+    for model in _models(apps):
         columns = [field.attname for field in model._meta.concrete_fields]
         rows = model._base_manager.order_by("pk").values_list(*columns).iterator(_BATCH_ROWS)
         while some := [list(row) for row in islice(rows, _BATCH_ROWS)]:
             yield Batch(model=model._meta.label_lower, columns=columns, rows=some)
 
 
-def replace_all(batches: Iterable[Batch]) -> None:
+def replace_all(registry: Apps, batches: Iterable[Batch]) -> None:
     """The caller holds a transaction, in which foreign keys are checked only at the end."""
-    models = {model._meta.label_lower: model for model in _models()}
+    models = {model._meta.label_lower: model for model in _models(registry)}
     with connection.cursor() as cursor:
         for model in models.values():
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)}")
@@ -41,8 +36,9 @@ def replace_all(batches: Iterable[Batch]) -> None:
     connection.check_constraints()
 
 
-def _models() -> list[type[Model]]:
-    return [each for each in apps.get_models(include_auto_created=True) if each._meta.managed and not each._meta.proxy]
+def _models(registry: Apps) -> list[type[Model]]:
+    every = registry.get_models(include_auto_created=True)
+    return [each for each in every if each._meta.managed and not each._meta.proxy]
 
 
 def _insert(model: type[Model], batch: Batch) -> None:

@@ -8,12 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.contrib.auth.models import User
 from django.db import connection
+from django.db.migrations.loader import MigrationLoader
 
 from designer.toolshed.actions import allow_host, save_secret
 from designer.toolshed.models import Secret
 from runs.models import Run
-from swarmstudio.backup import archive, tables
-from swarmstudio.backup.actions import back_up
+from swarmstudio.backup import archive, schema, tables
+from swarmstudio.backup.actions import back_up, restore
+from swarmstudio.errors import Refused
 from tests.support.model_server import Gate, Say, call
 from tests.support.waiting import wait_for
 
@@ -116,7 +118,7 @@ def test_backup_is_of_one_instant_and_holds_up_no_writer(transactional_db, owner
         yield from batches
 
     monkeypatch.setattr(tables, "read_all", read_while_another_writes)
-    monkeypatch.setattr(tables, "_models", lambda: [User, Secret])
+    monkeypatch.setattr(tables, "_models", lambda _: [User, Secret])
     target = io.BytesIO()
     back_up(target)
     _, batches = archive.read(io.BytesIO(target.getvalue()))
@@ -145,3 +147,47 @@ def test_refused_backup_or_restore_changes_nothing(team, owner, run_now, make_st
     assert "not the key of this backup" in refusal(new, "restore", whole, env={"SWARMSTUDIO_SECRET_KEY": key})
     succeed(new, "restore", whole)
     assert [path.read_text() for path in new.folder.glob("data/secret_key.replaced-*")] == [key]
+
+
+def of_an_earlier_release(header, batches):
+    """One from before the review app, and before django-axes gave its log a session_hash."""
+    kept = [name for name in header.migrations if not name.startswith(("review.", "axes."))]
+    batches = [batch for batch in batches if not batch.model.startswith(("review.", "axes."))]
+    login = {"id": 1, "user_agent": "", "username": "owner", "http_accept": "", "path_info": "/login/"}
+    login["attempt_time"] = "2026-01-01 00:00:00+00:00"
+    batches.append(archive.Batch(model="axes.accesslog", columns=list(login), rows=[list(login.values())]))
+    return header.model_copy(update={"migrations": [*kept, "axes.0008_accessfailurelog"]}), batches
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+def test_backup_of_an_earlier_release_is_upgraded(team, owner, run_now, make_studio, tmp_path, request, database):
+    run_now(owner, team, TASK)
+    with (tmp_path / "now").open("wb") as target:
+        back_up(target)
+    with (tmp_path / "earlier").open("wb") as target:
+        archive.write(target, *of_an_earlier_release(*contents(tmp_path / "now")))
+    env = {"DATABASE_URL": request.getfixturevalue("postgres_url")} if database == "postgres" else {}
+    new = make_studio(env, fresh=True, start=False)
+
+    assert "Runs: 1." in succeed(new, "restore", tmp_path / "earlier")
+
+    succeed(new, "backup", tmp_path / "after")
+    before, after = ({batch.model: batch for batch in contents(tmp_path / name)[1]} for name in ("now", "after"))
+    assert after["runs.eventrow"] == before["runs.eventrow"]
+    login = dict(zip(after["axes.accesslog"].columns, *after["axes.accesslog"].rows, strict=True))
+    assert (login["username"], login["session_hash"]) == ("owner", "")
+
+
+def test_every_migration_can_be_undone_as_restoring_an_earlier_backup_needs():
+    migrations = MigrationLoader(None).disk_migrations
+    assert [key for key, each in migrations.items() if not all(step.reversible for step in each.operations)] == []
+
+
+def test_backup_of_a_later_release_is_refused(db):
+    later = [*schema.current(), "runs.9999_later"]
+    file = io.BytesIO()
+    archive.write(
+        file, archive.Header(format="swarmstudio backup 1", version="99", migrations=later, secret_key=""), []
+    )
+    with pytest.raises(Refused, match="Upgrade to 99"):
+        restore(io.BytesIO(file.getvalue()), resume=False)
