@@ -1,5 +1,6 @@
 """Reading and writing team files. Whatever cannot be read raises `TeamFileError`."""
 
+from swarmstudio.engine.teamfile.comments import with_comments
 from swarmstudio.engine.teamfile.document import Document, document_of, load, parse, read
 from swarmstudio.engine.teamfile.faults import Fault, Place, TeamFileError, closest, refusal, spell_place
 from swarmstudio.engine.teamfile.source import Source, decode, load_data, read_text
@@ -24,4 +25,5 @@ __all__ = [
     "refusal",
     "spell_place",
     "tidy",
+    "with_comments",
 ]

@@ -62,25 +62,26 @@ class Source:
     def __init__(self, text: str) -> None:
         if len(text.encode(errors="replace")) > MAX_FILE_BYTES:
             raise refusal(TOO_LARGE)
-        self._text = _unfenced(storable(text.removeprefix("\ufeff")))
-        self._parsed = _read_json(self._text) if self._text.lstrip()[:1] in ("{", "[") else _read_yaml(self._text)
+        self.text = _unfenced(storable(text.removeprefix("\ufeff")))
+        self.is_json = self.text.lstrip()[:1] in ("{", "[")
+        self._parsed = _read_json(self.text) if self.is_json else _read_yaml(self.text)
         self.value = self._parsed.value
         self.spellings = self._parsed.spellings
 
     def line(self, place: Place) -> int | None:
         """The line of a place or, if it is missing, of the nearest place that holds it."""
         around = (place[:length] for length in range(len(place), 0, -1))
-        return next((self._lines[outer] for outer in around if outer in self._lines), None)
+        return next((self.lines[outer] for outer in around if outer in self.lines), None)
 
     def locate(self, error: TeamFileError) -> TeamFileError:
         """The same problems, each with its line."""
         return TeamFileError([replace(fault, line=self.line(fault.place)) for fault in error.problems])
 
     @cached_property
-    def _lines(self) -> dict[Place, int]:
+    def lines(self) -> dict[Place, int]:
         # `json` keeps no positions, but JSON is near enough to YAML for that parser to find them.
         try:
-            return self._parsed.lines or _read_yaml(_as_yaml(self._text)).lines
+            return self._parsed.lines or _read_yaml(_as_yaml(self.text)).lines
         except TeamFileError:
             return {}
 
