@@ -91,7 +91,12 @@ async def _connect(server: Server, stderr: TextIO) -> AsyncIterator[Client]:
             launch = StdioServerParameters(command=program, args=arguments, env=dict(server.environment))
             transport = stdio_client(launch, errlog=stderr)
         else:
-            http = httpx2.AsyncClient(headers=server.headers, timeout=httpx2.Timeout(10, read=None), trust_env=False)
+            http = httpx2.AsyncClient(
+                headers=server.headers,
+                timeout=httpx2.Timeout(10, read=None),
+                trust_env=False,
+                verify=httpx2.create_ssl_context(),  # trust_env=False would ignore SSL_CERT_FILE as well as proxies
+            )
             await stack.enter_async_context(http)
             transport = streamable_http_client(server.url, http_client=http)
         yield await stack.enter_async_context(Client(transport))

@@ -2,6 +2,7 @@
 
 import socket
 import threading
+from contextlib import contextmanager
 from dataclasses import dataclass
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -42,8 +43,11 @@ class _Handler(BaseHTTPRequestHandler):
 class Website(ThreadingHTTPServer):
     """Records `requests`, and answers "ok" on every path that was not given a page."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
+        self.scheme = "https" if tls else "http"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.port = self.server_port
         self.requests = []
         self.pages = {}
@@ -53,7 +57,14 @@ class Website(ThreadingHTTPServer):
         self.pages[path] = (status, {name.replace("_", "-"): value for name, value in headers.items()}, content)
 
     def url(self, path="/", host="api.test"):
-        return f"http://{host}:{self.port}{path}"
+        return f"{self.scheme}://{host}:{self.port}{path}"
+
+    @contextmanager
+    def running(self):
+        with self:
+            threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+            yield self
+            self.shutdown()
 
 
 @pytest.fixture
@@ -62,12 +73,11 @@ def website(monkeypatch):
     resolve = socket.getaddrinfo
 
     def stand_in(host, port, *arguments, **options):
+        host = host.decode() if isinstance(host, bytes) else host
         if host.endswith(".test") or host in ("localhost", "127.0.0.1"):
             return resolve("127.0.0.1", port, type=socket.SOCK_STREAM)
         raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
 
     monkeypatch.setattr(socket, "getaddrinfo", stand_in)
-    with Website() as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    with Website().running() as server:
         yield server
-        server.shutdown()
