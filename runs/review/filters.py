@@ -6,13 +6,14 @@ from typing import Any, get_args
 import django_filters as filters
 from django import forms
 from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef
+from django.db import connection
+from django.db.models import Exists, OuterRef, Q
 from django.http import QueryDict
 
 from runs.insights import selection
 from runs.inspector.findings import TITLES
 from runs.models import Run, RunQuerySet, Tag
-from runs.review import search
+from runs.review import planning, search
 from runs.review.models import Review, Verdict
 from swarmstudio.engine.events import Reason
 
@@ -102,9 +103,12 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
 
     def by_tag(self, runs: RunQuerySet, kind: str, value: str) -> RunQuerySet:
         tags = Tag.objects.filter(kind=kind, value=value[: Tag.LENGTH])
+        tagged = Q(Exists(tags.filter(run=OuterRef("pk"))))
+        if connection.vendor == "postgresql":
+            return runs.filter(planning.quickest(tagged, tags.values("run")))
         # Fetching every tagged run is best for a rare tag; for a common one, trying the newest runs first is.
         if tags[_FEW_TAGS:].exists():
-            return runs.filter(Exists(tags.filter(run=OuterRef("pk"))))
+            return runs.filter(tagged)
         return runs.filter(pk__in=tags.values("run"))
 
     def by_verdict(self, runs: RunQuerySet, name: str, verdict: str) -> RunQuerySet:

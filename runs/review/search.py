@@ -11,7 +11,8 @@ from django.db import connection, transaction
 from django.db.models import BooleanField, Q
 from django.db.models.expressions import RawSQL
 
-from runs.models import RunQuerySet
+from runs.models import Run, RunQuerySet
+from runs.review import planning
 
 _COLUMNS = ("task", "output", "message")
 _RUN_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -61,9 +62,12 @@ def matching(runs: RunQuerySet, text: str) -> RunQuerySet:
         by_id = runs.filter(id=UUID(found[0]))
         if by_id.exists():
             return by_id
+    holds_all = Q(*map(_holds, words))
     if connection.vendor == "sqlite":
         runs = runs.filter(*(RawSQL(_AMONG.format(sql), values, BooleanField()) for sql, values in _lookups(words)))
-    return runs.filter(*map(_holds, words))
+    elif any(len(word) >= 3 for word in words):
+        return runs.filter(planning.quickest(holds_all, Run.objects.filter(holds_all).values("pk")))
+    return runs.filter(holds_all)
 
 
 def _lookups(words: list[str]) -> Iterator[tuple[str, list[str]]]:

@@ -70,7 +70,7 @@ def test_filters_by_team_version_user_and_verdict(as_staff, stored, team, owner,
 
 
 def test_a_common_tag_finds_the_same_runs_as_a_rare_one(as_staff, stored, monkeypatch):
-    tagged = [stored(tags=[("agent", "back")]) for _ in range(3)]
+    tagged = [stored(tags=[("agent", "back")]) for _ in range(6)]
     stored(tags=[("model", "back")])
     monkeypatch.setattr(filters, "_FEW_TAGS", 1)
     assert listed(as_staff, "/review/runs/", agent="back") == tagged[::-1]
