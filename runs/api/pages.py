@@ -13,6 +13,7 @@ from runs.api.auth import identify
 from swarmstudio.accounts.access import UserRequest
 
 
+@require_safe
 def openapi(request: HttpRequest) -> HttpResponse:
     identify(request)
     return JsonResponse(root.document())

@@ -17,6 +17,7 @@ from designer.actions import freeze
 from designer.connections.catalog import default_model, model_choices
 from designer.models import Team, Version
 from designer.toolshed.consent import ConsentNeeded
+from runs.access import thread_or_404
 from runs.actions import start_run
 from runs.inspector.reading import parsed
 from runs.models import Run
@@ -96,8 +97,9 @@ def started(start: Callable[[], Run]) -> JsonResponse:
 
 
 def _start(user: User, team: Team, start: Start) -> Run:
+    thread = thread_or_404(user, start.thread) if start.thread else None
     version = freeze(team, user) if can_edit(user, team) else _published(team)
-    return start_run(user, version, start.task, model=start.model or None, inputs=start.inputs, thread=start.thread)
+    return start_run(user, version, start.task, model=start.model or None, inputs=start.inputs, thread=thread)
 
 
 def _published(team: Team) -> Version:
