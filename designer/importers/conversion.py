@@ -4,14 +4,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from designer.importers import autogen, crewai
+from designer.importers import autogen, crewai, crewai_json
 from designer.importers.files import File
 from designer.importers.notes import Notes
 from swarmstudio.engine import lint, teamfile
+from swarmstudio.engine.spec import MAX_FILE_BYTES, MAX_NODES
 from swarmstudio.engine.teamfile import Document, TeamFileError
 from swarmstudio.errors import Refused
 
 Origin = Literal["Swarm Studio", "AutoGen", "CrewAI"]
+
+_WHAT_TO_GIVE = (
+    "Give one team file, or a CrewAI project: crew.jsonc and its agents' files, or agents.yaml and tasks.yaml."
+)
 
 
 @dataclass(frozen=True)
@@ -19,14 +24,17 @@ class Imported:
     document: Document
     notes: list[str]  # whatever was left out or works differently here; names stand in `backticks`
     origin: Origin
+    commented: str = ""  # the document as YAML with its file's comments, if that had any
 
 
 def convert(files: Mapping[str, str | bytes], name: str = "") -> Imported:
     """`files` go by their names, and `name` is for a team that has none. Raises Refused with the line and cause."""
-    if not 1 <= len(files) <= 2:
-        raise Refused("Give one team file, or a CrewAI project's agents.yaml and tasks.yaml.", code="bad_team")
-    notes = Notes()
-    document, origin = _convert([File(*file) for file in files.items()], name, notes)
+    if not 1 <= len(files) <= MAX_NODES + 1:
+        raise Refused(_WHAT_TO_GIVE, code="bad_team")
+    if len(files) > 2 and sum(map(len, files.values())) > MAX_FILE_BYTES:
+        raise Refused(f"Together these files are larger than {MAX_FILE_BYTES // 10**6} MB.", code="bad_team")
+    notes, read = Notes(), [File(*file) for file in files.items()]
+    document, origin = _convert(read, name, notes)
     for problem in list(lint.keys_in(document)):
         document = problem.fix.apply(document) if problem.fix else document
         place = teamfile.spell_place(problem.place)
@@ -35,10 +43,24 @@ def convert(files: Mapping[str, str | bytes], name: str = "") -> Imported:
         teamfile.parse(document)
     except TeamFileError as error:
         raise Refused(f"This does not make a valid team here.\n{error}", code="bad_team") from None
-    return Imported(teamfile.tidy(document, {}), notes.sentences(), origin)
+    document = teamfile.tidy(document, {})
+    commented = _commented(document, read[0], notes) if origin == "Swarm Studio" else ""
+    return Imported(document, notes.sentences(), origin, commented)
+
+
+def _commented(document: Document, file: File, notes: Notes) -> str:
+    text = {"text": teamfile.with_comments(document, file.source.text)}
+    for problem in list(lint.keys_in(text)):
+        text = problem.fix.apply(text) if problem.fix else text
+        notes.add("A key in a comment was not kept. Keys go on the Secrets page.")
+    return text["text"]
 
 
 def _convert(files: list[File], name: str, notes: Notes) -> tuple[Document, Origin]:
+    if crew := next(filter(crewai_json.recognises, files), None):
+        return crewai_json.convert(crew, files, name or "Imported crew", notes), "CrewAI"
+    if len(files) > 2:
+        raise Refused(_WHAT_TO_GIVE, code="bad_team")
     if len(files) == 2 or crewai.recognises(files[0]):
         return crewai.convert(files, name or "Imported crew", notes), "CrewAI"
     (file,) = files

@@ -19,6 +19,8 @@ _MARKS = {"agents": {"role", "goal", "backstory"}, "tasks": {"expected_output", 
 _INPUT = re.compile(r"\{([A-Za-z_][A-Za-z0-9_-]*)\}")
 _FILLED_KEYS = ("role", "goal", "backstory", "task", "expected_output")
 _ACCEPT = "ok"
+# The providers that CrewAI and the Models page name differently.
+_CONNECTIONS = {"ollama_chat": "ollama", "google": "gemini", "hosted_vllm": "vllm", "dashscope": "qwen"}
 
 Node = dict[str, Any]
 
@@ -49,14 +51,18 @@ def convert(files: list[File], name: str, notes: Notes) -> Document:
         message = f"A CrewAI project is two files, agents.yaml and tasks.yaml; {' and '.join(missing)} not found."
         raise Refused(message, code="bad_team")
     with found["agents"].blamed():
-        agents = {key: _agent(key, fields, notes) for key, fields in _entries(found["agents"]).items()}
-    with found["tasks"].blamed():
-        tasks = _tasks(_entries(found["tasks"]), agents, notes)
-    for idle in (key for key in agents if all(task.agent != key for task in tasks)):
-        notes.add(f"The agent `{idle}` has no task, so it was left out.")
+        agents = {key: agent_of(key, fields, notes) for key, fields in _entries(found["agents"]).items()}
     notes.add(
         "The crew's Python is not read. Tools, output models and a hierarchical process set there do not carry over."
     )
+    with found["tasks"].blamed():
+        return team_of(name, agents, _entries(found["tasks"]), notes)
+
+
+def team_of(name: str, agents: dict[str, Node], task_entries: dict[str, Fields], notes: Notes) -> Document:
+    tasks = _tasks(task_entries, agents, notes)
+    for idle in (key for key in agents if all(task.agent != key for task in tasks)):
+        notes.add(f"The agent `{idle}` has no task, so it was left out.")
     names = _node_names(tasks)
     nodes = {names[task.name]: _node(task, agents.get(task.agent, {}), names) for task in tasks}
     texts = [node.get(key, "") for node in nodes.values() for key in _FILLED_KEYS]
@@ -74,7 +80,7 @@ def _entries(file: File) -> dict[str, Fields]:
     return {key: Fields(value, (key,)) for key, value in file.value.items()}
 
 
-def _agent(name: str, fields: Fields, notes: Notes) -> Node:
+def agent_of(name: str, fields: Fields, notes: Notes) -> Node:
     agent = {key: fields.text(key) for key in ("role", "goal", "backstory")} | _model(name, fields, notes)
     if fields.flag("allow_code_execution"):
         agent["tools"] = ["run_python"]
@@ -88,12 +94,13 @@ def _agent(name: str, fields: Fields, notes: Notes) -> Node:
 def _model(name: str, agent: Fields, notes: Notes) -> Node:
     llm = agent.unread.pop("llm", None)
     client = Fields(llm if isinstance(llm, dict) else {"model": llm}, (*agent.place, "llm"))
-    model, server = (
-        re.sub("^ollama_chat/", "ollama/", client.text("model")),
-        model_choice.own_server(client, notes),
-    )
-    provider, _, bare = model.partition("/") if "/" in model else (model_choice.maker_of(model), "", model)
-    chosen = f"{server or provider}/{bare}" if bare and (server or provider) else None
+    model, server = client.text("model"), model_choice.own_server(client, notes)
+    if provider := client.text("provider"):
+        bare = model.removeprefix(f"{provider}/")
+    else:
+        provider, _, bare = model.partition("/") if "/" in model else (model_choice.maker_of(model) or "", "", model)
+    connection = server or _CONNECTIONS.get(provider, provider)
+    chosen = f"{connection}/{bare}" if bare and connection else None
     if model and not chosen:
         notes.add(f"The llm `{model}` of `{name}` names no provider, so it uses your default model.")
     settings = model_choice.settings_of(client)
@@ -132,7 +139,7 @@ def _assignee(task: Fields, agents: dict[str, Node]) -> str | None:
     known = {agent["role"]: name for name, agent in agents.items()} | {name: name for name in agents}
     if wanted and wanted not in known:
         advice = f" Did you mean `{meant}`?" if (meant := closest(wanted, agents)) else ""
-        raise task.fault("agent", f"There is no agent called `{wanted}` in agents.yaml.{advice}")
+        raise task.fault("agent", f"There is no agent called `{wanted}`.{advice}")
     return known[wanted] if wanted else None
 
 

@@ -1,5 +1,6 @@
 """One file of an import, which takes the blame for what is wrong in it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,16 +8,27 @@ from swarmstudio.engine import teamfile
 from swarmstudio.engine.teamfile import TeamFileError
 from swarmstudio.errors import Refused
 
+_STRING = r'("(?:\\.|[^"\\\n])*+"?)'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_LAST_COMMA = re.compile(_STRING + r"|,(?=\s*+[]}])")
+
 
 def refused(name: str, error: TeamFileError) -> Refused:
     return Refused(error.in_file(name), code="bad_team")
+
+
+def _plain_json(jsonc: str) -> str:
+    """Without comments and trailing commas. The lines keep their numbers."""
+    bare = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), jsonc)
+    return _LAST_COMMA.sub(lambda found: found[1] or "", bare)
 
 
 class File:
     def __init__(self, name: str, content: str | bytes) -> None:
         self.name = name
         try:
-            self.source = teamfile.Source(teamfile.decode(content) if isinstance(content, bytes) else content)
+            text = teamfile.decode(content) if isinstance(content, bytes) else content
+            self.source = teamfile.Source(_plain_json(text) if name.lower().endswith(".jsonc") else text)
         except TeamFileError as error:
             raise refused(name, error) from None
         self.value = self.source.value

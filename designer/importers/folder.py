@@ -17,7 +17,7 @@ _PLAIN_FOLDERS = ("config", "src", "")
 def read_paths(paths: Sequence[Path]) -> tuple[dict[str, str], str]:
     """The text of each file by its path, and a name for a team that has none."""
     found = [file for path in paths for file in (_crew_in(path) if path.is_dir() else [path])]
-    if len(found) == 1 and found[0].stem.lower() in ("agents", "tasks"):
+    if len(found) == 1 and found[0].stem.lower() in ("agents", "tasks", "crew"):
         found = _crew_files(found[0].parent) or found
     texts = {}
     for path in found:
@@ -36,7 +36,7 @@ def _crew_in(folder: Path) -> list[Path]:
         inner[:] = [name for name in sorted(inner) if not (is_deep or name.startswith(".") or name in _NOT_THE_PROJECT)]
         crews += filter(None, [_crew_files(Path(root))])
     if not crews:
-        raise Refused(f"{folder}: This folder holds no agents.yaml with a tasks.yaml beside it.")
+        raise Refused(f"{folder}: This folder holds no crew.jsonc, and no agents.yaml with a tasks.yaml beside it.")
     if len(crews) > 1:
         choices = ", ".join(str(crew[0].parent) for crew in crews)
         raise Refused(f"{folder}: This folder holds several crews. Name one of: {choices}")
@@ -44,8 +44,15 @@ def _crew_in(folder: Path) -> list[Path]:
 
 
 def _crew_files(folder: Path) -> list[Path]:
+    if (folder / "agents").is_dir() and (crew := _json_in(folder, "crew")):
+        return [*crew[-1:], *_json_in(folder / "agents", "*")]
     files = [sorted(folder.glob(f"{kind}.y*ml"))[:1] for kind in ("agents", "tasks")]
     return [file for (file,) in files] if all(files) else []
+
+
+def _json_in(folder: Path, stem: str) -> list[Path]:
+    """Of two with one stem, CrewAI reads the .jsonc, which comes last."""
+    return [file for suffix in ("json", "jsonc") for file in sorted(folder.glob(f"{stem}.{suffix}"))]
 
 
 def _project_name(file: Path) -> str:

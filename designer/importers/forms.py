@@ -14,14 +14,14 @@ class _FilesInput(forms.FileInput):
 
 
 class _FilesField(forms.Field):
-    widget = _FilesInput({"accept": ".yaml,.yml,.json"})
+    widget = _FilesInput({"accept": ".yaml,.yml,.json,.jsonc"})
 
 
 class SourceForm(forms.Form):
     uploads = _FilesField(
         label="Files",
         required=False,
-        help_text="One team file or AutoGen JSON file, or a CrewAI project's agents.yaml and tasks.yaml together.",
+        help_text="One team file or AutoGen JSON file, or a CrewAI project's files together.",
     )
     text = forms.CharField(
         label="Or paste it", required=False, strip=False, widget=forms.Textarea({**_CODE, "rows": 10})

@@ -1,10 +1,16 @@
-// Picks a crew's two files out of a chosen folder, so that the rest of the project never leaves the machine.
+// Picks a crew's files out of a chosen folder, so that the rest of the project never leaves the machine.
 
-const CREW_FILE = /^(agents|tasks)\.ya?ml$/;
+const YAML_FILE = /\/(agents|tasks)\.ya?ml$/;
+const JSON_CREW = /\/crew\.jsonc?$/;
+const JSON_AGENT = /\/agents\/[^/]+\.jsonc?$/;
 const NOT_THE_PROJECT = /\/(\.[^/]*|node_modules|venv|site-packages)\//;
 
-function crewFiles(folder: FileList): File[] {
-  return [...folder].filter((file) => CREW_FILE.test(file.name) && !NOT_THE_PROJECT.test(file.webkitRelativePath));
+function crewIn(folder: FileList): { files: File[]; crews: number } {
+  const own = [...folder].filter((file) => !NOT_THE_PROJECT.test(file.webkitRelativePath));
+  const named = (pattern: RegExp) => own.filter((file) => pattern.test(file.webkitRelativePath));
+  const [crews, yaml] = [named(JSON_CREW), named(YAML_FILE)];
+  if (crews.length) return { files: [...crews, ...named(JSON_AGENT)], crews: crews.length };
+  return { files: yaml, crews: yaml.length / 2 };
 }
 
 const folder = document.querySelector<HTMLInputElement>("#folder");
@@ -13,12 +19,12 @@ const help = document.querySelector("#folder-help");
 
 folder?.addEventListener("change", () => {
   if (!folder.files || !uploads || !help) return;
-  const files = crewFiles(folder.files);
-  if (files.length !== 2) {
+  const { files, crews } = crewIn(folder.files);
+  if (crews !== 1) {
     help.textContent =
-      files.length > 2
+      crews > 1
         ? "This folder holds several crews. Choose the folder of one."
-        : "This folder holds no agents.yaml and tasks.yaml.";
+        : "This folder holds no crew.jsonc, and no agents.yaml and tasks.yaml.";
     return;
   }
   const chosen = new DataTransfer();

@@ -19,7 +19,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, paths: list[Path], **options: Any) -> None:
         imported = _imported(paths)
-        self.stdout.write(teamfile.dump(imported.document), ending="")
+        self.stdout.write(imported.commented or teamfile.dump(imported.document), ending="")
         for note in imported.notes:
             self.stderr.write(f"note: {note}", style_func=str)
         for problem in lint.errors(lint.check(imported.document)):

@@ -1,5 +1,22 @@
 """Files in the other frameworks' formats."""
 
+JSON_CREW = {
+    "crew.jsonc": """{
+  // Its name
+  "name": "Trip", "agents": ["scout", "writer"], /* two
+  lines */ "process": "hierarchical", "memory": true, "inputs": {"city": "Oslo"},
+  "tasks": [
+    {"name": "look", "description": "Read https://example.com/*, ] on {city}.", "agent": "scout",},
+    {"description": "Write it up.", "agent": "writer", "context": ["look"]},
+  ],
+}""",
+    "agents/scout.jsonc": """{
+  "role": "Scout", "llm": {"model": "library/llama3", "provider": "ollama"},
+  "settings": {"allow_delegation": true, // "max_iter": 25
+  }
+}""",
+    "agents/writer.json": '{"role": "Writer", "llm": "dashscope/qwen-plus", "tools": ["custom:notes"]}',
+}
 AGENTS = """\
 scout:
   role: >

@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from designer.models import Team
-from tests.designer.importers.samples import AGENTS, TASKS, assistant, group
+from tests.designer.importers.samples import AGENTS, JSON_CREW, TASKS, assistant, group
 
 PAGE, SAVE = "/teams/import/", "/teams/import/save/"
 
@@ -59,6 +59,16 @@ def test_a_blank_name_keeps_the_converted_team(signed_in):
     page = signed_in.post(SAVE, {"name": " ", "document": '{"nodes": {"kept": {}}}'}).text
     assert "kept" in page
     assert not Team.objects.exists()
+
+
+def test_a_jsonc_crew_is_picked_out_of_its_folder_in_the_browser(studio, page, owner, tmp_path):
+    (tmp_path / "agents").mkdir()
+    for name, text in (JSON_CREW | {"package.json": "Not for sending."}).items():
+        (tmp_path / name).write_text(text)
+    studio.log_in(page, owner, PAGE)
+    page.get_by_label("Or a CrewAI project's folder").set_input_files(tmp_path)
+    page.get_by_text("manager was left out").wait_for()
+    assert page.get_by_label("Name", exact=True).input_value() == "Trip"
 
 
 def test_a_crew_is_imported_from_its_folder_in_the_browser(studio, page, owner, check_accessibility, tmp_path):
