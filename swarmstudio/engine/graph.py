@@ -1,6 +1,6 @@
 """A team with its nesting resolved: every node by path, with what it inherits and where it may go."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -60,6 +60,7 @@ class Graph:
         self.levels: dict[str, Level] = {}
         self.nodes: dict[str, Node] = {}
         self._edges: dict[str, list[Edge]] = {}
+        self._next: dict[str, set[str]] = {}
         self._add(Level("", team, team.model, team.settings, team.tools, team.limits))
 
     def _add(self, level: Level) -> None:
@@ -100,19 +101,35 @@ class Graph:
         """The path that an edge from `source` leads to, or END."""
         return END if edge.to == END else join_path(level_of(source), edge.to)
 
-    def reaches(self, source: str, goal: str) -> bool:
-        """Whether control that is at `source` could still move on to `goal`."""
-        seen, frontier = {source}, [source]
+    def reaches(self, source: str, goal: str, barred: Iterable[str] = ()) -> bool:
+        """Whether control that is at `source` could still move on to `goal`, without passing a `barred` node."""
+        seen, frontier = {source, *barred}, [source]
+        while frontier:
+            onward = self._onward(frontier.pop())
+            if goal in onward:
+                return True
+            frontier += onward - seen
+            seen |= onward
+        return False
+
+    def joins_after(self, source: str) -> set[str]:
+        """The joins that come after a node in the same pass of any loop."""
+        seen, frontier = set[str](), [source]
         while frontier:
             path = frontier.pop()
-            for edge in self.edges(path) if path in self.nodes else ():
-                target = self.target(path, edge)
-                if edge.kind != "delegate" and target == goal:
-                    return True
-                if edge.kind != "delegate" and target not in seen:
-                    seen.add(target)
-                    frontier.append(target)
-        return False
+            later = {target for target in self._onward(path) - seen if self.order[target] > self.order[path]}
+            frontier += later
+            seen |= later
+        return {path for path in seen if self.nodes[path].join}
+
+    def _onward(self, path: str) -> set[str]:
+        """The nodes that control can move to from here. A delegate takes none: its caller gets it back."""
+        if path not in self._next:
+            edges = self.edges(path) if path in self.nodes else ()
+            self._next[path] = {
+                self.target(path, edge) for edge in edges if edge.kind != "delegate"
+            } & self.nodes.keys()
+        return self._next[path]
 
     @cached_property
     def order(self) -> dict[str, int]:

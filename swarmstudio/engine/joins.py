@@ -17,17 +17,19 @@ def ready(graph: Graph, state: State) -> list[Arrival]:
     for arrival in state.arrivals.values():
         groups.setdefault((arrival.scope, arrival.node or ""), []).append(arrival)
     for (scope, node), group in groups.items():
-        if any(graph.reaches(other, node) for other in _at_work(state, scope)):
+        # A later join waits for this one, so no branch can come round a loop through it.
+        later = graph.joins_after(node)
+        if any(graph.reaches(other, node, later) for other in _at_work(state, scope)):
             continue
         # In a loop every join can reach every other, so the one that comes first in a pass goes first.
         rivals = [other for within, other in groups if within == scope and other != node]
-        if not any(_goes_before(graph, other, node) for other in rivals):
+        if not any(graph.reaches(other, node, later) and _goes_before(graph, other, node) for other in rivals):
             return group
     return []
 
 
 def _goes_before(graph: Graph, join: str, other: str) -> bool:
-    return graph.reaches(join, other) and (not graph.reaches(other, join) or graph.order[join] < graph.order[other])
+    return not graph.reaches(other, join) or graph.order[join] < graph.order[other]
 
 
 def _at_work(state: State, scope: int) -> Iterator[str]:

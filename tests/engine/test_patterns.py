@@ -261,3 +261,19 @@ async def test_a_step_gets_the_task_with_its_inputs_filled_in():
     document = team({"person": {"kind": "human", "prompt": "{task}"}}, inputs={"topic": ""})
     run = await play(document, [], "About {topic}.", inputs={"topic": "bees"})
     assert run.summary.pending[0]["prompt"] == "About bees."
+
+
+async def test_joins_that_stand_side_by_side_in_a_loop_still_overlap():
+    async def meet():
+        await both.wait()
+        return say("Met.")
+
+    def reply(prompt):
+        return meet if prompt.node in ("left", "right") else say("again" if len(prompt.node_history) < 7 else "done")
+
+    both = asyncio.Barrier(2)
+    nodes = {"s": {}, "a": {}, "b": {}} | {name: {"join": True} for name in ("left", "right", "last")}
+    edges = ["s - a", "s - b", "a - left", "b - right", "left - last", "right - last"]
+    loop = [flow("last", "s", {"contains": "again"}), flow("last", "END", "otherwise")]
+    run = await asyncio.wait_for(play(team(nodes, *edges, *loop), reply), 10)
+    assert run.result == ("completed", "answered", "s a b left right last s a b left right last")
