@@ -6,8 +6,7 @@ from django.contrib.auth.models import User
 
 from designer import actions, drafts
 from designer.access import teams_for
-from designer.gallery.argument import team_document
-from designer.models import Team, Version
+from designer.models import Document, Team, Version
 from swarmstudio.accounts import people
 from swarmstudio.engine.text import storable
 from swarmstudio.errors import Refused
@@ -23,12 +22,11 @@ def user_named(username: str | None) -> User:
     return user
 
 
-def version_of(argument: str, user: User, team: Team | None = None) -> Version:
+def version_of(document: Document, user: User, team: Team | None = None) -> Version:
     """An unpublished version of the user's team of that name, which is made if need be. Its draft is left alone.
 
     `team` is the one to prefer, should several have the name.
     """
-    document = team_document(argument)
     named = teams_for(user).filter(owner=user, name=drafts.heading(document)["name"]).order_by("created")
     found = (named.filter(id=team.id).first() if team else None) or named.first()
     return actions.freeze(found or actions.create_team(user, document), user, document)

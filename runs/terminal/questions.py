@@ -16,6 +16,12 @@ def ask(screen: Screen, question: Json) -> Answered:
     return _decision(screen, question["id"])
 
 
+def ask_input(screen: Screen, name: str, about: str) -> str:
+    """Raises EOFError when there is nobody to answer."""
+    screen.say(f"{name}: {about}" if about else f"{name}:", "bold yellow")
+    return _line()
+
+
 def _text(screen: Screen, choices: list[str]) -> str:
     numbered = {str(number): choice for number, choice in enumerate(choices, 1)}
     for number, choice in numbered.items():

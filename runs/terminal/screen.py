@@ -91,6 +91,8 @@ class Screen(Follower):
                 self._under(event.turn, f"{event.tool} {arguments}", "dim")
             case ev.ToolFinished():
                 self._under(event.turn, f"  {shorten(event.result, PREVIEW)}", "red" if event.error else "dim")
+            case ev.Asked():
+                self._head(event.turn)
             case ev.Notice():
                 self._under(event.turn, event.message, "yellow")
             case ev.ModelQueued():

@@ -2,6 +2,7 @@ import json
 import signal
 import sys
 from argparse import ArgumentParser
+from contextlib import suppress
 from typing import Any
 
 from django.core.management import BaseCommand
@@ -9,6 +10,8 @@ from django.db import transaction
 from django.http import Http404
 from rich.console import Console
 
+from designer.gallery.argument import team_document
+from designer.models import Document
 from runs import actions
 from runs.access import thread_or_404
 from runs.local import LocalWorker
@@ -16,6 +19,8 @@ from runs.models import Run
 from runs.representation import run_json
 from runs.terminal import arguments, questions
 from runs.terminal.screen import Screen
+from swarmstudio.engine import teamfile
+from swarmstudio.engine.graph import Graph
 from swarmstudio.errors import Refused
 
 FRAME_SECONDS = 0.05
@@ -40,8 +45,10 @@ class Command(BaseCommand):
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.default_int_handler)
         screen = Screen(Console(stderr=options["json"], soft_wrap=True))
+        document = team_document(options["team"])
+        inputs = _inputs(options, document, screen)
         with LocalWorker([screen]) as worker:
-            run = _start(options)
+            run = _start(options, document, inputs)
             try:
                 _follow(run, worker, screen)
             except (KeyboardInterrupt, SystemExit):  # rich exits when whoever read our output has gone
@@ -53,15 +60,24 @@ class Command(BaseCommand):
         sys.exit(EXIT_CODES.get(run.status, 1))
 
 
+def _inputs(options: dict[str, Any], document: Document, screen: Screen) -> dict[str, str]:
+    """Only a person is asked for those left out: what is piped in is meant for the run's own questions."""
+    inputs = arguments.inputs_of(options["input"])
+    if sys.stdin and sys.stdin.isatty() and not options["thread"]:
+        with suppress(EOFError):  # the run is then refused, naming what is missing
+            for name, about in Graph(teamfile.parse(document)).inputs.items():
+                inputs[name] = inputs.get(name) or questions.ask_input(screen, name, about)
+    return inputs
+
+
 @transaction.atomic
-def _start(options: dict[str, Any]) -> Run:
+def _start(options: dict[str, Any], document: Document, inputs: dict[str, str]) -> Run:
     user = arguments.user_named(options["user"])
     try:
         thread = thread_or_404(user, options["thread"]) if options["thread"] else None
     except Http404:
         raise Refused(f"{user.username} has no thread {options['thread']!r}.") from None
-    version = arguments.version_of(options["team"], user, thread.team if thread else None)
-    inputs = arguments.inputs_of(options["input"])
+    version = arguments.version_of(document, user, thread.team if thread else None)
     return actions.start_run(
         user, version, options["task"], model=options["model"], inputs=inputs, thread=thread, source="command"
     )

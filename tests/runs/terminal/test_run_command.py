@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 
 import pytest
@@ -52,7 +53,21 @@ def test_questions_are_asked_until_the_answer_fits(run, model_server):
 
     assert done.returncode == 0, done.stderr
     assert "Answer with one of: Yes, No." in done.stdout
+    assert done.stdout.index("2. a") < done.stdout.index("a needs you")
     assert model_server.requests[1].messages[-1]["content"].endswith("Paid 9")
+
+
+def test_a_person_at_a_terminal_is_asked_for_the_inputs(terminal, model_server):
+    model_server.script("Found.", "Written.", "Reviewed.")
+    keyboard, stdin = os.openpty()
+    os.write(keyboard, b"honey bees\n")
+
+    done = terminal.command("run", "research-crew", "Go", *MODEL, stdin=stdin)
+
+    os.close(stdin)
+    os.close(keyboard)
+    assert done.returncode == 0, done.stderr
+    assert "honey bees" in json.dumps(model_server.requests[0].messages)
 
 
 def test_exit_codes_tell_failed_from_waiting(run, model_server):

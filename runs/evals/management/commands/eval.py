@@ -12,6 +12,7 @@ from rich.console import Console
 
 from designer import gallery
 from designer.connections import catalog
+from designer.gallery.argument import team_document
 from runs.evals import actions, casefile, junit, mismatch, terminal
 from runs.evals.models import Eval
 from runs.evals.plan import Plan, Size, models_of
@@ -94,7 +95,7 @@ def _write(path: Path | None, report: bytes) -> None:
 @transaction.atomic
 def _start(found: casefile.CaseFile, options: dict[str, Any], notes: Console) -> Eval:
     user = arguments.user_named(options["user"])
-    version = arguments.version_of(options["team"], user)
+    version = arguments.version_of(team_document(options["team"]), user)
     models = options["model"] or [""]
     needs_judge = any(case.rubric for case in found.cases) and not options["no_rubrics"]
     judge = (options["judge"] or _usual_judge(user, models_of(user, version, models[0]))) if needs_judge else ""
