@@ -32,6 +32,16 @@ def test_five_wrong_passwords_lock_that_username_only(client, owner, teammate):
     assert log_in(client, "teammate", PASSWORD).status_code == 302
 
 
+def test_the_lock_holds_for_any_spelling_any_claimed_address_and_djangos_admin(client, staff):
+    for number, spelling in enumerate(["staff", " staff", "staff ", "ｓtaff", "staff"]):
+        client.post(
+            "/login/", {"username": spelling, "password": "x"}, headers={"X-Forwarded-For": f"192.0.2.{number}"}
+        )
+    assert log_in(client, " ｓtaff", PASSWORD).status_code == 429
+    assert client.post("/admin/login/", {"username": "staff", "password": PASSWORD}).url.startswith("/login/")
+    assert client.get("/admin/").status_code == 302
+
+
 def test_nul_in_a_username_is_a_form_error(client, db):
     assert "Null characters" in log_in(client, "a\0b", "x").text
 

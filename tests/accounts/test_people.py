@@ -27,6 +27,14 @@ def test_an_admin_cannot_lock_themselves_out(client, staff, change):
     assert list(people.admins()) == [staff]
 
 
+def test_djangos_admin_keeps_to_the_same_rules(client, staff, owner):
+    client.force_login(staff)
+    assert client.post(f"/admin/auth/user/{staff.pk}/change/", {"username": "staff"}).status_code == 302
+    assert client.post(f"/admin/auth/user/{staff.pk}/delete/", {"post": "yes"}).status_code == 403
+    client.post(f"/admin/auth/user/{owner.pk}/change/", {"username": "owner", "is_active": "on", "is_staff": "on"})
+    assert set(people.admins().filter(is_superuser=True)) == {staff, owner}
+
+
 def test_an_admin_makes_another(client, staff, owner):
     client.force_login(staff)
     client.post(f"/people/{owner.pk}/admin/", {"admin": "yes"})
