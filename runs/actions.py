@@ -1,5 +1,7 @@
 """Every change that a person makes to a run. Pages, the API, commands and the admin all come here."""
 
+from uuid import UUID
+
 from django.contrib.auth.models import User
 from django.db import transaction
 
@@ -23,13 +25,29 @@ def cancel_run(run: Run, user: User) -> Run:
     """Stop it, for its owner or for staff. A run with a worker ends a moment later; one that has ended stays so."""
     run_or_404(user, run.id)
     stop = Stop() if user.id == run.owner_id else Stop(message=f"The run was stopped by {user.username}, an admin.")
-    if lease := leases.lock(run.id):
-        if orders.place_stop(run.id, stop):
-            signals.run_stopped.send(Run, run=run, user=user)
-        if not leases.has_live_worker(lease):
-            ending.end(lease, stop)
+    if _stop(run.id, stop):
+        signals.run_stopped.send(Run, run=run, user=user)
     run.refresh_from_db()
     return run
+
+
+def stop_if_deactivated(instance: User, raw: bool, **_: object) -> None:
+    """Runs after each save of a user. Their runs would go on using their secrets and MCP servers, and spending."""
+    if not (raw or instance.is_active):
+        for run_id in list(Run.objects.unfinished().filter(owner=instance).values_list("id", flat=True)):
+            _stop(run_id, Stop(message="The run was stopped, because its owner was deactivated."))
+
+
+@transaction.atomic
+def _stop(run_id: UUID, stop: Stop) -> bool:
+    """False if it had ended, or had already been told to stop."""
+    lease = leases.lock(run_id)
+    if lease is None:
+        return False
+    is_news = orders.place_stop(run_id, stop)
+    if not leases.has_live_worker(lease):
+        ending.end(lease, stop)
+    return is_news
 
 
 def answer_run(run: Run, user: User, answer: Answered) -> Run:
