@@ -81,14 +81,16 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
 
     def __init__(self, query: QueryDict, runs: RunQuerySet, user: User) -> None:
         super().__init__(query or QueryDict("q="), runs)
+        self._user = user
         if not user.is_staff:
             del self.filters["verdict"]
 
     @property
     def runs(self) -> RunQuerySet:
         """None at all if a filter is wrong, since ignoring it would pass off other runs as matches."""
-        runs: RunQuerySet = selection.narrow(self.qs, self.data) if self.is_valid() else self.queryset.none()
-        return runs
+        if not self.is_valid():
+            return Run.objects.none()
+        return selection.narrow(self.qs, self.data, self._user)
 
     def by_text(self, runs: RunQuerySet, name: str, text: str) -> RunQuerySet:
         return search.matching(runs, text)
