@@ -17,6 +17,7 @@ from designer.connections import catalog
 from designer.models import Document, Team
 from designer.preview import preview
 from designer.readiness import require_runnable, setup_for
+from designer.toolshed import consent
 from designer.toolshed.trial import try_tool
 from designer.views import bodies
 from swarmstudio.accounts.access import UserRequest
@@ -45,7 +46,7 @@ def page(request: UserRequest, id: UUID) -> HttpResponse:
         "pluginTools": sorted(setup.plugin_tools),
         "servers": sorted(setup.servers),
         "secrets": sorted(setup.secrets),
-        "teams": [{"url": Team(id=other).get_absolute_url(), "name": shorten(name, 80)} for other, name in others],
+        "teams": [{"id": other, "name": shorten(name, 80)} for other, name in others],
         "limits": spec.Limits().model_dump(),
         "maxNodes": spec.MAX_NODES,
         "maxNesting": spec.MAX_NESTING,
@@ -71,6 +72,14 @@ def settle(request: UserRequest, id: UUID) -> HttpResponse:
     else:
         actions.set_aside(team, request.user, settlement.document)
     return JsonResponse(_stored(team))
+
+
+@require_POST
+def copy_of(request: UserRequest, id: UUID, source: UUID) -> HttpResponse:
+    """Another team's draft, for the script to nest in this one."""
+    team, copied = team_or_404(request.user, id, edit=True), team_or_404(request.user, source)
+    consent.note_copy(request.user, copied, team)
+    return JsonResponse(_stored(copied))
 
 
 @require_POST

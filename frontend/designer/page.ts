@@ -34,7 +34,7 @@ interface Page extends StoredDraft {
   pluginTools: string[];
   servers: string[];
   secrets: string[];
-  teams: { url: string; name: string }[];
+  teams: { id: string; name: string }[];
   limits: Record<string, number | null>;
   maxNodes: number;
   maxNesting: number;

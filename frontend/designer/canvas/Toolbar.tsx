@@ -14,7 +14,7 @@ import { fit, stopFollowing } from "./camera";
 function TeamChooser({ onClose }: { onClose: () => void }) {
   const choices = [
     { label: "An empty team", pick: () => addNode("team") },
-    ...page.teams.map(({ name, url }) => ({ label: name, hint: "a copy", pick: () => void insertTeam(url) })),
+    ...page.teams.map(({ name, id }) => ({ label: name, hint: "a copy", pick: () => void insertTeam(id) })),
   ];
   return (
     <Dialog title="Add a nested team" onClose={onClose}>

@@ -80,9 +80,9 @@ export const addNode = (kind: NodeKind, spot?: Point, source?: string): void =>
   place(...BLANK_NODES[kind], spot, source);
 
 /** A copy of the saved team's draft: later changes to either leave the other alone. */
-export async function insertTeam(url: string): Promise<void> {
+export async function insertTeam(id: string): Promise<void> {
   try {
-    const saved = asMapping(read((await ask<StoredDraft>(`${url}draft/`)).draft));
+    const saved = asMapping(read((await ask<StoredDraft>(`${page.url}draft/copy-of/${id}/`, new Map())).draft));
     const name = asText(saved.get("name")).replaceAll("/", " ").trim();
     const keys = [...saved].filter(([key]) => key !== "name" && key !== "format");
     place(name && name !== END ? name : "team", new Map([["kind", "team"], ...keys]));

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from designer import actions as teams
@@ -84,6 +86,23 @@ def test_an_editor_cannot_borrow_the_owners_mcp_server_unasked(client, owner, te
     assert ("not open to everyone" in client.get(consent.page_url(version)).text) is not for_everyone
     client.post(consent.page_url(version))
     assert not is_asked(owner, version)
+
+
+def test_a_duplicate_is_asked_about_if_its_original_would_be(owner, teammate, team):
+    teams.share(team, owner, "teammate")
+    theirs = teams.duplicate(team, teammate)
+    for copy in (theirs, teams.duplicate(theirs, teammate)):
+        assert is_asked(teammate, teams.freeze(copy, teammate))
+    assert not is_asked(owner, teams.freeze(teams.duplicate(team, owner), owner))
+
+
+def test_a_team_that_nests_someone_elses_is_asked_about(client, owner, teammate, team):
+    teams.share(team, owner, "teammate")
+    outer = teams.create_team(teammate, {"name": "Outer", "nodes": {}})
+    client.force_login(teammate)
+    copied = json.loads(client.post(f"/teams/{outer.id}/draft/copy-of/{team.id}/").json()["draft"])
+    nested = {"name": "Outer", "nodes": {"inner": {"kind": "team", **copied}}}
+    assert is_asked(teammate, teams.freeze(outer, teammate, nested))
 
 
 def test_secret_added_later_is_asked_about(stranger, team):

@@ -13,7 +13,7 @@ BODY = {"document": empty(), "revision": 1, "keep": "mine", "node": "general"}
 
 
 def address(pattern, team):
-    values = {"number": 1, "key": "1", "extension": "yaml", "person": team.owner_id}
+    values = {"number": 1, "key": "1", "extension": "yaml", "person": team.owner_id, "source": team.id}
     return reverse(f"designer:{pattern.name}", args=[team.id, *(values[name] for name in pattern.pattern.converters)])
 
 
