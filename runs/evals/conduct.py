@@ -47,6 +47,6 @@ def observe(states: Sequence[State], output: str) -> Conduct:
 
 def _tools(turn: Turn) -> Iterator[str]:
     """Each tool that ran, by its name in the team file and by the function's, which differ for an MCP server."""
-    for task in [turn.own_task] if turn.own_task else [task for step in turn.steps for task in step.tasks]:
+    for task in turn.all_tasks:
         if task.call.kind == "tool" and (task.started or task.call.target in _ENGINE_TOOLS):
             yield from (task.call.target, task.call.function)

@@ -138,7 +138,7 @@ class Detector:
     def _repeated_objection(self, turn: Turn) -> Iterator[Finding]:
         if not self._sends_back(turn):
             return
-        texts = _handoff_message(turn), turn.text
+        texts = turn.handoff_message, turn.text
         said = {text: words for text in texts if len(words := _words(text)) >= FEWEST_WORDS}
         earlier = self._objections[turn.node]
         repeats = [
@@ -200,7 +200,7 @@ class Detector:
         if drawn and any(edge.when and edge.to == name_of(turn.handoff.target) for edge in edges):
             return False
         used_tools = any(task.finished for step in turn.steps for task in step.tasks)
-        said_something = bool(turn.text.strip()) or len(_handoff_message(turn)) >= BRIEFING_LENGTH
+        said_something = bool(turn.text.strip()) or len(turn.handoff_message) >= BRIEFING_LENGTH
         return not used_tools and not said_something
 
     def _note(self, kind: Kind, subject: str, turn: int) -> tuple[int, ...]:
@@ -211,10 +211,6 @@ class Detector:
 def _adding(turns: tuple[int, ...], turn: int) -> tuple[int, ...]:
     listed = turns if turn in turns else (*turns, turn)
     return listed if len(listed) <= LISTED_TURNS else (listed[0], *listed[2:])
-
-
-def _handoff_message(turn: Turn) -> str:
-    return str(turn.handoff.arguments.get("message", "")) if turn.handoff else ""
 
 
 def _words(text: str) -> frozenset[str]:

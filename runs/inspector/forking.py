@@ -56,6 +56,5 @@ def _editable(turn: Turn) -> Iterator[Json]:
             yield offer(f"Its message to {call.target}", "message", call.arguments.get("message", ""), call.id)
         elif call.kind == "delegate":
             yield offer(f"The task for {call.target}", "message", call.arguments.get("task", ""), call.id)
-    tasks = [turn.own_task] if turn.own_task else [task for step in turn.steps for task in step.tasks]
-    for count, done in enumerate((task.finished for task in tasks if task.finished), 1):
+    for count, done in enumerate((task.finished for task in turn.all_tasks if task.finished), 1):
         yield offer(f"{count}. {done.tool}", "result", done.result, done.call)

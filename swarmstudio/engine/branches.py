@@ -44,9 +44,7 @@ def _take(state: State, ids: list[int], node: str, seq: int) -> Arrival:
 
 def start_turn(state: State, event: ev.TurnStarted) -> None:
     came = _take(state, event.arrivals, event.node, event.seq)
-    turn = Turn(
-        event.turn, event.node, event.kind, came.scope, came.via, came.after, came.incoming, event.at, event.seq
-    )
+    turn = Turn(event.turn, event.node, event.kind, came.scope, came.via, came.after, came.incoming, event.seq)
     if came.via == "return":
         turn.resumes = came.after[0]
     state.turns.append(turn)
@@ -58,7 +56,7 @@ def start_turn(state: State, event: ev.TurnStarted) -> None:
 
 def end_turn(state: State, event: ev.TurnEnded) -> None:
     turn = state.open_turns.pop(event.turn)
-    turn.outcome, turn.ended_at, turn.ended_seq, turn.paused = event.outcome, event.at, event.seq, False
+    turn.outcome, turn.ended_seq, turn.paused = event.outcome, event.seq, False
     turn.text = turn.text if event.text is None else event.text
     if turn.failures and turn.failures[-1].reason is None:  # its last call was cut short, and is counted nowhere else
         turn.usage.model_calls += 1
@@ -72,7 +70,7 @@ def end_turn(state: State, event: ev.TurnEnded) -> None:
     elif event.outcome == "delegated":
         state.delegating[turn.number] = turn
     elif event.outcome == "handoff" and (call := turn.handoff):
-        incoming = turn.text or str(call.arguments.get("message", ""))
+        incoming = turn.text or turn.handoff_message
         arrive(state, Arrival(0, turn.scope, call.target, "handoff", turn.node, (turn.number,), incoming))
 
 

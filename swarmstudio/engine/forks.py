@@ -106,7 +106,7 @@ def _at_turn(
 
 
 def _with_result(events: Sequence[ev.Event], turn: Turn, call: str | None, result: str | None) -> list[ev.Event]:
-    tasks = [turn.own_task] if turn.own_task else [task for step in turn.steps for task in step.tasks]
+    tasks = turn.all_tasks
     found = [task.finished for task in tasks if task.finished and call in (None, task.call.id)]
     if len(found) != 1:
         ids = ", ".join(task.call.id for task in tasks if task.finished)

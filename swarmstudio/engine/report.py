@@ -85,7 +85,7 @@ def _node_output(graph: Graph, state: State, scope: Scope, path: str) -> str:
 def _document(title: str, turns: list[Turn]) -> str:
     sections: dict[str, list[str]] = {}
     for turn in turns:
-        message = str(turn.handoff.arguments.get("message", "")) if turn.handoff else ""
+        message = turn.handoff_message
         if texts := said(turn) or [message] * bool(message.strip()):
             sections.setdefault(turn.node, []).extend(text.strip() for text in texts)
     body = [part for node, texts in sections.items() for part in (f"## {node}", *texts)]

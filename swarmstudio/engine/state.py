@@ -99,10 +99,8 @@ class Turn:
     via: Via
     after: tuple[int, ...]  # the turns that led straight to it
     incoming: str  # the previous node's output
-    started_at: datetime
     started_seq: int
     resumes: int | None = None  # the turn of the same agent that asked the delegates
-    ended_at: datetime | None = None
     ended_seq: int | None = None
     outcome: Literal["reply", "handoff", "delegated", "failed", "stopped"] | None = None
     text: str = ""  # its last reply that was not empty, a tool step's result, or a person's answer
@@ -124,8 +122,17 @@ class Turn:
         return self.steps[-1].tasks if self.steps else []
 
     @property
+    def all_tasks(self) -> list[Task]:
+        """Every call of the turn, in order."""
+        return [self.own_task] if self.own_task else [task for step in self.steps for task in step.tasks]
+
+    @property
     def handoff(self) -> Call | None:
         return next((task.call for task in self.tasks if task.call.kind == "handoff"), None)
+
+    @property
+    def handoff_message(self) -> str:
+        return str(self.handoff.arguments.get("message", "")) if self.handoff else ""
 
 
 @dataclass
