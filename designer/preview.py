@@ -41,7 +41,7 @@ def preview(team: Team, path: str, task: str, default_model: str) -> Preview:
     prompt = asyncio.run(_prompt(graph, path, task or STAND_IN_TASK))
     user = "\n\n".join(message.text for message in prompt.messages)
     listed = schemas.compact([(offer.name, offer.description, offer.parameters) for offer in prompt.offers])
-    settings = {"model": graph.model(path) or default_model, **prompt.settings.model_dump(exclude_none=True)}
+    settings = {"model": graph.model(path, default_model), **prompt.settings.model_dump(exclude_none=True)}
     return Preview(
         system=prompt.system,
         user=user,

@@ -22,12 +22,7 @@ class Link:
 
 
 def links_of(graph: Graph, overlay: Overlay) -> list[Link]:
-    drawn = [
-        ((source, graph.target(source, edge), edge.kind), _meaning(edge))
-        for level in graph.levels.values()
-        for edge in level.team.edges
-        for source in [join_path(level.path, edge.source)]
-    ]
+    drawn = [(key, _meaning(edge)) for key, edge in graph.drawn_edges()]
     keys = {key for key, _ in drawn}
     return [
         Link(source, join_path(level_of(source), END) if target == END else target, kind, meaning, mark)

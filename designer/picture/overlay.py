@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-EdgeKey = tuple[str, str, str]  # source, target (or END), kind
+from swarmstudio.engine.graph import EdgeKey
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from datetime import date, timedelta
 from typing import Generic, TypeVar
 
 from designer.picture import svg
-from designer.picture.overlay import EdgeKey, EdgeMark, NodeMark, Overlay
+from designer.picture.overlay import EdgeMark, NodeMark, Overlay
 from runs.evals.rates import percent
 from runs.insights.figures import EdgeUse, Ending, Group, Path, Use
 from runs.insights.insight import Insight
-from swarmstudio.engine.graph import join_path
+from swarmstudio.engine.graph import EdgeKey
 from swarmstudio.templatetags.studio import duration
 
 T = TypeVar("T")
@@ -99,11 +99,9 @@ class Display:
         for key, use in self._figures.edges.items():
             yield key, EdgeMark(use.times, f"{use.times:,}", self._insight.edge_link(key))
         # Only those that were drawn: every unused pair of an open swarm would bury the rest.
-        for level in self._graph.levels.values():
-            for edge in level.team.edges:
-                source = join_path(level.path, edge.source)
-                if (key := (source, self._graph.target(source, edge), edge.kind)) not in self._figures.edges:
-                    yield key, EdgeMark(unused=True)
+        for key, _ in self._graph.drawn_edges():
+            if key not in self._figures.edges:
+                yield key, EdgeMark(unused=True)
 
     def _node_marks(self) -> Iterator[tuple[str, NodeMark]]:
         for path, use in self._figures.nodes.items():

@@ -13,9 +13,9 @@ from django.db.models.expressions import Combinable
 from django.db.models.functions import Cast, Left
 from pydantic_core import from_json
 
-from designer.picture.overlay import EdgeKey
 from runs.models import Run, RunQuerySet
 from swarmstudio.engine.events import Json
+from swarmstudio.engine.graph import EdgeKey
 
 COMMONEST_PATHS = 8
 

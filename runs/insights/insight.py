@@ -8,11 +8,10 @@ from django.contrib.auth.models import User
 from django.http import QueryDict
 
 from designer.models import Team, Version
-from designer.picture.overlay import EdgeKey
 from runs.access import runs_for
 from runs.insights.figures import Figures, add_up
 from runs.review.filters import RunFilter
-from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.graph import EdgeKey, Graph
 from swarmstudio.errors import Refused
 
 FILTERS = ("version", "source", "dry_run", "since", "until")

@@ -2,10 +2,10 @@
 
 from dataclasses import asdict
 
-from designer.picture.overlay import EdgeKey
 from runs.insights.figures import Group
 from runs.insights.insight import Insight
 from swarmstudio.engine.events import Json
+from swarmstudio.engine.graph import EdgeKey
 
 
 def insight_json(insight: Insight) -> Json:

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from django.template.defaultfilters import pluralize
 
 from designer.picture import mermaid, svg
-from designer.picture.overlay import EdgeKey, EdgeMark, NodeMark, Overlay
+from designer.picture.overlay import EdgeMark, NodeMark, Overlay
 from runs import log
 from runs.models import Run
 from runs.representation import run_json
 from swarmstudio.engine import report
-from swarmstudio.engine.graph import Graph, join_path
+from swarmstudio.engine.graph import EdgeKey, Graph
 from swarmstudio.engine.state import State
 
 LISTED_TURNS = 6
@@ -48,12 +48,7 @@ def _overlay(graph: Graph, state: State) -> Overlay:
     for hop in state.hops:
         if hop.kind != "return" and hop.source in graph.nodes and hop.target in graph.nodes:
             taken[hop.source, hop.target, "handoff" if hop.kind == "fork" else hop.kind].append(hop.turn)
-    drawn: list[EdgeKey] = [
-        (source := join_path(level.path, edge.source), graph.target(source, edge), edge.kind)
-        for level in graph.levels.values()
-        for edge in level.team.edges
-    ]
-    edges = dict.fromkeys(drawn, EdgeMark(unused=True))
+    edges = {key: EdgeMark(unused=True) for key, _ in graph.drawn_edges()}
     edges |= {(*way_out, "flow"): EdgeMark(weight=times) for way_out, times in Counter(state.exits).items()}
     edges |= {key: EdgeMark(weight=len(turns), label=_listed(turns)) for key, turns in taken.items()}
     turns = Counter(state.node_history)

@@ -98,7 +98,7 @@ class Detector:
     def _is_dry(self, node: str) -> bool:
         """A dry run follows the edges whatever the prompts say, so it shows nothing about them."""
         start = self._state.start
-        return (start.model or self._graph.model(node) or start.default_model) == DRY_RUN
+        return (start.model or self._graph.model(node, start.default_model)) == DRY_RUN
 
     def _handed_by(self, turn: Turn) -> Turn | None:
         """The turn that handed off to this one, unless either is a router, whose job is to go to and fro."""

@@ -20,6 +20,8 @@ from swarmstudio.engine.spec import (
 
 COLOURS = 10
 
+EdgeKey = tuple[str, str, str]  # source, target (or END), kind
+
 
 def join_path(level: str, name: str) -> str:
     return f"{level}/{name}" if level else name
@@ -97,6 +99,13 @@ class Graph:
                 if other not in taken and isinstance(node, Agent):
                     yield Edge.model_validate({"from": name, "to": other})
 
+    def drawn_edges(self) -> Iterator[tuple[EdgeKey, Edge]]:
+        """The edges written in the team file, at every level, so without those of `handoffs: any`."""
+        for level in self.levels.values():
+            for edge in level.team.edges:
+                source = join_path(level.path, edge.source)
+                yield (source, self.target(source, edge), edge.kind), edge
+
     def target(self, source: str, edge: Edge) -> str:
         """The path that an edge from `source` leads to, or END."""
         return END if edge.to == END else join_path(level_of(source), edge.to)
@@ -152,15 +161,15 @@ class Graph:
         node = self.nodes.get(path)
         return isinstance(node, Agent) and node.must_hand_off
 
-    def model(self, path: str) -> str | None:
-        """The model that the team file gives this node; None leaves it to the user's default."""
+    def model(self, path: str, default: str, override: str | None = None) -> str:
+        """The run's override, else the model that the team file gives this node, else the user's default."""
         node = self.nodes[path]
-        return (node.model if isinstance(node, Agent) else None) or self.level(path).model
+        return override or (node.model if isinstance(node, Agent) else None) or self.level(path).model or default
 
     def models(self, default: str, override: str | None = None) -> list[str]:
         """Every model that a run would use, each once."""
         agents = (path for path, node in self.nodes.items() if isinstance(node, Agent))
-        return list(dict.fromkeys(override or self.model(path) or default for path in agents))
+        return list(dict.fromkeys(self.model(path, default, override) for path in agents))
 
     def colour(self, path: str) -> int:
         """By its place among all nodes, a nested team's members straight after it, so that levels do not clash."""

@@ -39,7 +39,7 @@ class ModelCall:
     @property
     def _name(self) -> str:
         start = self.context.state.start
-        return start.model or self.context.graph.model(self.turn.node) or start.default_model
+        return self.context.graph.model(self.turn.node, start.default_model, start.model)
 
     async def run(self) -> None:
         await self._back_off()
