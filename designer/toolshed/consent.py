@@ -14,7 +14,6 @@ from designer.toolshed.models import Consent, McpServer, OpenedTeam
 from swarmstudio.engine.graph import Graph, level_of
 from swarmstudio.engine.spec import Agent, McpTool, Tool, ToolStep
 from swarmstudio.errors import Refused
-from swarmstudio.tools.parameters import secrets_named
 
 
 class ConsentNeeded(Refused):
@@ -33,7 +32,7 @@ class Use:
 
     @property
     def secrets(self) -> set[str]:
-        return secrets_named(self.tool) if self.tool else set()
+        return self.tool.secrets if self.tool else set()
 
 
 def uses_in(version: Version) -> list[Use]:
@@ -60,7 +59,7 @@ def is_needed(user: User, version: Version) -> bool:
 
 def is_needed_to_try(user: User, team: Team, tool: Tool) -> bool:
     return (
-        _owns_any(user, secrets_named(tool))
+        _owns_any(user, tool.secrets)
         and _open_to_others(user, team)
         and not _has_agreed(user, team, _digest(tool.model_dump()))
     )

@@ -19,7 +19,7 @@ from swarmstudio.engine.ports import Function, ToolError
 from swarmstudio.engine.spec import HttpTool, McpTool, Tool
 from swarmstudio.engine.text import storable, storable_value
 from swarmstudio.errors import Refused
-from swarmstudio.tools.parameters import as_text, secrets_named
+from swarmstudio.tools.parameters import as_text
 from swarmstudio.tools.supplies import Supplies
 from swarmstudio.tools.toolbox import open_toolbox
 
@@ -85,7 +85,7 @@ def _parse(document: Document) -> Tool:
 def _question(tool: HttpTool) -> str:
     parts = [f"{tool.method.upper()} {tool.url}", *(f"{name}: {value}" for name, value in tool.headers.items())]
     request = "\n".join([*parts, as_text(tool.body)]).strip()
-    names = ", ".join(sorted(secrets_named(tool)))
+    names = ", ".join(sorted(tool.secrets))
     return f"Someone else could have edited this tool. It makes this request with your secret {names}:\n\n{request}"
 
 

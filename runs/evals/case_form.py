@@ -11,12 +11,11 @@ from runs.evals.case import Case, problems
 from runs.evals.checks import CHECKS
 from runs.evals.judge import BEST_SCORE, PASSING_SCORE
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.spec import FixedTool, PythonTool
+from swarmstudio.engine.spec import BUILT_IN_TOOLS, FixedTool, PythonTool
 
 _WORDS = ("handoffs", "tools_called", "keywords", "forbidden_keywords")
 _LINES = ("follow_ups", "answers")
 _BY_NAME = ("inputs", "stand_ins")
-_ALWAYS_REAL = ("ask_user", "remember", "run_python", "read_web_page")
 
 
 class Text(forms.CharField):
@@ -122,4 +121,4 @@ def _such_as(examples: list[str]) -> str:
 def _outside_tools(graph: Graph) -> list[str]:
     defined = (item for level in graph.levels.values() for item in level.tools.items())
     harmless = {name for name, tool in defined if tool.repeatable or isinstance(tool, FixedTool | PythonTool)}
-    return [name for name in mismatch.tools(graph) if name not in harmless and name not in _ALWAYS_REAL]
+    return [name for name in mismatch.tools(graph) if name not in harmless and name not in BUILT_IN_TOOLS]

@@ -4,13 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from runs.evals.case import handoff_name
-from swarmstudio.engine.spec import Limits
+from swarmstudio.engine.spec import ENGINE_TOOLS, Limits
 from swarmstudio.engine.state import State, Turn
 
 # A run that ends at a limit has that limit's name as its reason; repetition alone is set by two.
 GUARDRAILS = frozenset({*Limits.model_fields, "repetitive_handoff"})
-# The engine carries these out itself, so no tool is started for them.
-_ENGINE_TOOLS = ("ask_user", "remember")
 
 
 @dataclass(frozen=True)
@@ -48,5 +46,5 @@ def observe(states: Sequence[State], output: str) -> Conduct:
 def _tools(turn: Turn) -> Iterator[str]:
     """Each tool that ran, by its name in the team file and by the function's, which differ for an MCP server."""
     for task in turn.all_tasks:
-        if task.call.kind == "tool" and (task.started or task.call.target in _ENGINE_TOOLS):
+        if task.call.kind == "tool" and (task.started or task.call.target in ENGINE_TOOLS):
             yield from (task.call.target, task.call.function)

@@ -1,5 +1,7 @@
 """The team file, as types. Whether its names refer to anything is for `lint` to say."""
 
+import json
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, JsonValue, Tag, model_validator
@@ -7,8 +9,10 @@ from pydantic import BaseModel, ConfigDict, Discriminator, Field, JsonValue, Tag
 FORMAT = 1
 END = "END"
 DRY_RUN = "dry-run"
+ENGINE_TOOLS = ("ask_user", "remember")  # they act on the run itself, so no toolbox has them
 BUILT_IN_TOOLS = ("ask_user", "run_python", "read_web_page", "remember")
 AGENT_TEXTS = ("prompt", "task", "expected_output", "role", "goal", "backstory")
+RESERVED_HEADERS = ("host", "content-length", "transfer-encoding")  # an http tool cannot set these
 
 MAX_FILE_BYTES = 2_000_000
 MAX_NODES = 200
@@ -18,6 +22,8 @@ MAX_RESULT_BYTES = 1_000_000
 
 Schema = dict[str, Any]
 EdgeKind = Literal["handoff", "delegate", "flow"]
+
+_SECRET = re.compile(r'\{secret\.([^{}"\\]+)\}')
 
 
 class Part(BaseModel):
@@ -82,6 +88,11 @@ class ToolBase(Part):
     approval: bool = False
     repeatable: bool = False
 
+    @property
+    def secrets(self) -> set[str]:
+        """The names in its `{secret.NAME}` placeholders."""
+        return set()
+
 
 class FixedTool(ToolBase):
     kind: Literal["fixed"] = "fixed"
@@ -94,6 +105,10 @@ class HttpTool(ToolBase):
     url: str
     headers: dict[str, str] = Field(default_factory=dict)
     body: JsonValue = None
+
+    @property
+    def secrets(self) -> set[str]:
+        return set(_SECRET.findall(json.dumps([self.url, self.headers, self.body], ensure_ascii=False)))
 
 
 class PythonTool(ToolBase):

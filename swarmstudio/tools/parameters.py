@@ -1,13 +1,11 @@
 """A call's arguments, as the values of a tool's placeholders and variables."""
 
 import json
-import re
 
 from swarmstudio.engine.events import Json
-from swarmstudio.engine.spec import HttpTool, ToolBase
+from swarmstudio.engine.spec import ToolBase
 
 SECRET_PREFIX = "secret."
-_SECRET = re.compile(r"\{secret\.([^{}\"\\]+)\}")
 
 
 def values_of(tool: ToolBase, arguments: Json) -> Json:
@@ -25,10 +23,3 @@ def as_text(value: object) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def secrets_named(tool: ToolBase) -> set[str]:
-    """The names in a tool's `{secret.NAME}` placeholders."""
-    if not isinstance(tool, HttpTool):
-        return set()
-    return set(_SECRET.findall(as_text([tool.url, tool.headers, tool.body])))

@@ -1,14 +1,11 @@
 """What a team needs from the studio. One that is not set up is a warning, since the file may be meant for another."""
 
-import re
 from collections.abc import Iterator
 
 from swarmstudio.engine.lint.problems import Problem, error, removing, setting, warning
 from swarmstudio.engine.lint.scope import Scope
-from swarmstudio.engine.spec import DRY_RUN, HttpTool, McpTool
+from swarmstudio.engine.spec import DRY_RUN, McpTool
 from swarmstudio.engine.teamfile import closest
-
-_SECRET = re.compile(r'\{secret\.([^{}"\\]+)\}')
 
 
 def models_are_set_up(scope: Scope) -> Iterator[Problem]:
@@ -30,9 +27,8 @@ def models_are_set_up(scope: Scope) -> Iterator[Problem]:
 
 def secrets_are_set_up(scope: Scope) -> Iterator[Problem]:
     for name, tool in scope.team.tools.items():
-        if scope.setup and isinstance(tool, HttpTool):
-            named = _SECRET.findall(tool.model_dump_json(include={"url", "headers", "body"}))
-            for secret in sorted(set(named) - scope.setup.secrets):
+        if scope.setup:
+            for secret in sorted(tool.secrets - scope.setup.secrets):
                 message = f"`{name}` uses the secret `{secret}`, which you have not set up. Add it on the Secrets page."
                 yield warning("missing_secret", message, scope.at("tools", name))
 

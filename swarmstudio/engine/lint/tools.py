@@ -9,7 +9,17 @@ from swarmstudio.engine import schemas
 from swarmstudio.engine.lint.json_schemas import fault_of
 from swarmstudio.engine.lint.problems import Fix, Operation, Problem, error, removing, setting, warning
 from swarmstudio.engine.lint.scope import Scope, listed
-from swarmstudio.engine.spec import Agent, FixedTool, HttpTool, McpTool, PythonTool, Schema, Tool, ToolStep
+from swarmstudio.engine.spec import (
+    RESERVED_HEADERS,
+    Agent,
+    FixedTool,
+    HttpTool,
+    McpTool,
+    PythonTool,
+    Schema,
+    Tool,
+    ToolStep,
+)
 from swarmstudio.engine.teamfile import Place, closest
 
 _BUILT_IN_ARGUMENTS = {
@@ -20,7 +30,6 @@ _BUILT_IN_ARGUMENTS = {
 }
 _PLACEHOLDER = re.compile(r"(?<!\{)\{(\w{1,40})\}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_OWN_HEADERS = ("host", "content-length", "transfer-encoding")
 
 
 def tool_steps_have_their_arguments(scope: Scope) -> Iterator[Problem]:
@@ -62,7 +71,7 @@ def requests_can_be_sent(scope: Scope) -> Iterator[Problem]:
         if fault := _url_fault(tool.url):
             yield error("bad_url", fault, scope.at("tools", name, "url"))
         for header in tool.headers:
-            if header.lower() in _OWN_HEADERS or not _HEADER_NAME.fullmatch(header):
+            if header.lower() in RESERVED_HEADERS or not _HEADER_NAME.fullmatch(header):
                 place = scope.at("tools", name, "headers", header)
                 yield error(
                     "bad_header", f"A tool cannot send a header called `{header}`.", place, removing("Remove it", place)

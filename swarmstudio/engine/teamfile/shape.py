@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import Any, get_args
 
 from swarmstudio.engine import spec
 from swarmstudio.engine.teamfile.faults import Place
@@ -14,10 +14,7 @@ NODE_KINDS: dict[str, type[spec.Part]] = {
     "human": spec.HumanStep,
 }
 TOOL_KINDS: dict[str, type[spec.Part]] = {
-    "fixed": spec.FixedTool,
-    "http": spec.HttpTool,
-    "python": spec.PythonTool,
-    "mcp": spec.McpTool,
+    part.model_fields["kind"].default: part for part in get_args(get_args(spec.Tool)[0])
 }
 KINDS = {"nodes": NODE_KINDS, "tools": TOOL_KINDS}
 SINGLE_PARTS: dict[str, type[spec.Part]] = {

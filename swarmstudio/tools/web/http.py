@@ -8,16 +8,15 @@ from yarl import URL
 
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import ToolError
-from swarmstudio.engine.spec import MAX_RESULT_BYTES, HttpTool
+from swarmstudio.engine.spec import MAX_RESULT_BYTES, RESERVED_HEADERS, HttpTool
 from swarmstudio.tools.kind import DeclaredKind
-from swarmstudio.tools.parameters import SECRET_PREFIX, secrets_named, values_of
+from swarmstudio.tools.parameters import SECRET_PREFIX, values_of
 from swarmstudio.tools.supplies import Supplies
 from swarmstudio.tools.web import body
 from swarmstudio.tools.web.addresses import matches
 from swarmstudio.tools.web.fetch import Request, fetch, web_url
 from swarmstudio.tools.web.placeholders import Placeholders
 
-_OWN_HEADERS = ("host", "content-length", "transfer-encoding")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 _escape_all = partial(quote, safe="")
@@ -38,7 +37,7 @@ def _request(tool: HttpTool, arguments: Json, supplies: Supplies) -> Request:
     if "{" in template.netloc or not template.netloc:
         raise ToolError("This tool's url must spell out its scheme and host. A placeholder cannot set them.")
     origin = web_url(f"{template.scheme}://{template.netloc}")
-    secrets = {SECRET_PREFIX + name: _secret(name, origin, supplies) for name in sorted(secrets_named(tool))}
+    secrets = {SECRET_PREFIX + name: _secret(name, origin, supplies) for name in sorted(tool.secrets)}
     placeholders = Placeholders(values_of(tool, arguments) | secrets)
 
     path, query = _path(template.path, placeholders), _query(template.query, placeholders)
@@ -82,7 +81,7 @@ def _query(template: str, placeholders: Placeholders) -> str:
 def _headers(templates: dict[str, str], placeholders: Placeholders) -> dict[str, str]:
     headers = {}
     for name, template in templates.items():
-        if name.lower() in _OWN_HEADERS:
+        if name.lower() in RESERVED_HEADERS:
             raise ToolError(f"A tool cannot set the {name} header.")
         if not placeholders.left_out(template):
             among_cookies = name.lower() == "cookie" and not placeholders.alone(template)
