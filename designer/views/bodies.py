@@ -1,29 +1,13 @@
 """What the designer's script sends."""
 
-import json
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from django.http import HttpRequest
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from designer.models import Document
-from swarmstudio.engine.text import storable_value
-from swarmstudio.errors import Refused
 
 
-class Body(BaseModel):
-    @classmethod
-    def of(cls, request: HttpRequest) -> Self:
-        try:
-            return cls.model_validate(storable_value(json.loads(request.body)))
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise Refused(f"{'.'.join(map(str, fault['loc'])) or 'The body'}: {fault['msg']}.") from None
-        except (ValueError, RecursionError):
-            raise Refused("The body is not JSON, or is nested too deeply.") from None
-
-
-class Draft(Body):
+class Draft(BaseModel):
     document: Document
 
 
@@ -40,7 +24,7 @@ class Look(Draft):
     task: str = ""
 
 
-class ToolTry(Body):
+class ToolTry(BaseModel):
     name: str
     tool: Document
     arguments: dict[str, Any]

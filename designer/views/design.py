@@ -24,6 +24,7 @@ from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine import lint, spec
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.text import shorten
+from swarmstudio.web import parsed
 
 MOST_PROBLEMS = 200
 
@@ -59,14 +60,14 @@ def page(request: UserRequest, id: UUID) -> HttpResponse:
 def draft(request: UserRequest, id: UUID) -> HttpResponse:
     if request.method == "GET":
         return JsonResponse(_stored(team_or_404(request.user, id)))
-    team, save = team_or_404(request.user, id, edit=True), bodies.Save.of(request)
+    team, save = team_or_404(request.user, id, edit=True), parsed(bodies.Save, request)
     actions.save_draft(team, request.user, save.document, save.revision)
     return JsonResponse({"revision": team.revision})
 
 
 @require_POST
 def settle(request: UserRequest, id: UUID) -> HttpResponse:
-    team, settlement = team_or_404(request.user, id, edit=True), bodies.Settlement.of(request)
+    team, settlement = team_or_404(request.user, id, edit=True), parsed(bodies.Settlement, request)
     if settlement.keep == "mine":
         actions.replace_draft(team, request.user, settlement.document)
     else:
@@ -85,26 +86,26 @@ def copy_of(request: UserRequest, id: UUID, source: UUID) -> HttpResponse:
 @require_POST
 def checks(request: UserRequest, id: UUID) -> HttpResponse:
     team_or_404(request.user, id)
-    return JsonResponse({"problems": _problems(bodies.Draft.of(request).document, request.user)})
+    return JsonResponse({"problems": _problems(parsed(bodies.Draft, request).document, request.user)})
 
 
 @require_POST
 def tidy(request: UserRequest, id: UUID) -> HttpResponse:
     team_or_404(request.user, id, edit=True)
-    return JsonResponse({"layout": json.dumps(arranging.tidied(bodies.Draft.of(request).document))})
+    return JsonResponse({"layout": json.dumps(arranging.tidied(parsed(bodies.Draft, request).document))})
 
 
 @require_POST
 def model_preview(request: UserRequest, id: UUID) -> HttpResponse:
     team_or_404(request.user, id)
-    look = bodies.Look.of(request)
+    look = parsed(bodies.Look, request)
     team = require_runnable(look.document, request.user)
     return JsonResponse(asdict(preview(team, look.node, look.task, catalog.default_model(request.user))))
 
 
 @require_POST
 def tool_trial(request: UserRequest, id: UUID) -> HttpResponse:
-    team, asked = team_or_404(request.user, id, edit=True), bodies.ToolTry.of(request)
+    team, asked = team_or_404(request.user, id, edit=True), parsed(bodies.ToolTry, request)
     trial = try_tool(
         request.user, team, asked.name, asked.tool, asked.arguments, function=asked.function, agreed=asked.agreed
     )

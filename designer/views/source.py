@@ -1,7 +1,6 @@
 """A team as a file: the YAML tab, and exports."""
 
 import json
-import re
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -9,7 +8,6 @@ from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
@@ -23,6 +21,7 @@ from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine import lint, teamfile
 from swarmstudio.engine.text import storable
 from swarmstudio.errors import Refused
+from swarmstudio.web import attachment, file_stem
 
 MOST_NOTES = 100
 
@@ -91,6 +90,5 @@ def export(request: UserRequest, id: UUID, extension: str) -> HttpResponse:
             text, kind = mermaid.draw(require_runnable(document, request.user)), "text/plain"
         case _:
             raise Http404("There is no such format.")
-    stem = "-".join(re.findall(r"\w+", team.name[:80].lower())) or "team"
-    disposition = content_disposition_header(True, f"{stem}.{extension}") or ""
-    return HttpResponse(text, content_type=f"{kind}; charset=utf-8", headers={"Content-Disposition": disposition})
+    headers = attachment(f"{file_stem(team.name, 'team')}.{extension}")
+    return HttpResponse(text, content_type=f"{kind}; charset=utf-8", headers=headers)

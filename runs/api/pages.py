@@ -2,7 +2,6 @@
 
 from uuid import UUID
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -11,6 +10,7 @@ from designer.access import can_edit, team_or_404
 from runs.api import examples, outline, root
 from runs.api.auth import identify
 from swarmstudio.accounts.access import UserRequest
+from swarmstudio.web import studio_address
 
 
 @require_safe
@@ -31,6 +31,6 @@ def reference(request: UserRequest) -> HttpResponse:
 @require_safe
 def use_it(request: UserRequest, team_id: UUID) -> HttpResponse:
     team = team_or_404(request.user, team_id)
-    address = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
+    address = studio_address(request)
     context = {"team": team, "can_edit": can_edit(request.user, team), "examples": examples.for_team(team, address)}
     return render(request, "api/use.html", context)

@@ -20,6 +20,7 @@ from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine.events import Answered, Json, ModelCalled
 from swarmstudio.engine.fold import fold
 from swarmstudio.errors import Refused
+from swarmstudio.web import attachment
 
 router = Router(tags=["Runs"])
 
@@ -87,7 +88,7 @@ def list_findings(request: UserRequest, run_id: UUID) -> Json:
 @router.get("/runs/{run_id}/export", response={200: None})
 def export_run(request: UserRequest, run_id: UUID, format: Literal["md", "json", "mmd", "svg"]) -> HttpResponse:
     """The output as Markdown, the whole run as JSON, or its topology as Mermaid or SVG."""
-    chosen, headers = export.FORMATS[format], {"Content-Disposition": f'attachment; filename="{run_id}.{format}"'}
+    chosen, headers = export.FORMATS[format], attachment(f"{run_id}.{format}")
     return HttpResponse(chosen.write(run_or_404(request.user, run_id)), chosen.content_type, headers=headers)
 
 

@@ -12,14 +12,15 @@ from designer.connections.catalog import model_choices
 from runs import log
 from runs.access import run_or_404
 from runs.actions import fork_run
-from runs.inspector.reading import parsed, whole_number
-from runs.inspector.starting import started
+from runs.inspector.reading import whole_number
 from runs.models import Run
+from runs.representation import run_json
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.fold import fold
 from swarmstudio.engine.forks import Change
 from swarmstudio.engine.state import Turn
+from swarmstudio.web import parsed
 
 
 class Wanted(Change):
@@ -35,7 +36,7 @@ def fork(request: UserRequest, id: UUID) -> JsonResponse:
         return JsonResponse({"texts": texts, "models": model_choices()})
     wanted = parsed(Wanted, request)
     version = freeze(team_or_404(request.user, run.team_id, edit=True), request.user) if wanted.draft else None
-    return started(lambda: fork_run(run, request.user, wanted, version))
+    return JsonResponse(run_json(fork_run(run, request.user, wanted, version)), status=201)
 
 
 def _turn(run: Run, number: int) -> Turn:

@@ -1,22 +1,9 @@
-"""Reading what the run page's script sends."""
-
-from typing import TypeVar
+"""Reading the numbers in the addresses that the run page's script asks for."""
 
 from django.http import HttpRequest
-from pydantic import BaseModel, ValidationError
 
 from runs.log import LAST_SEQ
 from swarmstudio.errors import Refused
-
-Body = TypeVar("Body", bound=BaseModel)
-
-
-def parsed(shape: type[Body], request: HttpRequest) -> Body:
-    try:
-        return shape.model_validate_json(request.body)
-    except ValidationError as invalid:
-        first = invalid.errors()[0]
-        raise Refused(f"{'.'.join(map(str, first['loc'])) or 'The request'}: {first['msg']}.") from None
 
 
 def whole_number(request: HttpRequest, name: str, default: int = LAST_SEQ) -> int:

@@ -1,6 +1,5 @@
 """Starting a run from a page: the designer's Run, a thread's next message, or the plain form."""
 
-from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
@@ -16,10 +15,8 @@ from designer.access import can_edit, team_or_404
 from designer.actions import freeze
 from designer.connections.catalog import default_model, model_choices
 from designer.models import Team, Version
-from designer.toolshed.consent import ConsentNeeded
 from runs.access import thread_or_404
 from runs.actions import start_run
-from runs.inspector.reading import parsed
 from runs.models import Run
 from runs.representation import run_json
 from swarmstudio.accounts.access import UserRequest
@@ -27,6 +24,7 @@ from swarmstudio.engine import teamfile
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.errors import Refused
+from swarmstudio.web import parsed
 
 INPUT = "input."
 RECENT_RUNS = 5
@@ -64,7 +62,7 @@ class StartForm(forms.Form):
 def run_team(request: UserRequest, id: UUID) -> HttpResponse:
     user, team = request.user, team_or_404(request.user, id)
     if request.method == "POST" and request.content_type == "application/json":
-        return started(lambda: _start(user, team, parsed(Start, request)))
+        return JsonResponse(run_json(_start(user, team, parsed(Start, request))), status=201)
     graph = _graph(user, team)
     models = graph.models(default_model(user))
     form = StartForm(request.POST if request.method == "POST" else None, graph.inputs, models)
@@ -74,7 +72,7 @@ def run_team(request: UserRequest, id: UUID) -> HttpResponse:
             return redirect(_start(user, team, form.start()))
         except Refused as refusal:
             form.add_error(None, refusal.message)
-            consent = refusal.url if isinstance(refusal, ConsentNeeded) else None
+            consent = refusal.url
     context = {
         "team": team,
         "description": graph.team.description,
@@ -85,15 +83,6 @@ def run_team(request: UserRequest, id: UUID) -> HttpResponse:
         "recent": Run.objects.filter(owner=user, team=team).brief()[:RECENT_RUNS],
     }
     return render(request, "inspector/start.html", context, status=400 if form.errors else 200)
-
-
-def started(start: Callable[[], Run]) -> JsonResponse:
-    """The new run, for a script; or the page where its user can agree to the team's tools."""
-    try:
-        return JsonResponse(run_json(start()), status=201)
-    except ConsentNeeded as needed:
-        error = {"code": needed.code, "message": needed.message, "url": needed.url}
-        return JsonResponse({"error": error}, status=needed.status)
 
 
 def _start(user: User, team: Team, start: Start) -> Run:

@@ -5,8 +5,6 @@ from uuid import UUID
 from django.db.models import Q
 from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 
 from runs.access import run_or_404, runs_for
 from runs.inspector import details, page
@@ -15,6 +13,7 @@ from runs.inspector.export import FORMATS
 from runs.inspector.reading import whole_number
 from runs.log import LAST_SEQ
 from swarmstudio.accounts.access import UserRequest
+from swarmstudio.web import attachment, file_stem
 
 LISTED_RUNS = 30
 
@@ -53,8 +52,7 @@ def export(request: UserRequest, id: UUID, suffix: str) -> HttpResponse:
     run = run_or_404(request.user, id)
     if suffix not in FORMATS:
         raise Http404(f"A run can be exported as {', '.join(FORMATS)}.")
-    name = f"{slugify(run.title[:50], allow_unicode=True) or 'run'}.{suffix}"
-    headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=name)}
+    headers = attachment(f"{file_stem(run.title[:50], 'run')}.{suffix}")
     return HttpResponse(FORMATS[suffix].write(run), content_type=FORMATS[suffix].content_type, headers=headers)
 
 

@@ -24,6 +24,7 @@ from runs.review.paging import page_of
 from runs.review.rows import rows_of
 from swarmstudio.accounts.access import UserRequest, staff_only
 from swarmstudio.errors import Refused
+from swarmstudio.web import attachment
 
 _CARDS_A_COLUMN = 30
 _DAYS_CHARTED = 30
@@ -78,7 +79,7 @@ def export(request: UserRequest) -> StreamingHttpResponse:
     if not run_filter.is_valid():
         raise Refused(" ".join(f"{name}: {errors[0]}" for name, errors in run_filter.errors.items()))
     audit.record(request.user, AuditEntry.Action.EXPORTED, detail=request.GET.urlencode() or "all runs")
-    headers = {"Content-Disposition": f'attachment; filename="runs-{timezone.now():%Y-%m-%d}.csv"'}
+    headers = attachment(f"runs-{timezone.now():%Y-%m-%d}.csv")
     return StreamingHttpResponse(spreadsheet.lines(run_filter.runs), "text/csv; charset=utf-8", headers=headers)
 
 

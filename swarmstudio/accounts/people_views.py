@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 from swarmstudio.accounts import links, people
 from swarmstudio.accounts.access import UserRequest, staff_only
 from swarmstudio.accounts.forms import InviteForm
+from swarmstudio.web import studio_address
 
 
 @staff_only
@@ -61,12 +62,11 @@ def withdraw_invitation(request: UserRequest, link_id: int) -> HttpResponse:
 
 
 def _page(request: UserRequest, form: InviteForm, link_path: str = "", advice: str = "") -> HttpResponse:
-    address = settings.PUBLIC_URL or f"{request.scheme}://{request.get_host()}"
     context = {
         "form": form,
         "people": people.everyone().order_by("-is_active", "username"),
         "invitations": links.open_invitations(),
-        "link": address + link_path if link_path else "",
+        "link": studio_address(request) + link_path if link_path else "",
         "advice": advice,
         "is_public": bool(settings.PUBLIC_URL),
     }

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator
 
-from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse, StreamingHttpResponse
@@ -22,6 +21,7 @@ from runs.models import Run
 from swarmstudio.engine import schemas
 from swarmstudio.engine.events import Json
 from swarmstudio.errors import Refused
+from swarmstudio.web import studio_address
 
 KEEP_ALIVE_SECONDS = 1
 
@@ -54,7 +54,7 @@ def no_route(request: HttpRequest) -> JsonResponse:
 async def completions(request: HttpRequest) -> HttpResponseBase:
     try:
         chat, run = await _started(request)
-        url = (settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")) + run.get_absolute_url()
+        url = studio_address(request) + run.get_absolute_url()
         response = _streamed(chat, run, url) if chat.stream else await _whole(run, url)
     except Exception as error:
         return replies.error_response(errors.as_refusal(error))

@@ -6,8 +6,6 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from designer.access import team_or_404
@@ -19,6 +17,7 @@ from runs.evals.from_run import case_from
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine.spec import MAX_FILE_BYTES
 from swarmstudio.errors import Refused
+from swarmstudio.web import attachment, file_stem
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -80,11 +79,10 @@ def export(request: UserRequest, team_id: UUID, form: str) -> HttpResponse:
     team = team_or_404(request.user, team_id)
     if form not in casefile.MEDIA_TYPES:
         raise Http404("Cases are exported as yaml, json or csv.")
-    name = f"{slugify(team.name[:80], allow_unicode=True) or 'team'}-cases.{form}"
     return HttpResponse(
         casefile.write([saved.case for saved in team.cases.all()], form),
         content_type=f"{casefile.MEDIA_TYPES[form]}; charset=utf-8",
-        headers={"Content-Disposition": content_disposition_header(as_attachment=True, filename=name)},
+        headers=attachment(f"{file_stem(team.name, 'team')}-cases.{form}"),
     )
 
 

@@ -14,6 +14,7 @@ from runs.evals.judge import BEST_SCORE
 from runs.evals.representation import results_json
 from runs.evals.results import Tally, results
 from swarmstudio.accounts.access import UserRequest
+from swarmstudio.web import attachment
 
 _TRIALS_A_PAGE = 50
 
@@ -54,13 +55,13 @@ def cell(request: UserRequest, team_id: UUID, eval_id: UUID, column_id: int, num
 @require_safe
 def as_json(request: UserRequest, team_id: UUID, eval_id: UUID) -> HttpResponse:
     found = results_json(results(eval_or_404(request.user, eval_id, team=team_id)))
-    return JsonResponse(found, headers={"Content-Disposition": 'attachment; filename="eval.json"'})
+    return JsonResponse(found, headers=attachment("eval.json"))
 
 
 @require_safe
 def as_junit(request: UserRequest, team_id: UUID, eval_id: UUID) -> HttpResponse:
     found = junit.write(results(eval_or_404(request.user, eval_id, team=team_id)))
-    return HttpResponse(found, "application/xml", headers={"Content-Disposition": 'attachment; filename="junit.xml"'})
+    return HttpResponse(found, "application/xml", headers=attachment("junit.xml"))
 
 
 @require_POST
