@@ -1,4 +1,4 @@
-"""Who may see and change a team. A team that is not yours does not exist."""
+"""Who may see, change and run a team. A team that is not yours does not exist."""
 
 from uuid import UUID
 
@@ -7,7 +7,8 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 from django.http import Http404
 
-from designer.models import Share, Team
+from designer.models import Share, Team, Version
+from swarmstudio.errors import Refused
 
 
 def teams_for(user: User, edit: bool = False) -> QuerySet[Team]:
@@ -25,3 +26,32 @@ def team_or_404(user: User, id: UUID | str, edit: bool = False) -> Team:
 
 def can_edit(user: User, team: Team) -> bool:
     return team.owner_id == user.id or team.shares.filter(user=user, can_edit=True).exists()
+
+
+def versions_for(user: User, team: Team) -> QuerySet[Version]:
+    """What the user may run: any version for an editor, and else the published one."""
+    return team.versions.all() if can_edit(user, team) else team.versions.filter(id=team.published_id or 0)
+
+
+def version_or_404(team: Team, number: int) -> Version:
+    version = team.versions.filter(number=number).first()
+    if version is None:
+        raise Http404(f"This team has no version {number}.")
+    return version
+
+
+def published_version(team: Team) -> Version:
+    if team.published is None:
+        message = f"This team has no published version yet. {team.owner} or an editor can publish it."
+        raise Refused(message, 409, "not_published")
+    return team.published
+
+
+def version_to_run(user: User, team: Team, number: int | None) -> Version:
+    """With no number, the published one: programs never get a half-typed draft."""
+    if number is None:
+        return published_version(team)
+    version = version_or_404(team, number)
+    if not versions_for(user, team).filter(id=version.id).exists():
+        raise Refused("You may only view this team, so you can run only its published version.", 403, "forbidden")
+    return version

@@ -10,11 +10,10 @@ from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Schema, Status
 from pydantic import BaseModel, ConfigDict, Field
 
-from designer.access import team_or_404
+from designer.access import team_or_404, version_to_run
 from designer.models import Team
 from runs.access import run_or_404
 from runs.api.shapes import Body, Number, Page, Paging, Text, page
-from runs.api.versions import version_to_run
 from runs.evals import actions, casefile, junit
 from runs.evals.access import eval_or_404, evals_for
 from runs.evals.case import MAX_CASES, Case

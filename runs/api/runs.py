@@ -7,12 +7,11 @@ from uuid import UUID
 from django.http import Http404, HttpResponse
 from ninja import Header, Query, Router, Status
 
-from designer.access import team_or_404
+from designer.access import team_or_404, version_to_run
 from runs import actions, log
 from runs.access import run_or_404, runs_for
 from runs.api.run_shapes import AnswerIn, ComparisonOut, EventPaging, EventsOut, ForkIn, Retry, RunIn, RunOut
 from runs.api.shapes import Number, Page, Paging, page
-from runs.api.versions import version_to_run
 from runs.inspector import compare, export, findings
 from runs.representation import run_json
 from runs.review.filters import RunFilter

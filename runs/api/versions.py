@@ -5,19 +5,16 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.contrib.auth.models import User
 from django.db import transaction
-from django.http import Http404
 from ninja import Query, Router, Status
 from pydantic import BaseModel
 
 from designer import actions, comparing
-from designer.access import can_edit, team_or_404
+from designer.access import team_or_404, version_or_404
 from designer.models import Document, Team, Version
 from runs.api.shapes import Body, Number, Page, Paging, Text, page
 from runs.api.teams import TeamOut, team_out
 from swarmstudio.accounts.access import UserRequest
-from swarmstudio.errors import Refused
 
 router = Router(tags=["Versions"])
 
@@ -41,25 +38,6 @@ class LabelIn(Body):
 class FreezeIn(Body):
     label: Text | None = None
     publish: bool = False
-
-
-def version_of(team: Team, number: int | None) -> Version:
-    """With no number, the published one: programs never get a half-typed draft."""
-    if number is None:
-        if team.published is None:
-            raise Refused("This team has no published version. Publish it, or name a `version`.", 409, "not_published")
-        return team.published
-    version = team.versions.filter(number=number).first()
-    if version is None:
-        raise Http404(f"This team has no version {number}.")
-    return version
-
-
-def version_to_run(user: User, team: Team, number: int | None) -> Version:
-    version = version_of(team, number)
-    if version.id != team.published_id and not can_edit(user, team):
-        raise Refused("You may only view this team, so you can run only its published version.", 403, "forbidden")
-    return version
 
 
 def _out(team: Team, version: Version) -> VersionOut:
@@ -94,7 +72,7 @@ def freeze_draft(request: UserRequest, team_id: UUID, body: FreezeIn) -> Status[
 @router.get("/teams/{team_id}/versions/{number}", response=WholeVersion)
 def get_version(request: UserRequest, team_id: UUID, number: Number) -> WholeVersion:
     team = team_or_404(request.user, team_id)
-    version = version_of(team, number)
+    version = version_or_404(team, number)
     return WholeVersion(**_out(team, version).model_dump(), document=json.loads(version.document))
 
 
@@ -102,14 +80,14 @@ def get_version(request: UserRequest, team_id: UUID, number: Number) -> WholeVer
 def compare_versions(request: UserRequest, team_id: UUID, number: Number, since: Number) -> dict[str, Any]:
     """What differs from version `since`, with texts compared word by word."""
     team = team_or_404(request.user, team_id)
-    old, new = (json.loads(version_of(team, found).document) for found in (since, number))
+    old, new = (json.loads(version_or_404(team, found).document) for found in (since, number))
     return {"changes": comparing.changes(old, new)}
 
 
 @router.patch("/teams/{team_id}/versions/{number}", response=VersionOut)
 def name_version(request: UserRequest, team_id: UUID, number: Number, body: LabelIn) -> VersionOut:
     team = team_or_404(request.user, team_id, edit=True)
-    version = version_of(team, number)
+    version = version_or_404(team, number)
     actions.name_version(version, body.label)
     return _out(team, version)
 
@@ -117,12 +95,12 @@ def name_version(request: UserRequest, team_id: UUID, number: Number, body: Labe
 @router.post("/teams/{team_id}/versions/{number}/publish", response=VersionOut)
 def publish_version(request: UserRequest, team_id: UUID, number: Number) -> VersionOut:
     team = team_or_404(request.user, team_id, edit=True)
-    return _out(team, actions.publish(team, request.user, version_of(team, number)))
+    return _out(team, actions.publish(team, request.user, version_or_404(team, number)))
 
 
 @router.post("/teams/{team_id}/versions/{number}/restore", response=TeamOut)
 def restore_version(request: UserRequest, team_id: UUID, number: Number) -> TeamOut:
     """Makes it the draft. What is published stays as it is."""
     team = team_or_404(request.user, team_id, edit=True)
-    actions.restore(team, request.user, version_of(team, number))
+    actions.restore(team, request.user, version_or_404(team, number))
     return team_out(team)

@@ -6,8 +6,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
-from designer.access import can_edit, teams_for
-from designer.models import Team, Version
+from designer.access import teams_for
 from runs.evals.models import Eval
 
 
@@ -18,8 +17,3 @@ def evals_for(user: User) -> QuerySet[Eval]:
 
 def eval_or_404(user: User, id: UUID, **narrowing: object) -> Eval:
     return get_object_or_404(evals_for(user).select_related("team"), id=id, **narrowing)
-
-
-def versions_for(user: User, team: Team) -> QuerySet[Version]:
-    """What the user may run: any version for an editor, and else the published one."""
-    return team.versions.all() if can_edit(user, team) else team.versions.filter(id=team.published_id or 0)

@@ -6,11 +6,10 @@ from django import forms
 from django.contrib.auth.models import User
 
 from designer import drafts
-from designer.access import can_edit
+from designer.access import can_edit, versions_for
 from designer.actions import freeze
 from designer.connections import catalog
 from designer.models import Team, Version
-from runs.evals.access import versions_for
 from runs.evals.case import Case
 from runs.evals.plan import MAX_RUNS, Plan, Size
 from swarmstudio.engine.spec import DRY_RUN

@@ -11,10 +11,10 @@ from django.utils.html import escape
 from django.views.decorators.http import require_http_methods
 from pydantic import BaseModel
 
-from designer.access import can_edit, team_or_404
+from designer.access import can_edit, published_version, team_or_404
 from designer.actions import freeze
 from designer.connections.catalog import default_model, model_choices
-from designer.models import Team, Version
+from designer.models import Team
 from runs.access import thread_or_404
 from runs.actions import start_run
 from runs.models import Run
@@ -87,19 +87,13 @@ def run_team(request: UserRequest, id: UUID) -> HttpResponse:
 
 def _start(user: User, team: Team, start: Start) -> Run:
     thread = thread_or_404(user, start.thread) if start.thread else None
-    version = freeze(team, user) if can_edit(user, team) else _published(team)
+    version = freeze(team, user) if can_edit(user, team) else published_version(team)
     return start_run(user, version, start.task, model=start.model or None, inputs=start.inputs, thread=thread)
-
-
-def _published(team: Team) -> Version:
-    if team.published is None:
-        raise Refused(f"This team has no published version yet. Ask {team.owner} to publish it.", 409, "unpublished")
-    return team.published
 
 
 def _graph(user: User, team: Team) -> Graph:
     if not can_edit(user, team):
-        return Graph(_published(team).spec)
+        return Graph(published_version(team).spec)
     try:
         return Graph(teamfile.parse(team.document))
     except teamfile.TeamFileError as error:

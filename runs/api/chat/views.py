@@ -8,14 +8,13 @@ from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse, StreamingHttpResponse
 from django.views.decorators.csrf import csrf_exempt
 
-from designer.access import team_or_404, teams_for
+from designer.access import published_version, team_or_404, teams_for
 from designer.models import Team
 from runs import actions
 from runs.api import errors
 from runs.api.auth import identify
 from runs.api.chat import replies, waiting
 from runs.api.chat.request import ChatRequest, conversation, read
-from runs.api.versions import version_of
 from runs.database import in_thread
 from runs.models import Run
 from swarmstudio.engine import schemas
@@ -92,7 +91,7 @@ def _start(request: HttpRequest) -> tuple[ChatRequest, Run]:
     user = _caller(request, "POST")
     chat = read(request.body)
     task, history = conversation(chat.messages)
-    version, key = version_of(_team(user, chat.model), None), request.headers.get("Idempotency-Key")
+    version, key = published_version(_team(user, chat.model)), request.headers.get("Idempotency-Key")
     return chat, actions.start_run(
         user, version, task, inputs=chat.inputs, history=history, source="openai", idempotency_key=key
     )
