@@ -4,10 +4,12 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
+from django.http import Http404
 
 from runs import dispatch, ending, log, signals
 from runs.access import run_or_404
-from runs.models import Lease, Run, Thread
+from runs.models import Lease, Memory, Run, Thread
 from runs.starting import fork_run, start_run
 from runs.store import lease as leases
 from runs.store import orders
@@ -17,7 +19,7 @@ from swarmstudio.engine.ports import Stop
 from swarmstudio.engine.text import storable_value
 from swarmstudio.errors import Refused
 
-__all__ = ["answer_run", "cancel_run", "delete_run", "fork_run", "start_run"]
+__all__ = ["answer_run", "cancel_run", "delete_run", "forget", "fork_run", "start_run"]
 
 
 @transaction.atomic
@@ -87,3 +89,11 @@ def delete_run(run: Run, user: User | None) -> None:
     signals.run_deleting.send(Run, run=run, user=user)
     Run.objects.filter(id=run.id).only("id").delete()
     Thread.objects.filter(id=run.thread_id, runs=None).delete()
+
+
+def forget(user: User, memories: QuerySet[Memory]) -> int:
+    """Deletes those that are the user's own, and says how many that was."""
+    deleted, _ = memories.filter(owner=user).delete()
+    if not deleted:
+        raise Http404("Nothing like that is remembered.")
+    return deleted

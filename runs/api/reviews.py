@@ -14,7 +14,6 @@ from runs.models import Run
 from runs.review import actions
 from runs.review.models import AuditEntry, Review, Verdict
 from swarmstudio.accounts.access import UserRequest
-from swarmstudio.errors import Refused
 
 router = Router(tags=["Review (staff)"])
 
@@ -46,14 +45,9 @@ class Period(Body):
     days: Number | None = Field(description="Null: runs are kept for ever.")
 
 
-def _staff(request: UserRequest) -> None:
-    if not request.user.is_staff:
-        raise Refused("Only admins review runs.", 403, "forbidden")
-
-
 def _reviewed(request: UserRequest, run_id: UUID) -> Run:
     run = run_or_404(request.user, run_id)
-    _staff(request)
+    actions.require_staff(request.user)
     return run
 
 
@@ -91,19 +85,18 @@ def withdraw_review(request: UserRequest, run_id: UUID, review_id: Number) -> St
 @router.get("/audit", response=Page[AuditOut])
 def list_audit(request: UserRequest, paging: Query[Paging]) -> dict[str, Any]:
     """Who reviewed, stopped or deleted what, newest first."""
-    _staff(request)
+    actions.require_staff(request.user)
     return page(AuditEntry.objects.all(), paging, lambda entry: AuditOut.model_validate(entry, from_attributes=True))
 
 
 @router.get("/retention", response=Period)
 def get_retention(request: UserRequest) -> Period:
-    _staff(request)
+    actions.require_staff(request.user)
     return Period(days=actions.retention_days())
 
 
 @router.put("/retention", response=Period)
 def set_retention(request: UserRequest, body: Period) -> Period:
     """Runs that ended longer ago than this are deleted."""
-    _staff(request)
     actions.set_retention(request.user, body.days)
     return body

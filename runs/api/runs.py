@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any, Literal
 from uuid import UUID
 
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from ninja import Header, Query, Router, Status
 
 from designer.access import team_or_404, version_to_run
@@ -12,13 +12,11 @@ from runs import actions, log
 from runs.access import run_or_404, runs_for
 from runs.api.run_shapes import AnswerIn, ComparisonOut, EventPaging, EventsOut, ForkIn, Retry, RunIn, RunOut
 from runs.api.shapes import Number, Page, Paging, page
-from runs.inspector import compare, export, findings
+from runs.inspector import compare, details, export, findings
 from runs.representation import run_json
 from runs.review.filters import RunFilter
 from swarmstudio.accounts.access import UserRequest
-from swarmstudio.engine.events import Answered, Json, ModelCalled
-from swarmstudio.engine.fold import fold
-from swarmstudio.errors import Refused
+from swarmstudio.engine.events import Answered, Json
 from swarmstudio.web import attachment
 
 router = Router(tags=["Runs"])
@@ -33,10 +31,7 @@ _FILTERS = [
 def list_runs(request: UserRequest, paging: Query[Paging]) -> dict[str, Any]:
     """Newest first: your own, or for staff everyone's. The filters are those in the address of the Runs page."""
     chosen = RunFilter(request.GET, runs_for(request.user), request.user)
-    if not chosen.is_valid():
-        causes = [f"{name}: {' '.join(errors)}" for name, errors in chosen.errors.items()]
-        raise Refused(" ".join(causes), code="invalid_request")
-    runs = chosen.runs.select_related("version").defer("version__document", "agents", "edges")
+    runs = chosen.runs_or_refuse().select_related("version").defer("version__document", "agents", "edges")
     return page(runs.order_by("-created"), paging, run_json)
 
 
@@ -71,11 +66,7 @@ def list_events(request: UserRequest, run_id: UUID, paging: Query[EventPaging]) 
 @router.get("/runs/{run_id}/requests/{seq}", response=dict[str, Any])
 def what_it_saw(request: UserRequest, run_id: UUID, seq: Number) -> Json:
     """The exact request of the `model_called` event with this seq."""
-    log_so_far = log.read(run_or_404(request.user, run_id).id, limit=seq)
-    called = log_so_far[-1]
-    if called.seq != seq or not isinstance(called, ModelCalled):
-        raise Http404(f"Event {seq} of this run is not a model call.")
-    return fold(log_so_far).archive.unpack(called.request)
+    return details.sent(run_or_404(request.user, run_id), seq)[1]
 
 
 @router.get("/runs/{run_id}/findings", response=dict[str, list[findings.Finding]])

@@ -4,10 +4,10 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.http import Http404
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
+from runs import actions
 from runs.access import thread_or_404
 from runs.api.run_shapes import RunOut
 from runs.api.shapes import Number, Page, Paging, page
@@ -74,6 +74,5 @@ def list_memory(request: UserRequest, filters: Query[TeamPaging]) -> dict[str, A
 
 @router.delete("/memory/{memory_id}", response={204: None})
 def forget(request: UserRequest, memory_id: Number) -> Status[None]:
-    if not Memory.objects.filter(owner=request.user, id=memory_id).delete()[0]:
-        raise Http404("There is no such memory.")
+    actions.forget(request.user, Memory.objects.filter(id=memory_id))
     return Status(204, None)

@@ -12,7 +12,6 @@ from runs.access import runs_for
 from runs.insights.figures import Figures, add_up
 from runs.review.filters import RunFilter
 from swarmstudio.engine.graph import EdgeKey, Graph
-from swarmstudio.errors import Refused
 
 FILTERS = ("version", "source", "dry_run", "since", "until")
 
@@ -64,7 +63,5 @@ def filters_in(query: QueryDict, user: User, team: Team) -> dict[str, str]:
 
 def insight_into(team: Team, user: User, filters: dict[str, str]) -> Insight:
     chosen = RunFilter(QueryDict(urlencode({"team": team.id, "ended": "yes", **filters})), runs_for(user), user)
-    if not chosen.is_valid():
-        raise Refused(" ".join(f"{name}: {errors[0]}" for name, errors in chosen.errors.items()))
     history = "/review/runs/" if user.is_staff else "/runs/"
-    return Insight(team, filters, add_up(chosen.runs), history)
+    return Insight(team, filters, add_up(chosen.runs_or_refuse()), history)

@@ -18,8 +18,8 @@ EVENTS_A_PAGE = 100
 _GIST = ("node", "tool", "to", "model", "kind", "reason", "key", "message", "error", "text", "result", "task", "change")
 
 
-def model_call(run: Run, seq: int) -> Json:
-    """The request of the `model_called` event at `seq`, exactly as it was sent, and what came of it."""
+def sent(run: Run, seq: int) -> tuple[ev.ModelCalled, Json]:
+    """The `model_called` event at `seq`, and its request exactly as it was sent."""
     calls = run.events.filter(type="model_called", seq__lte=seq).order_by("seq")
     archive, called = Archive(), None
     for event in map(ev.load, calls.values_list("body", flat=True)):
@@ -27,8 +27,14 @@ def model_call(run: Run, seq: int) -> Json:
         archive.add(event.request.new)
         called = event
     if called is None or called.seq != seq:
-        raise Http404("There is no such model call.")
-    request, reply = archive.unpack(called.request), _reply_to(run, called)
+        raise Http404(f"Event {seq} of this run is not a model call.")
+    return called, archive.unpack(called.request)
+
+
+def model_call(run: Run, seq: int) -> Json:
+    """What was sent, and what came of it."""
+    called, request = sent(run, seq)
+    reply = _reply_to(run, called)
     return {
         "turn": called.turn,
         "model": called.model,

@@ -5,11 +5,12 @@ from uuid import UUID
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import F, OuterRef, QuerySet, Subquery
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
+from runs import actions
 from runs.models import Memory, Run
 from swarmstudio.accounts.access import UserRequest
 
@@ -44,8 +45,6 @@ def forget_team(request: UserRequest, id: UUID) -> HttpResponse:
 
 
 def _forget(request: UserRequest, facts: QuerySet[Memory]) -> HttpResponse:
-    deleted, _ = facts.filter(owner=request.user).delete()
-    if not deleted:
-        raise Http404("Nothing like that is remembered.")
+    deleted = actions.forget(request.user, facts)
     messages.success(request, f"Deleted {deleted} fact{pluralize(deleted)}.")
     return redirect("inspector:memory")

@@ -16,6 +16,7 @@ from runs.models import Run, RunQuerySet, Tag
 from runs.review import planning, search
 from runs.review.models import Review, Verdict
 from swarmstudio.engine.events import Reason
+from swarmstudio.errors import Refused
 
 UNREVIEWED = "none"
 
@@ -91,6 +92,13 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
         if not self.is_valid():
             return Run.objects.none()
         return selection.narrow(self.qs, self.data, self._user)
+
+    def runs_or_refuse(self) -> RunQuerySet:
+        """For an answer that has no form to show a wrong filter in."""
+        if not self.is_valid():
+            causes = (f"{name}: {' '.join(errors)}" for name, errors in self.errors.items())
+            raise Refused(" ".join(causes), code="invalid_request")
+        return self.runs
 
     def by_text(self, runs: RunQuerySet, name: str, text: str) -> RunQuerySet:
         return search.matching(runs, text)

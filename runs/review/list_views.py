@@ -75,12 +75,10 @@ def chart_page(request: UserRequest) -> HttpResponse:
 @staff_only
 @require_safe
 def export(request: UserRequest) -> StreamingHttpResponse:
-    run_filter = everyones(request)
-    if not run_filter.is_valid():
-        raise Refused(" ".join(f"{name}: {errors[0]}" for name, errors in run_filter.errors.items()))
+    runs = everyones(request).runs_or_refuse()
     audit.record(request.user, AuditEntry.Action.EXPORTED, detail=request.GET.urlencode() or "all runs")
     headers = attachment(f"runs-{timezone.now():%Y-%m-%d}.csv")
-    return StreamingHttpResponse(spreadsheet.lines(run_filter.runs), "text/csv; charset=utf-8", headers=headers)
+    return StreamingHttpResponse(spreadsheet.lines(runs), "text/csv; charset=utf-8", headers=headers)
 
 
 @require_POST
