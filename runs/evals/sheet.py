@@ -10,6 +10,7 @@ from typing import Any
 
 from runs.evals import cells
 from runs.evals.case import Case, similar_key
+from runs.formulas import is_formula
 from swarmstudio.engine.spec import MAX_FILE_BYTES
 from swarmstudio.errors import Refused
 
@@ -18,8 +19,6 @@ _NO_DELIMITER = "\x1f"
 _ROWS_BEFORE_HEADER = 100
 _SEPARATOR_LINE = re.compile(r'\A"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
 _FOOTER = re.compile(r"(grand )?totals?:?|```", re.IGNORECASE)
-# A spreadsheet would run such a cell as a formula. A leading apostrophe keeps it text.
-_FORMULA = re.compile(r"'*[=+\-@＝＋－＠]")
 
 csv.field_size_limit(MAX_FILE_BYTES)
 
@@ -120,7 +119,7 @@ def _record(line: int, keys: list[str], row: list[str]) -> dict[str, str]:
 
 
 def _text(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    return cell[1:] if cell.startswith("'") and _is_guarded(cell) else cell
 
 
 def _cell(key: str, value: Any) -> str:
@@ -131,4 +130,9 @@ def _cell(key: str, value: Any) -> str:
             text = cells.show_lines(value) if key in ("follow_ups", "answers") else cells.show_words(value)
         case _:
             text = str(value).strip()
-    return "'" + text if _FORMULA.match(text) else text
+    return "'" + text if _is_guarded(text) else text
+
+
+def _is_guarded(text: str) -> bool:
+    """A formula's own leading apostrophes get one more too, so that reading takes off only what writing added."""
+    return is_formula(text.lstrip("'"))

@@ -2,12 +2,12 @@
 
 import csv
 import io
-import unicodedata
 from collections.abc import AsyncIterator, Callable, Iterable
 from datetime import datetime
 
 from django.db.models import F, Prefetch
 
+from runs.formulas import is_formula
 from runs.models import Run, RunQuerySet
 from runs.review.models import Review
 
@@ -41,6 +41,6 @@ def _line(values: Iterable[object]) -> str:
 def _cell(value: object) -> object:
     if isinstance(value, datetime):
         return value.isoformat(timespec="seconds")
-    if isinstance(value, str) and unicodedata.normalize("NFKC", value.lstrip()[:1]) in ("=", "+", "-", "@"):
+    if isinstance(value, str) and is_formula(value):
         return "'" + value
     return value
