@@ -12,16 +12,22 @@ from designer.gallery import Template
 from designer.models import LABEL_LENGTH, Document, SetAside, Share, Team, Version
 from designer.readiness import require_runnable
 from designer.signals import team_created
+from designer.toolshed import consent
+from swarmstudio.engine import teamfile
 from swarmstudio.engine.text import storable
 from swarmstudio.errors import Refused
 
 
 @transaction.atomic
-def create_team(user: User, document: Document, publish: bool = False, template: Template | None = None) -> Team:
+def create_team(
+    user: User, document: Document, publish: bool = False, template: Template | None = None, typed: str = ""
+) -> Team:
+    """`typed` is the file that the document came from, for its comments."""
     team = Team.objects.create(
         owner=user,
         updated_by=user,
         draft=drafts.encode(document),
+        typed=teamfile.with_comments(document, typed),
         template=template.slug if template else "",
         **drafts.heading(document),
     )
@@ -94,10 +100,12 @@ def name_version(version: Version, label: str) -> None:
     version.save(update_fields=["label"])
 
 
+@transaction.atomic
 def duplicate(team: Team, user: User) -> Team:
-    copy = create_team(user, team.document | {"name": f"{team.name} (copy)"})
+    copy = create_team(user, team.document | {"name": f"{team.name} (copy)"}, typed=team.typed)
     copy.template = team.template
     copy.save(update_fields=["template"])
+    consent.note_copy(user, team, copy)
     return copy
 
 
@@ -135,9 +143,10 @@ def _lock(team: Team) -> None:
 
 
 def _write(team: Team, user: User, text: str, typed: str) -> None:
-    changes = drafts.heading(json.loads(text)) | {
+    document = json.loads(text)
+    changes = drafts.heading(document) | {
         "draft": text,
-        "typed": storable(typed),
+        "typed": storable(typed) or teamfile.with_comments(document, team.typed),
         "revision": team.revision + 1,
         "updated": timezone.now(),
         "updated_by": user,

@@ -26,7 +26,7 @@ class Team(models.Model):
     name = models.TextField()
     description = models.TextField(blank=True)
     draft = models.TextField()
-    # The draft as it was typed in the YAML tab, comments and all; empty once it is changed any other way.
+    # The draft as it was typed or imported. A change made any other way keeps its comments; with none, it is emptied.
     typed = models.TextField(blank=True)
     revision = models.PositiveIntegerField(default=1)
     published = models.ForeignKey("Version", models.SET_NULL, null=True, blank=True, related_name="+")

@@ -47,7 +47,11 @@ class SaveForm(forms.Form):
     """The converted team travels in the page, so that nothing is stored until the person has seen it."""
 
     name = forms.CharField(label="Name", widget=forms.TextInput({"dir": "auto"}))
-    document = forms.CharField(widget=forms.HiddenInput)
+    document = forms.CharField(widget=forms.HiddenInput, strip=False)
+
+    @property
+    def typed(self) -> str:
+        return str(self.data["document"]).replace("\r\n", "\n")
 
     def clean_document(self) -> Document:
         try:

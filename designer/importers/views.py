@@ -32,14 +32,15 @@ def choose(request: UserRequest) -> HttpResponse:
 def _preview(request: UserRequest, imported: Imported) -> HttpResponse:
     document = imported.document
     problems = lint.check(document, setup_for(request.user))
+    text = imported.commented or json.dumps(document, ensure_ascii=False)
     has_sound_names = all(problem.code != "bad_name" for problem in problems)
     context = {
         "origin": imported.origin,
         "picture": mark_safe(svg.draw(teamfile.parse(document))) if has_sound_names else "",
         "notes": [_with_code(note) for note in imported.notes],
         "problems": [(problem.severity, _with_code(problem.message)) for problem in problems],
-        "yaml": teamfile.dump(document),
-        "form": SaveForm(initial={"name": document["name"], "document": json.dumps(document, ensure_ascii=False)}),
+        "yaml": imported.commented or teamfile.dump(document),
+        "form": SaveForm(initial={"name": document["name"], "document": text}),
     }
     return render(request, "importers/preview.html", context)
 
@@ -54,6 +55,6 @@ def save(request: UserRequest) -> HttpResponse:
     form = SaveForm(request.POST)
     if not form.is_valid():
         return render(request, "importers/preview.html", {"form": form})
-    team = actions.create_team(request.user, form.named_document())
+    team = actions.create_team(request.user, form.named_document(), typed=form.typed)
     messages.success(request, f"Imported {team.name} as a draft.")
     return redirect(f"/teams/{team.id}/")

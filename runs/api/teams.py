@@ -106,7 +106,8 @@ def list_teams(request: UserRequest, filters: Query[TeamFilter]) -> dict[str, An
 @router.post("/teams", response={201: TeamOut}, openapi_extra=TEAM_FILE)
 def create_team(request: UserRequest) -> Status[TeamOut]:
     """Makes a team of the file, and publishes it."""
-    return Status(201, team_out(actions.create_team(request.user, _whole_team(request), publish=True)))
+    team = actions.create_team(request.user, _whole_team(request), publish=True, typed=body_text(request))
+    return Status(201, team_out(team))
 
 
 @router.get("/teams/{team_id}", response=TeamOut)
@@ -119,7 +120,7 @@ def update_team(request: UserRequest, team_id: UUID) -> TeamOut:
     """Publishes the file as a new version, and makes it the draft. The Versions page keeps the draft it replaces."""
     team, document = team_or_404(request.user, team_id, edit=True), _whole_team(request)
     with transaction.atomic():
-        actions.replace_draft(team, request.user, document)
+        actions.replace_draft(team, request.user, document, teamfile.with_comments(document, body_text(request)))
         actions.publish(team, request.user)
     return team_out(team)
 
@@ -188,7 +189,7 @@ def unshare_team(request: UserRequest, team_id: UUID, username: Text) -> Status[
 
 @router.post("/imports", response=importers.Imported)
 def convert_files(request: UserRequest, body: FilesIn) -> importers.Imported:
-    """Converts a team file, AutoGen JSON or CrewAI's two files, and saves nothing. Post `document` to /teams."""
+    """Converts a team file, AutoGen JSON or a CrewAI project's files, and saves nothing. Post `document` to /teams."""
     return importers.convert(body.files)
 
 

@@ -3,6 +3,7 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from designer.actions import duplicate, save_draft
 from designer.models import Team
 from tests.designer.importers.samples import AGENTS, JSON_CREW, TASKS, assistant, group
 
@@ -84,3 +85,19 @@ def test_a_crew_is_imported_from_its_folder_in_the_browser(studio, page, owner, 
     page.get_by_role("button", name="Save team").click()
     page.wait_for_url(lambda url: "import" not in url)
     assert Team.objects.get().name == "Imported crew"
+
+
+def test_comments_outlast_an_import_and_later_edits_but_a_key_in_one_does_not(signed_in, owner):
+    text = f"# Was sk-{'a1' * 12}\r\nname: Desk\r\nnodes:\r\n  a:  # hi\r\n    prompt: |\r\n      Hello.\r\n"
+    preview = signed_in.post(PAGE, {"text": text})
+    assert "A key in a comment was not kept" in preview.text
+    signed_in.post(SAVE, preview.context["form"].initial | {"name": "Front desk"})
+    team = Team.objects.get()
+
+    save_draft(team, owner, team.document | {"entry": "a"}, team.revision)
+
+    expected = (
+        "# Was [key removed]\nname: Front desk\nnodes:\n  # hi\n  a:\n    prompt: |\n      Hello.\nentry: a\n"
+    )
+    assert Team.objects.get().typed == expected
+    assert duplicate(team, owner).typed == expected.replace("Front desk", "Front desk (copy)")
