@@ -187,11 +187,15 @@ class Order(models.Model):
 
 
 class Place(models.Model):
-    """A model call that has, or queues for, one of a connection's places. It lapses with its run's lease."""
+    """A model call that has, or queues for, one of a connection's places. It lapses with its run's lease.
+
+    A call outside any run, as an eval's judge makes, has no lease and renews `expires` itself.
+    """
 
     id = models.UUIDField(primary_key=True)
-    lease = models.ForeignKey(Lease, models.DO_NOTHING, db_constraint=False, related_name="places")
-    epoch = models.PositiveIntegerField()
+    lease = models.ForeignKey(Lease, models.DO_NOTHING, db_constraint=False, null=True, related_name="places")
+    epoch = models.PositiveIntegerField(default=0)
+    expires = models.DateTimeField(null=True)
     connection = models.TextField()
     background = models.BooleanField()
     asked = models.DateTimeField()

@@ -15,6 +15,7 @@ from runs.models import Run
 from swarmstudio import providers
 from swarmstudio.engine import lint
 from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.ports import Model
 from swarmstudio.engine.spec import DRY_RUN, MAX_TASK_BYTES
 from swarmstudio.errors import Refused
 
@@ -50,8 +51,8 @@ def check_team(user: User, version: Version, dry_run: bool) -> None:
 def check_models(user: User, graph: Graph, names: Sequence[str]) -> None:
     setups = {name: catalog.resolve(name) for name in names if name != DRY_RUN}
     budgeted = any(level.limits.max_cost for level in graph.levels.values())
-    over_cap = spend.past_cap(user.id, catalog.monthly_cap(user))
-    if not (budgeted or over_cap):
+    cap = catalog.monthly_cap(user)
+    if not budgeted and cap is None:
         return
     for name, setup in setups.items():
         cost = spend.unit_cost(providers.build(setup))
@@ -61,8 +62,18 @@ def check_models(user: User, graph: Graph, names: Sequence[str]) -> None:
                 "An admin can set the price on the Models page; or use max_total_tokens.",
                 code="unknown_price",
             )
-        if over_cap and cost != 0:
-            raise Refused(over_cap, 429, "monthly_cap")
+        _check_cap(user, cap, name, cost)
+
+
+def check_cap(user: User, name: str, model: Model) -> None:
+    _check_cap(user, catalog.monthly_cap(user), name, spend.unit_cost(model))
+
+
+def _check_cap(user: User, cap: float | None, name: str, unit_cost: float | None) -> None:
+    if cap is not None and unit_cost is None:
+        raise Refused(spend.unpriced(name), code="unknown_price")
+    if unit_cost and (why := spend.past_cap(user.id, cap)):
+        raise Refused(why, 429, "monthly_cap")
 
 
 def check_room(user: User) -> None:

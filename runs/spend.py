@@ -30,6 +30,14 @@ def past_cap(user_id: int, cap: float | None, uncharged: float = 0) -> str | Non
     return f"You have spent ${spent:,.2f} this month, and your monthly cap is ${cap:,.2f}. Ask an admin to raise it."
 
 
+def unpriced(name: str) -> str:
+    """Why a user with a cap may not use this model: nothing that it cost would count."""
+    return (
+        f"The price of {name} is unknown, so your monthly cap cannot be kept. "
+        "An admin can set the price on the Models page, as 0 if the model is free."
+    )
+
+
 def unit_cost(model: Model) -> float | None:
     """Of a thousand tokens each way; None where the price is unknown."""
     return model.cost(Usage(1000, 1000))

@@ -6,16 +6,18 @@ just as any agent does.
 
 import asyncio
 import json
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from runs.evals.case import Case
+from runs.worker import places
 from swarmstudio.engine import driver, fold, ports, report
 from swarmstudio.engine.events import Event, Json, RunStarted, stamp
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.spec import Agent, Limits, Team, Tool
+from swarmstudio.providers import ModelSetup
 
 BEST_SCORE = 5
 PASSING_SCORE = 4
@@ -51,21 +53,26 @@ class _NoTools:
         raise ports.ToolError("The judge has no tools.")
 
 
-async def ask(model: ports.Model, name: str, case: Case, output: str) -> Opinion:
+async def ask(model: ports.Model, setup: ModelSetup, case: Case, output: str) -> Opinion:
     agent = Agent(prompt=_PROMPT + case.rubric, output_schema=_SCHEMA)
     graph = Graph(Team(name="Judge", nodes={"judge": agent}, limits=Limits(max_model_calls=3)))
     task = json.dumps({"messages": case.messages, "answer": output}, ensure_ascii=False, indent=1)
+    name = f"{setup.connection}/{setup.model}"
     state = fold.fold([stamp(RunStarted(task=task, default_model=name), 1, datetime.now(UTC))])
-    await driver.drive(graph, state, _world(model))
+    await driver.drive(graph, state, _world(model, setup))
     if state.ended and state.status != "completed":
         return Opinion(None, state.ended.message, state.usage.cost)
     verdict = json.loads(report.output(graph, state))
     return Opinion(int(verdict["score"]), verdict["reason"], state.usage.cost)
 
 
-def _world(model: ports.Model) -> ports.World:
+def _world(model: ports.Model, setup: ModelSetup) -> ports.World:
     async def the_model(_: str) -> ports.Model:
         return model
+
+    def admit(_: str, on_wait: Callable[[], None]) -> AbstractAsyncContextManager[None]:
+        limit = setup.max_calls
+        return places.hold_outside_a_run(setup.connection, limit, on_wait) if limit else nullcontext()
 
     async def forget(_: Sequence[Event]) -> None:
         return None
@@ -73,7 +80,7 @@ def _world(model: ports.Model) -> ports.World:
     return ports.World(
         run_id="judge",
         model=the_model,
-        admit=lambda *_: nullcontext(),
+        admit=admit,
         toolbox=_NoTools(),
         hooks=ports.Hooks(),
         append=forget,

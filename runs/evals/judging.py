@@ -7,7 +7,7 @@ from dataclasses import asdict
 from django.utils import timezone
 
 from designer.connections import catalog
-from runs import spend
+from runs import refusals, spend
 from runs.database import give_back_connection
 from runs.evals import judge
 from runs.evals.checks import Failure
@@ -43,10 +43,10 @@ def _ask(trial: Trial) -> Opinion | None:
     owner, name = trial.eval.owner, trial.eval.judge
     if trial.run is None:
         raise Refused("The run was deleted.")
-    model = providers.build(catalog.resolve(name))
-    if (why := spend.past_cap(owner.id, catalog.monthly_cap(owner))) and spend.unit_cost(model) != 0:
-        raise Refused(why)
-    question = judge.ask(model, name, trial.case, trial.run.output)
+    setup = catalog.resolve(name)
+    model = providers.build(setup)
+    refusals.check_cap(owner, name, model)
+    question = judge.ask(model, setup, trial.case, trial.run.output)
     with asyncio.Runner() as runner:
         asking = runner.get_loop().create_task(question)
         while _renew(trial):

@@ -10,6 +10,7 @@ from designer.models import Version
 from runs import refusals
 from runs.evals.case import Case
 from runs.evals.mismatch import missing_inputs
+from swarmstudio import providers
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.errors import Refused
@@ -71,7 +72,7 @@ def check(user: User, plan: Plan) -> None:
     if plan.judge == DRY_RUN:
         raise Refused("dry-run is no language model, so it cannot score a rubric. Choose another judge, or none.")
     if plan.judge:
-        catalog.resolve(plan.judge)
+        refusals.check_cap(user, plan.judge, providers.build(catalog.resolve(plan.judge)))
     for version, model in plan.columns:
         models = models_of(user, version, model)
         refusals.check_models(user, Graph(version.spec), models)

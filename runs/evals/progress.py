@@ -52,7 +52,7 @@ def _start_more(evaluation: Eval) -> None:
 
 
 def _next_to_judge(evaluation: Eval) -> int | None:
-    """One at a time, because the judge is no run and so holds none of its connection's places."""
+    """One at a time, because a judge takes up a thread of the worker while it waits."""
     waiting = evaluation.trials.filter(status=Trial.Status.JUDGING)
     if waiting.filter(judged_until__gte=timezone.now()).exists():
         return None

@@ -231,7 +231,8 @@ class Migration(migrations.Migration):
             name="Place",
             fields=[
                 ("id", models.UUIDField(primary_key=True, serialize=False)),
-                ("epoch", models.PositiveIntegerField()),
+                ("epoch", models.PositiveIntegerField(default=0)),
+                ("expires", models.DateTimeField(null=True)),
                 ("connection", models.TextField()),
                 ("background", models.BooleanField()),
                 ("asked", models.DateTimeField()),
@@ -240,6 +241,7 @@ class Migration(migrations.Migration):
                     "lease",
                     models.ForeignKey(
                         db_constraint=False,
+                        null=True,
                         on_delete=django.db.models.deletion.DO_NOTHING,
                         related_name="places",
                         to="runs.lease",

@@ -52,14 +52,14 @@ class Gate:
                 await place.enter_async_context(
                     self._places.hold(self._lease, setup.connection, setup.max_calls, on_wait)
                 )
-            await self._check_cap(self._models[name])
+            await self._check_cap(name)
             yield
 
-    async def _check_cap(self, model: Model) -> None:
+    async def _check_cap(self, name: str) -> None:
         if time.monotonic() - self._cap_read > CAP_SECONDS:
             self._cap_read = time.monotonic()
             self._cap = await patiently(catalog.monthly_cap, self._owner)
-        if self._cap is None or spend.unit_cost(model) == 0:
+        if self._cap is None or (cost := spend.unit_cost(self._models[name])) == 0:
             return
-        if why := await self._recorder.past_cap(self._cap):
+        if why := spend.unpriced(name) if cost is None else await self._recorder.past_cap(self._cap):
             raise ModelError(why, reason="max_cost")

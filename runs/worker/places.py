@@ -5,12 +5,15 @@ import zlib
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from uuid import UUID, uuid4
 
+from django.conf import settings
 from django.db import connection as database
-from django.db.models import F
+from django.db.models import F, Q
 from django.db.models.functions import Now
 
+from runs.database import leased_transaction, patiently
 from runs.models import Lease, Place
 from runs.store.writer import Writer
 
@@ -56,6 +59,44 @@ class Places:
                     self._waiters[ticket].admitted.set()
 
 
+@asynccontextmanager
+async def hold_outside_a_run(connection: str, limit: int, on_wait: Callable[[], None]) -> AsyncIterator[None]:
+    """It queues with the background runs."""
+    ticket = uuid4()
+
+    async def renew() -> None:
+        while True:
+            await asyncio.sleep(settings.LEASE_SECONDS / 4)
+            await patiently(_renew, ticket)
+
+    try:
+        if not (admitted := await patiently(_ask_without_lease, ticket, connection, limit)):
+            on_wait()
+        while not admitted:
+            await asyncio.sleep(POLL_SECONDS)
+            admitted = await patiently(_ask_without_lease, ticket, connection, limit)
+        renewing = asyncio.create_task(renew())
+        try:
+            yield
+        finally:
+            renewing.cancel()
+    finally:
+        await patiently(Place.objects.filter(id=ticket).delete)
+
+
+def _ask_without_lease(ticket: UUID, connection: str, limit: int) -> bool:
+    with leased_transaction():
+        _lock(connection)
+        Place.objects.filter(connection=connection, expires__lt=Now()).delete()
+        Place.objects.get_or_create(id=ticket, defaults={"connection": connection, "background": True, "asked": Now()})
+        _renew(ticket)
+        return ticket in _grant({connection: limit})
+
+
+def _renew(ticket: UUID) -> None:
+    Place.objects.filter(id=ticket).update(expires=Now() + timedelta(seconds=settings.LEASE_SECONDS))
+
+
 def _ask(ticket: UUID, lease: Lease, connection: str, limit: int) -> set[UUID]:
     place = Place(
         id=ticket, lease=lease, epoch=lease.epoch, connection=connection, background=lease.run.background, asked=Now()
@@ -69,7 +110,8 @@ def _grant(limits: Mapping[str, int]) -> set[UUID]:
     admitted: set[UUID] = set()
     for connection, limit in sorted(limits.items()):
         _lock(connection)
-        live = Place.objects.filter(connection=connection, lease__epoch=F("epoch"), lease__expires__gt=Now())
+        leased = Q(lease__epoch=F("epoch"), lease__expires__gt=Now())
+        live = Place.objects.filter(leased | Q(expires__gt=Now()), connection=connection)
         held = set(live.filter(held=True).values_list("id", flat=True))
         queue = live.filter(held=False).order_by("background", "asked").values_list("id", flat=True)
         if granted := list(queue[: max(0, limit - len(held))]):

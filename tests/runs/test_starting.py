@@ -5,9 +5,11 @@ from designer.actions import delete_team, freeze, publish, share
 from designer.connections.models import SpendCap
 from designer.toolshed.actions import save_secret
 from runs import log, spend
-from runs.actions import cancel_run, start_run
+from runs.actions import answer_run, cancel_run, start_run
+from runs.local import finish
 from runs.models import Run, Thread
 from runs.representation import run_json
+from swarmstudio.engine.events import Answered
 from swarmstudio.errors import Refused
 from tests.runs.teams import PAIR, SOLO, version_of
 from tests.support.model_server import Say, handoff
@@ -146,3 +148,27 @@ def test_the_monthly_cap_ends_a_run_and_refuses_the_next_even_when_runs_are_dele
     assert spend.this_month(owner.id) == pytest.approx(2)
     assert refusal(owner, version).code == "monthly_cap"
     assert start_run(owner, version, "Go.", model="dry-run").dry_run
+
+
+def test_a_cap_refuses_a_model_of_unknown_price_but_not_a_free_one(owner, run_now, model_server):
+    unpriced, free = model_server.connect("paid"), model_server.connect("free", price=(0, 0))
+    model_server.script("Done.")
+    SpendCap.objects.create(user=None, dollars=0)
+
+    run = run_now(owner, PAIR, model=free)
+
+    assert run.status == "completed"
+    assert refusal(owner, run.version, model=unpriced).code == "unknown_price"
+
+
+def test_a_cap_that_comes_after_the_start_stops_a_model_of_unknown_price(owner, run_now, model_server):
+    model_server.connect(default=True)
+    asking = {"name": "T", "nodes": {"ask": {"kind": "human", "prompt": "Go?"}, "a": {}}}
+    run = run_now(owner, asking | {"edges": [{"from": "ask", "to": "a", "kind": "flow"}]})
+    SpendCap.objects.create(user=owner, dollars=100)
+
+    finish(answer_run(run, owner, Answered(id=run.pending[0]["id"], text="Yes.")))
+
+    run.refresh_from_db()
+    assert (run.status, run.reason, model_server.requests) == ("failed", "max_cost", [])
+    assert "price of mock/test-model is unknown" in run.message

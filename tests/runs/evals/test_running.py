@@ -1,7 +1,12 @@
 import itertools
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 from django.contrib.auth.models import User
+from django.db import connection
+from django.utils import timezone
 
 from designer.actions import create_team, delete_team, freeze
 from designer.toolshed.models import AllowedHost
@@ -10,14 +15,15 @@ from runs.actions import answer_run, cancel_run
 from runs.evals import actions, progress
 from runs.evals.case import Case
 from runs.evals.from_run import case_from
-from runs.evals.models import Eval
+from runs.evals.models import Eval, Trial
 from runs.evals.plan import Plan
 from runs.local import finish
-from runs.models import Memory, Run
+from runs.models import Memory, Place, Run
 from swarmstudio.engine.events import Answered
 from swarmstudio.errors import Refused
 from tests.runs.evals.conftest import DESK
-from tests.support.model_server import Fail, Say, call, delegate, handoff
+from tests.support.model_server import Fail, Gate, Say, call, delegate, handoff
+from tests.support.waiting import wait_for
 
 BOOK = {"kind": "http", "method": "POST", "url": "http://127.0.0.1:9/book", "description": "Books."}
 GOOD = '{"reason": "It is polite.", "score": 5}'
@@ -237,3 +243,29 @@ def test_a_case_made_from_a_run_repeats_its_thread(run_now, evaluate, model, own
     }
     model.script(*script)
     assert evaluate([case.document()], versions=[first.version]).overall.rate.passed == 1
+
+
+def test_the_judge_waits_for_a_place_on_its_connection_and_holds_it(evaluate, model):
+    judge = model.connect("judge", max_calls=1)
+    place = {"connection": "judge", "background": True, "asked": timezone.now(), "held": True}
+    taken = Place.objects.create(id=uuid4(), expires=timezone.now() + timedelta(hours=1), **place)
+    gate = Gate()
+    model.script("Hello.", Say(GOOD, gate=gate))
+
+    def let_it_in():
+        try:
+            wait_for(Place.objects.filter(held=False).exists)
+            asked_early = len(model.requests) > 1
+            Place.objects.filter(id=taken.id).update(expires=timezone.now())  # as when its worker died
+            gate.wait_for_caller()
+            return asked_early, Place.objects.filter(held=True).exclude(id=taken.id).count()
+        finally:
+            gate.release()
+            connection.close()
+
+    with ThreadPoolExecutor() as elsewhere:
+        seen = elsewhere.submit(let_it_in)
+        evaluate([{"task": "Greet", "rubric": "Polite"}], judge=judge)
+
+    assert (seen.result(), Trial.objects.get().status) == ((False, 1), Trial.Status.PASSED)
+    assert not Place.objects.exclude(id=taken.id).exists()
