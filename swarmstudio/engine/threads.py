@@ -6,7 +6,7 @@ from swarmstudio.engine import report, transcript
 from swarmstudio.engine.events import Exchange, MemoryScope
 from swarmstudio.engine.graph import Graph, level_of
 from swarmstudio.engine.spec import Agent
-from swarmstudio.engine.state import State
+from swarmstudio.engine.state import State, Turn
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def _active_agent(graph: Graph, state: State) -> str | None:
 
 
 def _exchange(graph: Graph, state: State) -> Exchange:
-    last = report.last_reply(graph, state, state.scopes[0])
+    last = _answering_turn(graph, state)
     # What a delegate did stays with it; its answer is in its caller's turn.
     turns = [turn for turn in state.turns if not state.is_delegated(turn.scope)]
     notes = [
@@ -48,3 +48,10 @@ def _exchange(graph: Graph, state: State) -> Exchange:
     ending = f"(The run ended early. {state.ended.message})" if state.ended and state.ended.message else ""
     reply = "\n\n".join(filter(None, (last.text if last else "", ending)))
     return Exchange(task=state.task(0), notes="\n\n".join(notes), reply=reply)
+
+
+def _answering_turn(graph: Graph, state: State) -> Turn | None:
+    """The turn whose text the user was given, which with `output: {node: NAME}` need not be the last."""
+    output = report.output(graph, state)
+    given = (turn for turn in reversed(state.turns) if output and turn.text == output)
+    return next(given, None) or report.last_reply(graph, state, state.scopes[0])

@@ -87,3 +87,10 @@ async def test_a_handoff_inside_a_delegation_does_not_move_the_thread():
     document = team("boss a b", "boss ? a", "a > b")
     first = await play(document, [say("", call("ask_a", task="Go")), say(to="b"), say("B."), say("Done.")])
     assert (await follow(first, document, [say("Hi.")])).summary.node_history == ["boss"]
+
+
+async def test_the_history_has_the_reply_that_the_user_was_given():
+    run = await play(team("a b", "a - b", output={"node": "a"}), [say("The draft."), say("A remark.")])
+    (exchange,) = threads.carry_on(run.graph, run.graph, run.state).history
+    assert exchange.reply == "The draft."
+    assert "A remark." in exchange.notes
