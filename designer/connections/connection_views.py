@@ -13,6 +13,7 @@ from designer.connections.models import Connection, DefaultModel, Pull
 from designer.connections.models import Price as PriceRow
 from designer.connections.presets import PRESETS
 from swarmstudio.accounts.access import UserRequest, staff_only
+from swarmstudio.engine.text import counted
 from swarmstudio.providers import Price, prices
 
 
@@ -121,10 +122,10 @@ def _back(connection: Connection) -> HttpResponse:
 def _checked(request: UserRequest, connection: Connection) -> HttpResponse:
     connection = actions.check_connection(connection)
     if not connection.problem:
-        count = len(connection.listed)
+        models = counted(len(connection.listed), "model")
         adopted = actions.adopt_only_model(connection)
         then = f" {adopted} is now the default model." if adopted else ""
-        messages.success(request, f"{connection.name} answers, and has {count} model{'s' * (count != 1)}.{then}")
+        messages.success(request, f"{connection.name} answers, and has {models}.{then}")
     return _back(connection)
 
 

@@ -1,15 +1,14 @@
 """Text in a picture: measured without a font, cut to fit, and escaped."""
 
 import html
-import re
 import unicodedata
 from itertools import accumulate
 
-_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+from swarmstudio.engine.text import fit_for_xml
 
 
 def escape(text: str) -> str:
-    return html.escape(_NOT_XML.sub("\ufffd", text))
+    return html.escape(fit_for_xml(text))
 
 
 def width_of(text: str, size: float) -> float:

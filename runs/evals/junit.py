@@ -1,13 +1,10 @@
 """Results as JUnit XML: a suite for each column, and a test for each try of a case."""
 
-import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from runs.evals.models import Trial
 from runs.evals.results import Results
-
-# XML cannot hold these, even escaped.
-_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+from swarmstudio.engine.text import fit_for_xml
 
 
 def write(results: Results) -> bytes:
@@ -24,7 +21,7 @@ def write(results: Results) -> bytes:
         _count(suite)
     _count(root)
     indent(root)
-    return ('<?xml version="1.0" encoding="UTF-8"?>\n' + _NOT_XML.sub("\ufffd", tostring(root, "unicode"))).encode()
+    return ('<?xml version="1.0" encoding="UTF-8"?>\n' + fit_for_xml(tostring(root, "unicode"))).encode()
 
 
 def _add_test(suite: Element, name: str, trial: Trial) -> None:

@@ -13,6 +13,7 @@ from runs.evals.mismatch import missing_inputs
 from swarmstudio import providers
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.spec import DRY_RUN
+from swarmstudio.engine.text import counted
 from swarmstudio.errors import Refused
 
 MAX_RUNS = 10_000
@@ -52,8 +53,8 @@ class Size:
     def __str__(self) -> str:
         columns = f" × {self.columns} columns" if self.columns > 1 else ""
         more = f", and {self.follow_ups:,} more for follow-up messages" if self.follow_ups else ""
-        factors = f"{_count(len(self.cases), 'case')} × {_count(self.repeat, 'time')}{columns}"
-        return f"{_count(self.runs, 'run')} ({factors}){more}"
+        factors = f"{counted(len(self.cases), 'case')} × {counted(self.repeat, 'time')}{columns}"
+        return f"{counted(self.runs, 'run')} ({factors}){more}"
 
 
 def check_size(size: Size) -> None:
@@ -89,7 +90,3 @@ def _check_inputs(cases: Sequence[Case], version: Version) -> None:
     for case in cases:
         if missing := missing_inputs(case, graph):
             raise Refused(f"The case “{case.title}” lacks inputs that the team asks for: {', '.join(missing)}.")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

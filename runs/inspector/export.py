@@ -5,8 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from django.template.defaultfilters import pluralize
-
 from designer.picture import mermaid, svg
 from designer.picture.overlay import EdgeMark, NodeMark, Overlay
 from runs import log
@@ -15,6 +13,7 @@ from runs.representation import run_json
 from swarmstudio.engine import report
 from swarmstudio.engine.graph import EdgeKey, Graph
 from swarmstudio.engine.state import State
+from swarmstudio.engine.text import counted
 
 LISTED_TURNS = 6
 
@@ -57,7 +56,7 @@ def _overlay(graph: Graph, state: State) -> Overlay:
 
 
 def _node_mark(turns: int) -> NodeMark:
-    return NodeMark(note=f"{turns} turn{pluralize(turns)}") if turns else NodeMark(note="not reached", unused=True)
+    return NodeMark(note=counted(turns, "turn")) if turns else NodeMark(note="not reached", unused=True)
 
 
 def _listed(turns: list[int]) -> str:

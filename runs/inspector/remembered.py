@@ -7,12 +7,12 @@ from django.core.paginator import Paginator
 from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from runs import actions
 from runs.models import Memory, Run
 from swarmstudio.accounts.access import UserRequest
+from swarmstudio.engine.text import counted
 
 FACTS_A_PAGE = 200
 
@@ -46,5 +46,5 @@ def forget_team(request: UserRequest, id: UUID) -> HttpResponse:
 
 def _forget(request: UserRequest, facts: QuerySet[Memory]) -> HttpResponse:
     deleted = actions.forget(request.user, facts)
-    messages.success(request, f"Deleted {deleted} fact{pluralize(deleted)}.")
+    messages.success(request, f"Deleted {counted(deleted, 'fact')}.")
     return redirect("inspector:memory")

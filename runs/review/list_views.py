@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.db.models import Count, QuerySet
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
-from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
@@ -23,6 +22,7 @@ from runs.review.models import AuditEntry
 from runs.review.paging import page_of
 from runs.review.rows import rows_of
 from swarmstudio.accounts.access import UserRequest, staff_only
+from swarmstudio.engine.text import counted
 from swarmstudio.errors import Refused
 from swarmstudio.web import attachment
 
@@ -87,7 +87,7 @@ def stop(request: UserRequest) -> HttpResponse:
     for run in unfinished:
         actions.cancel_run(run, request.user)
     count = len(unfinished)
-    messages.info(request, f"Told {count} run{pluralize(count)} to stop." if count else "Nothing was left to stop.")
+    messages.info(request, f"Told {counted(count, 'run')} to stop." if count else "Nothing was left to stop.")
     return _back(request)
 
 
@@ -98,9 +98,9 @@ def delete(request: UserRequest) -> HttpResponse:
     for run in finished:
         actions.delete_run(run, request.user)
     if finished:
-        messages.success(request, f"Deleted {len(finished)} run{pluralize(finished)}.")
+        messages.success(request, f"Deleted {counted(len(finished), 'run')}.")
     if kept := len(chosen) - len(finished):
-        messages.warning(request, f"Kept {kept} unfinished run{pluralize(kept)}. Stop a run before you delete it.")
+        messages.warning(request, f"Kept {counted(kept, 'unfinished run')}. Stop a run before you delete it.")
     return _back(request)
 
 

@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from runs.models import Run
+from swarmstudio.engine.text import counted
 
 
 class Verdict(models.TextChoices):
@@ -74,4 +75,4 @@ class Retention(models.Model):
     days = models.PositiveIntegerField()
 
     def __str__(self) -> str:
-        return f"{self.days} day{'' if self.days == 1 else 's'}"
+        return counted(self.days, "day")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
@@ -25,6 +26,11 @@ def storable_value(value: Any) -> Any:
     return value
 
 
+def fit_for_xml(text: str) -> str:
+    """Replace what XML cannot hold, even escaped."""
+    return _NOT_XML.sub("\ufffd", text)
+
+
 def fill(template: str, values: Mapping[str, str]) -> str:
     """Fill in `{name}` in one pass, so that a value is never itself filled. Other braces stay as typed."""
     return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), template)
@@ -37,3 +43,7 @@ def estimate_tokens(text: str) -> int:
 
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

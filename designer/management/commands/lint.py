@@ -8,6 +8,7 @@ from designer.readiness import setup_for
 from swarmstudio.accounts.people import first_admin
 from swarmstudio.engine import lint, teamfile
 from swarmstudio.engine.teamfile import TeamFileError
+from swarmstudio.engine.text import counted
 from swarmstudio.errors import Refused
 
 
@@ -48,4 +49,4 @@ def _user(username: str | None) -> User:
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number or 'no'} {noun}{'' if number == 1 else 's'}"
+    return counted(number, noun) if number else f"no {noun}s"

@@ -5,7 +5,6 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from designer.access import team_or_404
@@ -16,6 +15,7 @@ from runs.evals.case_form import CaseForm
 from runs.evals.from_run import case_from
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine.spec import MAX_FILE_BYTES
+from swarmstudio.engine.text import counted
 from swarmstudio.errors import Refused
 from swarmstudio.web import attachment, file_stem
 
@@ -89,6 +89,6 @@ def export(request: UserRequest, team_id: UUID, form: str) -> HttpResponse:
 def _report(request: UserRequest, found: casefile.CaseFile, added: int) -> None:
     same = len(found.cases) - added
     rest = f" Left out {same} that the team already has." if same else ""
-    messages.success(request, f"Added {added} case{pluralize(added)}.{rest}")
+    messages.success(request, f"Added {counted(added, 'case')}.{rest}")
     for note in found.notes:
         messages.warning(request, note)
