@@ -1,4 +1,4 @@
-"""What a command's TEAM, --user and --input stand for."""
+"""What a command's TEAM and --input stand for."""
 
 from collections.abc import Sequence
 
@@ -7,19 +7,7 @@ from django.contrib.auth.models import User
 from designer import actions, drafts
 from designer.access import teams_for
 from designer.models import Document, Team, Version
-from swarmstudio.accounts import people
-from swarmstudio.engine.text import storable
 from swarmstudio.errors import Refused
-
-
-def user_named(username: str | None) -> User:
-    """With no name, the first admin."""
-    if username is None:
-        return people.first_admin()
-    user = people.everyone().filter(username=storable(username), is_active=True).first()
-    if user is None:
-        raise Refused(f"There is no active user called {username!r}. `swarmstudio token NAME` makes one.")
-    return user
 
 
 def version_of(document: Document, user: User, team: Team | None = None) -> Version:

@@ -17,6 +17,7 @@ from swarmstudio.engine.ports import Channel
 from swarmstudio.engine.text import shorten, storable
 
 PREVIEW = 300
+DRY_RUN_NOTE = "This is a dry run: no language model is asked, and no tool reaches outside."
 _COLOURS = ("blue", "dark_orange", "green", "magenta", "cyan", "red", "purple", "yellow", "dark_cyan", "hot_pink")
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 

@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.db.models import ManyToOneRel, QuerySet
 
+from swarmstudio.engine.text import storable
 from swarmstudio.errors import Refused
 
 # No form accepts this name, so nobody can take it.
@@ -32,6 +33,16 @@ def first_admin() -> User:
     """The oldest admin. While there is none, a placeholder, whose teams and runs go to the first one that is made."""
     placeholder = {"is_staff": True, "is_active": True, "password": make_password(None)}
     return admins().first() or User.objects.update_or_create(username=PLACEHOLDER, defaults=placeholder)[0]
+
+
+def named(username: str | None) -> User:
+    """Whom a command's --user means. With no name, the first admin."""
+    if username is None:
+        return first_admin()
+    user = everyone().filter(username=storable(username), is_active=True).first()
+    if user is None:
+        raise Refused(f"There is no active user called {username!r}. `swarmstudio token NAME` makes one.")
+    return user
 
 
 def ensure(username: str, *, admin: bool) -> User:

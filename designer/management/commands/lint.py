@@ -1,11 +1,10 @@
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandParser
 
 from designer.gallery.argument import team_text
 from designer.readiness import setup_for
-from swarmstudio.accounts.people import first_admin
+from swarmstudio.accounts import people
 from swarmstudio.engine import lint, teamfile
 from swarmstudio.engine.teamfile import TeamFileError
 from swarmstudio.engine.text import counted
@@ -28,7 +27,7 @@ class Command(BaseCommand):
             document = teamfile.document_of(source)
         except TeamFileError as error:
             raise Refused(error.in_file(team)) from None
-        problems = lint.check(document, setup_for(_user(user)))
+        problems = lint.check(document, setup_for(people.named(user)))
         for problem in problems:
             line = source.line(problem.place)
             where = f"{team}: line {line}" if line else team
@@ -38,14 +37,6 @@ class Command(BaseCommand):
         if errors:
             raise Refused(summary)
         self.stdout.write(summary)
-
-
-def _user(username: str | None) -> User:
-    if username is None:
-        return first_admin()
-    if found := User.objects.filter(username=username).first():
-        return found
-    raise Refused(f"There is no user called {username}.")
 
 
 def _count(number: int, noun: str) -> str:

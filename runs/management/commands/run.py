@@ -1,5 +1,4 @@
 import json
-import signal
 import sys
 from argparse import ArgumentParser
 from contextlib import suppress
@@ -17,8 +16,9 @@ from runs.access import thread_or_404
 from runs.local import LocalWorker
 from runs.models import Run
 from runs.representation import run_json
-from runs.terminal import arguments, questions
-from runs.terminal.screen import Screen
+from runs.terminal import arguments, interrupts, questions
+from runs.terminal.screen import DRY_RUN_NOTE, Screen
+from swarmstudio.accounts import people
 from swarmstudio.engine import teamfile
 from swarmstudio.engine.graph import Graph
 from swarmstudio.errors import Refused
@@ -41,9 +41,7 @@ class Command(BaseCommand):
         parser.add_argument("--json", action="store_true", help="print only the run's JSON; the rest goes to stderr")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        # A shell starts background jobs with SIGINT ignored.
-        for stop in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stop, signal.default_int_handler)
+        interrupts.raise_on_signals()
         screen = Screen(Console(stderr=options["json"], soft_wrap=True))
         document = team_document(options["team"])
         inputs = _inputs(options, document, screen)
@@ -72,7 +70,7 @@ def _inputs(options: dict[str, Any], document: Document, screen: Screen) -> dict
 
 @transaction.atomic
 def _start(options: dict[str, Any], document: Document, inputs: dict[str, str]) -> Run:
-    user = arguments.user_named(options["user"])
+    user = people.named(options["user"])
     try:
         thread = thread_or_404(user, options["thread"]) if options["thread"] else None
     except Http404:
@@ -85,7 +83,7 @@ def _start(options: dict[str, Any], document: Document, inputs: dict[str, str]) 
 
 def _follow(run: Run, worker: LocalWorker, screen: Screen) -> None:
     if run.dry_run:
-        screen.say("This is a dry run: no language model is asked, and no tool reaches outside.", "yellow")
+        screen.say(DRY_RUN_NOTE, "yellow")
     _watch(run, worker, screen)
     while run.status == Run.Status.WAITING:
         try:

@@ -1,5 +1,4 @@
 import json
-import signal
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
@@ -19,7 +18,9 @@ from runs.evals.plan import Plan, Size, models_of
 from runs.evals.representation import results_json
 from runs.evals.results import results
 from runs.local import LocalWorker
-from runs.terminal import arguments
+from runs.terminal import arguments, interrupts
+from runs.terminal.screen import DRY_RUN_NOTE
+from swarmstudio.accounts import people
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.spec import DRY_RUN, MAX_FILE_BYTES
 from swarmstudio.errors import Refused
@@ -45,9 +46,7 @@ class Command(BaseCommand):
         add("--junit", type=Path, metavar="PATH", help="also write the results there as JUnit XML")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        # A shell starts background jobs with SIGINT ignored.
-        for stop in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stop, signal.default_int_handler)
+        interrupts.raise_on_signals()
         notes = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
         found = _read_cases(options["cases"])
         # Emptied now, so that a path that cannot be written costs no runs and an old report is never taken for new.
@@ -94,7 +93,7 @@ def _write(path: Path | None, report: bytes) -> None:
 
 @transaction.atomic
 def _start(found: casefile.CaseFile, options: dict[str, Any], notes: Console) -> Eval:
-    user = arguments.user_named(options["user"])
+    user = people.named(options["user"])
     version = arguments.version_of(team_document(options["team"]), user)
     models = options["model"] or [""]
     needs_judge = any(case.rubric for case in found.cases) and not options["no_rubrics"]
@@ -105,7 +104,7 @@ def _start(found: casefile.CaseFile, options: dict[str, Any], notes: Console) ->
     for warning in [*found.notes, *(text for case in found.cases for text in mismatch.warnings(case, graph))]:
         notes.print(warning, style="yellow")
     if evaluation.columns.filter(dry_run=True).exists():
-        notes.print("This is a dry run: no language model is asked, and no tool reaches outside.", style="yellow")
+        notes.print(DRY_RUN_NOTE, style="yellow")
     notes.print(f"{Size(plan.cases, len(plan.columns), plan.repeat)}.")
     if judge:
         notes.print(f"Rubric scores are the opinion of {judge}.")
