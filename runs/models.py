@@ -6,12 +6,15 @@ from typing import Self
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Cast, Left
 from django.utils import timezone
 
 from designer.models import Team, Version
 
 UNFINISHED = ("queued", "running", "waiting")
 TITLE_LENGTH = 200
+# Both databases spell a time with its UTC date first. On SQLite, TruncDate would call back into Python for every row.
+DAY_CREATED = Left(Cast("created", models.TextField()), 10)
 
 
 class Thread(models.Model):

@@ -9,6 +9,7 @@ from statistics import fmean
 from runs.evals.case import Case
 from runs.evals.models import Column, Eval, Trial
 from runs.evals.rates import Comparison, Rate, compare
+from swarmstudio.engine.state import whole_sum
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Tally:
 
     @property
     def cost(self) -> float | None:
-        return _total([trial.cost for trial in self.counted if trial.run_ids])
+        return whole_sum([trial.cost for trial in self.counted if trial.run_ids])
 
     @property
     def mean_cost(self) -> float | None:
@@ -38,7 +39,7 @@ class Tally:
 
     @property
     def judge_cost(self) -> float | None:
-        return _total([trial.judge_cost for trial in self.counted if trial.score or trial.judge_cost])
+        return whole_sum([trial.judge_cost for trial in self.counted if trial.score or trial.judge_cost])
 
     @property
     def failed_checks(self) -> list[tuple[str, int]]:
@@ -104,8 +105,3 @@ def _compare(trials: list[Trial], baseline: list[Trial]) -> Comparison:
 
 def _rate(counted: Sequence[Trial]) -> Rate:
     return Rate(sum(trial.status == Trial.Status.PASSED for trial in counted), len(counted))
-
-
-def _total(costs: list[float | None]) -> float | None:
-    """Unknown if any part is."""
-    return None if not costs or None in costs else sum(filter(None, costs))

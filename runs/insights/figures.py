@@ -10,10 +10,10 @@ from typing import Any
 
 from django.db.models import Count, F, Max, Q, Sum, TextField
 from django.db.models.expressions import Combinable
-from django.db.models.functions import Cast, Left
+from django.db.models.functions import Cast
 from pydantic_core import from_json
 
-from runs.models import Run, RunQuerySet
+from runs.models import DAY_CREATED, Run, RunQuerySet
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.graph import EdgeKey
 
@@ -108,8 +108,7 @@ def add_up(runs: RunQuerySet) -> Figures:
 
 
 def _by_version_and_day(runs: RunQuerySet) -> list[Any]:
-    # On SQLite, TruncDate would call back into Python for every row.
-    groups = runs.values(number=F("version__number"), day=Left(Cast("created", TextField()), 10))
+    groups = runs.values(number=F("version__number"), day=DAY_CREATED)
     totals = {f"total_{name}": Sum(figure) for name, figure in _OF_A_RUN.items()}
     known = {f"known_{name}": Count(figure) for name, figure in _OF_A_RUN.items()}
     dry = Count("status", filter=Q(dry_run=True))

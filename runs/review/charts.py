@@ -6,10 +6,9 @@ from datetime import date, timedelta
 from itertools import pairwise
 from typing import Any
 
-from django.db.models import Count, Max, Q, Sum, TextField
-from django.db.models.functions import Cast, Substr
+from django.db.models import Count, Max, Q, Sum
 
-from runs.models import UNFINISHED, RunQuerySet
+from runs.models import DAY_CREATED, UNFINISHED, RunQuerySet
 
 OUTCOMES = ("completed", "failed", "cancelled", "unfinished")
 
@@ -66,8 +65,7 @@ def draw(runs: RunQuerySet, since: date | None, until: date) -> Charts | None:
 
 
 def _by_day(runs: RunQuerySet) -> list[dict[str, Any]]:
-    # Both databases spell a time with its UTC date first, and on SQLite this is many times faster than TruncDate.
-    grouped = runs.values("status", "reason", day=Substr(Cast("created", TextField()), 1, 10))
+    grouped = runs.values("status", "reason", day=DAY_CREATED)
     unpriced = Count("status", filter=Q(cost=None, dry_run=False, model_calls__gt=0))
     totals = grouped.annotate(runs=Count("*"), time=Sum("seconds"), dollars=Sum("cost"), unpriced=unpriced)
     return [dict(group) for group in totals]

@@ -9,7 +9,7 @@ from runs.models import Tag
 from swarmstudio.engine import report
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.state import State, Totals, Turn
+from swarmstudio.engine.state import State, Totals, Turn, whole_sum
 
 logger = logging.getLogger(__name__)
 
@@ -58,14 +58,10 @@ def _totals(turns: list[Turn]) -> Json:
         "turns": len(turns),
         "seconds": round(sum(turn.seconds for turn in turns), 3),
         "model_calls": sum(turn.usage.model_calls for turn in turns),
-        "input_tokens": _sum([usage.input_tokens for usage in usages]),
-        "output_tokens": _sum([usage.output_tokens for usage in usages]),
-        "cost": _sum([usage.cost for usage in usages]),
+        "input_tokens": whole_sum([usage.input_tokens for usage in usages]),
+        "output_tokens": whole_sum([usage.output_tokens for usage in usages]),
+        "cost": whole_sum([usage.cost for usage in usages]),
     }
-
-
-def _sum(counts: list[float | None]) -> float | None:
-    return sum(filter(None, counts)) if counts and None not in counts else None
 
 
 def _edges(state: State) -> list[tuple[str, str, str, int]]:

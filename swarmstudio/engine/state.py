@@ -1,5 +1,6 @@
 """What is known about a run after some of its events. `fold` builds it; nothing else changes it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
@@ -58,6 +59,11 @@ class Totals:
 
 def _sum(total: int | None, count: int | None) -> int | None:
     return None if total is None or count is None else total + count
+
+
+def whole_sum(parts: Sequence[float | None]) -> float | None:
+    """Unknown if any part is, or if there is none."""
+    return sum(filter(None, parts)) if parts and None not in parts else None
 
 
 @dataclass
