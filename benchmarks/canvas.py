@@ -1,28 +1,24 @@
-"""How smooth the designer is with a large team: `python benchmarks/canvas.py [NODES]`.
+"""How smooth the designer is with a large team: `python -m benchmarks.canvas [NODES]`.
 
 Opens a team in headless Chromium, on a studio of its own, then drags a node, pans, and types a prompt. For each it
 prints the main thread's work for one step, of which a frame at 60 Hz has room for 16.7 ms, and the time between frames.
 """
 
 import json
-import os
 import shutil
-import socket
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
 
 from playwright.sync_api import Page, sync_playwright
 
-MANAGE = [sys.executable, str(Path(__file__).resolve().parents[1] / "manage.py")]
+from benchmarks.rig.studio import new_studio
+
 STEPS = 120
 
 SEED = """
@@ -53,20 +49,9 @@ def large_team(size: int) -> dict[str, Any]:
 @contextmanager
 def studio(team: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """The address of the team's designer, and a session that may open it."""
-    with tempfile.TemporaryDirectory() as data, socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-        probe.close()
-        env = {"PATH": os.environ["PATH"], "SWARMSTUDIO_DATA": data}
-        seed = [*MANAGE, "shell", "--no-imports", "-c", SEED]
-        path, session = subprocess.check_output(seed, input=json.dumps(team), env=env, text=True).split()[-2:]
-        start = [*MANAGE, "start", "--port", str(port), "--no-browser"]
-        with subprocess.Popen(start, env=env, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                next(line for line in server.stdout or () if "Swarm Studio is at" in line)
-                yield f"http://127.0.0.1:{port}{path}", session
-            finally:
-                server.terminate()
+    with new_studio() as running:
+        path, session = running.command("shell", "--no-imports", "-c", SEED, input=json.dumps(team)).stdout.split()[-2:]
+        yield running.start().url + path, session
 
 
 def measure(page: Page, name: str, step: Callable[[int], None]) -> None:

@@ -1,24 +1,16 @@
 """How long a team's Insights page takes to answer, picture included, over 10,000 runs. The target is 500 ms.
 
-python benchmarks/insights.py [--runs N] [--postgres URL_OF_AN_EMPTY_DATABASE]
+python -m benchmarks.insights [--runs N] [--postgres URL_OF_AN_EMPTY_DATABASE]
 """
 
-import argparse
-import os
 import random
 import statistics
-import sys
-import tempfile
-import time
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
-import django
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from benchmarks.rig.in_process import empty_studio, timed_page
 
 TARGET_MS = 500
 REPEATS = 7
@@ -80,10 +72,6 @@ def store(count: int) -> Any:
 
 
 def measure(team: Any) -> None:
-    from django.test import Client
-
-    client = Client(headers={"Host": "localhost"})
-    client.force_login(team.owner)
     week = (datetime.now(UTC) - timedelta(days=7)).date()
     pages = {
         "insights, all runs": f"/teams/{team.id}/insights/",
@@ -93,11 +81,7 @@ def measure(team: Any) -> None:
         "the runs of a path": f"/runs/?team={team.id}&path={team.runs.last().id}",
     }
     for name, path in pages.items():
-        times = []
-        for _ in range(REPEATS):
-            began = time.perf_counter()
-            page = client.get(path)
-            times.append(1000 * (time.perf_counter() - began))
+        page, times = timed_page(team.owner, path, REPEATS)
         assert page.status_code == 200 and "agent_0" in page.text, path
         median = statistics.median(times)
         print(f"{name:<24}{median:6.0f} ms (slowest {max(times):.0f}){'' if median < TARGET_MS else '   MISSED'}")
@@ -105,19 +89,9 @@ def measure(team: Any) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=10_000)
-    parser.add_argument("--postgres", default="")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as data:
-        os.environ.update(DJANGO_SETTINGS_MODULE="swarmstudio.settings", SWARMSTUDIO_DATA=data, SWARMSTUDIO_URL="")
-        os.environ.update(DATABASE_URL=options.postgres, REDIS_URL="")
-        django.setup()
-        from swarmstudio import database
-
-        database.prepare()
-        print(f"Storing {options.runs:,} runs.", flush=True)
-        measure(store(options.runs))
+    with empty_studio(__doc__, runs=10_000) as runs:
+        print(f"Storing {runs:,} runs.", flush=True)
+        measure(store(runs))
 
 
 if __name__ == "__main__":

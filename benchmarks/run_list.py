@@ -1,23 +1,15 @@
 """How long the lists of runs take to answer, whole page included, with 100,000 runs stored. The target is 200 ms.
 
-python benchmarks/run_list.py [--runs N] [--postgres URL_OF_AN_EMPTY_DATABASE]
+python -m benchmarks.run_list [--runs N] [--postgres URL_OF_AN_EMPTY_DATABASE]
 """
 
-import argparse
-import os
 import random
 import statistics
-import sys
-import tempfile
-import time
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate
-from pathlib import Path
 from typing import Any
 
-import django
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from benchmarks.rig.in_process import empty_studio, timed_page
 
 TARGET_MS = 200
 REPEATS = 5
@@ -129,17 +121,9 @@ def pages(made: dict[str, Any]) -> dict[str, str]:
 
 
 def measure(made: dict[str, Any]) -> None:
-    from django.test import Client
-
-    client = Client(headers={"Host": "localhost"})
-    client.force_login(made["staff"])
     slowest = 0.0
     for name, path in pages(made).items():
-        times = []
-        for _ in range(REPEATS):
-            began = time.perf_counter()
-            page = client.get(path)
-            times.append(1000 * (time.perf_counter() - began))
+        page, times = timed_page(made["staff"], path, REPEATS)
         assert page.status_code == 200 and "notice danger" not in page.text, path
         median = statistics.median(times)
         slowest = max(slowest, median)
@@ -149,19 +133,9 @@ def measure(made: dict[str, Any]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=100_000)
-    parser.add_argument("--postgres", default="")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as data:
-        os.environ.update(DJANGO_SETTINGS_MODULE="swarmstudio.settings", SWARMSTUDIO_DATA=data, SWARMSTUDIO_URL="")
-        os.environ.update(DATABASE_URL=options.postgres or f"sqlite:///{data}/runs.sqlite3", REDIS_URL="")
-        django.setup()
-        from swarmstudio import database
-
-        database.prepare()
-        print(f"Storing {options.runs:,} runs of about 1 kB of text each.", flush=True)
-        measure(store(options.runs))
+    with empty_studio(__doc__, runs=100_000) as runs:
+        print(f"Storing {runs:,} runs of about 1 kB of text each.", flush=True)
+        measure(store(runs))
 
 
 if __name__ == "__main__":
