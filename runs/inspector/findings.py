@@ -78,7 +78,7 @@ class Detector:
 
     def after_turn(self, turn: Turn) -> Iterator[Finding]:
         self._first_turns.setdefault(turn.node, turn.number)
-        if self._is_dry(turn.node):
+        if self._tells_nothing(turn.node):
             return
         yield from self._back_and_forth(turn)
         yield from self._repeated_objection(turn)
@@ -88,17 +88,17 @@ class Detector:
 
     def after_run(self) -> Iterator[Finding]:
         state = self._state
-        if not state.turns or self._is_dry(state.turns[0].node):
+        if not state.turns or self._tells_nothing(state.turns[0].node):
             return
         yield from self._idle_entry(state.turns[0])
         length, turns = self._rallies.get(len(state.turns), (0, ()))
         if state.ended and state.ended.reason == "repetitive_handoff" and 2 <= length < RALLY:
             yield self._rally(state.turns[-1], length, turns)
 
-    def _is_dry(self, node: str) -> bool:
-        """A dry run follows the edges whatever the prompts say, so it shows nothing about them."""
+    def _tells_nothing(self, node: str) -> bool:
+        """A dry run follows the edges whatever the prompts say, and a fork's team may no longer have the node."""
         start = self._state.start
-        return (start.model or self._graph.model(node, start.default_model)) == DRY_RUN
+        return node not in self._graph.nodes or self._graph.model(node, start.default_model, start.model) == DRY_RUN
 
     def _handed_by(self, turn: Turn) -> Turn | None:
         """The turn that handed off to this one, unless either is a router, whose job is to go to and fro."""

@@ -1,8 +1,14 @@
 import pytest
 
 from designer import gallery
+from designer.actions import freeze
 from runs import log
+from runs.actions import fork_run
 from runs.inspector.findings import find
+from runs.inspector.view import View
+from runs.local import finish
+from swarmstudio.engine.forks import Change
+from swarmstudio.engine.graph import Graph
 from tests.runs.inspector.teams import desk, passing, swarm, team, trip
 from tests.support.model_server import Say, call, delegate, handoff
 
@@ -115,3 +121,14 @@ def test_a_tool_is_failing_when_it_fails_in_a_row(played, divisors, kinds):
     document["nodes"]["a"]["tools"] = ["divide"]
     run = played(document, *(Say(call("divide", by=by)) for by in divisors), "Done.")
     assert [found.kind for found in findings(run)] == kinds
+
+
+def test_a_fork_onto_a_team_that_lacks_an_earlier_node_can_be_inspected(played, model, owner):
+    run = played(swarm("first", "second"), *passing("second"))
+    renamed = freeze(run.team, owner, swarm("opener", "second"))
+    model.script("Done again.")
+    fork = fork_run(run, owner, Change(turn=2, redo=True), renamed)
+    finish(fork)
+    rows = View(Graph(renamed.spec)).apply(log.read(fork.id))["rows"]
+    assert [row["node"] for row in rows if row["kind"] == "turn"] == ["first", "second"]
+    assert (fork.status, findings(fork)) == ("completed", [])
