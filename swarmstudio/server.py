@@ -24,12 +24,15 @@ class _Server(Server):  # type: ignore[misc]
         if message["type"] == "websocket.accept":
             # By default a socket is cut off a second after our close, with all that its reader has yet to read.
             protocol.closeHandshakeTimeout = self.ping_interval + self.ping_timeout
-        if message["type"] != "websocket.send" or not protocol.transport.connected:
+        if message["type"] != "websocket.send":
             await super().handle_reply(protocol, message)
             return
-        await Valve.of(protocol).open.wait()
-        with any_size(protocol):
-            await super().handle_reply(protocol, message)
+        if protocol.transport.connected:
+            await Valve.of(protocol).open.wait()
+        # A viewer may have begun to close, which daphne learns only once the connection is gone.
+        if protocol.state == protocol.STATE_OPEN:
+            with any_size(protocol):
+                await super().handle_reply(protocol, message)
 
 
 def serve(host: str, port: int, ready: Callable[[asyncio.AbstractEventLoop, int], None]) -> None:
@@ -37,6 +40,9 @@ def serve(host: str, port: int, ready: Callable[[asyncio.AbstractEventLoop, int]
     server: _Server = _Server(
         application,
         endpoints=build_endpoint_description_strings(host=host, port=port),
+        # In a burst of starts, checking a viewer can take longer than the 5 s after which daphne would refuse it.
+        websocket_connect_timeout=60,
+        websocket_handshake_timeout=60,
         ready_callable=lambda: ready(twisted_loop, server.listening_addresses[0][1]),
     )
     server.run()

@@ -26,7 +26,7 @@ server.serve("127.0.0.1", int(sys.argv[1]), lambda *_: None)
 """
 
 
-def test_sending_waits_for_the_reader_and_then_goes_on(tmp_path):
+def test_sending_waits_for_the_reader_and_ends_quietly_when_it_leaves(tmp_path):
     port = free_port()
     server = Process([sys.executable, "-c", FLOOD, str(port)], tmp_path, os.environ | {"PYTHONPATH": str(ROOT)})
     try:
@@ -36,6 +36,11 @@ def test_sending_waits_for_the_reader_and_then_goes_on(tmp_path):
 
             assert "held at 1\n" in server.output
             assert sum(1 for _ in reader) == 100
+        with connect(f"ws://127.0.0.1:{port}", max_size=None, max_queue=None, proxy=None) as leaver:
+            leaver.recv()
+        with connect(f"ws://127.0.0.1:{port}", max_size=None, proxy=None) as reader:
+            assert sum(1 for _ in reader) == 100
+        assert "Traceback" not in server.output
     finally:
         server.kill()
         server.wait()
