@@ -2,11 +2,13 @@
 
 import asyncio
 import time
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from swarmstudio.engine.ports import ModelError, Prompt, Reply, Request, Stream, Usage
 from swarmstudio.engine.spec import Settings
 from swarmstudio.providers import faults, lessons, modes, prices
+from swarmstudio.providers.echoes import WithoutKey
 from swarmstudio.providers.reading import Reading
 from swarmstudio.providers.server import Facts, Fault, Server, Unreachable
 from swarmstudio.providers.setup import Endpoint, ModelSetup
@@ -54,7 +56,9 @@ class ChatModel:
     async def send(self, request: Request, stream: Stream) -> Reply:
         reading = Reading(request, stream)
         try:
-            reply = reading.reply(await self._server.send(request.body, reading.add))
+            with closing(WithoutKey(self._setup.key, reading.add)) as filtered:
+                ending = filtered.ending(await self._server.send(request.body, filtered.add))
+            reply = reading.reply(ending)
         except Fault as fault:
             raise self._error(fault, request) from None
         notes = self._untold(request.prompt) if self._known.refused else []

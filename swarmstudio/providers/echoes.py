@@ -1,0 +1,48 @@
+"""Keeping a connection's key out of replies. A gateway may report a fault, key and all, as the model's own words."""
+
+from dataclasses import replace
+
+from swarmstudio.engine.ports import Channel, Stream
+from swarmstudio.providers.server import Ending
+
+BLANK = "[key]"
+# Anything shorter is a word such as `ollama`, typed for a server that wants no key, and a reply may well hold it.
+_SHORTEST_KEY = 12
+
+
+class WithoutKey:
+    """Passes a stream on, holding back whatever may turn out to be the start of the key."""
+
+    def __init__(self, key: str, stream: Stream) -> None:
+        self._key = key if len(key) >= _SHORTEST_KEY else ""
+        self._stream = stream
+        self._held: dict[Channel, str] = {}
+
+    def add(self, channel: Channel, piece: str) -> None:
+        text = self._blanked(self._held.pop(channel, "") + piece)
+        start = self._start_of_key(text)
+        if start < len(text):
+            self._held[channel] = text[start:]
+        if start:
+            self._stream(channel, text[:start])
+
+    def close(self) -> None:
+        """However the stream ended. One that broke off may have done so in the middle of the key."""
+        for channel, text in self._held.items():
+            self._stream(channel, text if len(text) < _SHORTEST_KEY else BLANK)
+
+    def ending(self, ending: Ending) -> Ending:
+        calls = [
+            replace(call, name=self._blanked(call.name), arguments=self._blanked(call.arguments))
+            for call in ending.calls
+        ]
+        return replace(ending, calls=calls)
+
+    def _blanked(self, text: str) -> str:
+        return text.replace(self._key, BLANK) if self._key else text
+
+    def _start_of_key(self, text: str) -> int:
+        start = text.find(self._key[:1], max(len(text) - len(self._key), 0))
+        while start >= 0 and not self._key.startswith(text[start:]):
+            start = text.find(self._key[:1], start + 1)
+        return len(text) if start < 0 else start
