@@ -22,8 +22,12 @@ def setup_for(user: User) -> lint.Setup:
 
 
 def require_runnable(document: Document, user: User) -> spec.Team:
-    errors = [str(problem) for problem in lint.errors(lint.check(document, setup_for(user)))]
+    refuse_errors(lint.check(document, setup_for(user)))
+    return teamfile.parse(document)
+
+
+def refuse_errors(problems: list[lint.Problem]) -> None:
+    errors = [str(problem) for problem in lint.errors(problems)]
     if errors:
         more = [f"And {len(errors) - ERRORS_NAMED} more."] if len(errors) > ERRORS_NAMED else []
         raise Refused(" ".join(["This team cannot run yet.", *errors[:ERRORS_NAMED], *more]), code="invalid_team")
-    return teamfile.parse(document)

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 
 from designer.connections import catalog
 from designer.models import Version
-from designer.readiness import setup_for
+from designer.readiness import refuse_errors, setup_for
 from designer.toolshed import supply
 from runs import spend
 from runs.models import Run
@@ -39,8 +39,7 @@ def check_inputs(graph: Graph, inputs: Mapping[str, str]) -> None:
 
 def check_team(user: User, version: Version, dry_run: bool) -> None:
     problems = lint.check(json.loads(version.document), setup_for(user))
-    if errors := [str(problem) for problem in problems if problem.severity == "error"]:
-        raise Refused(f"This team cannot run. {' '.join(errors)}", code="invalid_team")
+    refuse_errors(problems)
     if dry_run:
         return
     if missing := [problem.message for problem in problems if problem.code in _NOT_SET_UP]:

@@ -11,11 +11,9 @@ from swarmstudio.errors import Refused
 def team_document(argument: str) -> Document:
     """The document of a well-formed team. Raises Refused, with the line and cause of each problem."""
     try:
-        text = team_text(argument)
-        teamfile.read(text)
+        return teamfile.load_whole(team_text(argument))
     except TeamFileError as error:
         raise Refused(error.in_file(argument), code="bad_team") from None
-    return teamfile.load(text)
 
 
 def team_text(argument: str) -> str:

@@ -89,10 +89,7 @@ def team_out(team: Team) -> TeamOut:
 
 
 def _whole_team(request: UserRequest) -> Document:
-    """Read first as a team, so that a mistake is named with its line."""
-    text = body_text(request)
-    teamfile.read(text)
-    return teamfile.load(text)
+    return teamfile.load_whole(body_text(request))
 
 
 @router.get("/teams", response=Page[TeamOut])

@@ -1,7 +1,7 @@
 """Reading and writing team files. Whatever cannot be read raises `TeamFileError`."""
 
 from swarmstudio.engine.teamfile.comments import with_comments
-from swarmstudio.engine.teamfile.document import Document, document_of, load, parse, read
+from swarmstudio.engine.teamfile.document import Document, document_of, load, load_whole, parse, read
 from swarmstudio.engine.teamfile.faults import Fault, Place, TeamFileError, closest, refusal, spell_place
 from swarmstudio.engine.teamfile.source import Source, decode, load_data, read_text
 from swarmstudio.engine.teamfile.tidying import tidy
@@ -19,6 +19,7 @@ __all__ = [
     "dump",
     "load",
     "load_data",
+    "load_whole",
     "parse",
     "read",
     "read_text",

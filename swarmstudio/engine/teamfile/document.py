@@ -35,9 +35,19 @@ def parse(document: Document) -> Team:
 
 def read(text: str) -> Team:
     """`parse(load(text))`, with the line of each problem."""
+    return _whole(text)[1]
+
+
+def load_whole(text: str) -> Document:
+    """The document of a well-formed team, or else the line of each problem."""
+    return _whole(text)[0]
+
+
+def _whole(text: str) -> tuple[Document, Team]:
     source = Source(text)
     try:
-        return parse(document_of(source))
+        document = document_of(source)
+        return document, parse(document)
     except TeamFileError as error:
         raise source.locate(error) from None
 
