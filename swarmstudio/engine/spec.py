@@ -39,6 +39,9 @@ class Settings(Part):
     max_tokens: int | None = Field(None, gt=0)
     num_ctx: int | None = Field(None, gt=0)
     top_p: float | None = Field(None, ge=0, le=1)
+    top_k: int | None = None
+    min_p: float | None = Field(None, ge=0, le=1)
+    repeat_penalty: float | None = Field(None, ge=0)
     seed: int | None = None
     stop: list[str] | None = None
     frequency_penalty: float | None = None

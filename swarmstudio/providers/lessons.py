@@ -19,7 +19,7 @@ SCHEMAS = "schemas"
 SYSTEM = "system"
 REASONING_WITH_TOOLS = "reasoning with tools"
 
-_SETTINGS = ("temperature", "top_p", "seed", "stop", "frequency_penalty", "presence_penalty", "reasoning_effort")
+_SETTINGS = [name for name in Settings.model_fields if name not in ("max_tokens", "num_ctx")]
 _HISTORY_FIELDS = ("reasoning_content", "reasoning_details", "extra_content")
 _UNSUPPORTED = re.compile(
     r"unsupported|not (be |currently |yet )?(support|enabled|available|allowed|permitted|implemented)|n't support"

@@ -131,6 +131,7 @@ ADAPTATIONS = {
     },
     "Unsupported value: 'temperature' does not support 0.5 with this model.": {"temperature": None},
     'Invalid JSON payload received. Unknown name "seed": Cannot find field.': {"seed": None},
+    "Unrecognized request argument supplied: top_k": {"top_k": None},
     "Extra inputs are not permitted: stream_options": {"stream_options": None},
     "Thinking mode does not support this tool_choice": {"tool_choice": None},
     "Unrecognized request argument supplied: reasoning_effort": {"reasoning_effort": None},
@@ -141,7 +142,7 @@ ADAPTATIONS = {
 @only("openai")
 @pytest.mark.parametrize(("words", "change"), ADAPTATIONS.items(), ids=lambda value: str(value)[:30])
 async def test_only_what_is_refused_is_changed(talk, model_server, words, change):
-    settings = {"max_tokens": 50, "temperature": 0.5, "seed": 1, "reasoning_effort": "low"}
+    settings = {"max_tokens": 50, "temperature": 0.5, "seed": 1, "top_k": 40, "reasoning_effort": "low"}
 
     run = await talk(Fail(400, words), Say(handoff("flight")), "Done.", document=ROUTER, settings=settings)
 
