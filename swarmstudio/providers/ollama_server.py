@@ -10,7 +10,16 @@ import ollama
 from pydantic_core import to_json
 
 from swarmstudio.engine.events import Json
-from swarmstudio.engine.ports import AssistantMessage, Message, Stream, ToolCall, ToolMessage, Usage, UserMessage
+from swarmstudio.engine.ports import (
+    AssistantMessage,
+    Message,
+    ModelError,
+    Stream,
+    ToolCall,
+    ToolMessage,
+    Usage,
+    UserMessage,
+)
 from swarmstudio.engine.spec import Settings
 from swarmstudio.providers import wire
 from swarmstudio.providers.clients import Clients, http_options
@@ -78,6 +87,7 @@ class OllamaServer:
         settings = chat.settings
         options = settings.model_dump(exclude_none=True, exclude={"max_tokens", "reasoning_effort"})
         options["num_ctx"] = self.window(facts, settings)
+        _refuse_what_cannot_fit(chat, options["num_ctx"])
         if settings.max_tokens:
             options["num_predict"] = settings.max_tokens
         body: Json = {"model": chat.model, "stream": True, "truncate": False, "shift": False, "options": options}
@@ -114,6 +124,13 @@ class OllamaServer:
                 yield progress
         if status != "success":
             raise Broken("the download ended before it was done")
+
+
+def _refuse_what_cannot_fit(chat: Chat, window: int) -> None:
+    """A server that does not know `truncate` would cut it unseen. Every word takes a token at the least."""
+    words = sum(len(text.split()) for text in (chat.system, *(message.text for message in chat.messages)))
+    if words > window:
+        raise ModelError(f"They have {words:,} words, and it holds {window:,} tokens.", "overflow")
 
 
 def _message(message: Message) -> Json:

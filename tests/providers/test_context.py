@@ -41,6 +41,13 @@ async def test_a_task_that_cannot_fit_says_what_to_raise(talk, mode, model_serve
     assert "num_ctx" in run.summary.message
 
 
+@only("ollama")
+async def test_a_task_that_surely_cannot_fit_is_not_left_to_a_server_that_might_cut_it(talk, model_server):
+    run = await talk("Done.", task="word " * 300, settings={"num_ctx": 200})
+
+    assert (run.summary.reason, model_server.requests) == ("context_overflow", [])
+
+
 @pytest.mark.parametrize(
     "refusal",
     [
