@@ -54,7 +54,7 @@ class DryRun:
             return f"{NOTE} {name} tries {_listed(tools)} with sample values.", tools
         if delegates := walk.delegates(untried):
             return f"{NOTE} {name} gives a task to {_listed(delegates)}.", delegates
-        if handoff := walk.handoff(untried, prompt.must_call):
+        if handoff := walk.handoff(untried, self._graph.is_router(prompt.node)):
             return f"{NOTE} A real one would do the work of {name} here. Next is {_listed([handoff])}.", [handoff]
         return _answer(prompt, walk), []
 
