@@ -103,8 +103,6 @@ class ChatModel:
             lessons.about_setting(name, getattr(settings, name)): f"{name} was left out: this model refuses it."
             for name in lessons.refused_settings(settings, refused)
         }
-        if settings.reasoning_effort and "think" in refused:
-            notes["think"] = "reasoning_effort was left out: this model refuses it."
         if prompt.offers and lessons.REASONING_WITH_TOOLS in refused and lessons.TOOLS not in refused:
             notes[lessons.REASONING_WITH_TOOLS] = "Reasoning was turned off: this model refuses it together with tools."
         untold = [note for lesson, note in notes.items() if lesson not in self._told]

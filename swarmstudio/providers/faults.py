@@ -20,7 +20,9 @@ _NO_CREDIT = re.compile(
     r"insufficient[ _](quota|balance|credits?|funds)|credit balance|billing.{0,20}limit|arrearage"
     r"|exceeded_current_quota|余额不足|exceeded your current quota"
 )
-# Gemini words its limit for a minute like spent credit, and says when to come back.
+# Gemini words its limit for a minute like spent credit, and says when to come back. It says that even where the
+# limit is 0, for a model that the key's plan does not include.
+_NOT_IN_PLAN = re.compile(r"\blimit: 0\b")
 _COME_BACK = re.compile(r"(?:retry|try again) in (\d+(?:\.\d+)?) ?(ms|s)")
 _BAD_KEY = re.compile(
     r"(invalid|incorrect|valid|missing)[ _]api[ _-]?key|api[ _-]?key (is )?(not valid|invalid|expired)"
@@ -68,7 +70,7 @@ def _verdict(fault: Fault) -> tuple[Kind, str]:
         return "retry", "Check that the server is running, and its address on the Models page."
     if status == 401 or _BAD_KEY.search(said):
         return "fatal", "An admin can enter the right key on the Models page."
-    if status == 402 or (_NO_CREDIT.search(said) and not _COME_BACK.search(said)):
+    if status == 402 or (_NO_CREDIT.search(said) and (_NOT_IN_PLAN.search(said) or not _COME_BACK.search(said))):
         return "fatal", "Add credit or raise the quota with the provider, or choose another model."
     if status == 413 or (_OVERFLOW.search(said) and (status != 429 or "request too large" in said)):
         return "overflow", ""

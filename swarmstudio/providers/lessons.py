@@ -12,12 +12,15 @@ from dataclasses import dataclass
 
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.spec import Schema, Settings
+from swarmstudio.providers.plain_schema import plain
 from swarmstudio.providers.server import Fault
 
 TOOLS = "tools"
 SCHEMAS = "schemas"
 SYSTEM = "system"
 REASONING_WITH_TOOLS = "reasoning with tools"
+REPLIES_WITHOUT_REASONING = "replies without reasoning"
+UNSIGNED_CALLS = "unsigned calls"
 
 _SETTINGS = [name for name in Settings.model_fields if name not in ("max_tokens", "num_ctx")]
 _HISTORY_FIELDS = ("reasoning_content", "reasoning_details", "extra_content")
@@ -27,6 +30,9 @@ _UNSUPPORTED = re.compile(
 )
 _TOOLS = re.compile(r"\btools\b|\btool[ _-](use|call(ing|s)?|choice)\b|\bfunction[ _-]call")
 _ONE_TOOL = re.compile(r"tools(\[|\.)\d|invalid schema|parsing|messages(\[|\.)\d")
+_PARAMETERS = re.compile(
+    r"invalid schema for function|function_declarations|tools\S{0,20}\.parameters|schema conversion"
+)
 _SCHEMAS = re.compile(r"response_format|json.?schema|\bformat\b|structured output|grammar|json mode|guided")
 _ONE_SCHEMA = re.compile(r"invalid (json )?schema|conversion failed|(parse|compile|load).*grammar|json_schema\.schema")
 _SYSTEM = re.compile(r"system (role|message|prompt)|role.{0,30}'system'|developer instruction|roles must alternate")
@@ -46,6 +52,10 @@ def about_schema(schema: Schema) -> str:
     return "schema " + hashlib.sha256(json.dumps(schema).encode()).hexdigest()
 
 
+def about_tools(tools: list[Json]) -> str:
+    return about_schema({"tools": tools})
+
+
 def refused_settings(settings: Settings, refused: set[str]) -> list[str]:
     return [name for name in _SETTINGS if refused and about_setting(name, getattr(settings, name)) in refused]
 
@@ -58,8 +68,29 @@ def lesson_of(fault: Fault, body: Json, refused: set[str]) -> Lesson | None:
     is_plain = _UNSUPPORTED.search(said) or _SYSTEM.search(said) or _ONE_SCHEMA.search(said)
     if fault.status not in (400, 404, 422, 501) and not (fault.status == 500 and is_plain):
         return None
-    found = (*_reasoning(said, body, refused), *_fields(said, body), *_features(said, body))
+    found = (
+        *_parameters(said, body),
+        *_history(said, refused),
+        *_reasoning(said, body, refused),
+        *_fields(said, body),
+        *_features(said, body),
+    )
     return found[0] if found else None
+
+
+def _parameters(said: str, body: Json) -> Iterator[Lesson]:
+    sent = [tool["function"]["parameters"] for tool in body.get("tools", ())]
+    if _PARAMETERS.search(said) and any(plain(parameters) != parameters for parameters in sent):
+        yield Lesson(about_tools(body["tools"]), "The tools' parameters are sent in a plainer form.")
+
+
+def _history(said: str, refused: set[str]) -> Iterator[Lesson]:
+    """A reply may lack these: the model did not think, wrote its call as text, or was another model before a fork."""
+    wants_reasoning = "reasoning_content" in said and re.search("passed back|missing|must include", said)
+    if wants_reasoning and REPLIES_WITHOUT_REASONING not in refused:
+        yield Lesson(REPLIES_WITHOUT_REASONING, "Every earlier reply is sent with reasoning_content.")
+    if "missing a thought_signature" in said and UNSIGNED_CALLS not in refused:
+        yield Lesson(UNSIGNED_CALLS, "Calls that have no signature are sent with Google's placeholder.")
 
 
 def _reasoning(said: str, body: Json, refused: set[str]) -> Iterator[Lesson]:
@@ -82,7 +113,8 @@ def _fields(said: str, body: Json) -> Iterator[Lesson]:
         if name in sent and re.search(rf"\b{name.replace('_', '[_ ]?')}\b", said):
             yield Lesson(about_setting(name, sent[name]), f"The call is made without {name}.")
     if "think" in body and "think" in said:
-        yield Lesson("think", "The call is made without reasoning_effort.")
+        effort = about_setting("reasoning_effort", body["think"] or "none")
+        yield Lesson(effort, "The call is made without reasoning_effort.")
     for field in _HISTORY_FIELDS:
         if field in said and _UNSUPPORTED.search(said) and f'"{field}":' in json.dumps(body["messages"]):
             yield Lesson(field, f"The history is sent without {field}.")

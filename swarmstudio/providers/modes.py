@@ -8,8 +8,8 @@ from itertools import pairwise
 from swarmstudio.engine.events import Mode
 from swarmstudio.engine.ports import AssistantMessage, Message, Offer, Prompt, ToolMessage, UserMessage
 from swarmstudio.engine.spec import Schema
-from swarmstudio.providers import envelope, lessons, written_calls
-from swarmstudio.providers.server import Chat, Facts
+from swarmstudio.providers import envelope, lessons, plain_schema, written_calls
+from swarmstudio.providers.server import Chat, Facts, describe
 
 
 def arrange(prompt: Prompt, model: str, facts: Facts, refused: set[str]) -> tuple[Mode, Chat]:
@@ -25,7 +25,7 @@ def _in_best_mode(prompt: Prompt, chat: Chat, facts: Facts, refused: set[str]) -
     if facts.tools and lessons.TOOLS not in refused:
         # Beside tools, a schema for the reply keeps many servers from calling any.
         schema = None if prompt.offers else _allowed(prompt.output_schema, refused)
-        return "tools", replace(chat, tools=prompt.offers, must_call=prompt.must_call, schema=schema)
+        return "tools", replace(chat, tools=_tools(prompt, refused), must_call=prompt.must_call, schema=schema)
     if not prompt.offers:
         messages = _as_text(prompt.messages, _with_tags)
         mode: Mode = "prompt" if lessons.SCHEMAS in refused else "schema"
@@ -34,6 +34,12 @@ def _in_best_mode(prompt: Prompt, chat: Chat, facts: Facts, refused: set[str]) -
         messages = _as_text(prompt.messages, lambda message: envelope.write(message, prompt.offers), _cue(prompt))
         return "schema", replace(chat, system=_schema_system(prompt), messages=messages, schema=schema)
     return "prompt", replace(chat, system=_prompt_system(prompt), messages=_as_text(prompt.messages, _with_tags))
+
+
+def _tools(prompt: Prompt, refused: set[str]) -> Sequence[Offer]:
+    if refused and lessons.about_tools([describe(offer) for offer in prompt.offers]) in refused:
+        return [plain_schema.simplified(offer) for offer in prompt.offers]
+    return prompt.offers
 
 
 def _allowed(schema: Schema | None, refused: set[str]) -> Schema | None:

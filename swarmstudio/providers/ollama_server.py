@@ -91,7 +91,7 @@ class OllamaServer:
         if settings.max_tokens:
             options["num_predict"] = settings.max_tokens
         body: Json = {"model": chat.model, "stream": True, "truncate": False, "shift": False, "options": options}
-        if settings.reasoning_effort and "think" not in refused:
+        if settings.reasoning_effort:
             body["think"] = False if settings.reasoning_effort == "none" else settings.reasoning_effort
         leading = [{"role": "system", "content": chat.system}] if chat.system else []
         body["messages"] = [*leading, *map(_message, chat.messages)]
@@ -171,7 +171,9 @@ def _as_faults(lost: type[Fault]) -> Iterator[None]:
         yield
     except ollama.ResponseError as error:
         raise Fault(str(error.error), error.status_code) from None
-    except ConnectionError:
-        raise lost("nothing answers there") from None
+    except ConnectionError as error:
+        # The library has one sentence for every failure to connect, a bad certificate too.
+        cause = str(error.__context__)
+        raise lost(cause if "SSL" in cause else "nothing answers there") from None
     except httpx.HTTPError as error:
         raise lost(str(error) or type(error).__name__) from None

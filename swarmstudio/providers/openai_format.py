@@ -8,6 +8,8 @@ from swarmstudio.engine.ports import AssistantMessage, Message, ToolCall, ToolMe
 from swarmstudio.providers import lessons
 from swarmstudio.providers.server import Chat, describe
 
+_NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+
 
 def request(chat: Chat, url: str, refused: set[str]) -> Json:
     body: Json = {"model": chat.model, "stream": True}
@@ -45,10 +47,13 @@ def _message(message: Message, refused: Collection[str]) -> Json:
         case ToolMessage():
             return {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
         case AssistantMessage(calls=()):
-            return {"role": "assistant", "content": message.text}
+            return {"role": "assistant", "content": message.text, **_demanded(message, refused)}
         case AssistantMessage():
             calls = [_call(call, refused) for call in message.calls]
+            if lessons.UNSIGNED_CALLS in refused:
+                calls[0].setdefault("extra_content", _NO_SIGNATURE)
             thoughts = {field: value for field, value in _thoughts(message).items() if field not in refused}
+            thoughts |= _demanded(message, refused)
             return {"role": "assistant", "content": message.text or None, **thoughts, "tool_calls": calls}
 
 
@@ -57,6 +62,11 @@ def _call(call: ToolCall, refused: Collection[str]) -> Json:
     if call.extra and "extra_content" in call.extra and "extra_content" not in refused:
         wire["extra_content"] = call.extra["extra_content"]
     return wire
+
+
+def _demanded(message: AssistantMessage, refused: Collection[str]) -> Json:
+    """Kimi takes an empty string for a missing field."""
+    return {"reasoning_content": message.reasoning or " "} if lessons.REPLIES_WITHOUT_REASONING in refused else {}
 
 
 def _thoughts(message: AssistantMessage) -> Json:

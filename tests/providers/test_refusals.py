@@ -24,6 +24,7 @@ FATAL = [
     (Fail(400, "API key not valid. Please pass a valid API key"), "enter the right key"),
     (Fail(402, "Insufficient Balance"), "Add credit"),
     (Fail(429, "You exceeded your current quota", "insufficient_quota"), "Add credit"),
+    (Fail(429, "You exceeded your current quota. Requests, limit: 0, model: pro. Please retry in 0.01s"), "Add credit"),
     (Fail(403, "Not in your region"), "may use this model"),
     (Fail(404, "The model `x` does not exist"), "Choose a model"),
     (Fail(404, "404 page not found"), "ends in /v1"),
@@ -199,3 +200,39 @@ async def test_ollama_gets_settings_by_its_own_names(talk, model_server):
     first, second = (seen.body for seen in model_server.requests)
     assert first["options"] == {"num_predict": 50, "temperature": 0, "num_ctx": 2048}
     assert (first["think"], "think" in second) == ("low", False)
+
+
+@only("ollama")
+async def test_one_refused_level_of_thinking_takes_no_other_away(talk, model_server):
+    refusal = Fail(400, 'think value "low" is not supported for this model')
+    await talk(refusal, "Done.", settings={"reasoning_effort": "low"})
+
+    await talk("Done.", settings={"reasoning_effort": "none"})
+
+    assert model_server.requests[-1].body["think"] is False
+
+
+@only("openai")
+@pytest.mark.parametrize(
+    "words",
+    [
+        "The `reasoning_content` in the thinking mode must be passed back to the API.",
+        "thinking is enabled but reasoning_content is missing in assistant tool call message at index 2",
+    ],
+)
+async def test_reasoning_is_sent_with_every_reply_once_it_is_demanded(talk, model_server, words):
+    run = await talk(Say(call("lookup"), reasoning="Hm."), Say(call("lookup")), Fail(400, words), "Done.")
+
+    replies = [message for message in model_server.requests[-1].messages if message["role"] == "assistant"]
+    assert ([reply["reasoning_content"] for reply in replies], run.summary.output) == (["Hm.", " "], "Done.")
+
+
+@only("openai")
+async def test_a_call_with_no_signature_gets_the_placeholder_once(talk, model_server):
+    refusal = Fail(400, "Function call is missing a thought_signature in functionCall parts.")
+
+    run = await talk(Say(call("lookup")), refusal, refusal)
+
+    (sent,) = model_server.requests[-1].messages[2]["tool_calls"]
+    assert sent["extra_content"] == {"google": {"thought_signature": "skip_thought_signature_validator"}}
+    assert failures(run) == ["adapt", "fatal"]
