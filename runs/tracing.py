@@ -23,6 +23,9 @@ from swarmstudio.engine import events as ev
 
 Attributes = dict[str, AttributeValue]
 
+# Where the conventions have another name for a provider than its preset has.
+_WELL_KNOWN = {"gemini": "gcp.gemini"}
+
 _trace_id: ContextVar[int] = ContextVar("trace_id")
 
 
@@ -80,7 +83,8 @@ class _Spans(Follower):
                 _end(self._turns.pop(event.turn), event.at, "failed" if event.outcome == "failed" else None)
             case ev.ModelCalled():
                 connection, _, model = event.model.partition("/")
-                about: Attributes = {"gen_ai.provider.name": connection, "gen_ai.request.model": model or connection}
+                maker = _WELL_KNOWN.get(connection, connection)
+                about: Attributes = {"gen_ai.provider.name": maker, "gen_ai.request.model": model or connection}
                 turn = self._turn(event.turn, event.at)
                 self._calls[event.turn, None] = self._start("chat", model or connection, turn, event.at, about)
             case ev.ModelReplied() | ev.ModelFailed() if span := self._calls.pop((event.turn, None), None):

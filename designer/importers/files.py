@@ -9,7 +9,7 @@ from swarmstudio.engine.teamfile import TeamFileError
 from swarmstudio.errors import Refused
 
 _STRING = r'("(?:\\.|[^"\\\n])*+"?)'
-_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_COMMENT = re.compile(_STRING + r"|//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _LAST_COMMA = re.compile(_STRING + r"|,(?=\s*+[]}])")
 
 

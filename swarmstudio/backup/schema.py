@@ -16,7 +16,7 @@ def current() -> list[str]:
 
 
 def knows(migrations: Sequence[str]) -> bool:
-    return set(_by_app(migrations).items()) <= MigrationLoader(None).graph.nodes.keys()
+    return set(_by_app(migrations).items()).issubset(MigrationLoader(None).graph.nodes)
 
 
 @contextmanager
