@@ -1,0 +1,71 @@
+"""What routes.txt sends. Each is right for its route, so that a refusal can only be about who asks."""
+
+import json
+
+from tests.conftest import PASSWORD
+from tests.whole.access.world import INPUTS, MARKUP, TAG
+
+NEW_PASSWORD = "quite another password"
+TEAM = {"name": MARKUP, "description": MARKUP, "nodes": {TAG: {"prompt": MARKUP, "tools": []}, "lost": {}}}
+CASES = [{"task": "Another task."}]
+
+
+def forms(ids):
+    return {
+        "": {},
+        "account": {"username": "newcomer", "password1": NEW_PASSWORD, "password2": NEW_PASSWORD},
+        "password": {"old_password": PASSWORD, "new_password1": NEW_PASSWORD, "new_password2": NEW_PASSWORD},
+        "named": {"name": TAG},
+        "promotion": {"admin": "yes"},
+        "confirmation": {"post": "yes"},
+        "pasted": {"text": json.dumps(TEAM), "revision": 2},
+        "imported": {"name": "Imported", "document": json.dumps(TEAM)},
+        "share_form": {"username": "colleague", "access": "edit"},
+        "own_default": {"own-model": "dry-run"},
+        "studio_default": {"studio-model": "dry-run"},
+        "caps": {"everyone": 5},
+        "connection": {"name": "second", "url": ids["model_url"], "max_calls": 3},
+        "price": {"input": 3, "output": 4},
+        "pull": {"pull-model": "small"},
+        "secret": {"name": "OTHER", "host": "api.test", "value": "another value"},
+        "server": {"name": "second", "address": "/no/such/program"},
+        "waiting_run": {"run": ids["waiting"]},
+        "two_runs": {"run": [ids["run"], ids["failed"]]},
+        "two_peoples_runs": {"run": [ids["run"], ids["colleagues_run"]]},
+        "verdict_form": {"verdict": "good"},
+        "period_form": {"days": 30},
+        "eval_form": {"cases": ids["case"], "versions": 1, "models": "dry-run", "repeat": 1},
+        "case_form": CASES[0],
+        "pasted_cases": {"text": json.dumps(CASES)},
+    }
+
+
+def json_bodies(ids):
+    start = {"task": "Go.", "model": "dry-run", "inputs": INPUTS}
+    api_start, thread = start | {"team": str(ids["team"])}, {"thread": str(ids["thread"])}
+    fork = {"turn": 1, "model": "dry-run"}
+    return {
+        "draft": {"document": TEAM, "revision": 2, "keep": "mine", "node": TAG},
+        "tool": {"name": "lookup", "tool": {"kind": "fixed", "reply": MARKUP}, "arguments": {}},
+        "dry_start": start,
+        "next_message": start | thread,
+        "api_start": api_start,
+        "api_start_unpublished": api_start | {"version": 2},
+        "api_start_deleted": api_start | {"team": str(ids["deleted"])},
+        "api_next_message": api_start | thread,
+        "fork": fork,
+        "fork_on_draft": fork | {"draft": True},
+        "fork_on_version": fork | {"version": 2},
+        "answer": {"id": ids["question"], "text": "No"},
+        "files": {"files": {"team.json": json.dumps(TEAM)}},
+        "team_file": TEAM,
+        "share": {"username": "colleague"},
+        "label": {"label": "Named"},
+        "verdict": {"verdict": "good"},
+        "period": {"days": 30},
+        "case": CASES[0],
+        "cases_file": CASES,
+        "eval": {"models": ["dry-run"]},
+        "eval_unpublished": {"models": ["dry-run"], "versions": [2]},
+        "chat": {"model": str(ids["team"]), "messages": [{"role": "user", "content": "Go."}]},
+    }

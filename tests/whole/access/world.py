@@ -1,0 +1,194 @@
+"""A studio with one of everything, all of it the owner's. Every text in it carries markup and a word to find it by."""
+
+import io
+from dataclasses import dataclass
+
+from axes.models import AccessAttempt
+from django.contrib.auth.models import User
+from rich.console import Console
+
+from designer import actions as teams
+from designer.connections.models import Connection, Pull
+from designer.toolshed import actions as toolshed
+from designer.toolshed import consent
+from designer.toolshed.models import McpServer
+from runs.actions import cancel_run, start_run
+from runs.evals import actions as evals
+from runs.evals import terminal
+from runs.evals.case import Case
+from runs.evals.plan import Plan
+from runs.local import LocalWorker
+from runs.review.actions import review_run
+from runs.review.models import AuditEntry
+from swarmstudio.accounts import links, tokens
+from swarmstudio.accounts.models import Link
+from tests.conftest import PASSWORD
+from tests.support.model_server import Fail, Say, call
+
+KEY = "sk-planted0connection0key"
+SECRET = "planted0secret0value"
+CREDENTIAL = "planted0mcp0credential"
+
+# Ways out of an attribute, of an element that holds raw text, and into Markdown. A node's name can have no slash.
+TAG = "'\"><img data-planted src=x>"
+MARKUP = f"{TAG}</textarea></title></script>{TAG} ![chart](/planted.png)"
+
+# Who may read a text is told by its first word.
+OF_THE_TEAM, OF_A_RUN, OF_THE_OWNER, OF_STAFF = "teamword", "runword", "ownerword", "staffword"
+DESK, CLERK, SIGN_OFF = (f"{name}{TAG}" for name in ("desk", "clerk", "sign"))
+TEAM_TEXT, RUN_TEXT, STAFF_TEXT = (f"{word} {MARKUP}" for word in (OF_THE_TEAM, OF_A_RUN, OF_STAFF))
+INPUTS = {"topic": RUN_TEXT}
+
+
+def document(website, prompt="You greet."):
+    parameters = {"type": "object", "properties": {"what": {"type": "string", "description": TEAM_TEXT}}}
+    about = {"description": TEAM_TEXT, "parameters": parameters}
+    orders = {"kind": "http", "url": website.url("/orders", "127.0.0.1"), "headers": {"X-Key": "{secret.KEY}"}}
+    return {
+        "name": TEAM_TEXT,
+        "description": TEAM_TEXT,
+        "inputs": {"topic": TEAM_TEXT},
+        "nodes": {
+            DESK: {
+                "description": TEAM_TEXT,
+                "prompt": f"{prompt} {{topic}} {TEAM_TEXT}",
+                "tools": ["orders", "remember"],
+            },
+            CLERK: {"description": TEAM_TEXT, "prompt": f"You file. {TEAM_TEXT}", "tools": ["ask_user"]},
+            SIGN_OFF: {"kind": "human", "prompt": TEAM_TEXT, "choices": [TEAM_TEXT, "No"]},
+        },
+        "edges": [
+            {"from": DESK, "to": CLERK, "when": TEAM_TEXT},
+            {"from": CLERK, "to": SIGN_OFF, "kind": "flow", "if": {"contains": f"sign {TAG}"}},
+            {"from": CLERK, "to": "END", "kind": "flow", "if": "otherwise"},
+        ],
+        "tools": {"orders": orders | about},
+    }
+
+
+def answer(seen):
+    """A model that repeats its own key wherever it can. The task says how the run ends."""
+    said = f"{RUN_TEXT} {KEY}"
+    if "You file." in seen.system:
+        if "please fail" in seen.text:
+            return Fail(400, said)
+        return f"sign {TAG} {said}" if "please wait" in seen.text else said
+    if seen.messages[-1]["role"] == "tool":
+        return Say(said, call(next(name for name in seen.tools if name.startswith("transfer")), message=said))
+    fact = call("remember", key=RUN_TEXT, value=said, scope="user")
+    return Say(said, call("orders", what=said), fact, reasoning=said)
+
+
+@dataclass
+class World:
+    users: dict
+    tokens: dict
+    ids: dict  # what the table's addresses and bodies are filled in with
+
+    @property
+    def credentials(self):
+        return [KEY, SECRET, CREDENTIAL, *self.tokens.values()]
+
+
+def build(model_server, website):
+    names = ("stranger", "viewer", "editor", "owner", "colleague")
+    users = {name: User.objects.create_user(name, password=PASSWORD) for name in names}
+    users["staff"] = User.objects.create_superuser("staff", password=PASSWORD)
+    owner, staff = users["owner"], users["staff"]
+    issued = {name: tokens.issue(user, f"{name}word {TAG}") for name, user in users.items()}
+    ids = _setup(model_server, website, owner, staff)
+    team = _team(website, owner)
+    ids |= _runs(team, staff) | {
+        "team": team.id,
+        "version": team.published_id,
+        "unrun_version": team.versions.get(number=2).id,
+        "colleagues_run": _colleagues_run(users["colleague"]).id,
+        "aside": team.set_aside.get().key,
+        "deleted": _deleted_team(website, owner).id,
+        "viewer": users["viewer"].id,
+        "colleague": users["colleague"].id,
+        "token": owner.tokens.get().id,
+    }
+    return World(users, issued, ids)
+
+
+def _setup(model_server, website, owner, staff):
+    model_server.key = KEY
+    model_server.models.append(f"listed{TAG}")
+    model_server.answer(answer)
+    model_server.connect(price=(1, 2), default=True)
+    model_server.connect("local", provider="ollama", price=(1, 2))
+    website.serve("/orders", lambda received: f"{RUN_TEXT} {received.headers['X-Key']}")
+    server = McpServer(name=f"{OF_STAFF}{TAG}", address=f"/no/such/program {OF_STAFF}")
+    pull = Pull.objects.create(connection=Connection.objects.get(name="local"), model=TAG, problem=STAFF_TEXT)
+    return {
+        "welcome": links.invite(staff, f"{OF_STAFF} {TAG}", admin=False).split("/")[2],
+        "invitation": Link.objects.get().id,
+        "secret": toolshed.save_secret(owner, "KEY", f"127.0.0.1:{website.port}", SECRET).id,
+        "server": toolshed.save_server(server, {"TOKEN": CREDENTIAL}).id,
+        "host": toolshed.allow_host(f"127.0.0.1:{website.port}", STAFF_TEXT).id,
+        "pull": pull.id,
+        "price": pull.connection.prices.get().id,
+        "attempt": AccessAttempt.objects.create(username=STAFF_TEXT, failures_since_start=1).id,
+        "model_url": model_server.url,
+    }
+
+
+def _team(website, owner):
+    """Version 1 is published, version 2 is not, and the draft is neither."""
+    team = teams.create_team(owner, document(website), publish=True)
+    teams.name_version(team.published, f"{OF_THE_TEAM} {TAG}")
+    second = document(website, "You wave.")
+    second["tools"]["orders"]["method"] = "POST"
+    teams.freeze(team, owner, second)
+    teams.set_aside(team, owner, document(website, "You bow."))
+    teams.save_draft(team, owner, document(website, "You nod."), team.revision)
+    teams.share(team, owner, "viewer")
+    teams.share(team, owner, "editor", can_edit=True)
+    consent.agree(owner, team.published)
+    return team
+
+
+def _deleted_team(website, owner):
+    team = teams.create_team(owner, document(website) | {"name": f"{OF_THE_OWNER} {MARKUP}"}, publish=True)
+    teams.share(team, owner, "editor", can_edit=True)
+    teams.delete_team(team, owner)
+    return team
+
+
+def _colleagues_run(colleague):
+    team = teams.create_team(colleague, {"name": "Other", "nodes": {"a": {"prompt": "You are a."}}}, publish=True)
+    return cancel_run(start_run(colleague, team.published, "Go.", background=True), colleague)
+
+
+def _runs(team, staff):
+    owner, version = team.owner, team.published
+    case = Case(name=TEAM_TEXT, task=TEAM_TEXT, inputs={"topic": TEAM_TEXT}, keywords=[f"absent {TAG}"])
+    saved, plan = evals.add_case(team, case), Plan([case], [version], real_tools=True)
+    with LocalWorker() as worker:
+        run, waiting, failed = (
+            start_run(owner, version, f"{RUN_TEXT} please {how}", inputs=INPUTS) for how in ("end", "wait", "fail")
+        )
+        evaluation = evals.start_eval(owner, plan, here=True)
+        terminal.carry_out(evaluation, Console(file=io.StringIO()))
+        worker.wait()
+    for each in (run, waiting, failed):
+        each.refresh_from_db()
+    assert (run.status, waiting.status, failed.status) == ("completed", "waiting", "failed"), run.message
+    return {
+        "run": run.id,
+        "waiting": waiting.id,
+        "failed": failed.id,
+        "question": waiting.pending[0]["id"],
+        "thread": run.thread_id,
+        "call": run.events.filter(type="model_called").earliest("seq").seq,
+        "event": run.events.earliest("seq").id,
+        "fact": owner.memories.filter(thread=None).earliest("id").id,
+        "eval_thread": owner.memories.exclude(thread=None).get().thread_id,
+        "review": review_run(run, staff, "bad", STAFF_TEXT).id,
+        "entry": AuditEntry.objects.get().id,
+        "case": saved.id,
+        "eval": evaluation.id,
+        "column": evaluation.columns.get().id,
+        "unfinished_eval": evals.start_eval(owner, plan, here=True).id,
+    }
