@@ -89,9 +89,9 @@ class Studio:
 
     def token(self, user, staff=False):
         """For a user of the test's database, or for a username, which goes through the `token` command."""
-        from swarmstudio.accounts import tokens
-
         if not isinstance(user, str):
+            from swarmstudio.accounts import tokens
+
             return tokens.issue(user, "Test")
         done = self.command("token", user, *(["--staff"] if staff else []))
         assert done.returncode == 0, done.stderr
