@@ -13,7 +13,7 @@ export function Findings({ page, findings, onSelect }: Props) {
     <ul className="findings" aria-label="Findings">
       {findings.map(({ id, title, message, turns, node, field, fix }) => (
         <li key={id} className="notice warn">
-          <b>{title}.</b> <bdi>{message}</bdi>
+          <b>{title}.</b> <bdi>{message}</bdi>{" "}
           <span className="row">
             {turns.map((turn) => (
               <button key={turn} type="button" aria-label={`Go to turn ${turn}`} onClick={() => onSelect(turn)}>

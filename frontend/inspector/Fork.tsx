@@ -174,10 +174,16 @@ function Form({ page, turn, memory, choices, onClose }: Props & { choices: Choic
       </fieldset>
       {controls[kind]}
       {mayRedo && (
-        <label className="row">
-          <input type="checkbox" checked={redo} onChange={({ target }) => setRedo(target.checked)} />
-          Take turn {turn.number} again too
-        </label>
+        <div className="field check">
+          <label>
+            <input type="checkbox" checked={redo} onChange={({ target }) => setRedo(target.checked)} />
+            Take turn {turn.number} again too
+          </label>
+          <span className="help">
+            Tick this to try the change on this very turn, whose tools may then run again. Otherwise the fork begins
+            after it.
+          </span>
+        </div>
       )}
       <Problem error={error} />
       <div className="form-actions">

@@ -49,8 +49,9 @@ function describe(move: Move): ReactNode {
     case "forked":
       return (
         <>
-          <b>Forked here</b> from <a href={`/runs/${move.source}/?turn=${move.turn}`}>the original run</a>.{" "}
-          <bdi>{move.change}</bdi>
+          <b>Forked here</b> from <a href={`/runs/${move.source}/?turn=${move.turn}`}>the original run</a>
+          {move.change && ": "}
+          <bdi>{move.change}</bdi>.
         </>
       );
     case "resumed":

@@ -1,6 +1,6 @@
 import { memo } from "react";
 import { Deeds } from "./Deeds";
-import { classes, dotted, duration, MODES, spent } from "./format";
+import { classes, dotted, duration, MODES, spentInTurn } from "./format";
 import type { Draft } from "./live";
 import { Moves } from "./Moves";
 import { activityOf, isOpen, type Scene, type Turn } from "./scene";
@@ -28,7 +28,7 @@ function Card({ run, turn, answers, draft, selected, mayAnswer, actions }: Props
   const { number, progress } = turn;
   const open = isOpen(turn);
   const call = turn.deeds.findLast((deed) => deed.kind === "call");
-  const done = progress ? [duration(progress.seconds), ...spent(progress.usage)] : [];
+  const done = progress ? [duration(progress.seconds), ...spentInTurn(progress.usage)] : [];
   const troubled = progress?.outcome === "failed" || progress?.outcome === "stopped";
   return (
     <div className="turn-block" style={{ marginInlineStart: Math.min(turn.depth, MOST_INDENT) * 18 }}>

@@ -38,6 +38,9 @@ export const tokens = ({ input, output }: Usage): string =>
 export const spent = (usage: Usage): string[] =>
   usage.calls && usage.input !== 0 ? [tokens(usage), usage.cost === null ? "cost unknown" : dollars(usage.cost)] : [];
 
+/** For one turn of many: that its price is unknown is said once, for the whole run. */
+export const spentInTurn = (usage: Usage): string[] => spent(usage).slice(0, usage.cost === null ? 1 : 2);
+
 export const dotted = (parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join(" · ");
 
 export const sentence = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1).replaceAll("_", " ");

@@ -43,10 +43,10 @@ export function turnsByLine(hops: HopRow[]): Map<string, number[]> {
   return turns;
 }
 
-/** The numbers on a line: all of a few; of many, the selected or latest and how many more there are. */
+/** The numbers on a line: all of a few; of many, the selected or latest and how many there are. */
 export function labelOf(turns: number[], selected: number | null): string {
   if (turns.length <= LISTED) return turns.join(", ");
-  return `${selected && turns.includes(selected) ? selected : turns.at(-1)} +${turns.length - 1}`;
+  return `${selected && turns.includes(selected) ? selected : turns.at(-1)} (${turns.length} times)`;
 }
 
 export const pillWidth = (label: string): number => Math.max(labelWidth(label) - 4, 22);

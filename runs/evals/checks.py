@@ -74,7 +74,7 @@ CHECKS = {
     "handoffs": Check("Handoffs", _handoffs),
     "tools_called": Check("Tools called", _tools_called),
     "max_turns": Check("Most turns", _max_turns),
-    "no_guardrail": Check("No guardrail fires", _no_guardrail),
+    "no_guardrail": Check("Stays within the guardrails", _no_guardrail),
     "keywords": Check("Keywords", _keywords),
     "forbidden_keywords": Check("Forbidden keywords", _forbidden_keywords),
 }
