@@ -64,7 +64,8 @@ def _edge_offer(graph: Graph, path: str, edges: list[Edge], inputs: dict[str, st
     edge, target = edges[0], graph.target(path, edges[0])
     about = fill(graph.nodes[target].description, inputs).strip()
     when = fill(" Or: ".join(same.when.strip() for same in edges if same.when.strip()), inputs)
-    details = (f" {about}" if about else "") + (f" Use it when: {when}" if when else "")
+    stop = "." if about[-1:].isalnum() else ""
+    details = (f" {about}{stop}" if about else "") + (f" Use it when: {when}" if when else "")
     name = PREFIXES[edge.kind] + edge.to
     if edge.kind == "delegate":
         parameters = _strings(task="The whole task, with all that they need: they see nothing else.")

@@ -56,7 +56,7 @@ class RunPython(Kind[None]):
             "Runs Python and returns what it prints and the value of its last expression. Nothing is kept between "
             f"calls. There are no files, no network and no yield. It can import only: {MODULES}."
         )
-        code = {"type": "string", "description": "The Python code to run."}
+        code = {"type": "string", "description": "The Python code to run.", "examples": ["print(6 * 7)"]}
         parameters = {"type": "object", "properties": {"code": code}, "required": ["code"]}
         return [Function(name, description, parameters, repeatable=True)]
 

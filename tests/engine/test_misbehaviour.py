@@ -32,6 +32,13 @@ async def test_a_name_that_is_nearly_right_is_mended(name):
     assert (run.summary.node_history, run.notices) == (["a", "English Agent"], ["repair"])
 
 
+@pytest.mark.parametrize("about", ["Checks slogans", "Checks slogans."])
+async def test_a_description_does_not_run_into_the_edges_when(about):
+    document = team({"a": {}, "b": {"description": about}}, edges=[{"from": "a", "to": "b", "when": "It is written."}])
+    [offer] = (await play(document, [say("Hi.")])).model.prompts[0].offers
+    assert offer.description.endswith(" Checks slogans. Use it when: It is written.")
+
+
 async def test_wire_names_are_unique_ascii_and_short():
     names = ["a", "x y", "x_y", "美元", "打招呼", "Émile", "n" * 80, "n" * 81]
     offers = (await play(team({name: {} for name in names}, handoffs="any"), [say("Hi.")])).model.prompts[0].offers

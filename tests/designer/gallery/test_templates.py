@@ -42,7 +42,9 @@ def test_a_template_has_no_warning_and_survives_export(template):
 
 @every_template
 async def test_a_template_finishes_under_dry_run(template):
-    assert (await dry_run(template.document)).summary.status == "completed"
+    run = await dry_run(template.document)
+    assert run.summary.status == "completed"
+    assert [event.result for event in run.log if event.type == "tool_finished" and event.error] == []
 
 
 @every_template
