@@ -1,0 +1,1 @@
+"""Makes the pictures in docs/images/. Run it with scripts/screenshots."""
