@@ -32,3 +32,7 @@ def test_a_looping_run_with_long_names_stays_readable(played, show, page, studio
     assert box(page, ".team-head .tabs")["height"] < 40
     page.set_viewport_size(LAPTOP)
     assert box(page, ".team-head")["height"] < 40
+    tabs = box(page, ".team-head .tabs")
+    page.get_by_role("link", name="Insights").click()
+    page.wait_for_url("**/insights/")
+    assert box(page, ".team-head .tabs")["x"] == tabs["x"]
