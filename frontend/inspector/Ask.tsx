@@ -1,7 +1,8 @@
 import { type FormEvent, useState } from "react";
+import { Refusal } from "../site/request";
 import { MessageBox } from "./MessageBox";
 import { Problem } from "./Problem";
-import { post, Refusal, useAction } from "./requests";
+import { post, useAction } from "./requests";
 import type { AskRow } from "./rows";
 
 export type Question = Pick<AskRow, "question" | "wants" | "choices" | "arguments">;

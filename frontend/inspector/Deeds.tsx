@@ -1,11 +1,11 @@
 // What happened inside a turn, in order.
 import { useState } from "react";
+import { request } from "../site/request";
 import { toast } from "../site/toast";
 import { AskForm } from "./Ask";
 import { classes, duration, sentence } from "./format";
 import type { Draft } from "./live";
 import { Markup } from "./Markup";
-import { get } from "./requests";
 import type { AnswerRow, AskRow, Deed, NoticeRow, ReplyRow, ResultRow, ToolRow } from "./rows";
 import { isOpen, type Scene, type Turn } from "./scene";
 
@@ -124,7 +124,7 @@ function Notice({ notice: { about, message, reminder } }: { notice: NoticeRow })
 function Tool({ run, tool, result, open }: { run: string; tool?: ToolRow; result?: ResultRow; open: boolean }) {
   const [whole, setWhole] = useState<string>();
   const fetchWhole = () =>
-    get<{ result: string }>(`/runs/${run}/events/${result?.seq}/`).then(
+    request<{ result: string }>(`/runs/${run}/events/${result?.seq}/`).then(
       (event) => setWhole(event.result),
       (error) => toast(error.message, "danger"),
     );

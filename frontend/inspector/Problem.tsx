@@ -1,4 +1,4 @@
-import type { Refusal } from "./requests";
+import type { Refusal } from "../site/request";
 
 export function Problem({ error }: { error?: Refusal }) {
   if (!error) return null;

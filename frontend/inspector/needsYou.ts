@@ -1,4 +1,4 @@
-import { get } from "./requests";
+import { request } from "../site/request";
 
 /** Brings the count in the navigation up to date. If that fails, the next page has it right. */
 export function refreshNeedsYou(): void {
@@ -8,5 +8,5 @@ export function refreshNeedsYou(): void {
     const badge = Object.assign(document.createElement("span"), { className: "count", textContent: count });
     if (count > 0) link?.append(" ", badge);
   };
-  get<{ count: number }>("/needs-you/count/").then(show, () => undefined);
+  request<{ count: number }>("/needs-you/count/").then(show, () => undefined);
 }

@@ -1,35 +1,9 @@
 import { useEffect, useState } from "react";
-import { csrfToken } from "../site/csrf";
+import { type Refusal, request } from "../site/request";
 import { toast } from "../site/toast";
 
-/** What the studio refused, and the page that would mend it, if there is one. */
-export class Refusal extends Error {
-  constructor(
-    message: string,
-    readonly url?: string,
-  ) {
-    super(message);
-  }
-}
-
-async function request<Answer>(url: string, init: RequestInit): Promise<Answer> {
-  const response = await fetch(url, init).catch(() => {
-    throw new Refusal("The studio cannot be reached.");
-  });
-  if (response.redirected) throw new Refusal("You are logged out. Log in again in another tab, then retry.");
-  const body = await response.json().catch(() => ({}));
-  if (response.ok) return body;
-  throw new Refusal(body.error?.message ?? `The studio answered ${response.status}.`, body.error?.url);
-}
-
-export const get = <Answer>(url: string): Promise<Answer> => request(url, { headers: { Accept: "application/json" } });
-
 export const post = <Answer>(url: string, body: object | string = {}): Promise<Answer> =>
-  request(url, {
-    method: "POST",
-    headers: { Accept: "application/json", "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
-    body: typeof body === "string" ? body : JSON.stringify(body),
-  });
+  request(url, typeof body === "string" ? body : JSON.stringify(body));
 
 /** Starts a run and goes to its page. */
 export async function startAndOpen(url: string, body: object): Promise<void> {
@@ -45,7 +19,7 @@ export function useFetched<Answer>(url: string): { data?: Answer; error?: Refusa
   useEffect(() => {
     let wanted = true;
     const load = () =>
-      get<Answer>(url).then(
+      request<Answer>(url).then(
         (data) => wanted && setResult({ data }),
         (error) => wanted && setResult({ error }),
       );

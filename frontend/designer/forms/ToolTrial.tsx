@@ -1,9 +1,10 @@
 import { type SyntheticEvent, useState } from "react";
+import { Refusal } from "../../site/request";
 import { propertiesOf, rowTypeOf } from "../document/schema";
 import { asList, asText, getIn, type Mapping, mapping, type Value } from "../document/value";
 import { LITERAL } from "../fields/Typed";
 import { page } from "../page";
-import { ask, messageOf, Refusal } from "../server";
+import { ask, messageOf } from "../server";
 
 interface Trial {
   ok: boolean;

@@ -1,8 +1,10 @@
 // The run being tried, and the task for the next one.
+
+import { Refusal } from "../../site/request";
 import { inputsOf } from "../document/team";
 import { type Mapping, mapping } from "../document/value";
 import { page } from "../page";
-import { ask, messageOf, Refusal } from "../server";
+import { ask, messageOf } from "../server";
 import { editor } from "../state/editor";
 import { saveNow, saving } from "../state/saving";
 import { createStore } from "../state/store";

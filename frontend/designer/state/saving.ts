@@ -1,7 +1,9 @@
 // The draft saves itself. One save is on its way at a time, and each names the revision that it was made from.
+
+import { Refusal } from "../../site/request";
 import { asMapping, type Mapping, mapping, read } from "../document/value";
 import { page, type StoredDraft } from "../page";
-import { ask, messageOf, Refusal } from "../server";
+import { ask, messageOf } from "../server";
 import { adopt, editor } from "./editor";
 import { createStore } from "./store";
 
