@@ -82,15 +82,5 @@ class LocalWorker:
                 await patiently(_offer_afresh, queued)
 
 
-def finish(*runs: Run) -> None:
-    """Run stored runs here until each has ended or waits, and bring the objects up to date."""
-    with LocalWorker() as worker:
-        for run in runs:
-            worker.take(run)
-        worker.wait()
-    for run in runs:
-        run.refresh_from_db()
-
-
 def _offer_afresh(run_ids: Sequence[UUID]) -> None:
     leases.unclaimed().filter(run_id__in=run_ids).update(offered=Now())

@@ -4,13 +4,13 @@ from django.http import Http404
 from runs import log, signals, spend
 from runs.access import run_or_404, runs_for
 from runs.actions import answer_run, cancel_run, delete_run, fork_run, start_run
-from runs.local import finish
 from runs.models import EventRow, Lease, Order, Run, Thread
 from swarmstudio.engine.events import Answered
 from swarmstudio.engine.forks import Change
 from swarmstudio.errors import Refused
 from tests.runs.teams import PAIR, SIGN_OFF, SOLO, version_of
 from tests.support.model_server import Fail, Say, handoff
+from tests.support.runs import finish
 
 
 @pytest.fixture

@@ -4,11 +4,11 @@ import pytest
 
 from designer.actions import share
 from runs.actions import fork_run
-from runs.local import finish
 from runs.models import Memory
 from swarmstudio.engine.forks import Change
 from tests.runs.teams import KEEPER
 from tests.support.model_server import Say, call
+from tests.support.runs import finish
 
 NOTE = Say(call("remember", key="seat", value="aisle"), call("remember", key="diet", value="vegan", scope="user"))
 

@@ -6,13 +6,13 @@ from designer.connections.models import SpendCap
 from designer.toolshed.actions import save_secret
 from runs import log, spend
 from runs.actions import answer_run, cancel_run, start_run
-from runs.local import finish
 from runs.models import Run, Thread
 from runs.representation import run_json
 from swarmstudio.engine.events import Answered
 from swarmstudio.errors import Refused
 from tests.runs.teams import PAIR, SOLO, version_of
 from tests.support.model_server import Say, handoff
+from tests.support.runs import finish
 
 LOOK = {"kind": "http", "url": "https://api.test/look", "headers": {"Authorization": "{secret.KEY}"}}
 WITH_SECRET = {"name": "Looker", "nodes": {"a": {"tools": ["look"]}}, "tools": {"look": LOOK}}

@@ -1,10 +1,22 @@
 """Runs, carried out in the test's own process.
 
 `run_now(user, document, task, **options)` publishes the team and runs it until it ends or waits; the options are
-`start_run`'s, and `document` may also be a Version. After an answer or a fork, go on with `runs.local.finish(run)`.
+`start_run`'s, and `document` may also be a Version. After an answer or a fork, go on with `finish(run)`.
 """
 
 import pytest
+
+
+def finish(*runs):
+    """Run stored runs here until each has ended or waits, and bring the objects up to date."""
+    from runs.local import LocalWorker
+
+    with LocalWorker() as worker:
+        for run in runs:
+            worker.take(run)
+        worker.wait()
+    for run in runs:
+        run.refresh_from_db()
 
 
 @pytest.fixture

@@ -1,15 +1,15 @@
 import pytest
 from django.test import Client
 
-from runs import local
 from runs.api import rate
 from runs.models import Memory, Run
 from tests.runs.api.conftest import ASKING, TEAM, Api, error
 from tests.support.model_server import Say, handoff
+from tests.support.runs import finish
 
 
 def finished(api, run):
-    local.finish(Run.objects.get(id=run["id"]))
+    finish(Run.objects.get(id=run["id"]))
     return api.get(f"/runs/{run['id']}").json()
 
 

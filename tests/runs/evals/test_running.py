@@ -17,12 +17,12 @@ from runs.evals.case import Case
 from runs.evals.from_run import case_from
 from runs.evals.models import Eval, Trial
 from runs.evals.plan import Plan
-from runs.local import finish
 from runs.models import Memory, Place, Run
 from swarmstudio.engine.events import Answered
 from swarmstudio.errors import Refused
 from tests.runs.evals.conftest import DESK
 from tests.support.model_server import Fail, Gate, Say, call, delegate, handoff
+from tests.support.runs import finish
 from tests.support.waiting import wait_for
 
 BOOK = {"kind": "http", "method": "POST", "url": "http://127.0.0.1:9/book", "description": "Books."}

@@ -6,11 +6,11 @@ from runs import log
 from runs.actions import fork_run
 from runs.inspector.findings import find
 from runs.inspector.view import View
-from runs.local import finish
 from swarmstudio.engine.forks import Change
 from swarmstudio.engine.graph import Graph
 from tests.runs.inspector.teams import desk, passing, swarm, team, trip
 from tests.support.model_server import Say, call, delegate, handoff
+from tests.support.runs import finish
 
 OBJECTION = "Ingredient scarcity stops mattering after the third floor of the castle."
 

@@ -4,11 +4,11 @@ from datetime import timedelta
 from runs import log
 from runs.actions import answer_run
 from runs.inspector.view import View
-from runs.local import finish
 from swarmstudio.engine.events import Answered
 from swarmstudio.engine.graph import Graph
 from tests.runs.inspector.teams import desk, passing, swarm, team, trip
 from tests.support.model_server import Say, call, delegate, handoff
+from tests.support.runs import finish
 
 
 def rows_of(run, events=None):

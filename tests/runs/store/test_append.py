@@ -10,7 +10,6 @@ from django.utils import timezone
 
 from runs import log
 from runs.actions import answer_run, cancel_run, start_run
-from runs.local import finish
 from runs.models import Lease
 from runs.store import append, summary, writer
 from runs.store import lease as leases
@@ -21,6 +20,7 @@ from swarmstudio.engine import events as ev
 from swarmstudio.engine.journal import record
 from swarmstudio.engine.plan import plan
 from tests.runs.teams import SIGN_OFF, SOLO, version_of
+from tests.support.runs import finish
 
 
 def next_append(run, lease, event):

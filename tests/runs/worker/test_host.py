@@ -3,13 +3,14 @@ import pytest
 from designer.toolshed.actions import allow_host
 from runs import dispatch, log
 from runs.actions import cancel_run, start_run
-from runs.local import LocalWorker, finish
+from runs.local import LocalWorker
 from runs.models import Lease, Place, Run
 from runs.worker.host import Host
 from runs.worker.sweeper import offer_again
 from swarmstudio.engine import driver
 from tests.runs.teams import PAIR, SOLO, ring, ring_model, version_of
 from tests.support.model_server import Gate, Say, handoff
+from tests.support.runs import finish
 from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.django_db(transaction=True)
