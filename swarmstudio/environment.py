@@ -83,7 +83,8 @@ def database(name: str, default: Path) -> dict[str, Any]:
     url = text(name)
     if url and not url.startswith(("postgres://", "postgresql://", "sqlite://")):
         raise ImproperlyConfigured(f"{name} must start with postgres:// or sqlite://.")
-    sqlite_file = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(default)}
-    config: dict[str, Any] = environ.Env.db_url_config(url) if url else sqlite_file
-    options: dict[str, Any] = _POSTGRES_OPTIONS if url.startswith("postgres") else _SQLITE_OPTIONS
+    config: dict[str, Any] = environ.Env.db_url_config(url) if url else {"NAME": str(default)}
+    options: dict[str, Any] = _POSTGRES_OPTIONS
+    if not url.startswith("postgres"):
+        config["ENGINE"], options = "swarmstudio.sqlite", _SQLITE_OPTIONS
     return {**config, "CONN_HEALTH_CHECKS": True, "OPTIONS": {**options, **config.get("OPTIONS", {})}}

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from django.db import connection
+from django.db import connection, connections
 
 from runs.database import OUTAGE, RETRY_SECONDS, give_back_connection, leased_transaction
 from runs.store import append as appending
 from runs.store.append import Append, Outcome
 from runs.store.lease import LeaseLost
+from swarmstudio.sqlite.base import DatabaseWrapper
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -69,6 +70,9 @@ class Writer:
         return future
 
     def _serve(self) -> None:
+        # Every run waits for this thread, so a burst of requests must not keep it from the database.
+        if isinstance(own := connections["default"], DatabaseWrapper):
+            own.goes_first = True
         while not self._closed.is_set():
             if jobs := self._take():
                 self._commit(jobs)

@@ -1,0 +1,1 @@
+"""Django's SQLite backend, with the transactions of one process taking turns."""
