@@ -12,7 +12,6 @@ from benchmarks.rig.ring_server import WORDS
 from benchmarks.rig.studio import Rig, megabytes, rig
 
 PACE_MS = 50
-RAMP_SECONDS = 9
 TURN_SECONDS = WORDS * PACE_MS / 1000
 
 
@@ -42,9 +41,9 @@ async def join(studio: Rig, delay: float, handoffs: int, as_a_page: bool) -> tup
     return run, await studio.watch(run, as_a_page)
 
 
-async def measure(runs: int, handoffs: int, as_a_page: bool) -> None:
+async def measure(runs: int, handoffs: int, ramp: float, as_a_page: bool) -> None:
     async with rig() as studio:
-        viewers = [asyncio.create_task(join(studio, n * RAMP_SECONDS / runs, handoffs, as_a_page)) for n in range(runs)]
+        viewers = [asyncio.create_task(join(studio, n * ramp / runs, handoffs, as_a_page)) for n in range(runs)]
         readings = []
         while (await asyncio.wait(viewers, timeout=0.5))[1]:
             readings.append((time.time(), studio.cpu_seconds(), megabytes(studio.studio)))
@@ -68,6 +67,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--handoffs", type=int, default=10)
+    parser.add_argument("--ramp", type=float, default=9, help="the seconds over which the runs are started")
     parser.add_argument("--page", action="store_true", help="viewers get the run page's view, not the events")
     options = parser.parse_args()
-    asyncio.run(measure(options.runs, options.handoffs, options.page))
+    asyncio.run(measure(options.runs, options.handoffs, options.ramp, options.page))

@@ -15,8 +15,8 @@ from swarmstudio.engine.text import storable
 
 TEXT_SECONDS = 0.05
 # A batch costs a frame for each viewer, so a crowded worker sends fewer and larger ones.
-TEXT_SECONDS_A_RUN = 0.001
-LONGEST_TEXT_SECONDS = 0.15
+TEXT_SECONDS_A_RUN = 0.002
+LONGEST_TEXT_SECONDS = 0.4
 # However fast runs go, hubs get no more than one bundle in this time.
 PAUSE_SECONDS = 0.01
 # Hubs repeat themselves much more often than this, so one that is silent for so long is gone.
@@ -111,15 +111,15 @@ class Publisher(Audience):
             self._posted.set()
 
     def note_text(self, broadcast: _Broadcast) -> None:
-        if not self._streaming:
+        """Each run has its own timer: one batch for all would hold up any handoff that came just behind it."""
+        if broadcast not in self._streaming:
             seconds = min(max(TEXT_SECONDS, TEXT_SECONDS_A_RUN * len(self.runs)), LONGEST_TEXT_SECONDS)
-            asyncio.get_running_loop().call_later(seconds, self._post_texts)
-        self._streaming.add(broadcast)
+            asyncio.get_running_loop().call_later(seconds, self._post_text, broadcast)
+            self._streaming.add(broadcast)
 
-    def _post_texts(self) -> None:
-        streaming, self._streaming = self._streaming, set()
-        for broadcast in streaming:
-            broadcast.post_text()
+    def _post_text(self, broadcast: _Broadcast) -> None:
+        self._streaming.remove(broadcast)
+        broadcast.post_text()
 
     async def _stay_joined(self, channel: str) -> None:
         while True:
