@@ -47,6 +47,6 @@ def test_other_file_is_refused(content):
         read(content)
 
 
-def test_backup_of_other_tables_names_its_version():
-    with pytest.raises(Refused, match=r"Swarm Studio 0\.0\.1"):
+def test_backup_of_a_later_release_names_the_version_to_upgrade_to():
+    with pytest.raises(Refused, match=r"Upgrade to 0\.0\.1"):
         actions.restore(io.BytesIO(written([])), resume=False)

@@ -30,6 +30,7 @@ def test_every_key_of_a_team_and_an_agent_is_set_in_the_forms(design, page, chec
     expect(designer.field("Temperature")).to_have_value("0.50")
     fill(designer, {"Longest reply (tokens)": 100, "Context size (Ollama)": 4096, "Top p": 0.9, "Seed": 7})
     fill(designer, {"Frequency penalty": 1, "Presence penalty": -1, "Reasoning effort": "low"})
+    fill(designer, {"Top k": 40, "Min p": 0.05, "Repeat penalty": 1.1})
     fill(designer, {"Stop sequences": "\\n\\n\nUser: "})
     check_accessibility(page)
 
