@@ -31,7 +31,7 @@ def anchors(page):
 def resolves(page, link):
     path, _, anchor = link.partition("#")
     target = page.parent / path if path else page
-    return (target.exists() or target == ROOT / "docs/figures.md") and (not anchor or anchor in anchors(target))
+    return target.exists() and (not anchor or anchor in anchors(target))
 
 
 def run(command, studio, **env):
