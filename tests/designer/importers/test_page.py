@@ -96,8 +96,6 @@ def test_comments_outlast_an_import_and_later_edits_but_a_key_in_one_does_not(si
 
     save_draft(team, owner, team.document | {"entry": "a"}, team.revision)
 
-    expected = (
-        "# Was [key removed]\nname: Front desk\nnodes:\n  # hi\n  a:\n    prompt: |\n      Hello.\nentry: a\n"
-    )
+    expected = "# Was [key removed]\nname: Front desk\nnodes:\n  # hi\n  a:\n    prompt: |\n      Hello.\nentry: a\n"
     assert Team.objects.get().typed == expected
     assert duplicate(team, owner).typed == expected.replace("Front desk", "Front desk (copy)")
