@@ -41,7 +41,7 @@ def test_backup_whose_command_failed_part_way_is_refused():
         read(target.getvalue())
 
 
-@pytest.mark.parametrize("content", [b"SQLite format 3", gzip.compress(b"-- a dump\n")])
+@pytest.mark.parametrize("content", [b"SQLite format 3", gzip.compress(b"-- a dump\n", mtime=0)])
 def test_other_file_is_refused(content):
     with pytest.raises(Refused, match="not made by `swarmstudio backup`"):
         read(content)
