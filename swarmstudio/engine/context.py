@@ -72,7 +72,7 @@ class Context:
             system=standing.system,
             messages=messages,
             offers=standing.offers,
-            settings=agent.settings.over(self.graph.level(turn.node).settings),
+            settings=self.graph.settings(turn.node),
             must_call=instructions.must_call(self.graph, turn.node, agent),
             output_schema=agent.output_schema,
             node=turn.node,

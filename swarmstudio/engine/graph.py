@@ -166,6 +166,11 @@ class Graph:
         node = self.nodes[path]
         return override or (node.model if isinstance(node, Agent) else None) or self.level(path).model or default
 
+    def settings(self, path: str) -> Settings:
+        """The node's own model settings, over those that it inherits."""
+        node, inherited = self.nodes[path], self.level(path).settings
+        return node.settings.over(inherited) if isinstance(node, Agent) else inherited
+
     def models(self, default: str, override: str | None = None) -> list[str]:
         """Every model that a run would use, each once."""
         agents = (path for path, node in self.nodes.items() if isinstance(node, Agent))

@@ -14,7 +14,6 @@ from swarmstudio.engine.calls import Reading
 from swarmstudio.engine.context import Context, Shown
 from swarmstudio.engine.journal import Journal, now
 from swarmstudio.engine.ports import Channel, Model, ModelError, Reply, Request, ToolError, Usage, World
-from swarmstudio.engine.spec import Agent
 from swarmstudio.engine.state import Turn
 from swarmstudio.engine.text import estimate_tokens, storable
 
@@ -60,9 +59,7 @@ class ModelCall:
             await asyncio.sleep(last.retry_seconds - (now() - last.at).total_seconds())
 
     async def _room(self, model: Model) -> int | None:
-        graph, node = self.context.graph, self.context.graph.nodes[self.turn.node]
-        settings = graph.level(self.turn.node).settings
-        settings = node.settings.over(settings) if isinstance(node, Agent) else settings
+        settings = self.context.graph.settings(self.turn.node)
         window = self._window = await model.window(settings)
         learnt = self.context.state.room.get((self._name, window))
         if window is None:
