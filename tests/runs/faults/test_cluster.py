@@ -11,6 +11,7 @@ import redis
 from celery import Celery
 
 from runs.dispatch import TASK
+from runs.store.lease import MAX_LOSSES, SUSPECT_LOSSES
 from tests.runs.teams import ring_model
 from tests.support.model_server import Gate, Say
 from tests.support.waiting import wait_for
@@ -161,20 +162,31 @@ def test_sigterm_hands_runs_over_without_waiting_for_the_lease(trial, model_serv
 
 def test_a_run_that_kills_its_workers_is_lost_and_its_neighbour_is_not(trial, model_server):
     """The neighbour's call is as slow as can be: it is cut off whenever the two share a worker."""
-    answer, poisoned = ring_model(), threading.Semaphore(0)
+    answer, poison_called, neighbour_called = ring_model(), threading.Semaphore(0), threading.Semaphore(0)
+
+    def both_are_trusted():
+        return len(trial.workers) <= SUSPECT_LOSSES
 
     def model(seen):
         if "poison" in seen.text:
-            poisoned.release()
+            poison_called.release()
             return Say(gate=Gate())
-        shared = len(trial.cluster.sql("SELECT 1 FROM runs_lease WHERE worker != '' OR losses < 3")) > 1
+        # A dead worker's name stays on a lease until it lapses, so only the same name twice is sharing.
+        shared = both_are_trusted() or trial.cluster.sql(
+            "SELECT 1 FROM runs_lease WHERE worker != '' AND run_id IN (%s, %s) GROUP BY worker HAVING count(*) = 2",
+            poison,
+            neighbour,
+        )
+        neighbour_called.release()
         return Say(gate=Gate()) if shared else answer(seen)
 
     model_server.answer(model)
     poison, neighbour = trial.start(0, "poison"), trial.start(0)
-    for _ in range(5):
+    for _ in range(MAX_LOSSES):
         worker = trial.worker()
-        assert poisoned.acquire(timeout=60)
+        assert poison_called.acquire(timeout=60)
+        if both_are_trusted():
+            assert neighbour_called.acquire(timeout=60)
         worker.kill()
     trial.worker()
 
@@ -182,5 +194,5 @@ def test_a_run_that_kills_its_workers_is_lost_and_its_neighbour_is_not(trial, mo
     assert trial.run(poison)["reason"] == "worker_lost"
     del trial.runs[poison]
     model_server.requests[:] = [seen for seen in model_server.requests if "poison" not in seen.text]
-    trial.check(cut_off_at_most=4)
-    assert sum(event["type"] == "run_resumed" for event in trial.events(neighbour)) > 1
+    trial.check(cut_off_at_most=MAX_LOSSES)
+    assert sum(event["type"] == "run_resumed" for event in trial.events(neighbour)) > SUSPECT_LOSSES
