@@ -1,20 +1,23 @@
 """Keeping a connection's key out of replies. A gateway may report a fault, key and all, as the model's own words."""
 
+import re
 from dataclasses import replace
 
 from swarmstudio.engine.ports import Channel, Stream
 from swarmstudio.providers.server import Ending
 
 BLANK = "[key]"
-# Anything shorter is a word such as `ollama`, typed for a server that wants no key, and a reply may well hold it.
-_SHORTEST_KEY = 12
+# This many characters of a key are in no reply by chance.
+_TELLING = 12
+# What people type for a server that wants no key, such as `ollama`, `not-needed` or `123`. A reply may well hold it.
+_STAND_IN = re.compile(rf"[A-Za-z_ -]{{,{_TELLING - 1}}}|\d{{,7}}|.{{,3}}")
 
 
 class WithoutKey:
     """Passes a stream on, holding back whatever may turn out to be the start of the key."""
 
     def __init__(self, key: str, stream: Stream) -> None:
-        self._key = key if len(key) >= _SHORTEST_KEY else ""
+        self._key = "" if _STAND_IN.fullmatch(key) else key
         self._stream = stream
         self._held: dict[Channel, str] = {}
 
@@ -29,7 +32,7 @@ class WithoutKey:
     def close(self) -> None:
         """However the stream ended. One that broke off may have done so in the middle of the key."""
         for channel, text in self._held.items():
-            self._stream(channel, text if len(text) < _SHORTEST_KEY else BLANK)
+            self._stream(channel, text if len(text) < _TELLING else BLANK)
 
     def ending(self, ending: Ending) -> Ending:
         calls = [

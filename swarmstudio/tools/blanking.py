@@ -9,8 +9,10 @@ from urllib.parse import parse_qsl, urlsplit
 
 from swarmstudio.tools.supplies import HttpServer, Server, Supplies
 
-# Anything shorter is a setting such as `true`, or a piece of base64 that ordinary text could hold by chance.
+# Ordinary text could hold anything shorter by chance: a setting such as `true`, or a piece of base64.
 _SHORTEST_TELLING = 8
+_CREDENTIAL_NAME = re.compile(r"(key|token|secret|pass(word|wd|phrase|code)?|pwd|pin|auth(orization)?|cookie)$", re.I)
+_SWITCHES = {"", "0", "1", "true", "false", "yes", "no", "on", "off", "none"}
 _SHORT_ESCAPES = {"\n": r"\\{1,4}n", "\r": r"\\{1,4}r", "\t": r"\\{1,4}t", " ": r"\+", "'": "&apos;"}
 
 
@@ -31,18 +33,23 @@ class Blanker:
         """Each secret's name with each of its forms, the longest first, since one may begin with another."""
         values = [(name, secret.value) for name, secret in self._supplies.secrets.items()]
         for server in self._supplies.servers.values():
-            values += [(name, value) for name, value in _credentials(server) if len(value) >= _SHORTEST_TELLING]
+            values += [(name, value) for name, value in _hidden_values(server) if _is_credential(name, value)]
         hidden = [(name, form) for name, value in values for form in _forms(value)]
         return sorted(hidden, key=lambda pair: -len(pair[1]))
 
 
-def _credentials(server: Server) -> Iterator[tuple[str, str]]:
+def _hidden_values(server: Server) -> Iterator[tuple[str, str]]:
     if isinstance(server, HttpServer):
         pairs = [*server.headers.items(), *parse_qsl(urlsplit(server.url).query)]
     else:
         pairs = list(server.environment.items())
     for name, value in pairs:
         yield from {(name, value), (name, value.rpartition(" ")[2])}  # the token of "Bearer TOKEN" too
+
+
+def _is_credential(name: str, value: str) -> bool:
+    """A server's hidden values hold its settings too, and blanking a port or a region would spoil its results."""
+    return len(value) >= _SHORTEST_TELLING or (bool(_CREDENTIAL_NAME.search(name)) and value.lower() not in _SWITCHES)
 
 
 def _forms(value: str) -> set[str]:

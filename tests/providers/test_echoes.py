@@ -25,6 +25,12 @@ def test_most_of_a_key_is_blanked_when_the_stream_breaks_off():
     assert passed(KEY, f"It is {KEY[:-1]}") == ["It is ", "[key]"]
 
 
-@pytest.mark.parametrize("key", ["", "ollama"])
+@pytest.mark.parametrize("key", ["sk-1234", "hunter2", "p@ssword", "20481632"])
+def test_a_short_key_is_blanked(key):
+    assert "".join(passed(key, f"Bad key {key[:3]}", f"{key[3:]}.")) == "Bad key [key]."
+
+
+@pytest.mark.parametrize("key", ["", "ollama", "not-needed", "123", "v1"])
 def test_a_word_that_stands_in_for_a_key_changes_no_reply(key):
-    assert passed(key, "Use oll", "ama") == ["Use oll", "ama"]
+    pieces = ["Use oll", "ama v1: 123 keys are not-needed"]
+    assert passed(key, *pieces) == pieces

@@ -63,5 +63,12 @@ def test_servers_credentials_are_blanked_but_not_their_short_settings():
     assert blanked == "true [secret TOKEN] [secret Authorization] [secret key]"
 
 
+@pytest.mark.parametrize("name", ["DB_PASSWORD", "PGPASSWORD", "apiKey", "X-Auth", "Authorization", "CARD_PIN"])
+def test_a_short_value_is_blanked_if_its_name_is_a_credentials(name):
+    server = StdioServer(("a",), {name: "hunter2", "PORT": "5432", "USE_AUTH": "True", "TOKEN": "", "MAX_TOKENS": "50"})
+    blanked = Blanker(Supplies(servers={"a": server})).blank("app:hunter2@db:5432 True 50")
+    assert blanked == f"app:[secret {name}]@db:5432 True 50"
+
+
 def test_supplies_print_no_secret():
     assert "s3cr3t" not in repr(SUPPLIES)
