@@ -24,10 +24,10 @@ def authority():
 
 @pytest.fixture
 def secure(website, authority, monkeypatch):
-    """Its certificate is for api.test alone."""
+    """Its certificate is for api.test and 127.0.0.1 alone."""
     monkeypatch.setenv("no_proxy", "*")
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert("api.test").configure_cert(context)
+    authority.issue_cert("api.test", "127.0.0.1").configure_cert(context)
     with Website(context).running() as server:
         yield server
 
@@ -77,12 +77,13 @@ async def test_mcp_server_is_held_to_the_same_authorities(trusted, monkeypatch):
     assert "certificate verify failed" in await failure(McpTool(server="files"), {}, supplies)
 
 
+@pytest.mark.parametrize("host", ["api.test", "127.0.0.1"])
 @pytest.mark.parametrize("provider", ["openai", "ollama"])
-async def test_model_server_gets_its_key_only_under_its_own_certificate(trusted, provider):
+async def test_model_server_gets_its_key_only_under_its_own_certificate(trusted, provider, host):
     trusted.serve("/models", '{"data": [{"id": "small"}]}', Content_Type="application/json")
     trusted.serve("/api/tags", '{"models": [{"model": "small"}]}', Content_Type="application/json")
 
     with pytest.raises(Unreachable, match="Hostname mismatch"):
         await server_at(Endpoint("mock", provider, trusted.url("", "other.test"), "the-key")).models()
-    assert await server_at(Endpoint("mock", provider, trusted.url(""), "the-key")).models() == ["small"]
+    assert await server_at(Endpoint("mock", provider, trusted.url("", host), "the-key")).models() == ["small"]
     assert [request.headers["Authorization"] for request in trusted.requests] == ["Bearer the-key"]

@@ -5,6 +5,8 @@ from collections.abc import AsyncGenerator, Callable
 from typing import Any, Generic, Protocol, TypeVar
 from urllib.parse import urlsplit
 
+import httpx2
+
 from swarmstudio.providers.setup import Endpoint
 
 
@@ -44,6 +46,6 @@ def http_options(endpoint: Endpoint) -> dict[str, Any]:
         "follow_redirects": False,
         # A proxy from the environment could not reach this machine's own servers, and would be shown their keys.
         "trust_env": url.hostname not in ("localhost", "127.0.0.1", "::1"),
-        # Loading the certificates holds up the event loop, and plain http has no use for them.
-        "verify": url.scheme != "http",
+        # Made here, or `trust_env` would switch SSL_CERT_FILE off too. It holds up the loop, so not for plain http.
+        "verify": url.scheme != "http" and httpx2.create_ssl_context(),
     }
