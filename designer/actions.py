@@ -39,6 +39,13 @@ def create_team(
 
 
 @transaction.atomic
+def import_team(user: User, document: Document, typed: str) -> Team:
+    team = create_team(user, document, typed=typed)
+    consent.note_import(team)
+    return team
+
+
+@transaction.atomic
 def save_draft(team: Team, user: User, document: Document, revision: int, typed: str = "") -> None:
     """Store a draft that was made from `revision`. If the draft has moved on since, nothing is overwritten."""
     text = drafts.encode(document)

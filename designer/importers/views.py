@@ -55,6 +55,6 @@ def save(request: UserRequest) -> HttpResponse:
     form = SaveForm(request.POST)
     if not form.is_valid():
         return render(request, "importers/preview.html", {"form": form})
-    team = actions.create_team(request.user, form.named_document(), typed=form.typed)
+    team = actions.import_team(request.user, form.named_document(), form.typed)
     messages.success(request, f"Imported {team.name} as a draft.")
     return redirect(f"/teams/{team.id}/")

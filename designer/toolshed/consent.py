@@ -98,6 +98,11 @@ def note_editor(instance: Share, raw: bool, **_: object) -> None:
         OpenedTeam.objects.get_or_create(team=instance.team)
 
 
+def note_import(team: Team) -> None:
+    """Anyone may have written the file."""
+    OpenedTeam.objects.create(team=team)
+
+
 def note_copy(user: User, source: Team, into: Team) -> None:
     """A copy of what others could have written is no safer than the original."""
     if _open_to_others(user, source):

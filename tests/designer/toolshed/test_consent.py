@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from django.urls import reverse
 
 from designer import actions as teams
 from designer.toolshed import consent
@@ -103,6 +104,15 @@ def test_a_team_that_nests_someone_elses_is_asked_about(client, owner, teammate,
     copied = json.loads(client.post(f"/teams/{outer.id}/draft/copy-of/{team.id}/").json()["draft"])
     nested = {"name": "Outer", "nodes": {"inner": {"kind": "team", **copied}}}
     assert is_asked(teammate, teams.freeze(outer, teammate, nested))
+
+
+def test_an_imported_file_is_asked_about(client, owner, team):
+    client.force_login(owner)
+    client.post(reverse("importers:save"), {"name": "From elsewhere", "document": team.draft})
+    version = teams.freeze(owner.teams.get(name="From elsewhere"), owner)
+    assert is_asked(owner, version)
+    consent.agree(owner, version)
+    assert not is_asked(owner, version)
 
 
 def test_secret_added_later_is_asked_about(stranger, team):
