@@ -18,8 +18,7 @@ def identify(request: HttpRequest) -> User:
 
 
 def _by_token(request: HttpRequest) -> User:
-    scheme, _, token = request.headers["Authorization"].partition(" ")
-    user = tokens.user_for(token.strip()) if scheme.lower() == "bearer" else None
+    user = tokens.user_for(tokens.in_header(request.headers["Authorization"]))
     if user is None:
         raise Refused("This token is unknown or revoked. Make one on the Tokens page.", 401, "unauthorized")
     return user

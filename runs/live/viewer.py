@@ -23,9 +23,8 @@ class Viewer:
 
     @classmethod
     def of(cls, headers: Mapping[str, str]) -> Self:
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
-            return cls(token=token.strip())
+        if token := tokens.in_header(headers.get("authorization", "")):
+            return cls(token=token)
         return cls(session=parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME, ""))
 
     def may_see(self, run_ids: Collection[UUID]) -> set[UUID]:

@@ -24,6 +24,12 @@ def issue(user: User, name: str) -> str:
     return secret
 
 
+def in_header(authorization: str) -> str:
+    """Empty unless the header holds a bearer token."""
+    scheme, _, token = authorization.partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
 def user_for(token: str) -> User | None:
     found = Token.objects.select_related("user").filter(digest=digest_of(token), user__is_active=True).first()
     if found is None:
