@@ -9,12 +9,11 @@ from django.utils import timezone
 
 from designer.connections import catalog, directory
 from designer.connections.models import MAX_MODEL_NAME, Connection, DefaultModel, SpendCap
-from designer.connections.presets import Preset
 from swarmstudio import vault
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.errors import Refused
 from swarmstudio.providers import Price, faults
-from swarmstudio.providers.registry import server_at
+from swarmstudio.providers.registry import Preset, server_at
 from swarmstudio.providers.server import Fault
 
 MAX_LISTED = 2000
@@ -57,7 +56,7 @@ def limit_calls(connection: Connection, max_calls: int | None) -> None:
 @transaction.atomic
 def delete_connection(connection: Connection) -> None:
     if connection.from_environment:
-        raise Refused(f"{connection.name} comes from the environment; unset {' and '.join(connection.kind.variables)}.")
+        raise Refused(f"{connection.name} comes from the environment; unset {' and '.join(connection.variables)}.")
     for default in DefaultModel.objects.all():
         if default.name.partition("/")[0] == connection.name:
             default.delete()

@@ -3,12 +3,13 @@
 from django.contrib.auth.models import User
 from django.db.models import F, Q
 
-from designer.connections import directory, presets
+from designer.connections import addresses, directory
 from designer.connections.models import MAX_MODEL_NAME, Connection, DefaultModel, SpendCap
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.engine.text import shorten, storable
 from swarmstudio.errors import Refused
 from swarmstudio.providers import Endpoint, ModelSetup, Price
+from swarmstudio.providers.registry import PRESETS
 
 _OWN_FIRST = F("user").asc(nulls_last=True)
 
@@ -69,9 +70,9 @@ def set_prices(connection: Connection) -> dict[str, Price]:
 def usable_endpoint(connection: Connection) -> Endpoint:
     """The form checks what admins type; what the environment gives is checked here."""
     endpoint, preset = connection.endpoint, connection.kind
-    if connection.from_environment and (problem := presets.address_problem(endpoint.url)):
+    if connection.from_environment and (problem := addresses.address_problem(endpoint.url)):
         raise Refused(f"{preset.url_variable} {problem}.", code="bad_connection")
-    if connection.from_environment and (problem := presets.key_problem(endpoint.key)):
+    if connection.from_environment and (problem := addresses.key_problem(endpoint.key)):
         raise Refused(f"{preset.key_variable} {problem}.", code="bad_connection")
     return endpoint
 
@@ -81,7 +82,7 @@ def _unknown(message: str) -> Refused:
 
 
 def _remedy(connection_name: str) -> str:
-    preset = presets.PRESETS.get(connection_name)
+    preset = PRESETS.get(connection_name)
     variable = preset and (preset.key_variable or preset.url_variable)
     or_set = f", or set {variable}" if variable else ""
     known = ", ".join(directory.connections())

@@ -11,10 +11,10 @@ from designer.connections import actions, catalog, directory, pulls
 from designer.connections.forms import EditConnectionForm, LimitForm, NewConnectionForm, PriceForm, PullForm
 from designer.connections.models import Connection, DefaultModel, Pull
 from designer.connections.models import Price as PriceRow
-from designer.connections.presets import PRESETS
 from swarmstudio.accounts.access import UserRequest, staff_only
 from swarmstudio.engine.text import counted
 from swarmstudio.providers import Price, prices
+from swarmstudio.providers.registry import PRESETS
 
 
 @sensitive_post_parameters("key")

@@ -3,8 +3,9 @@ from typing import Any
 from django import forms
 from django.contrib.auth.models import User
 
-from designer.connections import directory, presets
+from designer.connections import addresses, directory
 from designer.connections.models import MAX_MODEL_NAME, Connection, SpendCap
+from swarmstudio.providers.registry import Preset
 
 _PLAIN = {"autocomplete": "off", "spellcheck": "false", "autocapitalize": "none"}
 
@@ -50,7 +51,7 @@ class AddressForm(LimitForm):
         label="API key", required=False, max_length=8000, widget=forms.PasswordInput({"autocomplete": "new-password"})
     )
 
-    def __init__(self, data: Any, preset: presets.Preset, initial: dict[str, Any]) -> None:
+    def __init__(self, data: Any, preset: Preset, initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial)
         self._provider = preset.provider
         if preset.provider == "openai":
@@ -58,7 +59,7 @@ class AddressForm(LimitForm):
 
     def clean_url(self) -> str:
         url: str = self.cleaned_data["url"].rstrip("/")
-        if problem := presets.address_problem(url):
+        if problem := addresses.address_problem(url):
             raise forms.ValidationError(f"The address {problem}.")
         if self._provider == "ollama":
             return url.removesuffix("/v1").removesuffix("/api")
@@ -66,7 +67,7 @@ class AddressForm(LimitForm):
 
     def clean_key(self) -> str:
         key: str = self.cleaned_data["key"]
-        if problem := presets.key_problem(key):
+        if problem := addresses.key_problem(key):
             raise forms.ValidationError(f"The key {problem}. Copy it again.")
         return key
 
@@ -85,7 +86,7 @@ class NewConnectionForm(AddressForm):
         widget=forms.TextInput(_PLAIN),
     )
 
-    def __init__(self, data: Any, preset: presets.Preset) -> None:
+    def __init__(self, data: Any, preset: Preset) -> None:
         name = "" if preset.name == "other" or preset.name in directory.connections() else preset.name
         super().__init__(data, preset, {"name": name, "url": preset.url, "max_calls": preset.max_calls})
         key = self.fields["key"]

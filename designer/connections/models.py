@@ -6,9 +6,10 @@ from django.db.models import Q, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from designer.connections import presets
+from designer.connections import addresses
 from swarmstudio import environment, vault
 from swarmstudio.providers import Endpoint
+from swarmstudio.providers.registry import PRESETS, Preset
 
 MAX_MODEL_NAME = 200
 
@@ -32,12 +33,16 @@ class Connection(models.Model):
         return self.name
 
     @property
-    def kind(self) -> presets.Preset:
-        return presets.PRESETS[self.preset]
+    def kind(self) -> Preset:
+        return PRESETS[self.preset]
+
+    @property
+    def variables(self) -> list[str]:
+        return addresses.variables_set(self.kind)
 
     @property
     def address(self) -> str:
-        return self.kind.address_in_environment() if self.from_environment else self.url
+        return addresses.in_environment(self.kind) if self.from_environment else self.url
 
     @property
     def endpoint(self) -> Endpoint:

@@ -8,10 +8,10 @@ from django.shortcuts import redirect, render
 from designer.connections import actions, catalog, directory
 from designer.connections.forms import CapsForm, DefaultForm
 from designer.connections.models import DefaultModel
-from designer.connections.presets import PRESETS
 from swarmstudio.accounts.access import UserRequest, staff_only
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.errors import Refused
+from swarmstudio.providers.registry import PRESETS
 
 
 def overview(request: UserRequest) -> HttpResponse:
