@@ -13,13 +13,12 @@ from designer.toolshed import consent
 from designer.toolshed.models import McpServer
 from designer.toolshed.supply import supplies_of
 from swarmstudio import plugins
-from swarmstudio.engine import schemas
+from swarmstudio.engine import schemas, teamfile
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, ToolError
-from swarmstudio.engine.spec import HttpTool, McpTool, Tool
+from swarmstudio.engine.spec import McpTool, Tool, ToolBase
 from swarmstudio.engine.text import storable, storable_value
 from swarmstudio.errors import Refused
-from swarmstudio.tools.parameters import as_text
 from swarmstudio.tools.supplies import Supplies
 from swarmstudio.tools.toolbox import open_toolbox
 
@@ -50,7 +49,7 @@ def try_tool(
     """
     name, arguments = storable(name), storable_value(arguments)
     tool = None if tool_document is None else _parse(tool_document)
-    if isinstance(tool, HttpTool) and consent.is_needed_to_try(user, team, tool):
+    if tool and consent.is_needed_to_try(user, team, tool):
         if not agreed:
             raise consent.ConsentNeeded(_question(tool))
         consent.agree_to_try(user, team, tool)
@@ -82,11 +81,10 @@ def _parse(document: Document) -> Tool:
     return tool
 
 
-def _question(tool: HttpTool) -> str:
-    parts = [f"{tool.method.upper()} {tool.url}", *(f"{name}: {value}" for name, value in tool.headers.items())]
-    request = "\n".join([*parts, as_text(tool.body)]).strip()
+def _question(tool: Tool) -> str:
+    does = teamfile.dump(tool.model_dump(exclude=set(ToolBase.model_fields), exclude_none=True)).strip()
     names = ", ".join(sorted(tool.secrets))
-    return f"Someone else could have edited this tool. It makes this request with your secret {names}:\n\n{request}"
+    return f"Someone else could have edited this tool. It uses your secret {names} like this:\n\n{does}"
 
 
 async def _call(supplies: Supplies, name: str, tool: Tool | None, wanted: str, arguments: Json) -> str:

@@ -17,6 +17,7 @@ from designer.connections import catalog
 from designer.models import Document, Team
 from designer.preview import preview
 from designer.readiness import require_runnable, setup_for
+from designer.tool_forms import tool_forms
 from designer.toolshed import consent
 from designer.toolshed.trial import try_tool
 from designer.views import bodies
@@ -44,6 +45,7 @@ def page(request: UserRequest, id: UUID) -> HttpResponse:
         "sample": {"task": template.task if template else "", "inputs": [*template.inputs.items()] if template else []},
         "defaultModel": catalog.default_model(user),
         "models": catalog.model_choices(),
+        "toolKinds": tool_forms(),
         "pluginTools": sorted(setup.plugin_tools),
         "servers": sorted(setup.servers),
         "secrets": sorted(setup.secrets),

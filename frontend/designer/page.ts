@@ -22,6 +22,25 @@ export interface StoredDraft {
   draft: string;
 }
 
+/** How the form asks for one key of a tool: `Control` in swarmstudio/engine/spec.py. */
+export interface Control {
+  key: string;
+  required: boolean;
+  label: string;
+  shape: "line" | "text" | "code" | "json" | "list" | "pairs" | "choice";
+  help: string;
+  placeholder: string;
+  choices: string[];
+  offers: "secrets" | "servers" | null;
+}
+
+export interface ToolKind {
+  kind: string;
+  title: string;
+  about: string;
+  controls: Control[];
+}
+
 interface Page extends StoredDraft {
   url: string;
   canEdit: boolean;
@@ -31,6 +50,7 @@ interface Page extends StoredDraft {
   sample: { task: string; inputs: [string, string][] };
   defaultModel: string;
   models: string[];
+  toolKinds: ToolKind[];
   pluginTools: string[];
   servers: string[];
   secrets: string[];

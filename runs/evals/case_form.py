@@ -8,12 +8,11 @@ from pydantic import ValidationError
 
 from runs.evals import cells, mismatch
 from runs.evals.case import Case, problems
-from runs.evals.checks import CHECKS
+from runs.evals.checks import CHECKS, named_nodes
 from runs.evals.judge import BEST_SCORE, PASSING_SCORE
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.spec import BUILT_IN_TOOLS, FixedTool, PythonTool
+from swarmstudio.engine.spec import BUILT_IN_TOOLS
 
-_WORDS = ("handoffs", "tools_called", "keywords", "forbidden_keywords")
 _LINES = ("follow_ups", "answers")
 _BY_NAME = ("inputs", "stand_ins")
 
@@ -27,11 +26,6 @@ class Text(forms.CharField):
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
-def _nodes(key: str) -> forms.MultipleChoiceField:
-    widget = forms.CheckboxSelectMultiple({"class": "choices"})
-    return forms.MultipleChoiceField(label=CHECKS[key].label, required=False, widget=widget)
-
-
 class CaseForm(forms.Form):
     case: Case
 
@@ -39,22 +33,6 @@ class CaseForm(forms.Form):
     task = Text("Task", rows=3, required=True)
     follow_ups = Text("Follow-up messages", "One a line. Each is sent when the run before it has completed.", 2)
     answers = Text("Answers", "One a line, given in order whenever the run waits. An approval takes yes or no.", 2)
-
-    entry = forms.ChoiceField(label=CHECKS["entry"].label, required=False)
-    min_distinct_agents = forms.IntegerField(label=CHECKS["min_distinct_agents"].label, required=False, min_value=0)
-    max_turns = forms.IntegerField(label=CHECKS["max_turns"].label, required=False, min_value=1)
-    required_agents = _nodes("required_agents")
-    forbidden_agents = _nodes("forbidden_agents")
-    handoffs = Text(CHECKS["handoffs"].label, "Each must happen.", 1)
-    tools_called = Text(CHECKS["tools_called"].label, "Each must run.", 1)
-    no_guardrail = forms.BooleanField(
-        label=CHECKS["no_guardrail"].label,
-        required=False,
-        help_text="Not even in a delegate or a nested team. A run that ends at a limit always fails.",
-    )
-
-    keywords = Text(CHECKS["keywords"].label, "With commas between. Each must be in the output, in any letter case.", 1)
-    forbidden_keywords = Text(CHECKS["forbidden_keywords"].label, "None may be in the output.", 1)
     rubric = Text(
         "Rubric",
         f"What a good answer is like. A model that you choose scores it from 1 to {BEST_SCORE}; "
@@ -65,7 +43,9 @@ class CaseForm(forms.Form):
     def __init__(self, data: Any, graph: Graph | None, case: Case | None) -> None:
         document = case.document() if case else {}
         super().__init__(data, initial={key: _shown(key, value) for key, value in document.items()})
-        self._offer_nodes(graph, case)
+        # Those that the case names stay on offer, so that saving it never drops one that the draft lacks.
+        nodes = dict.fromkeys([*(graph.nodes if graph else ()), *(named_nodes(case) if case else ())])
+        self.fields.update({key: _check_field(key, [(name, name) for name in nodes]) for key in CHECKS})
         self._named: dict[str, dict[str, str]] = {key: {} for key in _BY_NAME}
         self._add_named("inputs", graph.inputs if graph else {}, document)
         self._add_named("stand_ins", dict.fromkeys(_outside_tools(graph), "") if graph else {}, document)
@@ -79,6 +59,12 @@ class CaseForm(forms.Form):
     def stand_in_fields(self) -> list[forms.BoundField]:
         return [self[field] for field in self._named["stand_ins"].values()]
 
+    def path_fields(self) -> list[forms.BoundField]:
+        return [self[key] for key, check in CHECKS.items() if not check.on_output]
+
+    def output_fields(self) -> list[forms.BoundField]:
+        return [*(self[key] for key, check in CHECKS.items() if check.on_output), self["rubric"]]
+
     def clean(self) -> None:
         if self.errors:
             return
@@ -91,15 +77,6 @@ class CaseForm(forms.Form):
             for key, cause in problems(error):
                 self.add_error(key if key in self.fields else None, cause[0].upper() + cause[1:] + ".")
 
-    def _offer_nodes(self, graph: Graph | None, case: Case | None) -> None:
-        """Those that the case names stay on offer, so that saving it never drops one that the draft lacks."""
-        named = [case.entry, *case.required_agents, *case.forbidden_agents] if case else []
-        choices = [(name, name) for name in dict.fromkeys([*(graph.nodes if graph else ()), *named]) if name]
-        for key, blank in {"entry": [("", "Any node")], "required_agents": [], "forbidden_agents": []}.items():
-            field = self.fields[key]
-            if isinstance(field, forms.ChoiceField):
-                field.choices = [*blank, *choices]
-
     def _add_named(self, key: str, about: dict[str, str], document: dict[str, Any]) -> None:
         held = document.get(key, {})
         for name in {**about, **held}:
@@ -108,8 +85,25 @@ class CaseForm(forms.Form):
             self.initial[field] = held.get(name, "")
 
 
+def _check_field(key: str, nodes: list[tuple[str, str]]) -> forms.Field:
+    """A check's default tells its type."""
+    check = CHECKS[key]
+    shared: dict[str, Any] = {"label": check.label, "help_text": check.help, "required": False}
+    match Case.model_fields[key].default:
+        case str() if check.names_nodes:
+            return forms.ChoiceField(choices=[("", "Any node"), *nodes], **shared)
+        case list() if check.names_nodes:
+            boxes = forms.CheckboxSelectMultiple({"class": "choices"})
+            return forms.MultipleChoiceField(choices=nodes, widget=boxes, **shared)
+        case bool():
+            return forms.BooleanField(**shared)
+        case None:
+            return forms.IntegerField(min_value=0, **shared)
+    return Text(rows=1, **shared)
+
+
 def _shown(key: str, value: Any) -> Any:
-    if key in _WORDS:
+    if key in CHECKS and isinstance(value, list) and not CHECKS[key].names_nodes:
         return cells.show_words(value)
     return cells.show_lines(value) if key in _LINES else value
 
@@ -120,5 +114,5 @@ def _such_as(examples: list[str]) -> str:
 
 def _outside_tools(graph: Graph) -> list[str]:
     defined = (item for level in graph.levels.values() for item in level.tools.items())
-    harmless = {name for name, tool in defined if tool.repeatable or isinstance(tool, FixedTool | PythonTool)}
+    harmless = {name for name, tool in defined if tool.repeatable or not tool.reaches_outside}
     return [name for name in mismatch.tools(graph) if name not in harmless and name not in BUILT_IN_TOOLS]

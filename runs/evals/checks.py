@@ -1,12 +1,14 @@
-"""The checks of a case. Each is a key of `Case`, a function that says what is wrong, and a line in `CHECKS`."""
+"""The checks of a case. Each is a function that says what is wrong, and a line in `Checks`."""
 
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
-from runs.evals.case import Case
+from pydantic import BaseModel
+
 from runs.evals.conduct import Conduct, is_within
+from runs.evals.values import Count, Handoffs, PositiveCount, Words
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,9 @@ class Failure:
 class Check:
     label: str
     fault: Callable[[Any, Conduct], str | None]  # is given the case's value for its key
+    help: str = ""
+    on_output: bool = False  # else the form lists it under the path
+    names_nodes: bool = False  # the form then offers the team's nodes, and a name that it lacks is warned of
 
 
 def _entry(name: str, conduct: Conduct) -> str | None:
@@ -66,28 +71,43 @@ def _forbidden_keywords(keywords: list[str], conduct: Conduct) -> str | None:
     return _listed("In the output", (f"“{word}”" for word in keywords if _plain(word) in output))
 
 
-CHECKS = {
-    "entry": Check("Begins with", _entry),
-    "min_distinct_agents": Check("Least number of agents", _min_distinct_agents),
-    "required_agents": Check("Required agents", _required_agents),
-    "forbidden_agents": Check("Forbidden agents", _forbidden_agents),
-    "handoffs": Check("Handoffs", _handoffs),
-    "tools_called": Check("Tools called", _tools_called),
-    "max_turns": Check("Most turns", _max_turns),
-    "no_guardrail": Check("Stays within the guardrails", _no_guardrail),
-    "keywords": Check("Keywords", _keywords),
-    "forbidden_keywords": Check("Forbidden keywords", _forbidden_keywords),
-}
+_ANYWHERE = "Not even in a delegate or a nested team. A run that ends at a limit always fails."
+_ANY_CASE = "With commas between. Each must be in the output, in any letter case."
 
 
-def failures(case: Case, conduct: Conduct) -> list[Failure]:
+class Checks(BaseModel):
+    """The registry. Files, the API, the form and the results all take their checks from these lines."""
+
+    entry: Annotated[str, Check("Begins with", _entry, names_nodes=True)] = ""
+    min_distinct_agents: Annotated[Count | None, Check("Least number of agents", _min_distinct_agents)] = None
+    required_agents: Annotated[Words, Check("Required agents", _required_agents, names_nodes=True)] = []
+    forbidden_agents: Annotated[Words, Check("Forbidden agents", _forbidden_agents, names_nodes=True)] = []
+    handoffs: Annotated[Handoffs, Check("Handoffs", _handoffs, "Each must happen.")] = []
+    tools_called: Annotated[Words, Check("Tools called", _tools_called, "Each must run.")] = []
+    max_turns: Annotated[PositiveCount | None, Check("Most turns", _max_turns)] = None
+    no_guardrail: Annotated[bool, Check("Stays within the guardrails", _no_guardrail, _ANYWHERE)] = False
+    keywords: Annotated[Words, Check("Keywords", _keywords, _ANY_CASE, on_output=True)] = []
+    forbidden_keywords: Annotated[
+        Words, Check("Forbidden keywords", _forbidden_keywords, "None may be in the output.", on_output=True)
+    ] = []
+
+
+CHECKS: dict[str, Check] = {key: field.metadata[-1] for key, field in Checks.model_fields.items()}
+
+
+def failures(case: Checks, conduct: Conduct) -> list[Failure]:
     faults = ((key, CHECKS[key].fault(value, conduct)) for key, value in asked(case).items())
     return [Failure(key, message) for key, message in faults if message]
 
 
-def asked(case: Case) -> dict[str, Any]:
+def asked(case: Checks) -> dict[str, Any]:
     """The checks that a case sets, with their values."""
     return {key: value for key in CHECKS if (value := getattr(case, key))}
+
+
+def named_nodes(case: Checks) -> list[str]:
+    values = (value for key, value in asked(case).items() if CHECKS[key].names_nodes)
+    return list(dict.fromkeys(name for value in values for name in ([value] if isinstance(value, str) else value)))
 
 
 def _listed(opening: str, items: Iterable[str]) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from runs.evals.case import handoff_name
+from runs.evals.values import handoff_name
 from swarmstudio.engine.spec import ENGINE_TOOLS, Limits
 from swarmstudio.engine.state import State, Turn
 

@@ -11,7 +11,6 @@ from runs.models import Run
 from swarmstudio.engine.events import Answered, Asked, Event, ToolFinished
 from swarmstudio.engine.fold import fold
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.spec import HttpTool, McpTool
 
 
 def case_from(run: Run) -> Case:
@@ -48,6 +47,6 @@ def _answers(events: Sequence[Event]) -> Iterator[str]:
 
 def _stand_ins(graph: Graph, logs: Sequence[Sequence[Event]]) -> dict[str, str]:
     tools = (item for level in graph.levels.values() for item in level.tools.items())
-    outside = {name for name, tool in tools if isinstance(tool, HttpTool | McpTool) and not tool.repeatable}
+    outside = {name for name, tool in tools if tool.reaches_outside and not tool.repeatable}
     finished = (event for events in logs for event in events if isinstance(event, ToolFinished))
     return {event.tool: event.result for event in finished if event.tool in outside and not event.error}

@@ -1,7 +1,9 @@
 """Where a case and a team do not fit. A misspelt forbidden agent would otherwise pass for ever, unnoticed."""
 
 from designer.models import Team
-from runs.evals.case import Case, handoff_name
+from runs.evals.case import Case
+from runs.evals.checks import named_nodes
+from runs.evals.values import handoff_name
 from swarmstudio.engine import teamfile
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.spec import Agent, McpTool
@@ -17,10 +19,9 @@ def current_graph(team: Team) -> Graph | None:
 
 
 def warnings(case: Case, graph: Graph) -> list[str]:
-    named = dict.fromkeys(filter(None, [case.entry, *case.required_agents, *case.forbidden_agents]))
     drawn = set(handoffs(graph)) if case.handoffs else set()
     return [
-        *(f"The team has no node “{name}”." for name in named if name not in graph.nodes),
+        *(f"The team has no node “{name}”." for name in named_nodes(case) if name not in graph.nodes),
         *(f"The team has no handoff {handoff}." for handoff in case.handoffs if handoff not in drawn),
         *(f"The team has no tool “{name}”." for name in _unknown_tools(case, graph)),
         *(f"The team asks for the input “{name}”." for name in missing_inputs(case, graph)),

@@ -2,7 +2,8 @@
 
 import json
 import re
-from typing import Annotated, Any, Literal, Self
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, JsonValue, Tag, model_validator
 
@@ -23,6 +24,7 @@ MAX_RESULT_BYTES = 1_000_000
 Schema = dict[str, Any]
 EdgeKind = Literal["handoff", "delegate", "flow"]
 
+_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD")
 _SECRET = re.compile(r'\{secret\.([^{}"\\]+)\}')
 
 
@@ -85,7 +87,26 @@ class Edge(Part):
     condition: Condition | Literal["otherwise"] | None = Field(None, alias="if")
 
 
+@dataclass(frozen=True)
+class Control:
+    """How the designer's form asks for one key of a tool."""
+
+    label: str
+    shape: Literal["line", "text", "code", "json", "list", "pairs", "choice"] = "line"
+    help: str = ""
+    placeholder: str = ""  # for `pairs`, what one row is called
+    choices: tuple[str, ...] = ()  # the default first
+    offers: Literal["secrets", "servers"] | None = None  # the user's own, to pick from
+
+
 class ToolBase(Part):
+    """Each subclass in `Tool` registers a kind: the file's reader, the designer's form and the toolbox follow it."""
+
+    title: ClassVar[str]
+    about: ClassVar[str]
+    runner: ClassVar[str]  # the toolbox's `Kind` for it, by name, so that its libraries load only when it is used
+    reaches_outside: ClassVar[bool] = True  # then dry runs and evals put a stand-in in its place
+
     description: str = ""
     parameters: Schema = Field(default_factory=lambda: {"type": "object", "properties": {}})
     approval: bool = False
@@ -98,16 +119,35 @@ class ToolBase(Part):
 
 
 class FixedTool(ToolBase):
+    title = "Fixed reply"
+    about = "to try a team before the real tool exists"
+    runner = "swarmstudio.tools.fixed:Fixed"
+    reaches_outside = False
+
     kind: Literal["fixed"] = "fixed"
-    reply: str = ""
+    reply: Annotated[str, Control("Reply", "text", "{parameter} is filled in with what the model gave.")] = ""
 
 
 class HttpTool(ToolBase):
+    title = "HTTP"
+    about = "calls a web API"
+    runner = "swarmstudio.tools.web.http:Http"
+
     kind: Literal["http"] = "http"
-    method: str = Field("GET", pattern="(?i)^(GET|HEAD|POST|PUT|PATCH|DELETE)$")
-    url: str
-    headers: dict[str, str] = Field(default_factory=dict)
-    body: JsonValue = None
+    method: Annotated[
+        str, Field(pattern=f"(?i)^({'|'.join(_METHODS)})$"), Control("Method", "choice", choices=_METHODS)
+    ] = "GET"
+    url: Annotated[
+        str,
+        Control(
+            "URL",
+            help="{parameter} and {secret.NAME} are filled in here, in headers and in the body.",
+            placeholder="https://example.com/search?q={query}",
+            offers="secrets",
+        ),
+    ]
+    headers: Annotated[dict[str, str], Control("Headers", "pairs", placeholder="header")] = Field(default_factory=dict)
+    body: Annotated[JsonValue, Control("Body", "json", "JSON, or plain text.", '{"query": "{query}"}')] = None
 
     @property
     def secrets(self) -> set[str]:
@@ -115,14 +155,33 @@ class HttpTool(ToolBase):
 
 
 class PythonTool(ToolBase):
+    title = "Python"
+    about = "runs your code in a sandbox"
+    runner = "swarmstudio.tools.python:Python"
+    reaches_outside = False
+
     kind: Literal["python"] = "python"
-    code: str
+    code: Annotated[
+        str,
+        Control(
+            "Code",
+            "code",
+            "The parameters are variables, and the last expression is the result. It has no files and no network.",
+            "amount * 0.92",
+        ),
+    ]
 
 
 class McpTool(ToolBase):
+    title = "MCP"
+    about = "the tools of an MCP server"
+    runner = "swarmstudio.tools.mcp:Mcp"
+
     kind: Literal["mcp"] = "mcp"
-    server: str
-    only: list[str] | None = None
+    server: Annotated[str, Control("Server", help="One that an admin has set up.", offers="servers")]
+    only: Annotated[
+        list[str] | None, Control("Only these of its tools", "list", "Separated by commas.", "all of them")
+    ] = None
 
 
 Tool = Annotated[FixedTool | HttpTool | PythonTool | McpTool, Field(discriminator="kind")]

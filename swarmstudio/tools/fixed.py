@@ -8,7 +8,6 @@ from swarmstudio.tools.parameters import as_text, values_of
 
 
 class Fixed(DeclaredKind[FixedTool]):
-    reaches_outside = False
     repeatable = True
 
     async def call(self, tool: FixedTool, function: str, arguments: Json) -> str:

@@ -41,7 +41,6 @@ _places: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakK
 
 
 class Python(DeclaredKind[PythonTool]):
-    reaches_outside = False
     repeatable = True
 
     async def call(self, tool: PythonTool, function: str, arguments: Json) -> str:

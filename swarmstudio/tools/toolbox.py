@@ -14,13 +14,7 @@ from swarmstudio.tools.blanking import Blanker
 from swarmstudio.tools.kind import Kind, TooLarge
 from swarmstudio.tools.supplies import Supplies
 
-# By name, so that a kind's libraries load only when a team uses it.
-KINDS = {
-    "fixed": "swarmstudio.tools.fixed:Fixed",
-    "http": "swarmstudio.tools.web.http:Http",
-    "python": "swarmstudio.tools.python:Python",
-    "mcp": "swarmstudio.tools.mcp:Mcp",
-}
+# By name, so that their libraries load only when a team uses them.
 BUILT_INS = {
     "run_python": "swarmstudio.tools.python:RunPython",
     "read_web_page": "swarmstudio.tools.web.page:ReadWebPage",
@@ -89,7 +83,7 @@ class _Toolbox:
         await asyncio.gather(*(kind.close() for kind in self._kinds.values()))
 
     async def _kind(self, name: str, tool: Tool | None) -> Kind[Any]:
-        path = KINDS[tool.kind] if tool else BUILT_INS.get(name, PLUGINS)
+        path = tool.runner if tool else BUILT_INS.get(name, PLUGINS)
         if path not in self._kinds:
             # A first import can take a second, which the other runs on this loop must not wait for.
             build = await asyncio.to_thread(resolve_name, path)
@@ -97,7 +91,7 @@ class _Toolbox:
         return self._kinds[path]
 
     async def _is_replaced(self, kind: Kind[Any], name: str, tool: Tool | None) -> bool:
-        if not kind.reaches_outside:
+        if not (tool or kind).reaches_outside:
             return False
         if self._dry_run:
             return True

@@ -1,18 +1,13 @@
 import subprocess
 import sys
 import threading
-from typing import get_args
 
 import pytest
 
-from swarmstudio.engine.spec import MAX_RESULT_BYTES, FixedTool, HttpTool, McpTool, PythonTool, Tool
+from swarmstudio.engine.spec import MAX_RESULT_BYTES, FixedTool, HttpTool, McpTool, PythonTool
 from swarmstudio.tools.supplies import StdioServer, Supplies
-from swarmstudio.tools.toolbox import KINDS, open_toolbox
+from swarmstudio.tools.toolbox import open_toolbox
 from tests.tools.calling import KEY, SUPPLIES, call, failure, taking
-
-
-def test_every_kind_of_the_team_file_is_in_the_registry():
-    assert {each.model_fields["kind"].default for each in get_args(get_args(Tool)[0])} == set(KINDS)
 
 
 def test_a_kinds_libraries_load_only_when_it_is_used():

@@ -4,13 +4,14 @@ import { RemoveButton } from "../fields/EditButton";
 import { Group } from "../fields/Field";
 import { type Choice, Picker } from "../fields/Picker";
 import { ProblemsAt } from "../fields/Problems";
+import { page } from "../page";
 import { edit, editor, put, useLevel, useValue } from "../state/editor";
-import { createTool, openTool, TOOL_KINDS, toolKinds, toolNames } from "../state/tools";
+import { createTool, openTool, toolNames } from "../state/tools";
 
 export const newToolChoices = (usedBy?: string, give?: (draft: Mapping, name: string) => Mapping): Choice[] =>
-  toolKinds.map((kind) => ({
-    label: `New: ${TOOL_KINDS[kind].title}`,
-    hint: TOOL_KINDS[kind].about,
+  page.toolKinds.map((kind) => ({
+    label: `New: ${kind.title}`,
+    hint: kind.about,
     pick: () => createTool(kind, usedBy, give),
   }));
 

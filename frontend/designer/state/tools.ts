@@ -1,19 +1,8 @@
 import { BUILT_IN_TOOLS, type Level, levelPlace, toolOwner, toolsAt } from "../document/team";
-import { freeName, type Mapping, mapping, setIn } from "../document/value";
-import { page } from "../page";
+import { freeName, type Mapping, setIn } from "../document/value";
+import { page, type ToolKind } from "../page";
 import { change, editor, select } from "./editor";
 import { focusField, open } from "./reveal";
-
-export const TOOL_KINDS = {
-  fixed: { title: "Fixed reply", about: "to try a team before the real tool exists", keys: ["reply"], needs: "reply" },
-  http: { title: "HTTP", about: "calls a web API", keys: ["method", "url", "headers", "body"], needs: "url" },
-  python: { title: "Python", about: "runs your code in a sandbox", keys: ["code"], needs: "code" },
-  mcp: { title: "MCP", about: "the tools of an MCP server", keys: ["server", "only"], needs: "server" },
-} as const;
-
-export type ToolKind = keyof typeof TOOL_KINDS;
-
-export const toolKinds = Object.keys(TOOL_KINDS) as ToolKind[];
 
 /** Every tool that a node of this level can name. */
 export const toolNames = (draft: Mapping, level: Level): Set<string> =>
@@ -24,7 +13,7 @@ export function createTool(kind: ToolKind, usedBy?: string, give = (draft: Mappi
   const { draft, level } = editor.get();
   const name = freeName("new_tool", toolNames(draft, level));
   const place = [...levelPlace(level), "tools", name];
-  change(give(setIn(draft, place, mapping({ kind, [TOOL_KINDS[kind].needs]: "" })), name));
+  change(give(setIn(draft, place, withToolKind(new Map(), kind)), name));
   select({ kind: "tool", owner: level, name, usedBy });
   focusField(place);
 }
@@ -35,8 +24,9 @@ export function openTool(name: string, usedBy?: string): void {
   if (owner) open({ kind: "tool", owner, name, usedBy });
 }
 
-export function withToolKind(tool: Mapping, kind: ToolKind): Mapping {
-  const ofKinds = new Set<string>(toolKinds.flatMap((each) => TOOL_KINDS[each].keys));
-  const shared = new Map([...tool].filter(([key]) => !ofKinds.has(key)));
-  return shared.set("kind", kind).set(TOOL_KINDS[kind].needs, "");
+export function withToolKind(tool: Mapping, { kind, controls }: ToolKind): Mapping {
+  const ofKinds = new Set(page.toolKinds.flatMap((each) => each.controls.map(({ key }) => key)));
+  const changed = new Map([...tool].filter(([key]) => !ofKinds.has(key))).set("kind", kind);
+  for (const { key, required } of controls) if (required) changed.set(key, "");
+  return changed;
 }

@@ -1,6 +1,6 @@
 """Which part of the spec each place of a document is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, get_args
 
@@ -13,10 +13,10 @@ NODE_KINDS: dict[str, type[spec.Part]] = {
     "tool": spec.ToolStep,
     "human": spec.HumanStep,
 }
-TOOL_KINDS: dict[str, type[spec.Part]] = {
+TOOL_KINDS: dict[str, type[spec.ToolBase]] = {
     part.model_fields["kind"].default: part for part in get_args(get_args(spec.Tool)[0])
 }
-KINDS = {"nodes": NODE_KINDS, "tools": TOOL_KINDS}
+KINDS: dict[str, Mapping[str, type[spec.Part]]] = {"nodes": NODE_KINDS, "tools": TOOL_KINDS}
 SINGLE_PARTS: dict[str, type[spec.Part]] = {
     "settings": spec.Settings,
     "limits": spec.Limits,

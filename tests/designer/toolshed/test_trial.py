@@ -39,7 +39,7 @@ def test_tool_of_a_shared_team_gets_secrets_only_by_consent(owner, team, website
     allow_host("api.test")
     teams.share(team, owner, "teammate", can_edit=True)
     tool = orders_tool(website.url())
-    with pytest.raises(consent.ConsentNeeded, match=f"GET {website.url()}"):
+    with pytest.raises(consent.ConsentNeeded, match=f"method: GET\nurl: {website.url()}"):
         try_tool(owner, team, "orders", tool, {})
     assert website.requests == []
     assert try_tool(owner, team, "orders", tool, {}, agreed=True).ok
