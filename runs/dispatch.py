@@ -8,8 +8,6 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models.functions import Now
-from kombu.exceptions import KombuError
-from redis import RedisError
 
 from runs.models import Lease, Run
 from swarmstudio.celery import app
@@ -32,7 +30,7 @@ def offer(run: Run) -> None:
 def send(run_id: UUID) -> bool:
     try:
         app.send_task(TASK, [str(run_id)], retry=False, ignore_result=True)
-    except (KombuError, RedisError, OSError) as error:
+    except Exception as error:  # Each broker's client has errors of its own, and the run is stored whatever they are.
         logger.warning("Run %s will be taken up when the broker is back: %s", run_id, error)
         return False
     return True

@@ -1,5 +1,6 @@
 """The `swarmstudio` command: Django's command line, with the database prepared first."""
 
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -16,6 +17,8 @@ _OUR_PACKAGES = ("swarmstudio", "designer", "runs")
 
 
 def main() -> None:
+    # At Python's default of 700, a tenth of a start goes on collecting what will never be garbage.
+    gc.set_threshold(10_000)
     os.environ["DJANGO_SETTINGS_MODULE"] = "swarmstudio.settings"
     try:
         _dispatch(sys.argv[1:])

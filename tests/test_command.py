@@ -92,3 +92,11 @@ def test_help_lists_our_commands_and_makes_no_database(new):
     listed = new.command("--help").stdout
     assert all(f"\n  {name} " in listed for name in ("start", "worker", "run", "lint", "convert", "eval", "token"))
     assert not (new.folder / "data/studio.sqlite3").exists()
+
+
+def test_slow_libraries_are_not_loaded_before_they_are_needed(new):
+    slow = {"aiohttp", "bs4", "genai_prices", "mcp", "ollama", "openai", "opentelemetry", "pydantic_monty", "redis"}
+    code = "import sys, runs.worker, swarmstudio.asgi, swarmstudio.urls; print(*sys.modules)"
+    loaded = set(new.command("shell", "--no-imports", "-c", code).stdout.split())
+    assert "runs.api.rate" in loaded
+    assert loaded & slow == set()

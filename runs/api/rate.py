@@ -3,13 +3,9 @@
 import threading
 import time
 from collections import Counter
-from functools import cache
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from redis import Redis, RedisError
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 from swarmstudio.errors import Refused
 
@@ -35,17 +31,7 @@ def _own_count(user_id: int, second: int) -> int:
 
 
 def _shared_count(user_id: int, second: int) -> int:
-    key = f"swarmstudio:requests:{user_id}:{second}"
-    both = _redis(settings.REDIS_URL).pipeline()
-    both.incr(key)
-    both.expire(key, 5)
-    try:
-        return int(both.execute()[0])
-    except RedisError:
-        # Runs are accepted while Redis restarts, so the limit falls back to this server's share.
-        return _own_count(user_id, second)
+    from runs.api import shared_count  # Redis's client is slow to import, and most studios have no use for it.
 
-
-@cache
-def _redis(url: str) -> Redis:
-    return Redis.from_url(url, socket_timeout=0.25, socket_connect_timeout=0.25, retry=Retry(NoBackoff(), 1))
+    # Runs are accepted while Redis restarts, so the limit falls back to this server's share.
+    return shared_count.add_one(user_id, second) or _own_count(user_id, second)

@@ -51,7 +51,6 @@ def _tune_interpreter() -> None:
     sys.setswitchinterval(0.001)
     # A full collection stops every run, and what was imported will never be garbage.
     gc.freeze()
-    gc.set_threshold(10_000)
 
 
 def _consume(host: Host) -> None:

@@ -1,8 +1,6 @@
 """Where keys go, and how calls share a client."""
 
 import asyncio
-import subprocess
-import sys
 
 import pytest
 
@@ -80,9 +78,3 @@ async def test_runs_that_start_together_ask_for_metadata_once(talk, model_server
     await asyncio.gather(*(talk() for _ in range(10)))
 
     assert len(model_server.lookups) == 1
-
-
-def test_no_client_library_is_loaded_before_it_is_needed():
-    code = "import sys, swarmstudio.providers.dry_run; print({'openai', 'ollama', 'genai_prices'} & set(sys.modules))"
-
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
