@@ -7,6 +7,7 @@ import { classes, duration, sentence } from "./format";
 import type { Draft } from "./live";
 import { Markup } from "./Markup";
 import type { AnswerRow, AskRow, Deed, NoticeRow, ReplyRow, ResultRow, ToolRow } from "./rows";
+import { StreamedText } from "./StreamedText";
 import { isOpen, type Scene, type Turn } from "./scene";
 
 interface Props {
@@ -65,9 +66,7 @@ function Writing({ draft }: { draft?: Draft }) {
   return (
     <>
       {draft?.reasoning && <Reasoning text={draft.reasoning} label={draft.text ? "Reasoning" : "Reasoning…"} />}
-      <p className="writing" dir="auto">
-        {draft?.text}
-      </p>
+      <StreamedText text={draft?.text ?? ""} />
     </>
   );
 }
