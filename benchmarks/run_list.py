@@ -110,6 +110,8 @@ def pages(made: dict[str, Any]) -> dict[str, str]:
         "word that none has": "q=xylophone",
         "rare Chinese phrase": "q=换成欧元",
         "rare Chinese word of two characters": "q=美元",
+        "two letters that none has": "q=qx",
+        "one letter that none has": "q=z",
         "five filters": f"user=user0&status=failed&agent=agent_3&finding=back_and_forth&q={WORDS[5]}",
     }
     return {

@@ -50,6 +50,12 @@ def test_a_run_is_found_while_it_runs_and_after_it_ends(stored):
     assert found("lisbon tram") == [run]
 
 
+def test_a_short_word_is_found_in_a_running_run_and_in_a_very_long_one(stored):
+    stored("Lisbon")
+    runs = {stored("换成美元 S3", status="running"), stored("Lisbon", output="tram " * 30_000 + "S3美元")}
+    assert set(found("美元")) == set(found("s3 元")) == runs
+
+
 def test_the_index_agrees_with_reading_every_run(stored):
     chance = random.Random(1)
 

@@ -1,0 +1,32 @@
+"""PostgreSQL's indexes of runs' text: pg_trgm's, and one of our own for words too short to hold a trigram."""
+
+from django.db.models import BooleanField, Q
+from django.db.models.expressions import RawSQL
+
+from runs.models import Run, RunQuerySet
+from runs.review import planning
+
+# The empty word marks a run that every search must read: one that is still changing, or too long to index quickly.
+_SHORT_WORDS = (
+    "(CASE WHEN ended IS NULL OR octet_length(task) + octet_length(output) > 100000 THEN ARRAY[''] "
+    "ELSE short_words(string_to_array(UPPER(task || ' ' || output || ' ' || message), NULL)) END)"
+)
+
+INDEX = [
+    "CREATE EXTENSION IF NOT EXISTS pg_trgm",
+    "CREATE INDEX IF NOT EXISTS run_by_text ON runs_run USING gin "
+    "(UPPER(task) gin_trgm_ops, UPPER(output) gin_trgm_ops, UPPER(message) gin_trgm_ops)",
+    # The cost keeps the planner from calling it for run after run in place of reading the index.
+    "CREATE OR REPLACE FUNCTION short_words(letters text[]) RETURNS text[] IMMUTABLE COST 100000 LANGUAGE sql AS $$ "
+    "SELECT ARRAY(SELECT unnest(letters) UNION SELECT unnest(letters) || unnest(letters[2:] || ARRAY[' '])) $$",
+    f"CREATE INDEX IF NOT EXISTS run_by_short_words ON runs_run USING gin ({_SHORT_WORDS})",
+]
+
+
+def narrowed(runs: RunQuerySet, words: list[str], holds_all: Q) -> RunQuerySet:
+    found = Run.objects.filter(holds_all)
+    if all(len(word) < 3 for word in words):
+        # A letter's capital may be two, as that of ß is.
+        indexed = f"{_SHORT_WORDS} && ARRAY[left(UPPER(%s), 2), '']"
+        found = found.filter(*(RawSQL(indexed, [word], BooleanField()) for word in words))
+    return runs.filter(planning.quickest(holds_all, found.values("pk")))
