@@ -9,6 +9,7 @@ import pytest
 from swarmstudio.engine import driver
 from swarmstudio.engine.journal import now
 from swarmstudio.engine.ports import ModelError, Stop, Usage
+from tests.engine.clock import in_simulated_time
 from tests.engine.script import Played, call, never, play, say, slow, team
 
 SCRIPTED_RUNS = Path(__file__).parents[3] / "shared" / "guardrails.jsonl"
@@ -27,6 +28,7 @@ if SCRIPTED_RUNS.exists():
     @pytest.mark.parametrize(
         "case", [json.loads(line) for line in SCRIPTED_RUNS.read_text().splitlines()], ids=lambda case: case["name"]
     )
+    @in_simulated_time
     async def test_scripted_swarm_gives_what_is_expected(case):
         replies = [
             ModelError("HTTP 500")
@@ -72,11 +74,13 @@ async def test_a_turn_that_never_finishes_hits_its_call_limit():
 
 
 @pytest.mark.parametrize("limit", ["node_timeout", "execution_timeout"])
+@in_simulated_time
 async def test_a_time_limit_interrupts_a_silent_call(limit):
     run = await play(swarm(**{limit: 0.05}), [never])
     assert run.result == ("failed", limit, "a")
 
 
+@in_simulated_time
 async def test_waiting_for_a_place_is_shown_and_uses_no_time():
     @asynccontextmanager
     async def busy_server(model, waiting):
@@ -89,6 +93,7 @@ async def test_waiting_for_a_place_is_shown_and_uses_no_time():
     assert len(run.of("model_queued")) == 1
 
 
+@in_simulated_time
 async def test_the_clock_starts_again_once_there_is_a_place():
     @asynccontextmanager
     async def busy_server(model, waiting):
@@ -100,6 +105,7 @@ async def test_the_clock_starts_again_once_there_is_a_place():
     assert run.summary.reason == "node_timeout"
 
 
+@in_simulated_time
 async def test_waiting_for_a_delegate_is_not_the_callers_time():
     document = team("boss a b", "boss ? a", "a - b", limits={"node_timeout": 0.7})
     replies = [say("", call("ask_a", task="Go")), slow(0.4, say("A")), slow(0.4, say("B")), say("Done.")]

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from swarmstudio.engine.ports import ModelError
+from tests.engine.clock import in_simulated_time
 from tests.engine.script import call, never, play, say, slow, team
 
 
@@ -144,6 +145,7 @@ async def test_without_a_join_each_branch_starts_the_node():
     assert run.summary.node_history == ["a", "b", "c", "end", "end"]
 
 
+@in_simulated_time
 async def test_a_join_does_not_wait_for_a_branch_that_went_elsewhere():
     nodes = {"a": {}, "b": {}, "c": {}, "other": {}, "end": {"join": True}}
     edges = "a - b", "a - c", "b - end", flow("c", "end", {"contains": "nothing"}), flow("c", "other", "otherwise")
@@ -161,6 +163,7 @@ async def test_two_joins_in_a_loop_start_once_each_pass():
     assert run.state.exits == [("last", "END")]
 
 
+@in_simulated_time
 async def test_a_failing_branch_leaves_nothing_running():
     before = asyncio.all_tasks()
     replies = {"a": [say("A")], "b": [never], "c": [slow(0.01, ModelError("Down."))]}

@@ -5,6 +5,7 @@ import pytest
 from swarmstudio.engine import answers
 from swarmstudio.engine.events import Answered
 from swarmstudio.engine.ports import Hooks, ToolError
+from tests.engine.clock import in_simulated_time
 from tests.engine.script import FixedToolbox, Played, call, never, play, say, team
 
 AMOUNT = {"type": "object", "properties": {"amount": {"type": "number"}}, "required": ["amount"]}
@@ -87,6 +88,7 @@ async def test_ask_user():
     assert "Number 7" in run.shown("a")
 
 
+@in_simulated_time
 async def test_a_human_step_routes_on_its_choice_and_waiting_takes_no_time():
     nodes = {"a": {}, "person": {"kind": "human", "prompt": "Is “{last}” good?", "choices": ["Yes", "No"]}, "b": {}}
     document = team(nodes, "a - person", {"from": "person", "to": "b", "kind": "flow", "if": {"equals": "yes"}})
@@ -113,13 +115,14 @@ async def test_a_failing_tool_step_fails_the_run():
 async def crash_in_refund(**keys):
     async def refund(amount):
         toolbox.behaviour.clear()
+        called.set()
         await never()
 
-    toolbox = FixedToolbox({"refund": refund})
+    toolbox, called = FixedToolbox({"refund": refund}), asyncio.Event()
     run = Played(shop(**keys), refunding(), toolbox=toolbox)
     driving = asyncio.create_task(run.drive())
     await run.until("tool_started", 2)
-    await asyncio.sleep(0.01)
+    await called.wait()
     driving.cancel()
     await asyncio.gather(driving, return_exceptions=True)
     return await run.drive()
