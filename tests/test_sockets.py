@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 
 from websockets.sync.client import connect
@@ -32,7 +33,7 @@ def test_sending_waits_for_the_reader_and_ends_quietly_when_it_leaves(tmp_path):
     try:
         wait_for(lambda: is_open(port), "the server to start")
         with connect(f"ws://127.0.0.1:{port}", max_size=None, compression=None, proxy=None) as reader:
-            wait_for(lambda: "held at" in server.output)
+            wait_for(lambda: re.search(r"held at \d+\n", server.output))
 
             assert "held at 1\n" in server.output
             assert sum(1 for _ in reader) == 100

@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -9,7 +10,12 @@ from tests.tools.calling import call, failure, taking, until
 
 
 def sandboxes():
-    return [child for child in psutil.Process().children() if child.name() == "monty"]
+    found = set()
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            if child.name() == "monty":
+                found.add(child)
+    return found
 
 
 @pytest.mark.parametrize(
@@ -88,8 +94,9 @@ async def test_endless_loop_meets_the_time_limit(monkeypatch):
 
 async def test_cancelling_ends_the_sandbox(monkeypatch):
     monkeypatch.setitem(python.LIMITS, "max_feed_duration_secs", 100)
+    earlier = sandboxes()
     running = asyncio.create_task(call("run_python", {"code": "while True: pass"}))
-    [sandbox] = await until(sandboxes)
+    [sandbox] = await until(lambda: sandboxes() - earlier)
     await until(lambda: sandbox.cpu_times().user > 0.02)
     running.cancel()
     await asyncio.wait([running])

@@ -1,6 +1,9 @@
 """The official client against a running studio."""
 
-import httpx
+import json
+from contextlib import closing
+from http.client import HTTPConnection
+
 import openai
 import pytest
 
@@ -12,6 +15,7 @@ from tests.support.model_server import Fail, Gate, Say, handoff
 from tests.support.waiting import wait_for
 
 HELLO = [{"role": "user", "content": "Hello"}]
+AGAIN = [{"role": "user", "content": "Hello again"}]
 
 
 @pytest.fixture
@@ -79,6 +83,10 @@ def test_a_client_that_hangs_up_stops_its_run(studio, owner, team, model_server)
     with studio.api(owner) as api:
         with api.stream("POST", "/v1/chat/completions", json=body | {"stream": True}) as response:
             assert ": keep-alive" in response.iter_lines()
-        with pytest.raises(httpx.ReadTimeout):
-            api.post("/v1/chat/completions", json=body, timeout=3)
+        with closing(HTTPConnection("127.0.0.1", studio.port)) as impatient:
+            impatient.request("POST", "/v1/chat/completions", json.dumps(body | {"messages": AGAIN}), dict(api.headers))
+            wait_for(lambda: any("Hello again" in seen.text for seen in model_server.requests), "the second run's call")
+            impatient.sock.setblocking(False)
+            with pytest.raises(BlockingIOError):
+                impatient.sock.recv(1)
     wait_for(lambda: [run.status for run in Run.objects.all()] == ["cancelled"] * 2, "both runs to stop")

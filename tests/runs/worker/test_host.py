@@ -102,11 +102,16 @@ def test_a_stand_in_replies_for_a_tool_that_is_not_repeatable(owner, run_now, mo
 
 
 def test_a_connections_limit_holds_across_workers(owner, model_server, make_host):
-    model_server.answer(ring_model(delay=0.05))
+    gate = Gate()
+    model_server.answer(ring_model(delay=0.05, gate=gate))
     version, model, hosts = version_of(owner, ring()), model_server.connect(max_calls=2), [make_host(), make_host()]
     runs = [start_run(owner, version, "x for 2 laps", model=model) for _ in range(6)]
 
-    for carried in [host.submit(host.carry(run.id)) for host, run in zip(hosts * 3, runs, strict=True)]:
+    carrying = [host.submit(host.carry(run.id)) for host, run in zip(hosts * 3, runs, strict=True)]
+    model_server.wait_for_requests(2)
+    wait_for(lambda: Place.objects.count() == len(runs), "every run to ask for a place")
+    gate.release()
+    for carried in carrying:
         carried.result(120)
 
     assert set(Run.objects.values_list("status", flat=True)) == {"completed"}
