@@ -1,6 +1,7 @@
 from datetime import UTC, date, datetime
 
 import pytest
+from django.utils import timezone
 
 from runs.models import Run
 from runs.review import charts
@@ -43,7 +44,8 @@ def test_a_long_span_has_a_bar_for_each_month(stored):
     assert drawn.outcomes[0].query == {"since": "2020-05-01", "until": "2020-05-31"}
 
 
-def test_the_page_starts_with_the_last_thirty_days(as_staff, stored):
+def test_the_page_starts_with_the_last_thirty_days(as_staff, stored, monkeypatch):
+    monkeypatch.setattr(timezone, "now", lambda: on(1))
     stored(days_ago=29)
     stored(days_ago=30)
     drawn = as_staff.get("/review/charts/", follow=True).context["charts"]
