@@ -1,6 +1,6 @@
 // A new run that keeps what came before a turn's end, and changes one thing.
 import { type FormEvent, type ReactNode, useState } from "react";
-import { Dialog } from "./Dialog";
+import { Dialog } from "../site/Dialog";
 import { levelOf } from "./format";
 import { type Fact, MemoryEditor, memoryOf } from "./MemoryEditor";
 import { Problem } from "./Problem";

@@ -1,6 +1,6 @@
 // One model call: exactly what was sent, and what came back.
 import { useState } from "react";
-import { Dialog } from "./Dialog";
+import { Dialog } from "../site/Dialog";
 import { dollars, duration, known, MODES, pretty } from "./format";
 import { Problem } from "./Problem";
 import { useFetched } from "./requests";

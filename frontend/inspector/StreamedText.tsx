@@ -1,7 +1,7 @@
 // A reply as it streams, drawn as swarmstudio/markup.py will draw it once it ends. Tokens become elements and never
 // HTML, so a model's text stays text.
 import type { MarkedToken, Token, Tokens } from "marked";
-import { createElement, Fragment, memo, type ReactNode, useDeferredValue, useMemo, useState } from "react";
+import { createElement, Fragment, memo, type ReactNode, useMemo, useState } from "react";
 import { blockReader } from "./blocks";
 
 type Draw = (tokens: Token[]) => ReactNode;
@@ -11,8 +11,7 @@ const SCHEMES = ["http:", "https:", "mailto:"];
 
 export function StreamedText({ text }: { text: string }) {
   const [blocksOf] = useState(blockReader);
-  const written = useDeferredValue(text);
-  const blocks = useMemo(() => blocksOf(written), [blocksOf, written]);
+  const blocks = useMemo(() => blocksOf(text), [blocksOf, text]);
   return (
     <div className="prose writing" dir="auto">
       {blocks.map((token, index) => (

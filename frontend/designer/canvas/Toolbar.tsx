@@ -1,7 +1,7 @@
 import { useReactFlow } from "@xyflow/react";
 import { useState } from "react";
+import { Dialog } from "../../site/Dialog";
 import { asText } from "../document/value";
-import { Dialog } from "../fields/Dialog";
 import { EditButton } from "../fields/EditButton";
 import { Choices } from "../fields/Picker";
 import { SHORTCUTS } from "../keyboard";

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
+import { Dialog } from "../../site/Dialog";
 import { asText } from "../document/value";
 import { useValue } from "../state/editor";
-import { Dialog } from "./Dialog";
 import type { Labelled } from "./Field";
 import { type Codec, Input, TextField } from "./Typed";
 
@@ -35,7 +35,7 @@ export function LongText({ title, actions, ...field }: Props) {
         }
       />
       {isExpanded && (
-        <Dialog title={<bdi>{title}</bdi>} large onClose={() => setExpanded(false)}>
+        <Dialog title={<bdi>{title}</bdi>} className="large" onClose={() => setExpanded(false)}>
           <Input
             place={field.place}
             codec={field.codec}

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "react";
+import { Dialog } from "../../site/Dialog";
 import { mapping } from "../document/value";
-import { Dialog } from "../fields/Dialog";
 import { Message } from "../fields/Problems";
 import { page } from "../page";
 import { ask, messageOf } from "../server";
@@ -71,7 +71,7 @@ export function PreviewLink({ path }: { path: string }) {
               What <bdi>{path}</bdi> gets
             </>
           }
-          large
+          className="large"
           onClose={() => setOpen(false)}
         >
           {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls */}

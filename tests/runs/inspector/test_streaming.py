@@ -79,6 +79,11 @@ def test_a_mark_that_is_still_open_is_not_shown(watch, page):
     expect(page.locator(".writing strong")).to_have_text("early tr")
 
 
+def test_the_conversation_follows_a_reply_as_it_grows(watch, page):
+    watch(desk(), Say("A line.\n\n" * 60 + "The end.", pause=Gate()))
+    expect(page.get_by_text("The end.")).to_be_in_viewport()
+
+
 def test_streaming_text_runs_nothing_and_loads_nothing(watch, page):
     picture = "http://127.0.0.1:1/picture.png"
     lines = [
