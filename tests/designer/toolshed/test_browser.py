@@ -31,7 +31,7 @@ def test_admin_sets_up_tools_and_agrees_to_a_shared_team(page, studio, staff, ow
     page.get_by_label("owner").check()
     check_accessibility(page)
     page.get_by_role("button", name="Save server").click()
-    expect(page.get_by_text("Admins, owner")).to_be_visible()
+    expect(page.get_by_text("Admins and owner")).to_be_visible()
     check_accessibility(page)
     page.get_by_role("button", name="Test <b>shop</b>").click()
     expect(page.get_by_text("Adds two numbers.")).to_be_visible()
