@@ -29,12 +29,16 @@ def ring_path(laps):
     return [RING[lap % len(RING)] for lap in range(laps + 1)]
 
 
+def lap_of(seen):
+    return max(map(int, re.findall(r"lap-(\d+)", seen.text)), default=0)
+
+
 def ring_model(**style):
     """Answers a task such as "job7 for 5 laps"."""
 
     def answer(seen):
         job, laps = re.search(r"(\w+) for (\d+) laps", seen.text).groups()
-        lap = max(map(int, re.findall(r"lap-(\d+)", seen.text)), default=0)
+        lap = lap_of(seen)
         if "book" in seen.tools and seen.messages[-1]["role"] != "tool":
             return Say(call("book", what=f"{job}-{lap}"), **style)
         if lap == int(laps):

@@ -2,11 +2,12 @@
 
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import httpx
 import psycopg
 import pytest
+import redis
 
 from tests.runs.teams import ring, ring_path
 from tests.runs.viewing import Watcher
@@ -18,9 +19,9 @@ LEASE_SECONDS = 2
 
 
 class Cluster:
-    def __init__(self, folder, postgres, redis):
-        self.postgres, self.redis = postgres, redis
-        env = {"DATABASE_URL": postgres.url, "REDIS_URL": redis.url, "SWARMSTUDIO_LEASE_SECONDS": str(LEASE_SECONDS)}
+    def __init__(self, folder, postgres, broker):
+        self.postgres, self.redis = postgres, broker
+        env = {"DATABASE_URL": postgres.url, "REDIS_URL": broker.url, "SWARMSTUDIO_LEASE_SECONDS": str(LEASE_SECONDS)}
         # The web server only checks that the connection exists; workers are given the test's model server.
         self.web = Studio(folder, env | {"OPENAI_API_KEY": "none", "OPENAI_BASE_URL": "http://127.0.0.1:1/v1"}).start()
         self.token = self.web.token("owner")
@@ -43,6 +44,8 @@ class Trial:
         self.cluster, self.model_server, self.website = cluster, model_server, website
         self.workers, self.runs, self.watchers = [], {}, {}
         self.reruns = Counter()
+        with redis.Redis.from_url(cluster.redis.url) as broker:
+            broker.delete("celery")  # what an earlier test's workers left in the queue
         self.team = cluster.api.post("/teams", json=ring(website.url("/book", "127.0.0.1"))).json()["id"]
 
     def worker(self, *arguments, env=None, wait=True):
@@ -82,8 +85,12 @@ class Trial:
             events += page
         return events
 
-    def wait_for_calls(self, more):
-        self.model_server.wait_for_requests(len(self.model_server.requests) + more)
+    @contextmanager
+    def leading_to_calls(self, more):
+        """After the block, waits for that many calls since it began. They may all have come before it ends."""
+        goal = len(self.model_server.requests) + more
+        yield
+        self.model_server.wait_for_requests(goal)
 
     def check(self, cut_off_at_most):
         """Every run ends as an undisturbed one does. Each may have had that many calls cut off."""
@@ -116,8 +123,8 @@ class Trial:
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    with Postgres() as postgres, Redis() as redis:
-        cluster = Cluster(tmp_path_factory.mktemp("cluster"), postgres, redis)
+    with Postgres() as postgres, Redis() as broker:
+        cluster = Cluster(tmp_path_factory.mktemp("cluster"), postgres, broker)
         yield cluster
         cluster.api.close()
         cluster.web.close()

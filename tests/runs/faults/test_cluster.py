@@ -12,17 +12,19 @@ from celery import Celery
 
 from runs.dispatch import TASK
 from runs.store.lease import MAX_LOSSES, SUSPECT_LOSSES
-from tests.runs.teams import ring_model
+from tests.runs.teams import lap_of, ring_model
 from tests.support.model_server import Gate, Say
 from tests.support.waiting import wait_for
 
 KILLS = int(os.environ.get("TEST_KILLS", "3"))
+PACE = 0.02
+# For a worker that must not lose a run, however long the machine stalls.
 PATIENT = {"SWARMSTUDIO_LEASE_SECONDS": "600"}
 
 
 @pytest.fixture(autouse=True)
 def paced(model_server):
-    model_server.answer(ring_model(pace=0.02))
+    model_server.answer(ring_model(pace=PACE))
 
 
 def hold_call(model_server):
@@ -32,6 +34,18 @@ def hold_call(model_server):
     return gate
 
 
+def hold_laps(model_server, *laps):
+    """Gives a gate for each lap, which no run passes until it is released. So no run can end before its fault."""
+    gates = {lap: Gate() for lap in laps}
+    model_server.answer(lambda seen: ring_model(pace=PACE, gate=gates.get(lap_of(seen)))(seen))
+    return gates.values()
+
+
+def freeze(worker):
+    worker.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, worker.pid, os.WSTOPPED)
+
+
 @pytest.mark.timeout(180 + 30 * KILLS)
 def test_workers_killed_at_random_points(trial, website):
     dice = random.Random(9)
@@ -39,9 +53,9 @@ def test_workers_killed_at_random_points(trial, website):
     worker = trial.worker()
     for _ in range(KILLS):
         unfinished = [id for id in list(trial.runs)[-20:] if trial.run(id)["status"] != "completed"]
-        for _ in range(max(1, 4 - len(unfinished))):
-            trial.start(laps=6)
-        trial.wait_for_calls(dice.randint(4, 12))
+        with trial.leading_to_calls(dice.randint(4, 12)):
+            for _ in range(max(1, 4 - len(unfinished))):
+                trial.start(laps=6)
         time.sleep(dice.uniform(0, 0.2))
         worker.kill()
         worker = trial.worker()
@@ -56,9 +70,9 @@ def test_a_worker_frozen_past_its_lease_writes_and_books_nothing_when_it_wakes(t
     gate, frozen = hold_call(model_server), trial.worker()
     run = trial.start(laps=8)
     gate.wait_for_caller()
-    frozen.send_signal(signal.SIGSTOP)
+    freeze(frozen)
     gate.release()
-    other = trial.worker()
+    other = trial.worker(env=PATIENT)
     wait_for(lambda: len(trial.run(run)["node_history"]) > 1)
 
     frozen.send_signal(signal.SIGCONT)
@@ -69,16 +83,18 @@ def test_a_worker_frozen_past_its_lease_writes_and_books_nothing_when_it_wakes(t
     trial.check(cut_off_at_most=1)
 
 
-def test_a_worker_frozen_inside_a_transaction_does_not_keep_its_locks(trial):
+def test_a_worker_frozen_inside_a_transaction_does_not_keep_its_locks(trial, model_server):
+    gate = hold_call(model_server)
     frozen, run = trial.worker(), trial.start(laps=12)
-    trial.wait_for_calls(2)
+    gate.wait_for_caller()
     # Its next append queues behind our lock, and so is in the middle of its transaction when it freezes.
     with trial.cluster.transaction() as database:
         database.execute("SELECT 1 FROM runs_lease WHERE run_id = %s FOR UPDATE", [run])
+        gate.release()
         wait_for(lambda: trial.cluster.sql("SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock'"))
-        frozen.send_signal(signal.SIGSTOP)
-    trial.worker()
-    trial.wait_for_calls(3)
+        freeze(frozen)
+    with trial.leading_to_calls(3):
+        trial.worker(env=PATIENT)
 
     frozen.send_signal(signal.SIGCONT)
 
@@ -90,13 +106,15 @@ def test_redis_flushed_and_restarted(trial, model_server):
     with redis.Redis.from_url(trial.cluster.redis.url) as broker:
         assert broker.llen("celery") == 1
         broker.flushall()
+    [until_it_is_down] = hold_laps(model_server, 7)
     trial.worker(env=PATIENT)
-    trial.start(laps=10)
-    trial.wait_for_calls(3)
+    with trial.leading_to_calls(3):
+        trial.start(laps=10)
 
     trial.cluster.redis.stop()
     trial.start(laps=1)
-    trial.wait_for_calls(2)
+    with trial.leading_to_calls(2):
+        until_it_is_down.release()
     trial.cluster.redis.start()
     trial.check(cut_off_at_most=0)
 
@@ -107,18 +125,22 @@ def test_redis_flushed_and_restarted(trial, model_server):
     assert {watcher.connections for watcher in trial.watchers.values()} == {1}
 
 
-def test_postgresql_and_then_the_web_server_restarted(trial):
+def test_postgresql_and_then_the_web_server_restarted(trial, model_server):
+    until_postgres_is_back, until_the_web_server_is_back = hold_laps(model_server, 20, 25)
     trial.worker()
-    for _ in range(3):
-        trial.start(laps=25)
-    trial.wait_for_calls(6)
+    with trial.leading_to_calls(6):
+        for _ in range(3):
+            trial.start(laps=25)
+    wait_for(lambda: all(watcher.connections for watcher in trial.watchers.values()), "the viewers to connect")
 
     trial.cluster.postgres.stop()
     time.sleep(3)  # longer than a lease
     trial.cluster.postgres.start()
-    trial.wait_for_calls(6)
+    with trial.leading_to_calls(6):
+        until_postgres_is_back.release()
     trial.cluster.web.kill()
     trial.cluster.web.start()
+    until_the_web_server_is_back.release()
 
     trial.check(cut_off_at_most=0)
     assert min(watcher.connections for watcher in trial.watchers.values()) > 1
