@@ -14,6 +14,9 @@ for name in list(os.environ):
 os.environ["SWARMSTUDIO_DATA"] = tempfile.mkdtemp(prefix="swarmstudio-tests-")
 atexit.register(shutil.rmtree, os.environ["SWARMSTUDIO_DATA"], ignore_errors=True)
 
+# A fast machine would reach the usual limit, and the count of a user's id goes on from one test to the next.
+os.environ["SWARMSTUDIO_MAX_REQUESTS_A_SECOND"] = "100000"
+
 # With TEST_DATABASE=postgres, the fixtures start a private server on this port.
 ON_POSTGRES = os.environ.get("TEST_DATABASE") == "postgres"
 POSTGRES_PORT = free_port()

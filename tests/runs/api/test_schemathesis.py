@@ -10,8 +10,7 @@ from tests.support.waiting import wait_for
 
 
 @pytest.mark.timeout(900)
-def test_no_request_gives_a_server_error_or_an_answer_that_is_not_as_documented(make_studio, staff):
-    studio = make_studio({"SWARMSTUDIO_MAX_REQUESTS_A_SECOND": "100000"})
+def test_no_request_gives_a_server_error_or_an_answer_that_is_not_as_documented(studio, staff):
     api = studio.api(staff)
     team = api.post("/api/v1/teams", content=ASKING).json()["id"]
     run = api.post("/api/v1/runs", json={"team": team, "task": "Hi"}).json()
