@@ -58,6 +58,7 @@ def check_accessibility():
     def check(page):
         if not AXE.exists():
             missing("axe-core (npm ci)")
+        page.wait_for_load_state()
         page.evaluate(AXE.read_text())
         for scheme in ("dark", "light"):
             page.emulate_media(color_scheme=scheme)

@@ -21,6 +21,8 @@ def test_from_a_new_case_to_a_comparison_its_runs_and_the_insights(
     check_accessibility(page)
     page.get_by_role("button", name="Save the case").click()
 
+    page.get_by_label("v2").wait_for()
+    page.wait_for_load_state()  # until then, nothing listens to the form
     page.get_by_label("v2").check()
     page.get_by_label("Times to run each case").fill("4")
     expect(page.locator("#eval-size")).to_contain_text("8 runs")

@@ -38,7 +38,10 @@ def test_a_run_streams_in_and_every_tab_agrees_with_the_finished_page(watch, pag
 
 def test_a_lost_socket_catches_up_with_nothing_missing_or_doubled(watch, page, console_errors):
     page.add_init_script(
-        "window.WebSocket = class extends WebSocket { constructor(url) { super(url); window.socket = this; } }"
+        """window.WebSocket = class extends WebSocket {
+            heard = new Promise(done => this.addEventListener("message", () => done()));
+            constructor(url) { super(url); window.socket = this; }
+        }"""
     )
     first, last = Gate(), Gate()
     watch(desk(), Say("One two", handoff("flight"), pause=first), *trip()[1:3], Say("Three four", pause=last))
@@ -51,9 +54,9 @@ def test_a_lost_socket_catches_up_with_nothing_missing_or_doubled(watch, page, c
     page.context.set_offline(False)
     expect(page.locator(".writing")).to_have_text("Three four")
     console_errors[:] = [error for error in console_errors if "ERR_INTERNET_DISCONNECTED" not in error]
-    with page.expect_websocket() as reopened:
+    with page.expect_websocket():
         page.evaluate("socket.close()")
-    reopened.value.wait_for_event("framereceived")
+    page.evaluate("socket.heard")
     expect(page.locator(".writing")).to_have_text("Three four")
     last.release()
     expect(page.locator("article .prose")).to_have_text(["One two", "Flight booked.", "Three four"])
