@@ -5,10 +5,18 @@ from playwright.sync_api import expect
 from runs.models import Memory, Run
 from tests.runs.inspector.teams import desk, team, trip
 from tests.support.model_server import Fail, Gate, Say, call, delegate, handoff
+from tests.support.waiting import wait_for
 
 
 def chips(page):
     return page.locator(".history .chip bdi")
+
+
+def text_once_fitted(page):
+    """The timeline's ticks depend on its width, which it learns a frame after its lanes have changed."""
+    fits = "track => track.firstElementChild.clientWidth === track.clientWidth"
+    wait_for(lambda: page.locator(".track").evaluate(fits), "the timeline to fit its track")
+    return page.locator("main").inner_text()
 
 
 def test_a_run_streams_in_and_every_tab_agrees_with_the_finished_page(watch, page, check_accessibility):
@@ -31,7 +39,7 @@ def test_a_run_streams_in_and_every_tab_agrees_with_the_finished_page(watch, pag
             tab = page
             tab.reload()
         expect(tab.locator(".run-status")).to_have_text("Completed")
-        seen.append(tab.locator("main").inner_text())
+        seen.append(text_once_fitted(tab))
     assert seen[0] == seen[1] == seen[2]
     assert "60 tokens · $0.0800" in seen[0]
 
