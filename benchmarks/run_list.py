@@ -112,6 +112,9 @@ def pages(made: dict[str, Any]) -> dict[str, str]:
         "rare Chinese word of two characters": "q=美元",
         "two letters that none has": "q=qx",
         "one letter that none has": "q=z",
+        "old word, old model and team": f"q=heirloom&model=local/retired&team={made['quiet_team']}",
+        "old word and old model": "q=heirloom&model=local/retired",
+        "rare word, status and source": f"q={WORDS[-1]}&status=completed&source=api",
         "five filters": f"user=user0&status=failed&agent=agent_3&finding=back_and_forth&q={WORDS[5]}",
     }
     return {

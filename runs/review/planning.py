@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import BooleanField, Func, Q, QuerySet, Subquery
 
 from runs.models import Run
 
 _NEWEST = 300
 _ENOUGH = 5
-_NO_LIMIT = 2**31
 
 
 def quickest(condition: Q, ids: QuerySet[Any, Any]) -> Q:
@@ -19,5 +18,7 @@ def quickest(condition: Q, ids: QuerySet[Any, Any]) -> Q:
     newest = Run.objects.filter(pk__in=list(Run.objects.values_list("pk", flat=True)[:_NEWEST]))
     if newest.filter(condition).count() >= _ENOUGH:
         return condition
-    # A limit stops the planner from merging the subquery back into a walk by date.
-    return Q(pk__in=ids.order_by()[:_NO_LIMIT])
+    # IS TRUE rules out a join, and the array hides how many ids there are. That leaves one look in a hash table for
+    # each run; given a choice, the planner may hold each run against each id.
+    every = Subquery(ids.order_by(), template="SELECT unnest(ARRAY(%(subquery)s))")
+    return Q(Func("pk", every, template="(%(expressions)s)) IS TRUE", arg_joiner=" IN (", output_field=BooleanField()))

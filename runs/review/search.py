@@ -7,12 +7,10 @@ import re
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import Q
 
 from runs.models import RunQuerySet
 from runs.review import search_postgres, search_sqlite
 
-_COLUMNS = ("task", "output", "message")
 _RUN_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
@@ -23,15 +21,8 @@ def matching(runs: RunQuerySet, text: str) -> RunQuerySet:
         by_id = runs.filter(id=UUID(found[0]))
         if by_id.exists():
             return by_id
-    narrowed = search_sqlite.narrowed if connection.vendor == "sqlite" else search_postgres.narrowed
-    return narrowed(runs, words, Q(*map(_holds, words)))
-
-
-def _holds(word: str) -> Q:
-    # SQLite's LIKE knows the letter case of ASCII only.
-    if connection.vendor == "sqlite" and search_sqlite.has_case_beyond_ascii(word):
-        return Q(*((f"{column}__iregex", re.escape(word)) for column in _COLUMNS), _connector=Q.OR)
-    return Q(*((f"{column}__icontains", word) for column in _COLUMNS), _connector=Q.OR)
+    holding = search_sqlite.holding if connection.vendor == "sqlite" else search_postgres.holding
+    return holding(runs, words)
 
 
 @transaction.atomic

@@ -1,7 +1,9 @@
 """PostgreSQL's indexes of runs' text: pg_trgm's, and one of our own for words too short to hold a trigram."""
 
-from django.db.models import BooleanField, Q
+from django.db.models import BooleanField, Func, Q, Value
 from django.db.models.expressions import RawSQL
+from django.db.models.functions import Upper
+from django.db.models.lookups import Contains
 
 from runs.models import Run, RunQuerySet
 from runs.review import planning
@@ -12,21 +14,29 @@ _SHORT_WORDS = (
     "ELSE short_words(string_to_array(UPPER(task || ' ' || output || ' ' || message), NULL)) END)"
 )
 
+# Each function states its cost, or the planner would call it for run after run in place of reading the index.
 INDEX = [
     "CREATE EXTENSION IF NOT EXISTS pg_trgm",
+    "CREATE OR REPLACE FUNCTION capitals(text) RETURNS text IMMUTABLE COST 1000 LANGUAGE plpgsql AS $$ "
+    "BEGIN RETURN UPPER($1); END $$",
     "CREATE INDEX IF NOT EXISTS run_by_text ON runs_run USING gin "
-    "(UPPER(task) gin_trgm_ops, UPPER(output) gin_trgm_ops, UPPER(message) gin_trgm_ops)",
-    # The cost keeps the planner from calling it for run after run in place of reading the index.
+    "(capitals(task) gin_trgm_ops, capitals(output) gin_trgm_ops, capitals(message) gin_trgm_ops)",
     "CREATE OR REPLACE FUNCTION short_words(letters text[]) RETURNS text[] IMMUTABLE COST 100000 LANGUAGE sql AS $$ "
     "SELECT ARRAY(SELECT unnest(letters) UNION SELECT unnest(letters) || unnest(letters[2:] || ARRAY[' '])) $$",
     f"CREATE INDEX IF NOT EXISTS run_by_short_words ON runs_run USING gin ({_SHORT_WORDS})",
 ]
 
 
-def narrowed(runs: RunQuerySet, words: list[str], holds_all: Q) -> RunQuerySet:
+def holding(runs: RunQuerySet, words: list[str]) -> RunQuerySet:
+    holds_all = Q(*map(_holds, words))
     found = Run.objects.filter(holds_all)
     if all(len(word) < 3 for word in words):
         # A letter's capital may be two, as that of ß is.
         indexed = f"{_SHORT_WORDS} && ARRAY[left(UPPER(%s), 2), '']"
         found = found.filter(*(RawSQL(indexed, [word], BooleanField()) for word in words))
     return runs.filter(planning.quickest(holds_all, found.values("pk")))
+
+
+def _holds(word: str) -> Q:
+    columns = (Func(column, function="capitals") for column in ("task", "output", "message"))
+    return Q(*(Contains(column, Upper(Value(word))) for column in columns), _connector=Q.OR)

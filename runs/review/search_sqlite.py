@@ -1,5 +1,6 @@
 """SQLite's index of runs' text: an FTS5 table of trigrams, which triggers keep up."""
 
+import re
 from collections.abc import Iterator
 
 from django.db import connection
@@ -40,9 +41,9 @@ _IN_STEP = (
 )
 
 
-def narrowed(runs: RunQuerySet, words: list[str], holds_all: Q) -> RunQuerySet:
+def holding(runs: RunQuerySet, words: list[str]) -> RunQuerySet:
     among = [RawSQL(_AMONG.format(sql), values, BooleanField()) for sql, values in _lookups(words)]
-    return runs.filter(*among, holds_all)
+    return runs.filter(*among, *map(_holds, words))
 
 
 def is_in_step() -> bool:
@@ -58,7 +59,7 @@ def _lookups(words: list[str]) -> Iterator[tuple[str, list[str]]]:
     if trigrams:
         yield _WITH_TRIGRAMS, [" ".join('"' + trigram.replace('"', '""') + '"' for trigram in trigrams)]
     # Most Chinese words are shorter than a trigram. Where one is common, reading the newest runs is quicker.
-    for word in [word.lower() for word in words if len(word) < 3 and not has_case_beyond_ascii(word)][:3]:
+    for word in [word.lower() for word in words if len(word) < 3 and not _has_case_beyond_ascii(word)][:3]:
         bounds = [word, word + "\U0010ffff"]
         with connection.cursor() as cursor:
             cursor.execute(f"{_WITH_PREFIX} LIMIT 1 OFFSET {_COMMON}", bounds)
@@ -67,5 +68,11 @@ def _lookups(words: list[str]) -> Iterator[tuple[str, list[str]]]:
             yield _WITH_PREFIX, bounds
 
 
-def has_case_beyond_ascii(word: str) -> bool:
+def _has_case_beyond_ascii(word: str) -> bool:
     return any(not character.isascii() and character.lower() != character.upper() for character in word)
+
+
+def _holds(word: str) -> Q:
+    # LIKE knows the letter case of ASCII only.
+    lookup, value = ("iregex", re.escape(word)) if _has_case_beyond_ascii(word) else ("icontains", word)
+    return Q(*((f"{column}__{lookup}", value) for column in ("task", "output", "message")), _connector=Q.OR)
