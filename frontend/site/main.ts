@@ -27,6 +27,13 @@ document.addEventListener("htmx:beforeSwap", (event) => {
     location.reload();
   }
 });
+// A control that is replaced while it is pressed gets no click, so a part that polls lets that answer go.
+document.addEventListener("htmx:beforeSwap", (event) => {
+  const asker: Element = (event as CustomEvent).detail.requestConfig.elt;
+  if (!asker.matches("[data-polls]:active")) return;
+  event.preventDefault();
+  htmx.trigger(asker, "skipped");
+});
 document.addEventListener("htmx:responseError", (event) => toast(explain((event as CustomEvent).detail.xhr), "danger"));
 document.addEventListener("htmx:sendError", () => toast("The studio cannot be reached.", "danger"));
 Object.assign(window, { htmx });

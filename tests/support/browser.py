@@ -11,6 +11,14 @@ AXE = ROOT / "node_modules/axe-core/axe.min.js"
 PATIENCE_MS = 30_000
 
 
+def click_through_a_refresh(control):
+    """Keeps the button down until a page that refreshes itself has had an answer."""
+    control.hover()
+    control.page.mouse.down()
+    control.page.evaluate("new Promise(done => addEventListener('htmx:afterRequest', () => done()))")
+    control.page.mouse.up()
+
+
 @pytest.fixture
 def browser(monkeypatch):
     """One for each test, because Playwright's loop would stand in the way of the async tests that follow."""

@@ -34,12 +34,24 @@ function indexed(problems: Problem[], checked: Mapping): Checks {
 export const checks = createStore(indexed(page.problems, editor.get().draft));
 
 let timer: number | undefined;
+let clickEnded: Promise<unknown> | undefined;
+
+/** A problem that comes or goes moves the form, and a control that moves while it is pressed gets no click. */
+function notePress(): void {
+  clickEnded = new Promise((resolve) => {
+    // A press that opens a menu may have no release.
+    for (const type of ["pointerup", "pointercancel", "input", "keydown"]) {
+      window.addEventListener(type, () => setTimeout(resolve), { capture: true, once: true });
+    }
+  });
+}
 
 async function check(): Promise<void> {
   const { draft } = editor.get();
   const answer = await ask<{ problems: Problem[] }>(`${page.url}checks/`, mapping({ document: draft })).catch(
     () => null,
   );
+  await clickEnded;
   if (draft !== editor.get().draft) return;
   // Saving fails for the same reasons, and says so.
   if (answer) checks.set(indexed(answer.problems, draft));
@@ -47,6 +59,7 @@ async function check(): Promise<void> {
 }
 
 export function keepChecked(): void {
+  window.addEventListener("pointerdown", notePress, { capture: true });
   let seen = editor.get().draft;
   editor.subscribe(() => {
     if (editor.get().draft === seen) return;

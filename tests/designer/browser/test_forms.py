@@ -175,3 +175,20 @@ def test_the_large_editor_edits_the_prompt_and_the_preview_shows_what_the_model_
     expect(page.get_by_role("dialog")).to_contain_text("transfer_to_flight")
     check_accessibility(page)
     assert without_layout(designer.saved())["nodes"]["general"]["prompt"] == "Be <b>brief</b>."
+
+
+def test_a_check_that_comes_in_the_middle_of_a_click_does_not_move_its_control(design, page):
+    designer, held = design(desk()), []
+    page.route("**/checks/", lambda route: held.append(route))
+    with page.expect_request("**/checks/"):
+        designer.field("Model").fill("nowhere/model")
+    designer.saved()
+    designer.form.locator("summary", has_text="Inputs").hover(position={"x": 40, "y": 2})
+    page.mouse.down()
+    with page.expect_request_finished(lambda request: request.url.endswith("/checks/")):
+        held.pop().continue_()
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    page.mouse.up()
+
+    expect(designer.button("+ Add input")).to_be_visible()
+    expect(designer.form.locator(".field-problem")).to_contain_text("nowhere")

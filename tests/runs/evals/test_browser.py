@@ -4,6 +4,7 @@ from designer.actions import freeze
 from runs.evals import actions
 from runs.evals.case import Case
 from tests.runs.evals.conftest import DESK
+from tests.support.browser import click_through_a_refresh
 from tests.support.model_server import Gate, Say, handoff
 from tests.support.waiting import wait_for
 
@@ -29,6 +30,7 @@ def test_from_a_new_case_to_a_comparison_its_runs_and_the_insights(
     check_accessibility(page)
     page.get_by_role("button", name="Start the eval").click()
     expect(page.get_by_role("button", name="Stop")).to_be_visible()
+    click_through_a_refresh(page.locator(".eval-head h2"))
     gate.release()
     expect(page.locator(".eval-head")).to_contain_text("Completed")
     expect(page.locator(".eval-grid td").first).to_contain_text("51% to 100%")
@@ -56,7 +58,7 @@ def test_the_stop_button_ends_the_eval_and_its_runs(studio, page, model, team, o
     studio.log_in(page, owner, f"/teams/{team.id}/evals/")
     page.get_by_role("button", name="Start the eval").click()
     gate.wait_for_caller()
-    page.get_by_role("button", name="Stop").click()
+    click_through_a_refresh(page.get_by_role("button", name="Stop"))
     expect(page.locator(".eval-head")).to_contain_text("Stopped")
     expect(page.locator(".eval-head")).to_contain_text("0 of 5")
     wait_for(lambda: not team.runs.unfinished().exists(), "its runs to stop")

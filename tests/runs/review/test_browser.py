@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from runs.review.models import Review
 from tests.runs.review.conftest import ASKING, DESK
+from tests.support.browser import click_through_a_refresh
 from tests.support.waiting import wait_for
 
 
@@ -53,7 +54,7 @@ def test_the_board_shows_a_run_arrive_and_stops_it(studio, page, owner, staff, c
     expect(page.locator("#waiting")).to_contain_text("Wait for me")
     check_accessibility(page)
     page.once("dialog", lambda dialog: dialog.accept())
-    page.get_by_role("button", name="Stop").click()
+    click_through_a_refresh(page.get_by_role("button", name="Stop"))
     expect(page.locator("#waiting")).to_contain_text("No run is waiting for a person.")
 
 
