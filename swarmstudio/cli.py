@@ -17,8 +17,8 @@ _OUR_PACKAGES = ("swarmstudio", "designer", "runs")
 
 
 def main() -> None:
-    # At Python's default of 700, a tenth of a start goes on collecting what will never be garbage.
-    gc.set_threshold(10_000)
+    # A collection stops every run. These keep the frequent ones short, and the full ones rare, during a start too.
+    gc.set_threshold(2000, 2, 200)
     os.environ["DJANGO_SETTINGS_MODULE"] = "swarmstudio.settings"
     try:
         _dispatch(sys.argv[1:])

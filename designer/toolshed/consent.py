@@ -51,7 +51,7 @@ def is_needed(user: User, version: Version) -> bool:
     """Whether the version would use the user's secrets or reserved servers, and they have yet to agree to that."""
     uses = uses_in(version)
     return (
-        (_owns_any(user, (name for use in uses for name in use.secrets)) or bool(reserved_servers(user, uses)))
+        (_owns_any(user, {name for use in uses for name in use.secrets}) or bool(reserved_servers(user, uses)))
         and (version.author_id != user.id or _open_to_others(user, version.team))
         and not _has_agreed(user, version.team, _digest_of_uses(uses))
     )
@@ -68,6 +68,8 @@ def is_needed_to_try(user: User, team: Team, tool: Tool) -> bool:
 def reserved_servers(user: User, uses: Iterable[Use]) -> list[str]:
     """The MCP servers among these that the user may use, and that whoever wrote the team perhaps may not."""
     names = {use.tool.server for use in uses if isinstance(use.tool, McpTool)}
+    if not names:
+        return []
     servers = McpServer.objects.for_user(user).filter(name__in=names, for_everyone=False)
     return list(servers.values_list("name", flat=True))
 
@@ -109,8 +111,8 @@ def note_copy(user: User, source: Team, into: Team) -> None:
         OpenedTeam.objects.get_or_create(team=into)
 
 
-def _owns_any(user: User, names: Iterable[str]) -> bool:
-    return user.secrets.filter(name__in=set(names)).exists()
+def _owns_any(user: User, names: set[str]) -> bool:
+    return bool(names) and user.secrets.filter(name__in=names).exists()
 
 
 def _open_to_others(user: User, team: Team) -> bool:

@@ -9,6 +9,7 @@ from designer.connections import catalog
 from runs import spend
 from runs.database import patiently
 from runs.models import Lease
+from runs.worker.caps import Caps
 from runs.worker.places import Places
 from runs.worker.recorder import Recorder
 from swarmstudio import providers
@@ -19,12 +20,9 @@ from swarmstudio.errors import Refused
 from swarmstudio.providers.dry_run import DryRun
 from swarmstudio.providers.setup import ModelSetup
 
-# How soon a running run notices that its owner was given a cap, or that it changed.
-CAP_SECONDS = 2
-
 
 class Gate:
-    def __init__(self, lease: Lease, graph: Graph, places: Places, recorder: Recorder) -> None:
+    def __init__(self, lease: Lease, graph: Graph, places: Places, caps: Caps, recorder: Recorder) -> None:
         """Reads the database."""
         self._lease = lease
         self._owner = lease.run.owner
@@ -32,8 +30,8 @@ class Gate:
         self._places = places
         self._models: dict[str, Model] = {DRY_RUN: DryRun(graph)}
         self._setups: dict[str, ModelSetup] = {}
-        self._cap = catalog.monthly_cap(self._owner)
-        self._cap_read = time.monotonic()
+        self._caps = caps
+        self._began = time.monotonic()
 
     async def model(self, name: str) -> Model:
         if name not in self._models:
@@ -56,10 +54,8 @@ class Gate:
             yield
 
     async def _check_cap(self, name: str) -> None:
-        if time.monotonic() - self._cap_read > CAP_SECONDS:
-            self._cap_read = time.monotonic()
-            self._cap = await patiently(catalog.monthly_cap, self._owner)
-        if self._cap is None or (cost := spend.unit_cost(self._models[name])) == 0:
+        cap = await self._caps.of(self._owner, not_before=self._began)
+        if cap is None or (cost := spend.unit_cost(self._models[name])) == 0:
             return
-        if why := spend.unpriced(name) if cost is None else await self._recorder.past_cap(self._cap):
+        if why := spend.unpriced(name) if cost is None else await self._recorder.past_cap(cap):
             raise ModelError(why, reason="max_cost")

@@ -16,6 +16,7 @@ from runs.store import lease as leases
 from runs.store import orders
 from runs.store.append import Append, Outcome
 from runs.store.writer import Writer
+from runs.worker.caps import Caps
 from runs.worker.gate import Gate
 from runs.worker.places import Places
 from runs.worker.recorder import Recorder
@@ -41,12 +42,13 @@ class _Loaded:
 
 
 class Holding:
-    def __init__(self, lease: Lease, writer: Writer, places: Places, audiences: Sequence[Audience]) -> None:
+    def __init__(self, lease: Lease, writer: Writer, places: Places, caps: Caps, audiences: Sequence[Audience]) -> None:
         self.lease = lease
         self.background = lease.run.background
         self.suspect = lease.losses >= leases.SUSPECT_LOSSES
         self._writer = writer
         self._places = places
+        self._caps = caps
         self._audiences = audiences
         self._followers: list[Follower] = []
         self._orders: asyncio.Queue[ports.Order] = asyncio.Queue()
@@ -114,7 +116,7 @@ class Holding:
         return _Loaded(
             following=following,
             recorder=recorder,
-            gate=Gate(self.lease, graph, self._places, recorder),
+            gate=Gate(self.lease, graph, self._places, self._caps, recorder),
             supplies=supply.supplies_for(run.owner, run.version),
             hooks=plugins.hooks(),
             orders=orders.for_run(run.id),

@@ -19,6 +19,7 @@ from runs.store import lease as leases
 from runs.store import orders
 from runs.store.append import Outcome
 from runs.store.writer import Writer
+from runs.worker.caps import Caps
 from runs.worker.holding import Holding
 from runs.worker.places import Places
 
@@ -45,6 +46,7 @@ class Host:
         self._loop = asyncio.new_event_loop()
         self.writer = Writer(self._loop)
         self._places = Places(self.writer)
+        self._caps = Caps()
         self._services: list[Future[None]] = []
         self._thread = threading.Thread(target=self._serve, name="runs", daemon=True)
         self._thread.start()
@@ -85,7 +87,7 @@ class Host:
             self._thread.join(TOOL_GRACE_SECONDS + CANCEL_SECONDS + RELEASE_SECONDS + CANCEL_SECONDS)
 
     async def _hold(self, lease: Lease) -> Outcome | None:
-        holding = Holding(lease, self.writer, self._places, self._audiences)
+        holding = Holding(lease, self.writer, self._places, self._caps, self._audiences)
         no_room = (holding.background and self.background_room() < 1) or (holding.suspect and self.has_suspect())
         if no_room or self.stopping:
             await self.writer.do(leases.give_up, lease)
