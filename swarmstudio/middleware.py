@@ -1,5 +1,7 @@
 """The studio's own middleware."""
 
+import gzip
+from functools import lru_cache
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -19,7 +21,17 @@ class StaticFiles(WhiteNoiseMiddleware):  # type: ignore[misc]
         whole = HttpResponse(streamed.getvalue(), status=streamed.status_code, headers=streamed.headers)
         if streamed.file_to_stream:
             streamed.file_to_stream.close()
+        # WhiteNoise only serves what a build step has compressed, and a checkout has had none.
+        whole["Vary"] = "Accept-Encoding"
+        if whole.status_code == 200 and whole.content and "gzip" in request.headers.get("Accept-Encoding", ""):
+            whole.content = _gzipped(whole.content)
+            whole["Content-Encoding"], whole["Content-Length"] = "gzip", len(whole.content)
         return whole
+
+
+@lru_cache(maxsize=32)
+def _gzipped(content: bytes) -> bytes:
+    return gzip.compress(content, compresslevel=6)
 
 
 class ExplainRefusals(MiddlewareMixin):

@@ -1,5 +1,7 @@
 """What all pages have in common."""
 
+import gzip
+
 import pytest
 from django.template.loader import render_to_string
 from django.test import Client
@@ -15,6 +17,15 @@ def test_static_files_need_no_login_and_are_revalidated(client):
     first = client.get("/static/css/base.css")
     assert b"--agent-9" in first.content
     assert client.get("/static/css/base.css", headers={"If-None-Match": first["ETag"]}).status_code == 304
+
+
+def test_static_files_are_compressed_for_a_browser_that_takes_that(client):
+    path, takes = "/static/js/site.js", {"Accept-Encoding": "gzip, br"}
+    plain, packed = client.get(path), client.get(path, headers=takes)
+    assert gzip.decompress(packed.content) == plain.content
+    assert (packed["Content-Encoding"], packed["Content-Length"]) == ("gzip", str(len(packed.content)))
+    assert client.get(path, headers=takes | {"If-None-Match": packed["ETag"]}).status_code == 304
+    assert client.get(path, headers=takes | {"Range": "bytes=0-9"}).content == plain.content[:10]
 
 
 def test_a_refusal_is_a_page_for_people_and_json_for_scripts(client, db):

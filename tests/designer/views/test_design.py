@@ -1,4 +1,3 @@
-import gzip
 import json
 import re
 
@@ -7,7 +6,6 @@ import pytest
 from designer import actions, gallery
 from designer.models import Team
 from tests.designer.teams import desk
-from tests.support.studio import ROOT
 
 BROKEN = [
     {},
@@ -72,4 +70,6 @@ def test_a_name_cannot_break_out_of_the_page(client, url, team, owner):
 def test_the_designer_loads_at_most_250_kb_of_compressed_script(client, url):
     scripts = re.findall(r'<script[^>]* src="/(static/[^"]+)"', client.get(url).text)
     assert "static/js/designer.js" in scripts
-    assert sum(len(gzip.compress((ROOT / script).read_bytes())) for script in scripts) <= 250_000
+    sent = [client.get(f"/{script}", headers={"Accept-Encoding": "gzip"}) for script in scripts]
+    assert {answer.status_code for answer in sent} == {200}
+    assert sum(len(answer.content) for answer in sent) <= 250_000
