@@ -11,8 +11,11 @@ from swarmstudio.tools.supplies import HttpServer, Server, Supplies
 
 # Ordinary text could hold anything shorter by chance: a setting such as `true`, or a piece of base64.
 _SHORTEST_TELLING = 8
-_CREDENTIAL_NAME = re.compile(r"(key|token|secret|pass(word|wd|phrase|code)?|pwd|pin|auth(orization)?|cookie)$", re.I)
-_SWITCHES = {"", "0", "1", "true", "false", "yes", "no", "on", "off", "none"}
+_CREDENTIAL_NAME = re.compile(
+    r"((api|access|secret|^)[_-]?key|token|secret|pass(word|wd|phrase)|auth(orization)?|(^|[_-])(pass|pin)|_pwd)$",
+    re.IGNORECASE,
+)
+_SWITCH = re.compile(r".{,3}|true|false|none", re.IGNORECASE)
 _SHORT_ESCAPES = {"\n": r"\\{1,4}n", "\r": r"\\{1,4}r", "\t": r"\\{1,4}t", " ": r"\+", "'": "&apos;"}
 
 
@@ -49,7 +52,7 @@ def _hidden_values(server: Server) -> Iterator[tuple[str, str]]:
 
 def _is_credential(name: str, value: str) -> bool:
     """A server's hidden values hold its settings too, and blanking a port or a region would spoil its results."""
-    return len(value) >= _SHORTEST_TELLING or (bool(_CREDENTIAL_NAME.search(name)) and value.lower() not in _SWITCHES)
+    return len(value) >= _SHORTEST_TELLING or bool(_CREDENTIAL_NAME.search(name) and not _SWITCH.fullmatch(value))
 
 
 def _forms(value: str) -> set[str]:

@@ -65,9 +65,21 @@ def test_servers_credentials_are_blanked_but_not_their_short_settings():
 
 @pytest.mark.parametrize("name", ["DB_PASSWORD", "PGPASSWORD", "apiKey", "X-Auth", "Authorization", "CARD_PIN"])
 def test_a_short_value_is_blanked_if_its_name_is_a_credentials(name):
-    server = StdioServer(("a",), {name: "hunter2", "PORT": "5432", "USE_AUTH": "True", "TOKEN": "", "MAX_TOKENS": "50"})
-    blanked = Blanker(Supplies(servers={"a": server})).blank("app:hunter2@db:5432 True 50")
-    assert blanked == f"app:[secret {name}]@db:5432 True 50"
+    blanker = Blanker(Supplies(servers={"a": StdioServer(("a",), {name: "hunter2"})}))
+    assert blanker.blank("app:hunter2@db") == f"app:[secret {name}]@db"
+
+
+def test_a_short_setting_whose_name_is_only_like_a_credentials_is_left():
+    settings = {
+        "USE_AUTH": "True",
+        "TOKEN": "",
+        "API_KEY": "x",
+        "MAX_TOKENS": "4096",
+        "SORT_KEY": "name",
+        "PWD": "/app",
+    }
+    text = " ".join(settings.values())
+    assert Blanker(Supplies(servers={"a": StdioServer(("a",), settings)})).blank(text) == text
 
 
 def test_supplies_print_no_secret():
