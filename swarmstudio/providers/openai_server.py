@@ -37,7 +37,14 @@ class _Client(openai.AsyncOpenAI):
 
     @property
     def default_headers(self) -> dict[str, str | openai.Omit]:
-        return {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "swarmstudio"}
+        return {
+            "Accept": "application/json",
+            "Content-Type": "application/json",
+            "User-Agent": "swarmstudio",
+            # llama.cpp offers to keep a connection, then drops it as the next call goes out. Without TLS, a new one
+            # costs next to nothing.
+            "Connection": "keep-alive" if self.base_url.scheme == "https" else "close",
+        }
 
 
 _clients = Clients(_Client)

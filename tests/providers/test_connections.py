@@ -6,8 +6,9 @@ import pytest
 
 from swarmstudio.engine.ports import Prompt, UserMessage
 from swarmstudio.providers import build
+from tests.engine.script import play, team
 from tests.providers.conftest import only
-from tests.support.model_server import Fail, Gate, ModelServer, Say
+from tests.support.model_server import Fail, Gate, ModelServer, Say, handoff
 
 KEY = "sk-test-0123456789abcdef"
 
@@ -78,3 +79,13 @@ async def test_runs_that_start_together_ask_for_metadata_once(talk, model_server
     await asyncio.gather(*(talk() for _ in range(10)))
 
     assert len(model_server.lookups) == 1
+
+
+async def test_a_server_that_drops_its_connection_after_each_reply_fails_no_call(model_server):
+    model_server.keeps_connections = False
+    model_server.script(Say(handoff("b")), Say(handoff("c")), "Done.")
+
+    run = await play(team("a b c", "a > b", "b > c"), None, model=build(model_server.setup()))
+
+    assert run.result == ("completed", "answered", "a b c")
+    assert run.of("model_failed") == []

@@ -49,6 +49,7 @@ async def test_nineteen_of_twenty_runs_end_without_a_model_or_parsing_error(real
         route = next(iter(run.summary.node_history[1:]), None)
         tally.update(clean=not went_wrong(run), handed_off=route is not None, right_route=route == wanted)
         tally.update(calls=len(run.of("model_called")), invalid_calls=run.notices.count("invalid_call"))
+        tally.update(failed_calls=len(run.of("model_failed")))
         reasons[run.summary.reason] += 1
         print(f"\n{task} {' > '.join(run.summary.node_history)}: {run.summary.reason} {run.notices or ''}", end="")
         assert {event.mode for event in run.of("model_called")} == {"schema"}
@@ -56,6 +57,7 @@ async def test_nineteen_of_twenty_runs_end_without_a_model_or_parsing_error(real
     print(f"\n{slug} on {real.connection}, {RUNS} runs: {dict(+tally)}; ended with {dict(reasons)}")
     assert tally["clean"] >= RUNS * 19 / 20
     assert tally["handed_off"]
+    assert not tally["failed_calls"]
 
 
 async def test_a_task_beyond_the_context_is_refused_and_never_cut_unseen(real):

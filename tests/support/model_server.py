@@ -16,7 +16,8 @@ With neither, a call gets a 400. `Say` is written in whichever mode the request 
     model_server.wait_for_requests(3)        # both waits block: from async code, use asyncio.to_thread
 
 Set `tools = False` for a model that has none (llama.cpp ignores them, Ollama refuses), `schemas = False` to refuse
-those too, `window` for a context size in tokens of four bytes, `key` to demand one, and `models` for its list.
+those too, `keeps_connections = False` to drop each one after a reply with no warning, as llama.cpp does,
+`window` for a context size in tokens of four bytes, `key` to demand one, and `models` for its list.
 """
 
 import json
@@ -95,7 +96,7 @@ class Raw:
 
 class ModelServer:
     def __init__(self):
-        self.tools = self.schemas = True
+        self.tools = self.schemas = self.keeps_connections = True
         self.window = self.key = None
         self.models = [MODEL]
         self.pull = Raw({"status": "pulling manifest"}, {"status": "success"})
@@ -245,6 +246,9 @@ class _Handler(BaseHTTPRequestHandler):
             with owner.changed:
                 owner.active -= 1
         self.wfile.write(b"0\r\n\r\n")
+        if not owner.keeps_connections:
+            self.rfile.read(1)  # the worst moment: once the next request is on its way, if there is one
+            raise ConnectionAbortedError
 
     def _send(self, seen, step, last_chunk=True):
         pace = 0
