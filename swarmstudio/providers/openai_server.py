@@ -18,8 +18,12 @@ from swarmstudio.providers.openai_stream import Chunks
 from swarmstudio.providers.server import Broken, Chat, Ending, Facts, Fault, Unreachable
 from swarmstudio.providers.setup import Endpoint
 
-# No cap, which would queue calls unseen. Idle connections are dropped before the 5 s after which many servers do.
-_POOL = httpx2.Limits(max_connections=0, keepalive_expiry=4)
+
+def _pool(url: str) -> httpx2.Limits:
+    """It has no cap, which would queue calls unseen."""
+    # Many servers drop a connection after 5 idle seconds, and llama.cpp does at once though it offers to keep it.
+    # So one is kept only to save a TLS handshake. With 0 seconds, aiohttp would never get round to closing it.
+    return httpx2.Limits(max_connections=0, keepalive_expiry=4 if url.startswith("https") else 1e-6)
 
 
 class _Client(openai.AsyncOpenAI):
@@ -32,19 +36,12 @@ class _Client(openai.AsyncOpenAI):
             admin_api_key="",
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=wire.CONNECT_SECONDS),
-            http_client=openai.DefaultAioHttpClient(limits=_POOL, **http_options(endpoint)),
+            http_client=openai.DefaultAioHttpClient(limits=_pool(endpoint.url), **http_options(endpoint)),
         )
 
     @property
     def default_headers(self) -> dict[str, str | openai.Omit]:
-        return {
-            "Accept": "application/json",
-            "Content-Type": "application/json",
-            "User-Agent": "swarmstudio",
-            # llama.cpp offers to keep a connection, then drops it as the next call goes out. Without TLS, a new one
-            # costs next to nothing.
-            "Connection": "keep-alive" if self.base_url.scheme == "https" else "close",
-        }
+        return {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "swarmstudio"}
 
 
 _clients = Clients(_Client)

@@ -56,8 +56,8 @@ def ollama(tmp_path_factory):
         yield ModelSetup(connection="ollama", provider="ollama", url=url, model="smollm2")
 
 
-@pytest.fixture(scope="session")
-def llamacpp(ollama, tmp_path_factory):
+@contextmanager
+def llama_server(ollama, folder, *more):
     """Serves the GGUF file that Ollama made of the weights."""
     binary = program("llama.cpp", "llama-server", also_in=[FOLDER / "llama.cpp/bin"])
     shown = httpx.post(f"{ollama.url}/api/show", json={"model": ollama.model}, trust_env=False).json()
@@ -65,8 +65,20 @@ def llamacpp(ollama, tmp_path_factory):
     port = free_port()
     options = ["--jinja", "--ctx-size", "4096", "--parallel", "1", "--threads", THREADS, "--port", str(port)]
     root = f"http://127.0.0.1:{port}"
-    with serving([binary, "--model", weights, *options], f"{root}/health", tmp_path_factory.mktemp("llama") / "log"):
+    with serving([binary, "--model", weights, *options, *more], f"{root}/health", folder / "log"):
         yield ModelSetup(connection="llamacpp", provider="openai", url=f"{root}/v1", model="smollm2")
+
+
+@pytest.fixture(scope="session")
+def llamacpp(ollama, tmp_path_factory):
+    with llama_server(ollama, tmp_path_factory.mktemp("llama")) as setup:
+        yield setup
+
+
+@pytest.fixture
+def llamacpp_with_tools(ollama, tmp_path):
+    with llama_server(ollama, tmp_path, "--chat-template-file", Path(__file__).with_name("with_tools.jinja")) as setup:
+        yield setup
 
 
 @pytest.fixture(params=["ollama", "llamacpp"])

@@ -1,4 +1,4 @@
-"""Two templates on a 135M model that cannot call tools. Run with --capture=no to see the figures."""
+"""Handoffs on a 135M model that was never taught to call tools. Run with --capture=no to see the figures."""
 
 import os
 from collections import Counter
@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from designer import gallery
+from swarmstudio.engine.events import Exchange
 from swarmstudio.providers import build
 from tests.engine.script import play, team
 
@@ -66,3 +67,19 @@ async def test_a_task_beyond_the_context_is_refused_and_never_cut_unseen(real):
     run = await play(document, None, "one two three " * 2000, model=build(real))
 
     assert run.result[:2] == ("failed", "context_overflow")
+
+
+async def test_a_native_call_hands_off(llamacpp_with_tools):
+    """Shown four calls, the model writes a fifth, which the server parses and streams in OpenAI's format."""
+    written = '<tool_call>\n{"name": "transfer_to_flight", "arguments": {"message": "To %s."}}\n</tool_call>'
+    history = [
+        Exchange(task=f"Find a flight to {city}.", reply=written % city) for city in ("Oslo", "Rome", "Cairo", "Seoul")
+    ]
+    nodes = {"desk": {}, "flight": {"description": "Finds flights.", "settings": {"max_tokens": 8}}}
+    document = team(nodes, "desk > flight", settings={"max_tokens": 60, "temperature": 0})
+
+    run = await play(document, None, "Find a flight to Lima.", model=build(llamacpp_with_tools), history=history)
+
+    assert run.result == ("completed", "answered", "desk flight")
+    assert [event.message for event in run.of("handoff")] == ["To Lima."]
+    assert ({event.mode for event in run.of("model_called")}, run.notices) == ({"tools"}, [])
