@@ -17,8 +17,8 @@ _OUR_PACKAGES = ("swarmstudio", "designer", "runs")
 
 
 def main() -> None:
-    # A collection stops every run. These keep the frequent ones short, and the full ones rare, during a start too.
-    gc.set_threshold(2000, 2, 200)
+    # A collection stops every run, and at Python's default of 700 they also take a tenth of a start.
+    gc.set_threshold(10_000)
     os.environ["DJANGO_SETTINGS_MODULE"] = "swarmstudio.settings"
     try:
         _dispatch(sys.argv[1:])
