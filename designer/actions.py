@@ -14,8 +14,8 @@ from designer.readiness import require_runnable
 from designer.signals import team_created
 from designer.toolshed import consent
 from swarmstudio.engine import teamfile
-from swarmstudio.engine.text import storable
 from swarmstudio.errors import Refused
+from swarmstudio.text import storable
 
 
 @transaction.atomic

@@ -7,8 +7,8 @@ from designer.models import Document
 from swarmstudio.engine.spec import MAX_FILE_BYTES
 from swarmstudio.engine.teamfile import TeamFileError
 from swarmstudio.engine.teamfile.source import check_bounds
-from swarmstudio.engine.text import storable, storable_value
 from swarmstudio.errors import Refused
+from swarmstudio.text import storable, storable_value
 
 UNTITLED = "Untitled team"
 

@@ -4,12 +4,13 @@ import asyncio
 import json
 from dataclasses import dataclass
 
-from swarmstudio.engine import context, schemas
+from swarmstudio.engine import schemas
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.ports import Prompt, ToolError
+from swarmstudio.engine.prompt import context
 from swarmstudio.engine.spec import Agent, McpTool, Team
-from swarmstudio.engine.text import estimate_tokens
 from swarmstudio.errors import Refused
+from swarmstudio.text import estimate_tokens
 from swarmstudio.tools.supplies import Supplies
 from swarmstudio.tools.toolbox import open_toolbox
 

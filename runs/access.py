@@ -1,4 +1,4 @@
-"""Who may see a run: whoever started it, and staff."""
+"""Who may see a run: whoever started it, and admins."""
 
 from uuid import UUID
 

@@ -7,24 +7,24 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import Http404
 
-from runs import dispatch, ending, log, signals
+from runs import dispatch, signals
 from runs.access import run_or_404
 from runs.models import Lease, Memory, Run, Thread
 from runs.starting import fork_run, start_run
+from runs.store import ending, log, orders
 from runs.store import lease as leases
-from runs.store import orders
 from swarmstudio.engine import answers
 from swarmstudio.engine.events import Answered
 from swarmstudio.engine.ports import Stop
-from swarmstudio.engine.text import storable_value
 from swarmstudio.errors import Refused
+from swarmstudio.text import storable_value
 
 __all__ = ["answer_run", "cancel_run", "delete_run", "forget", "fork_run", "start_run"]
 
 
 @transaction.atomic
 def cancel_run(run: Run, user: User) -> Run:
-    """Stop it, for its owner or for staff. A run with a worker ends a moment later; one that has ended stays so."""
+    """Stop it, for its owner or for admins. A run with a worker ends a moment later; one that has ended stays so."""
     run_or_404(user, run.id)
     stop = Stop() if user.id == run.owner_id else Stop(message=f"The run was stopped by {user.username}, an admin.")
     if _stop(run.id, stop):
@@ -81,7 +81,7 @@ def _wake(run: Run, lease: Lease) -> None:
 
 @transaction.atomic
 def delete_run(run: Run, user: User | None) -> None:
-    """For its owner, for staff, or with no user for the retention period. A thread goes with its last run."""
+    """For its owner, for admins, or with no user for the retention period. A thread goes with its last run."""
     if user:
         run_or_404(user, run.id)
     if leases.lock(run.id):

@@ -12,17 +12,17 @@ from django.http import Http404
 from designer.access import teams_for
 from designer.connections import catalog
 from designer.models import Version
-from runs import dispatch, log, memory, refusals
+from runs import dispatch, memory, start_checks
 from runs.access import run_or_404, thread_or_404
 from runs.models import TITLE_LENGTH, Run, Tag, Thread
-from runs.store import append, summary
+from runs.store import append, log, summary
 from swarmstudio.engine import forks, threads
 from swarmstudio.engine.events import Event, Exchange, RunStarted, stamp
-from swarmstudio.engine.fold import fold
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.spec import DRY_RUN
-from swarmstudio.engine.text import shorten, storable, storable_value
+from swarmstudio.engine.state.fold import fold
 from swarmstudio.errors import Refused
+from swarmstudio.text import shorten, storable, storable_value
 
 KEY_LENGTH = 255
 
@@ -42,7 +42,7 @@ def start_run(
     background: bool = False,
 ) -> Run:
     """Store a run and offer it to the workers. A key that was used for the same request gives that request's run."""
-    refusals.check_size(task, inputs or {})
+    start_checks.check_size(task, inputs or {})
     _check_access(user, version)
     if thread and not isinstance(thread, Thread):
         thread = thread_or_404(user, thread)
@@ -66,7 +66,7 @@ def start_run(
         if earlier := _same_request(run):
             return earlier
         run.thread = _continue(thread, run, graph, start) if isinstance(thread, Thread) else _new_thread(run)
-        refusals.check_inputs(graph, start.inputs)
+        start_checks.check_inputs(graph, start.inputs)
         start.memory = memory.recall(run)
         _store(run, [stamp(start, 1, run.created)], models)
     return run
@@ -87,7 +87,7 @@ def fork_run(run: Run, user: User, change: forks.Change, version: Version | None
     if change.memory is None and (kept := memory.for_fork(source, fork, state.memory)) != state.memory:
         events = [*events[:-1], events[-1].model_copy(update={"memory": kept})]
         state = fold(events)
-    refusals.check_inputs(graph, state.start.inputs)
+    start_checks.check_inputs(graph, state.start.inputs)
     models = _check(fork, graph, state.start)
     fork.forked_at_turn = state.fork.turn if state.fork else None
     for name, value in summary.columns(graph, state).items():
@@ -116,8 +116,8 @@ def _check(run: Run, graph: Graph, start: RunStarted) -> list[str]:
     """Gives the models that the run will use, and notes them on it."""
     models = graph.models(start.default_model, start.model) or ([start.model] if start.model else [])
     run.model, run.dry_run = models[0] if models else "", DRY_RUN in models
-    refusals.check_team(run.owner, run.version, run.dry_run)
-    refusals.check_models(run.owner, graph, models)
+    start_checks.check_team(run.owner, run.version, run.dry_run)
+    start_checks.check_models(run.owner, graph, models)
     return models
 
 
@@ -169,7 +169,7 @@ def _continue(thread: Thread, run: Run, graph: Graph, start: RunStarted) -> Thre
 
 def _store(run: Run, events: Sequence[Event], models: Sequence[str]) -> None:
     if not run.background:
-        refusals.check_room(run.owner)
+        start_checks.check_room(run.owner)
     run.title = shorten(" ".join(run.task[: 10 * TITLE_LENGTH].split()), TITLE_LENGTH)
     run.save(force_insert=True)
     append.begin(run, events)

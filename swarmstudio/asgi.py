@@ -9,7 +9,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "swarmstudio.settings")
 
 pages = get_asgi_application()
 
-from runs.routing import websocket_urlpatterns  # noqa: E402  Its models can be imported only after the setup above.
+from runs.live.routing import websocket_urlpatterns  # noqa: E402  Its models can be imported only after the setup above.
 
 sockets = URLRouter(websocket_urlpatterns)  # type: ignore[arg-type]
 application = ProtocolTypeRouter({"http": pages, "websocket": sockets})

@@ -40,9 +40,9 @@ def _dispatch(arguments: list[str]) -> None:
     if not arguments or arguments[0].startswith("-"):
         arguments = ["start", *arguments]
     if arguments[0] in get_commands().keys() - _WITHOUT_DATABASE and _HELP.isdisjoint(arguments):
-        from swarmstudio import database  # Its models can be imported only after the setup.
+        from swarmstudio.database import prepare  # Its models can be imported only after the setup.
 
-        database.prepare()
+        prepare.prepare()
     execute_from_command_line(["swarmstudio", *arguments])
 
 

@@ -86,5 +86,5 @@ def database(name: str, default: Path) -> dict[str, Any]:
     config: dict[str, Any] = environ.Env.db_url_config(url) if url else {"NAME": str(default)}
     options: dict[str, Any] = _POSTGRES_OPTIONS
     if not url.startswith("postgres"):
-        config["ENGINE"], options = "swarmstudio.sqlite", _SQLITE_OPTIONS
+        config["ENGINE"], options = "swarmstudio.database.sqlite", _SQLITE_OPTIONS
     return {**config, "CONN_HEALTH_CHECKS": True, "OPTIONS": {**options, **config.get("OPTIONS", {})}}

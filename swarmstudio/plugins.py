@@ -77,7 +77,7 @@ class _NotLoaded(Hooks):
     """The plugin may have been a guard, so nothing passes without it."""
 
     def __init__(self, label: str) -> None:
-        self._reason = f"The plugin {label} could not be loaded. An admin must mend or uninstall it."
+        self._reason = f"The plugin {label} could not be loaded. An admin must fix or uninstall it."
 
     def refuse_tool(self, node: str, tool: str, arguments: Json) -> str:
         return self._reason

@@ -47,7 +47,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
-    "swarmstudio.middleware.StaticFiles",
+    "swarmstudio.web.middleware.StaticFiles",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -55,7 +55,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "swarmstudio.middleware.ExplainRefusals",
+    "swarmstudio.web.middleware.ExplainRefusals",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -81,12 +81,12 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "runs.inspector.waiting.count_for_the_nav",
+                "runs.inspector.views.needs_you.count_for_the_nav",
             ],
         },
     },
 ]
-FORM_RENDERER = "swarmstudio.forms.Renderer"
+FORM_RENDERER = "swarmstudio.web.forms.Renderer"
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"] if _ASSETS != _PACKAGE else []

@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView, TemplateView
 
-from swarmstudio.health import healthz
+from swarmstudio.web.health import healthz
 
 urlpatterns = [
     path("", include("swarmstudio.accounts.urls")),

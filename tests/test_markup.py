@@ -1,6 +1,6 @@
 import pytest
 
-from swarmstudio.markup import render
+from swarmstudio.web.markup import render
 
 
 def test_markdown_becomes_html():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from runs import log
+from runs.store import log
 from swarmstudio import plugins
 from swarmstudio.plugins import Hooks, Plugin
 from swarmstudio.tools.toolbox import open_toolbox

@@ -5,7 +5,7 @@ import pytest
 from django.db import OperationalError
 
 from swarmstudio import environment
-from swarmstudio.sqlite import base
+from swarmstudio.database.sqlite import base
 from tests.support.waiting import wait_for
 
 

@@ -22,9 +22,9 @@ def empty_studio(about: str | None, runs: int) -> Iterator[int]:
         os.environ.update(DJANGO_SETTINGS_MODULE="swarmstudio.settings", SWARMSTUDIO_DATA=data, SWARMSTUDIO_URL="")
         os.environ.update(DATABASE_URL=options.postgres, REDIS_URL="")
         django.setup()
-        from swarmstudio import database
+        from swarmstudio.database import prepare
 
-        database.prepare()
+        prepare.prepare()
         yield options.runs
 
 

@@ -12,9 +12,9 @@ from designer.connections.models import MAX_MODEL_NAME, Connection, DefaultModel
 from swarmstudio import vault
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.errors import Refused
-from swarmstudio.providers import Price, faults
+from swarmstudio.providers import TokenPrice, faults
 from swarmstudio.providers.registry import Preset, server_at
-from swarmstudio.providers.server import Fault
+from swarmstudio.providers.server import ServerFault
 
 MAX_LISTED = 2000
 
@@ -73,7 +73,7 @@ def check_connection(connection: Connection) -> Connection:
         listed = sorted({name for name in names if name.isprintable() and 0 < len(name) <= MAX_MODEL_NAME})
     except Refused as refused:
         problem = refused.message
-    except Fault as fault:
+    except ServerFault as fault:
         problem = faults.explain(fault, endpoint)
     connection.listed, connection.problem, connection.tested = listed[:MAX_LISTED], problem, timezone.now()
     Connection.objects.filter(pk=connection.pk).update(
@@ -100,7 +100,7 @@ def set_default_model(user: User | None, name: str) -> None:
     DefaultModel.objects.update_or_create(user=user, defaults={"name": name})
 
 
-def set_price(connection: Connection, model: str, price: Price) -> None:
+def set_price(connection: Connection, model: str, price: TokenPrice) -> None:
     directory.saved(connection).prices.update_or_create(model=model, defaults=asdict(price))
 
 

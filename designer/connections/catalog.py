@@ -6,10 +6,10 @@ from django.db.models import F, Q
 from designer.connections import addresses, directory
 from designer.connections.models import MAX_MODEL_NAME, Connection, DefaultModel, SpendCap
 from swarmstudio.engine.spec import DRY_RUN
-from swarmstudio.engine.text import shorten, storable
 from swarmstudio.errors import Refused
-from swarmstudio.providers import Endpoint, ModelSetup, Price
+from swarmstudio.providers import Endpoint, ModelSetup, TokenPrice
 from swarmstudio.providers.registry import PRESETS
+from swarmstudio.text import shorten, storable
 
 _OWN_FIRST = F("user").asc(nulls_last=True)
 
@@ -61,10 +61,10 @@ def resolve(name: str) -> ModelSetup:
     )
 
 
-def set_prices(connection: Connection) -> dict[str, Price]:
+def set_prices(connection: Connection) -> dict[str, TokenPrice]:
     """The prices that admins set, by model; "" stands for all the others."""
     rows = connection.prices.all() if connection.pk else ()
-    return {row.model: Price(row.input, row.output, row.cached_input) for row in rows}
+    return {row.model: TokenPrice(row.input, row.output, row.cached_input) for row in rows}
 
 
 def usable_endpoint(connection: Connection) -> Endpoint:

@@ -9,16 +9,15 @@ from django.views.decorators.http import require_POST
 
 from designer.connections import actions, catalog, directory, pulls
 from designer.connections.forms import EditConnectionForm, LimitForm, NewConnectionForm, PriceForm, PullForm
-from designer.connections.models import Connection, DefaultModel, Pull
-from designer.connections.models import Price as PriceRow
-from swarmstudio.accounts.access import UserRequest, staff_only
-from swarmstudio.engine.text import counted
-from swarmstudio.providers import Price, prices
+from designer.connections.models import Connection, DefaultModel, Price, Pull
+from swarmstudio.accounts.access import UserRequest, admin_only
+from swarmstudio.providers import TokenPrice, prices
 from swarmstudio.providers.registry import PRESETS
+from swarmstudio.text import counted
 
 
 @sensitive_post_parameters("key")
-@staff_only
+@admin_only
 def add(request: UserRequest, preset_name: str) -> HttpResponse:
     if preset_name not in PRESETS:
         raise Http404
@@ -29,13 +28,13 @@ def add(request: UserRequest, preset_name: str) -> HttpResponse:
     return render(request, "connections/add.html", {"preset": preset, "form": form}, status=400 if form.errors else 200)
 
 
-@staff_only
+@admin_only
 def show(request: UserRequest, name: str) -> HttpResponse:
     return _page(request, _find(name))
 
 
 @sensitive_post_parameters("key")
-@staff_only
+@admin_only
 @require_POST
 def edit(request: UserRequest, name: str) -> HttpResponse:
     connection = _find(name)
@@ -52,13 +51,13 @@ def edit(request: UserRequest, name: str) -> HttpResponse:
     return _checked(request, connection)
 
 
-@staff_only
+@admin_only
 @require_POST
 def check(request: UserRequest, name: str) -> HttpResponse:
     return _checked(request, _find(name))
 
 
-@staff_only
+@admin_only
 @require_POST
 def delete(request: UserRequest, name: str) -> HttpResponse:
     actions.delete_connection(_find(name))
@@ -66,26 +65,26 @@ def delete(request: UserRequest, name: str) -> HttpResponse:
     return redirect("connections:overview")
 
 
-@staff_only
+@admin_only
 @require_POST
 def set_price(request: UserRequest, name: str) -> HttpResponse:
     connection, form = _find(name), PriceForm(request.POST)
     if not form.is_valid():
         return _page(request, connection, price_form=form)
-    actions.set_price(connection, form.cleaned_data.pop("model"), Price(**form.cleaned_data))
+    actions.set_price(connection, form.cleaned_data.pop("model"), TokenPrice(**form.cleaned_data))
     messages.success(request, "Saved the price. It holds for runs that start from now on.")
     return _back(connection)
 
 
-@staff_only
+@admin_only
 @require_POST
 def delete_price(request: UserRequest, name: str, price_id: int) -> HttpResponse:
     connection = _find(name)
-    PriceRow.objects.filter(connection__name=connection.name, id=price_id).delete()
+    Price.objects.filter(connection__name=connection.name, id=price_id).delete()
     return _back(connection)
 
 
-@staff_only
+@admin_only
 @require_POST
 def pull(request: UserRequest, name: str) -> HttpResponse:
     connection, form = _find(name), PullForm(request.POST)
@@ -95,13 +94,13 @@ def pull(request: UserRequest, name: str) -> HttpResponse:
     return _back(connection)
 
 
-@staff_only
+@admin_only
 def progress(request: UserRequest, name: str) -> HttpResponse:
     """The page's models and downloads, asked for again while one is running."""
     return render(request, "connections/listed.html", _listed(_find(name)))
 
 
-@staff_only
+@admin_only
 @require_POST
 def forget_pull(request: UserRequest, name: str, pull_id: int) -> HttpResponse:
     connection = _find(name)
@@ -150,7 +149,7 @@ def _page(request: UserRequest, connection: Connection, **refused: Form) -> Http
         "settings_form": limit if connection.from_environment else EditConnectionForm(None, connection),
         "price_form": PriceForm(),
         "pull_form": PullForm(),
-        "prices": PriceRow.objects.filter(connection__name=connection.name),
+        "prices": Price.objects.filter(connection__name=connection.name),
     }
     context_with_errors = _listed(connection) | context | refused
     return render(request, "connections/connection.html", context_with_errors, status=400 if refused else 200)

@@ -11,10 +11,10 @@ from django.utils import timezone
 
 from designer.connections import actions, catalog, directory
 from designer.connections.models import Connection, Pull
-from swarmstudio.engine.text import shorten, storable
 from swarmstudio.errors import Refused
 from swarmstudio.providers import Endpoint, faults
-from swarmstudio.providers.server import Fault
+from swarmstudio.providers.server import ServerFault
+from swarmstudio.text import shorten, storable
 
 REPORT_SECONDS = 0.5
 
@@ -55,7 +55,7 @@ class _Download:
             self._report()
 
     async def _fetch(self) -> None:
-        from swarmstudio.providers.ollama_server import OllamaServer  # its client library is slow to load
+        from swarmstudio.providers.ollama.server import OllamaServer  # its client library is slow to load
 
         layers: dict[str | None, tuple[int, int]] = {}
         try:
@@ -68,7 +68,7 @@ class _Download:
                         "completed": sum(completed for completed, _ in layers.values()),
                         "total": sum(total for _, total in layers.values()),
                     }
-        except Fault as fault:
+        except ServerFault as fault:
             self._news["problem"] = faults.quote(fault, self._endpoint)
 
     def _report(self) -> bool:

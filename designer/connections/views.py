@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from designer.connections import actions, catalog, directory
 from designer.connections.forms import CapsForm, DefaultForm
 from designer.connections.models import DefaultModel
-from swarmstudio.accounts.access import UserRequest, staff_only
+from swarmstudio.accounts.access import UserRequest, admin_only
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.errors import Refused
 from swarmstudio.providers.registry import PRESETS
@@ -47,7 +47,7 @@ def _default_forms(request: UserRequest) -> tuple[DefaultForm, DefaultForm]:
     )
 
 
-@staff_only
+@admin_only
 def caps(request: UserRequest) -> HttpResponse:
     form = CapsForm(request.POST if request.method == "POST" else None)
     if form.is_valid():

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from swarmstudio.engine.text import shorten
+from swarmstudio.text import shorten
 
 
 class Notes:

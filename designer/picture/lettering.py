@@ -4,7 +4,7 @@ import html
 import unicodedata
 from itertools import accumulate
 
-from swarmstudio.engine.text import fit_for_xml
+from swarmstudio.text import fit_for_xml
 
 
 def escape(text: str) -> str:

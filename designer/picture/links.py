@@ -9,7 +9,7 @@ from swarmstudio.engine.spec import END, Condition, Edge
 
 
 @dataclass(frozen=True)
-class Link:
+class Arrow:
     source: str
     target: str  # each level has an END of its own, at the path that a member of that name would have
     kind: str
@@ -21,11 +21,11 @@ class Link:
         return self.mark.label if self.mark else self.meaning
 
 
-def links_of(graph: Graph, overlay: Overlay) -> list[Link]:
+def links_of(graph: Graph, overlay: Overlay) -> list[Arrow]:
     drawn = [(key, _meaning(edge)) for key, edge in graph.drawn_edges()]
     keys = {key for key, _ in drawn}
     return [
-        Link(source, join_path(level_of(source), END) if target == END else target, kind, meaning, mark)
+        Arrow(source, join_path(level_of(source), END) if target == END else target, kind, meaning, mark)
         for (source, target, kind), meaning in [*drawn, *((key, "") for key in overlay.edges if key not in keys)]
         for mark in [overlay.edges.get((source, target, kind))]
         if source in graph.nodes and (target == END or target in graph.nodes)

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from designer.picture.links import Link, links_of
+from designer.picture.links import Arrow, links_of
 from designer.picture.overlay import NodeMark, Overlay
 from swarmstudio.engine.graph import Graph, join_path, level_of
 from swarmstudio.engine.spec import END, Agent, NestedTeam, Team
-from swarmstudio.engine.text import shorten
+from swarmstudio.text import shorten
 
 _ARROWS = {"handoff": "-->", "delegate": "-.->", "flow": "==>"}
 _BRACKETS = {"agent": ("(", ")"), "tool": ("[[", "]]"), "human": ("[/", "/]")}
@@ -47,7 +47,7 @@ def _level(graph: Graph, level: str, ids: dict[str, str], overlay: Overlay) -> I
         yield from (f"{hub} <--> {ids[join_path(level, name)]}" for name in agents)
 
 
-def _edge(link: Link, ids: dict[str, str]) -> str:
+def _edge(link: Arrow, ids: dict[str, str]) -> str:
     label = f'|"{_escape(shorten(link.label, 80))}"|' if link.label.strip() else ""
     return f"{ids[link.source]} {_ARROWS[link.kind]}{label} {ids[link.target]}"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from designer.picture import layout
 from designer.picture.geometry import Box, Curve, around, curves
 from designer.picture.lettering import width_of, wrap
-from designer.picture.links import Link
+from designer.picture.links import Arrow
 from swarmstudio.engine.graph import Graph, join_path
 from swarmstudio.engine.spec import NestedTeam, TeamBase
 
@@ -25,7 +25,7 @@ _LABEL_STOPS = (0.5, 0.38, 0.62, 0.28, 0.72, 0.2, 0.8)
 
 @dataclass(frozen=True)
 class Route:
-    link: Link
+    link: Arrow
     curve: Curve
     label: list[str]  # its lines
     pill: Box
@@ -58,8 +58,8 @@ def _place_level(team: TeamBase, level: str) -> dict[str, Box]:
     return boxes
 
 
-def route_links(links: list[Link], boxes: dict[str, Box], with_labels: bool) -> list[Route]:
-    bundles: dict[frozenset[str], list[Link]] = defaultdict(list)
+def route_links(links: list[Arrow], boxes: dict[str, Box], with_labels: bool) -> list[Route]:
+    bundles: dict[frozenset[str], list[Arrow]] = defaultdict(list)
     for link in links:
         if link.source in boxes and link.target in boxes:
             bundles[frozenset((link.source, link.target))].append(link)

@@ -11,7 +11,7 @@ from designer.picture.scene import LABEL_SIZE, Route, place_nodes, route_links
 from designer.picture.style import stylesheet
 from swarmstudio.engine.graph import Graph, Level, join_path, name_of
 from swarmstudio.engine.spec import END, Agent, HumanStep, NestedTeam, Team, ToolStep
-from swarmstudio.engine.text import shorten
+from swarmstudio.text import shorten
 
 _ANY = "any agent to any other"
 _MARGIN = 20

@@ -23,7 +23,7 @@ class ConsentNeeded(Refused):
 
 
 @dataclass(frozen=True)
-class Use:
+class ToolUse:
     """A tool as one or more nodes use it. `tool` is None for a built-in or a plugin's."""
 
     name: str
@@ -35,14 +35,14 @@ class Use:
         return self.tool.secrets if self.tool else set()
 
 
-def uses_in(version: Version) -> list[Use]:
+def uses_in(version: Version) -> list[ToolUse]:
     graph = Graph(version.spec)
-    uses: dict[tuple[str, int], Use] = {}
+    uses: dict[tuple[str, int], ToolUse] = {}
     for path, node in graph.nodes.items():
         names = node.tools if isinstance(node, Agent) else [node.tool] if isinstance(node, ToolStep) else []
         for name in names:
             tool = graph.levels[level_of(path)].tools.get(name)
-            use = uses.setdefault((name, id(tool)), Use(name, tool, {}))
+            use = uses.setdefault((name, id(tool)), ToolUse(name, tool, {}))
             use.nodes[path] = node.arguments if isinstance(node, ToolStep) else None
     return list(uses.values())
 
@@ -65,7 +65,7 @@ def is_needed_to_try(user: User, team: Team, tool: Tool) -> bool:
     )
 
 
-def reserved_servers(user: User, uses: Iterable[Use]) -> list[str]:
+def reserved_servers(user: User, uses: Iterable[ToolUse]) -> list[str]:
     """The MCP servers among these that the user may use, and that whoever wrote the team perhaps may not."""
     names = {use.tool.server for use in uses if isinstance(use.tool, McpTool)}
     if not names:
@@ -123,7 +123,7 @@ def _has_agreed(user: User, team: Team, digest: str) -> bool:
     return user.consents.filter(team=team, digest=digest).exists()
 
 
-def _digest_of_uses(uses: list[Use]) -> str:
+def _digest_of_uses(uses: list[ToolUse]) -> str:
     return _digest(sorted(_digest([use.name, use.tool and use.tool.model_dump(), use.nodes]) for use in uses))
 
 

@@ -74,7 +74,7 @@ class ServerForm(forms.ModelForm[McpServer]):
         required=False,
         max_length=LONGEST_SECRET,
         help_text="One a line: NAME=value for a command, or Name: value for a URL. Stored encrypted, never shown "
-        "again, and blanked from results. Those already stored are kept, unless the URL's host changes.",
+        "again, and redacted from results. Those already stored are kept, unless the URL's host changes.",
         widget=WriteOnlyTextarea({**_LITERAL, "rows": 3}),
     )
     forget = forms.MultipleChoiceField(

@@ -35,8 +35,8 @@ class Secret(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    def supply(self) -> supplies.Secret:
-        return supplies.Secret(self.host, vault.unseal(self.sealed))
+    def supply(self) -> supplies.SecretValue:
+        return supplies.SecretValue(self.host, vault.unseal(self.sealed))
 
 
 class McpServerQuerySet(models.QuerySet["McpServer"]):

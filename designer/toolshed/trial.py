@@ -17,8 +17,8 @@ from swarmstudio.engine import schemas, teamfile
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, ToolError
 from swarmstudio.engine.spec import McpTool, Tool, ToolBase
-from swarmstudio.engine.text import storable, storable_value
 from swarmstudio.errors import Refused
+from swarmstudio.text import storable, storable_value
 from swarmstudio.tools.supplies import Supplies
 from swarmstudio.tools.toolbox import open_toolbox
 
@@ -26,7 +26,7 @@ _TOOL: TypeAdapter[Tool] = TypeAdapter(Tool)
 
 
 @dataclass(frozen=True)
-class Trial:
+class ToolTrial:
     ok: bool
     text: str  # what a model would be told: the result, or the error
     seconds: float
@@ -41,7 +41,7 @@ def try_tool(
     *,
     function: str = "",
     agreed: bool = False,
-) -> Trial:
+) -> ToolTrial:
     """Really call a tool. Raises Refused if it cannot be tried; the tool's own failure is a Trial like any other.
 
     `tool_document` is None for a built-in or a plugin's tool. `function` picks among an MCP server's tools. After
@@ -55,9 +55,9 @@ def try_tool(
         consent.agree_to_try(user, team, tool)
     supplies, began = supplies_of(user, consented=True), time.monotonic()
     try:
-        return Trial(True, asyncio.run(_call(supplies, name, tool, function, arguments)), time.monotonic() - began)
+        return ToolTrial(True, asyncio.run(_call(supplies, name, tool, function, arguments)), time.monotonic() - began)
     except ToolError as error:
-        return Trial(False, str(error), time.monotonic() - began)
+        return ToolTrial(False, str(error), time.monotonic() - began)
 
 
 def list_tools(server: McpServer) -> Sequence[Function]:

@@ -74,7 +74,7 @@ def withdraw_consent(request: UserRequest, team_id: UUID) -> HttpResponse:
 
 
 def _runnable_or_404(user: User, version_id: int) -> Version:
-    """Staff may also fork anyone's run, whose team need not be shared with them."""
+    """Admins may also fork anyone's run, whose team need not be shared with them."""
     shared = Q(team__in=teams_for(user))
     visible = Version.objects.filter(shared | Q(runs__isnull=False) if user.is_staff else shared)
     return get_object_or_404(Version, id__in=visible.filter(id=version_id).values("id"))
@@ -88,7 +88,7 @@ def _way_back(request: UserRequest, team: Team) -> str:
     return target if ours else team.get_absolute_url()
 
 
-def _as_yaml(use: consent.Use) -> str:
+def _as_yaml(use: consent.ToolUse) -> str:
     """Everything that the consent covers, with nothing summarised away."""
     shown = {"kind": use.tool.kind, **use.tool.model_dump(exclude_defaults=True)} if use.tool else {}
     if steps := {path: arguments for path, arguments in use.nodes.items() if arguments is not None}:

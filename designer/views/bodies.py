@@ -7,19 +7,19 @@ from pydantic import BaseModel
 from designer.models import Document
 
 
-class Draft(BaseModel):
+class DraftBody(BaseModel):
     document: Document
 
 
-class Save(Draft):
+class Save(DraftBody):
     revision: int
 
 
-class Settlement(Draft):
+class Settlement(DraftBody):
     keep: Literal["mine", "theirs"]
 
 
-class Look(Draft):
+class Look(DraftBody):
     node: str
     task: str = ""
 

@@ -11,7 +11,7 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from designer import actions, arranging, gallery
+from designer import actions, draft_layout, gallery
 from designer.access import can_edit, team_or_404, teams_for
 from designer.connections import catalog
 from designer.models import Document, Team
@@ -24,8 +24,8 @@ from designer.views import bodies
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine import lint, spec
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.text import shorten
-from swarmstudio.web import parsed
+from swarmstudio.text import shorten
+from swarmstudio.web.requests import parsed
 
 MOST_PROBLEMS = 200
 
@@ -40,7 +40,7 @@ def page(request: UserRequest, id: UUID) -> HttpResponse:
         "url": team.get_absolute_url(),
         "canEdit": can_edit(user, team),
         "isOwner": team.owner_id == user.id,
-        "problems": _problems(arranging.with_layouts(team.document), user),
+        "problems": _problems(draft_layout.with_layouts(team.document), user),
         "published": published and {"number": published.number, "inputs": [*Graph(published.spec).inputs.items()]},
         "sample": {"task": template.task if template else "", "inputs": [*template.inputs.items()] if template else []},
         "defaultModel": catalog.default_model(user),
@@ -88,13 +88,13 @@ def copy_of(request: UserRequest, id: UUID, source: UUID) -> HttpResponse:
 @require_POST
 def checks(request: UserRequest, id: UUID) -> HttpResponse:
     team_or_404(request.user, id)
-    return JsonResponse({"problems": _problems(parsed(bodies.Draft, request).document, request.user)})
+    return JsonResponse({"problems": _problems(parsed(bodies.DraftBody, request).document, request.user)})
 
 
 @require_POST
 def tidy(request: UserRequest, id: UUID) -> HttpResponse:
     team_or_404(request.user, id, edit=True)
-    return JsonResponse({"layout": json.dumps(arranging.tidied(parsed(bodies.Draft, request).document))})
+    return JsonResponse({"layout": json.dumps(draft_layout.tidied(parsed(bodies.DraftBody, request).document))})
 
 
 @require_POST
@@ -123,7 +123,10 @@ def publish(request: UserRequest, id: UUID) -> HttpResponse:
 
 
 def _stored(team: Team) -> dict[str, Any]:
-    return {"revision": team.revision, "draft": json.dumps(arranging.with_layouts(team.document), ensure_ascii=False)}
+    return {
+        "revision": team.revision,
+        "draft": json.dumps(draft_layout.with_layouts(team.document), ensure_ascii=False),
+    }
 
 
 def _problems(document: Document, user: User) -> list[dict[str, Any]]:

@@ -19,9 +19,9 @@ from designer.readiness import require_runnable, setup_for
 from designer.views.versions import kept_or_404
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine import lint, teamfile
-from swarmstudio.engine.text import storable
 from swarmstudio.errors import Refused
-from swarmstudio.web import attachment, file_stem
+from swarmstudio.text import storable
+from swarmstudio.web.requests import attachment, file_stem
 
 MOST_NOTES = 100
 

@@ -14,7 +14,7 @@ from designer.access import team_or_404, teams_for
 from designer.models import Team
 from designer.thumbnails import thumbnail
 from swarmstudio.accounts.access import UserRequest
-from swarmstudio.engine.text import storable
+from swarmstudio.text import storable
 
 PER_PAGE = 24
 LONGEST_SEARCH = 200

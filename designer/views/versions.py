@@ -10,7 +10,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from designer import actions, comparing, drafts
+from designer import actions, diff, drafts
 from designer.access import can_edit, team_or_404
 from designer.models import LABEL_LENGTH, SetAside, Team, Version
 from swarmstudio.accounts.access import UserRequest
@@ -87,7 +87,7 @@ def compare(request: UserRequest, id: UUID) -> HttpResponse:
         source = None if key == "draft" else kept_or_404(team, key)
         choices.setdefault(key, str(source))
         documents.append(json.loads(source.document if source else team.draft))
-    context = {"team": team, "old": old, "new": new, "choices": choices, "changes": comparing.changes(*documents)}
+    context = {"team": team, "old": old, "new": new, "choices": choices, "changes": diff.changes(*documents)}
     return render(request, "designer/compare.html", context)
 
 

@@ -63,7 +63,7 @@ export function Conversation({ run, scene, drafts, selected, mayAnswer, brief, a
           run={run}
           turn={turn}
           answers={scene.answers}
-          draft={drafts?.get(turn.deeds.at(-1)?.seq ?? 0)}
+          draft={drafts?.get(turn.items.at(-1)?.seq ?? 0)}
           selected={turn.number === picked}
           mayAnswer={mayAnswer}
           actions={actions}

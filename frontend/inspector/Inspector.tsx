@@ -10,9 +10,9 @@ import { Meters } from "./Meters";
 import { refreshNeedsYou } from "./needsYou";
 import type { Page } from "./page";
 import { usePlace } from "./place";
+import { RequestDialog } from "./RequestDialog";
 import { stepper, useReplayKeys } from "./replay";
 import { hasEnded } from "./rows";
-import { Saw } from "./Saw";
 import { Status } from "./Status";
 import { Stop } from "./Stop";
 import { type Scene, sceneAt, seqAt } from "./scene";
@@ -30,7 +30,7 @@ function Slot({ id, children }: { id: string; children: ReactNode }) {
 
 /** How the models acted. A dry run has a label of its own. */
 function modesOf({ turns }: Scene): string[] {
-  const used = new Set(turns.flatMap(({ deeds }) => deeds.flatMap((deed) => (deed.kind === "call" ? deed.mode : []))));
+  const used = new Set(turns.flatMap(({ items }) => items.flatMap((item) => (item.kind === "call" ? item.mode : []))));
   return [...used].filter((mode) => mode !== "dry-run").map((mode) => MODES[mode].label);
 }
 
@@ -75,7 +75,7 @@ export function Inspector({ page }: { page: Page }) {
 
   const seen =
     place.call &&
-    whole.turns.find((turn) => turn.deeds.some((deed) => deed.kind === "call" && deed.seq === place.call));
+    whole.turns.find((turn) => turn.items.some((item) => item.kind === "call" && item.seq === place.call));
   const forked = typeof forking === "number" ? whole.turns[forking - 1] : undefined;
   return (
     <>
@@ -117,7 +117,7 @@ export function Inspector({ page }: { page: Page }) {
         step={step}
       />
       {seen && place.call && (
-        <Saw
+        <RequestDialog
           run={page.id}
           turn={seen}
           call={place.call}

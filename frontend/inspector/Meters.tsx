@@ -28,7 +28,7 @@ function counted(limits: Limits, counts: CountsRow | undefined): Reading[] {
     limits.tokens !== null && outOf("Tokens", tokens, limits.tokens, "max_total_tokens"),
     limits.cost !== null && outOf("Cost", cost, limits.cost, "max_cost", dollars),
     limits.window > 0 && {
-      ...outOf("Repetition", counts?.rut ?? 0, limits.window, ""),
+      ...outOf("Repetition", counts?.repetition ?? 0, limits.window, ""),
       about: `The latest turns taken by fewer than ${limits.distinct} agents. ${limits.window} of them stop the run.`,
     },
   ].filter((reading) => reading !== false);
@@ -39,7 +39,7 @@ function perTurn(limits: Limits, scene: Scene, now: number): Reading[] {
   let [seconds, calls] = [0, 0];
   for (const turn of scene.turns) {
     const { progress } = turn;
-    const call = turn.deeds.at(-1);
+    const call = turn.items.at(-1);
     const running = isOpen(turn) && (call?.kind === "call" || call?.kind === "tool") ? now - call.t : 0;
     seconds = Math.max(seconds, (progress?.seconds ?? 0) + running);
     calls = Math.max(calls, progress?.usage.calls ?? 0);
@@ -50,7 +50,7 @@ function perTurn(limits: Limits, scene: Scene, now: number): Reading[] {
   ];
 }
 
-/** How near each guardrail is. The rarer ones are folded away until they come near. */
+/** How near each limit is. The rarer ones are folded away until they come near. */
 export function Meters({ limits, scene, now }: { limits: Record<string, Limits>; scene: Scene; now: number }) {
   const { "": outer, ...nested } = limits;
   if (!outer || !scene.run) return null;

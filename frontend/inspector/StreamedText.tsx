@@ -1,4 +1,4 @@
-// A reply as it streams, drawn as swarmstudio/markup.py will draw it once it ends. Tokens become elements and never
+// A reply as it streams, drawn as swarmstudio/web/markup.py will draw it once it ends. Tokens become elements and never
 // HTML, so a model's text stays text.
 import type { MarkedToken, Token, Tokens } from "marked";
 import { createElement, Fragment, memo, type ReactNode, useMemo, useState } from "react";

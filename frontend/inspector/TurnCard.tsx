@@ -1,9 +1,9 @@
 import { memo } from "react";
-import { Deeds } from "./Deeds";
 import { classes, dotted, duration, MODES, spentInTurn } from "./format";
 import type { Draft } from "./live";
 import { Moves } from "./Moves";
 import { activityOf, isOpen, type Scene, type Turn } from "./scene";
+import { TurnItems } from "./TurnItems";
 
 /** What can be done with a turn. Each is left out where it is not offered. */
 export interface TurnActions {
@@ -27,7 +27,7 @@ const MOST_INDENT = 4;
 function Card({ run, turn, answers, draft, selected, mayAnswer, actions }: Props) {
   const { number, progress } = turn;
   const open = isOpen(turn);
-  const call = turn.deeds.findLast((deed) => deed.kind === "call");
+  const call = turn.items.findLast((item) => item.kind === "call");
   const done = progress ? [duration(progress.seconds), ...spentInTurn(progress.usage)] : [];
   const troubled = progress?.outcome === "failed" || progress?.outcome === "stopped";
   return (
@@ -67,7 +67,7 @@ function Card({ run, turn, answers, draft, selected, mayAnswer, actions }: Props
             )}
           </span>
         </header>
-        <Deeds run={run} turn={turn} answers={answers} draft={draft} mayAnswer={mayAnswer} />
+        <TurnItems run={run} turn={turn} answers={answers} draft={draft} mayAnswer={mayAnswer} />
       </article>
       <Moves moves={turn.moves} />
     </div>

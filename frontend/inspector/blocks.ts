@@ -1,4 +1,4 @@
-// Markdown that is still being written, as tokens. The rules are those of swarmstudio/markup.py.
+// Markdown that is still being written, as tokens. The rules are those of swarmstudio/web/markup.py.
 import { Marked, type Token } from "marked";
 import remend from "remend";
 
@@ -6,7 +6,7 @@ const nothing = () => undefined;
 /** HTML and bare addresses are plain text. */
 const MARKDOWN = new Marked({ breaks: true, tokenizer: { html: nothing, tag: nothing, url: nothing } });
 /** Only what adds a closing mark: the rest would hide text, such as the open bracket of a JSON list. */
-const MENDING = { links: false, images: false, htmlTags: false, katex: false, comparisonOperators: false };
+const REPAIRING = { links: false, images: false, htmlTags: false, katex: false, comparisonOperators: false };
 /** More text can still join the last block to the one before it, across a blank line. */
 const UNSETTLED = 3;
 
@@ -25,8 +25,8 @@ export function blockReader(): (text: string) => Token[] {
 function withMarksClosed(blocks: Token[]): Token[] {
   const last = blocks.at(-1);
   if (!last || last.type === "code") return blocks;
-  const mended = remend(last.raw, MENDING);
-  return mended === last.raw ? blocks : [...blocks.slice(0, -1), ...lexed(mended)];
+  const fixed = remend(last.raw, REPAIRING);
+  return fixed === last.raw ? blocks : [...blocks.slice(0, -1), ...lexed(fixed)];
 }
 
 function lexed(text: string): Token[] {

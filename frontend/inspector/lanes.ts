@@ -1,5 +1,5 @@
 // Where each turn lies on the timeline.
-import type { Deed } from "./rows";
+import type { TurnItem } from "./rows";
 import { endOf, type Scene, type Turn } from "./scene";
 
 /** A stretch inside a turn. With no `to`, it is still going on. */
@@ -28,7 +28,7 @@ export function lanesOf(scene: Scene): Lane[] {
       lane = { key: `${lanes.length}:${turn.node}`, node: turn.node, colour: turn.colour, bars: [] };
       byNode.set(turn.node, [...lanes, lane]);
     }
-    lane.bars.push({ turn, marks: turn.deeds.flatMap((deed, index) => markOf(deed, index, turn, scene)) });
+    lane.bars.push({ turn, marks: turn.items.flatMap((item, index) => markOf(item, index, turn, scene)) });
   }
   return [...byNode.values()].flat();
 }
@@ -36,26 +36,26 @@ export function lanesOf(scene: Scene): Lane[] {
 const isOverBy = (turn: Turn | undefined, seq: number): boolean =>
   Boolean(turn?.progress?.outcome && turn.progress.seq < seq);
 
-function markOf(deed: Deed, index: number, turn: Turn, scene: Scene): Mark[] {
-  const until = (ends: (later: Deed) => boolean) => turn.deeds.slice(index + 1).find(ends)?.t ?? endOf(turn);
-  const mark = (kind: Mark["kind"], label: string, to?: number) => [{ id: deed.id, kind, from: deed.t, to, label }];
-  switch (deed.kind) {
+function markOf(item: TurnItem, index: number, turn: Turn, scene: Scene): Mark[] {
+  const until = (ends: (later: TurnItem) => boolean) => turn.items.slice(index + 1).find(ends)?.t ?? endOf(turn);
+  const mark = (kind: Mark["kind"], label: string, to?: number) => [{ id: item.id, kind, from: item.t, to, label }];
+  switch (item.kind) {
     case "tool": {
-      const to = until((later) => later.kind === "result" && later.call === deed.call);
-      return mark("tool", deed.tool, to);
+      const to = until((later) => later.kind === "result" && later.call === item.call);
+      return mark("tool", item.tool, to);
     }
     case "queued":
       return mark("wait", "Queued for a place", until(isCall));
     case "ask":
-      return mark("wait", "Waiting for a person", scene.answers.get(deed.question)?.t ?? endOf(turn));
+      return mark("wait", "Waiting for a person", scene.answers.get(item.question)?.t ?? endOf(turn));
     case "reply":
-      return deed.failure && deed.failure.kind !== "stopped" ? mark("error", deed.failure.error, until(isCall)) : [];
+      return item.failure && item.failure.kind !== "stopped" ? mark("error", item.failure.error, until(isCall)) : [];
     default:
       return [];
   }
 }
 
-const isCall = (deed: Deed): boolean => deed.kind === "call";
+const isCall = (item: TurnItem): boolean => item.kind === "call";
 
 const TICKS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600];
 

@@ -1,4 +1,4 @@
-// The rows that runs/inspector/view.py sends. Each holds from its seq until the next row with its id.
+// The rows that runs/inspector/projection.py sends. Each holds from its seq until the next row with its id.
 
 export type Status = "queued" | "running" | "waiting" | "completed" | "failed" | "cancelled";
 export type Mode = "tools" | "schema" | "prompt" | "dry-run";
@@ -23,7 +23,7 @@ export type RunRow = Stamped<
 >;
 export type CountsRow = Stamped<
   "counts",
-  { level: string; handoffs: number; turns: number; tokens: number; cost: number; rut: number }
+  { level: string; handoffs: number; turns: number; tokens: number; cost: number; repetition: number }
 >;
 export type TurnRow = Stamped<
   "turn",
@@ -90,7 +90,8 @@ export type AskRow = InTurn<
 export type NoticeRow = InTurn<"notice", { about: string; message: string; reminder: string }>;
 
 /** What happens inside a turn. */
-export type Deed = CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | InTurn<"queued", { model: string }>;
+export type TurnItem =
+  CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | InTurn<"queued", { model: string }>;
 
 /** What happens after a turn. */
 export type Move =
@@ -112,7 +113,7 @@ export type Row =
   | FindingRow
   | IdleRow
   | AnswerRow
-  | Deed
+  | TurnItem
   | Move;
 
 export const hasEnded = (status: Status | undefined): boolean =>

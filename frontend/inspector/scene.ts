@@ -3,7 +3,7 @@ import type * as R from "./rows";
 
 export interface Turn extends R.TurnRow {
   progress?: R.ProgressRow;
-  deeds: R.Deed[];
+  items: R.TurnItem[];
   moves: R.Move[];
   /** The seq of the last row about it, which says whether it needs drawing again. */
   changed: number;
@@ -54,7 +54,7 @@ function file(scene: Scene, row: R.Row): unknown {
     case "run":
       return Object.assign(scene, { run: row });
     case "turn":
-      return scene.turns.push({ deeds: [], moves: [], changed: row.seq, progress: undefined, ...row });
+      return scene.turns.push({ items: [], moves: [], changed: row.seq, progress: undefined, ...row });
     case "progress":
       return Object.assign(touch(row.number) ?? {}, { progress: row });
     case "node":
@@ -71,7 +71,7 @@ function file(scene: Scene, row: R.Row): unknown {
       return scene.findings.set(row.id, row);
     case "ask":
       scene.asks.set(row.question, row);
-      return touch(row.turn)?.deeds.push(row);
+      return touch(row.turn)?.items.push(row);
     case "answer":
       touch(scene.asks.get(row.question)?.turn);
       return scene.answers.set(row.question, row);
@@ -81,7 +81,7 @@ function file(scene: Scene, row: R.Row): unknown {
     case "result":
     case "notice":
     case "queued":
-      return touch(row.turn)?.deeds.push(row);
+      return touch(row.turn)?.items.push(row);
     default:
       return (touch(row.turn)?.moves ?? scene.prelude).push(row);
   }
@@ -96,8 +96,8 @@ export type Activity = "writing" | "queued" | "retrying" | "using a tool" | "wai
 
 /** What an open turn is doing. */
 export function activityOf(turn: Turn, answers: Scene["answers"]): Activity {
-  if (turn.deeds.some((deed) => deed.kind === "ask" && !answers.has(deed.question))) return "waiting for you";
-  const last = turn.deeds.findLast((deed) => deed.kind !== "notice");
+  if (turn.items.some((item) => item.kind === "ask" && !answers.has(item.question))) return "waiting for you";
+  const last = turn.items.findLast((item) => item.kind !== "notice");
   if (last?.kind === "call") return "writing";
   if (last?.kind === "queued") return "queued";
   if (last?.kind === "tool") return "using a tool";

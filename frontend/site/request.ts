@@ -4,7 +4,7 @@ export class Refusal extends Error {
   constructor(
     message: string,
     readonly code = "failed",
-    /** The page that would mend it. */
+    /** The page that would fix it. */
     readonly url?: string,
   ) {
     super(message);

@@ -32,7 +32,7 @@ def _by_login(request: HttpRequest) -> User:
     return request.user
 
 
-class Token(HttpBearer):
+class BearerAuth(HttpBearer):
     def __call__(self, request: HttpRequest) -> User:
         return identify(request)
 

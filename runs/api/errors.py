@@ -7,20 +7,20 @@ from django.http import Http404, HttpRequest, JsonResponse
 from ninja import Schema
 from ninja.errors import HttpError, ValidationError
 
-from runs.database import OUTAGE
+from swarmstudio.database.connections import OUTAGE
 from swarmstudio.engine.teamfile import TeamFileError, spell_place
 from swarmstudio.errors import Refused
 
 logger = logging.getLogger(__name__)
 
 
-class Problem(Schema):
+class ErrorDetail(Schema):
     code: str
     message: str
 
 
 class Error(Schema):
-    error: Problem
+    error: ErrorDetail
 
 
 def respond(request: HttpRequest, exception: Exception | type[Exception]) -> JsonResponse:

@@ -13,15 +13,17 @@ from pydantic import BaseModel, ConfigDict, Field
 from designer.access import team_or_404, version_to_run
 from designer.models import Team
 from runs.access import run_or_404
-from runs.api.shapes import Body, Number, Page, Paging, Text, page
-from runs.evals import actions, casefile, junit
+from runs.api.shapes import Body, Listing, Number, Paging, Text, page
+from runs.evals import actions
 from runs.evals.access import eval_or_404, evals_for
-from runs.evals.case import MAX_CASES, Case
-from runs.evals.from_run import case_from
+from runs.evals.cases import casefile
+from runs.evals.cases.case import MAX_CASES, Case
+from runs.evals.cases.from_run import case_from
 from runs.evals.models import SavedCase
-from runs.evals.plan import MAX_COLUMNS, Plan
-from runs.evals.representation import eval_json, results_json
-from runs.evals.results import results
+from runs.evals.reports import junit
+from runs.evals.reports.representation import eval_json, results_json
+from runs.evals.reports.results import results
+from runs.evals.running.plan import MAX_COLUMNS, Plan
 from runs.insights.insight import filters_in, insight_into
 from runs.insights.representation import insight_json
 from swarmstudio.accounts.access import UserRequest
@@ -98,7 +100,7 @@ def _saved(request: UserRequest, team_id: UUID, case_id: int, edit: bool = False
     return get_object_or_404(team_or_404(request.user, team_id, edit).cases, id=case_id)
 
 
-@router.get("/teams/{team_id}/cases", response=Page[CaseOut])
+@router.get("/teams/{team_id}/cases", response=Listing[CaseOut])
 def list_cases(request: UserRequest, team_id: UUID, paging: Query[Paging]) -> dict[str, Any]:
     return page(team_or_404(request.user, team_id).cases.all(), paging, _case_out)
 
@@ -145,7 +147,7 @@ def make_case(request: UserRequest, run_id: UUID) -> Status[CaseOut]:
     return Status(201, _case_out(actions.add_case(team_or_404(request.user, run.team_id, edit=True), case_from(run))))
 
 
-@router.get("/teams/{team_id}/evals", response=Page[EvalOut])
+@router.get("/teams/{team_id}/evals", response=Listing[EvalOut])
 def list_evals(request: UserRequest, team_id: UUID, paging: Query[Paging]) -> dict[str, Any]:
     evals = evals_for(request.user).filter(team=team_or_404(request.user, team_id))
     return page(evals.defer("documents"), paging, eval_json)

@@ -1,4 +1,4 @@
-"""Routes for staff: verdicts, the record of who did what, and the retention period."""
+"""Routes for admins: verdicts, the record of who did what, and the retention period."""
 
 from datetime import datetime
 from typing import Any
@@ -9,13 +9,13 @@ from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
 from runs.access import run_or_404
-from runs.api.shapes import Body, Number, Page, Paging, Text, page
+from runs.api.shapes import Body, Listing, Number, Paging, Text, page
 from runs.models import Run
 from runs.review import actions
 from runs.review.models import AuditEntry, Review, Verdict
 from swarmstudio.accounts.access import UserRequest
 
-router = Router(tags=["Review (staff)"])
+router = Router(tags=["Review (admins)"])
 
 
 class ReviewIn(Body):
@@ -47,7 +47,7 @@ class Period(Body):
 
 def _reviewed(request: UserRequest, run_id: UUID) -> Run:
     run = run_or_404(request.user, run_id)
-    actions.require_staff(request.user)
+    actions.require_admin(request.user)
     return run
 
 
@@ -62,7 +62,7 @@ def _out(review: Review) -> ReviewOut:
     )
 
 
-@router.get("/runs/{run_id}/reviews", response=Page[ReviewOut])
+@router.get("/runs/{run_id}/reviews", response=Listing[ReviewOut])
 def list_reviews(request: UserRequest, run_id: UUID, paging: Query[Paging]) -> dict[str, Any]:
     return page(_reviewed(request, run_id).reviews.select_related("reviewer"), paging, _out)
 
@@ -82,16 +82,16 @@ def withdraw_review(request: UserRequest, run_id: UUID, review_id: Number) -> St
     return Status(204, None)
 
 
-@router.get("/audit", response=Page[AuditOut])
+@router.get("/audit", response=Listing[AuditOut])
 def list_audit(request: UserRequest, paging: Query[Paging]) -> dict[str, Any]:
     """Who reviewed, stopped or deleted what, newest first."""
-    actions.require_staff(request.user)
+    actions.require_admin(request.user)
     return page(AuditEntry.objects.all(), paging, lambda entry: AuditOut.model_validate(entry, from_attributes=True))
 
 
 @router.get("/retention", response=Period)
 def get_retention(request: UserRequest) -> Period:
-    actions.require_staff(request.user)
+    actions.require_admin(request.user)
     return Period(days=actions.retention_days())
 
 

@@ -7,9 +7,11 @@ from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 
 from runs.api import errors, evals, reviews, runs, teams, threads, versions
-from runs.api.auth import Token
+from runs.api.auth import BearerAuth
 
-api = NinjaAPI(title="Swarm Studio", version="1", auth=Token(), urls_namespace="rest", docs_url=None, openapi_url=None)
+api = NinjaAPI(
+    title="Swarm Studio", version="1", auth=BearerAuth(), urls_namespace="rest", docs_url=None, openapi_url=None
+)
 
 for kind in (Exception, Http404, HttpError, ValidationError):
     api.add_exception_handler(kind, errors.respond)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from runs.api.shapes import Body, Number, Text
 from swarmstudio.engine import forks
 from swarmstudio.engine.events import Json, Reason
-from swarmstudio.engine.state import Status
+from swarmstudio.engine.state.records import Status
 
 
 class UsageOut(BaseModel):

@@ -8,16 +8,17 @@ from django.http import HttpResponse
 from ninja import Header, Query, Router, Status
 
 from designer.access import team_or_404, version_to_run
-from runs import actions, log
+from runs import actions, findings
 from runs.access import run_or_404, runs_for
 from runs.api.run_shapes import AnswerIn, ComparisonOut, EventPaging, EventsOut, ForkIn, Retry, RunIn, RunOut
-from runs.api.shapes import Number, Page, Paging, page
-from runs.inspector import compare, details, export, findings
+from runs.api.shapes import Listing, Number, Paging, page
+from runs.history.filters import RunFilter
+from runs.inspector import compare, details, export
 from runs.representation import run_json
-from runs.review.filters import RunFilter
+from runs.store import log
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine.events import Answered, Json
-from swarmstudio.web import attachment
+from swarmstudio.web.requests import attachment
 
 router = Router(tags=["Runs"])
 
@@ -27,9 +28,9 @@ _FILTERS = [
 ]
 
 
-@router.get("/runs", response=Page[RunOut], openapi_extra={"parameters": _FILTERS})
+@router.get("/runs", response=Listing[RunOut], openapi_extra={"parameters": _FILTERS})
 def list_runs(request: UserRequest, paging: Query[Paging]) -> dict[str, Any]:
-    """Newest first: your own, or for staff everyone's. The filters are those in the address of the Runs page."""
+    """Newest first: your own, or for admins everyone's. The filters are those in the address of the Runs page."""
     chosen = RunFilter(request.GET, runs_for(request.user), request.user)
     runs = chosen.runs_or_refuse().select_related("version").defer("version__document", "agents", "edges")
     return page(runs.order_by("-created"), paging, run_json)

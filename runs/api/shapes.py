@@ -9,7 +9,7 @@ from ninja import Schema
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from swarmstudio.engine import teamfile
-from swarmstudio.engine.text import storable_value
+from swarmstudio.text import storable_value
 
 Item = TypeVar("Item")
 Row = TypeVar("Row", bound=Model)
@@ -33,7 +33,7 @@ class Paging(Schema):
     offset: int = Field(0, ge=0, lt=2**31)
 
 
-class Page(BaseModel, Generic[Item]):
+class Listing(BaseModel, Generic[Item]):
     items: list[Item]
     count: int = Field(description="Of all pages.")
     next: int | None = Field(description="The `offset` of the next page; null on the last.")

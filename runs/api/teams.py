@@ -15,7 +15,7 @@ from designer import actions, gallery, importers
 from designer.access import team_or_404, teams_for
 from designer.models import Document, Share, Team
 from designer.readiness import setup_for
-from runs.api.shapes import TEAM_FILE, Body, Number, Page, Paging, Text, body_text, page
+from runs.api.shapes import TEAM_FILE, Body, Listing, Number, Paging, Text, body_text, page
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine import lint, teamfile
 
@@ -92,7 +92,7 @@ def _whole_team(request: UserRequest) -> Document:
     return teamfile.load_whole(body_text(request))
 
 
-@router.get("/teams", response=Page[TeamOut])
+@router.get("/teams", response=Listing[TeamOut])
 def list_teams(request: UserRequest, filters: Query[TeamFilter]) -> dict[str, Any]:
     """Your own teams and those shared with you, newest first."""
     teams = teams_for(request.user).filter(Q(name__icontains=filters.q) | Q(description__icontains=filters.q))
@@ -161,7 +161,7 @@ def _share_out(share: Share) -> ShareOut:
     return ShareOut(username=share.user.username, can_edit=share.can_edit)
 
 
-@router.get("/teams/{team_id}/shares", response=Page[ShareOut])
+@router.get("/teams/{team_id}/shares", response=Listing[ShareOut])
 def list_shares(request: UserRequest, team_id: UUID, paging: Query[Paging]) -> dict[str, Any]:
     """For its owner."""
     team = team_or_404(request.user, team_id)
@@ -190,7 +190,7 @@ def convert_files(request: UserRequest, body: FilesIn) -> importers.Imported:
     return importers.convert(body.files)
 
 
-@router.get("/templates", response=Page[TemplateOut])
+@router.get("/templates", response=Listing[TemplateOut])
 def list_templates(request: UserRequest) -> dict[str, Any]:
     """Post a template's `document` to /teams to make a team of it."""
     templates = [asdict(template) for template in gallery.templates()]

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from runs import actions
 from runs.access import thread_or_404
 from runs.api.run_shapes import RunOut
-from runs.api.shapes import Number, Page, Paging, page
+from runs.api.shapes import Listing, Number, Paging, page
 from runs.models import Memory, Thread
 from runs.representation import run_json
 from swarmstudio.accounts.access import UserRequest
@@ -48,7 +48,7 @@ def _memory_out(memory: Memory) -> MemoryOut:
     return MemoryOut(id=memory.id, team=memory.team_id, thread=memory.thread_id, key=memory.key, value=memory.value)
 
 
-@router.get("/threads", response=Page[ThreadOut])
+@router.get("/threads", response=Listing[ThreadOut])
 def list_threads(request: UserRequest, filters: Query[TeamPaging]) -> dict[str, Any]:
     """Your own, newest first."""
     threads = Thread.objects.filter(owner=request.user, **filters.conditions)
@@ -60,14 +60,14 @@ def get_thread(request: UserRequest, thread_id: UUID) -> ThreadOut:
     return _thread_out(thread_or_404(request.user, thread_id))
 
 
-@router.get("/threads/{thread_id}/runs", response=Page[RunOut])
+@router.get("/threads/{thread_id}/runs", response=Listing[RunOut])
 def list_thread_runs(request: UserRequest, thread_id: UUID, paging: Query[Paging]) -> dict[str, Any]:
     """Oldest first, so that they read as one chat."""
     runs = thread_or_404(request.user, thread_id).runs.select_related("version").defer("version__document")
     return page(runs.order_by("created"), paging, run_json)
 
 
-@router.get("/memory", response=Page[MemoryOut])
+@router.get("/memory", response=Listing[MemoryOut])
 def list_memory(request: UserRequest, filters: Query[TeamPaging]) -> dict[str, Any]:
     return page(Memory.objects.filter(owner=request.user, **filters.conditions).order_by("id"), filters, _memory_out)
 

@@ -6,9 +6,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import URLPattern, include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 
-from runs.api import errors, pages
+from runs.api import errors
 from runs.api.auth import identify
 from runs.api.chat import views as chat
+from runs.api.reference import pages
 from runs.api.root import api
 from swarmstudio.errors import Refused
 

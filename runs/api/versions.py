@@ -9,10 +9,10 @@ from django.db import transaction
 from ninja import Query, Router, Status
 from pydantic import BaseModel
 
-from designer import actions, comparing
+from designer import actions, diff
 from designer.access import team_or_404, version_or_404
 from designer.models import Document, Team, Version
-from runs.api.shapes import Body, Number, Page, Paging, Text, page
+from runs.api.shapes import Body, Listing, Number, Paging, Text, page
 from runs.api.teams import TeamOut, team_out
 from swarmstudio.accounts.access import UserRequest
 
@@ -50,7 +50,7 @@ def _out(team: Team, version: Version) -> VersionOut:
     )
 
 
-@router.get("/teams/{team_id}/versions", response=Page[VersionOut])
+@router.get("/teams/{team_id}/versions", response=Listing[VersionOut])
 def list_versions(request: UserRequest, team_id: UUID, paging: Query[Paging]) -> dict[str, Any]:
     team = team_or_404(request.user, team_id)
     return page(team.versions.select_related("author").defer("document"), paging, lambda found: _out(team, found))
@@ -76,12 +76,12 @@ def get_version(request: UserRequest, team_id: UUID, number: Number) -> WholeVer
     return WholeVersion(**_out(team, version).model_dump(), document=json.loads(version.document))
 
 
-@router.get("/teams/{team_id}/versions/{number}/changes", response=dict[str, list[comparing.Change]])
+@router.get("/teams/{team_id}/versions/{number}/changes", response=dict[str, list[diff.Difference]])
 def compare_versions(request: UserRequest, team_id: UUID, number: Number, since: Number) -> dict[str, Any]:
     """What differs from version `since`, with texts compared word by word."""
     team = team_or_404(request.user, team_id)
     old, new = (json.loads(version_or_404(team, found).document) for found in (since, number))
-    return {"changes": comparing.changes(old, new)}
+    return {"changes": diff.changes(old, new)}
 
 
 @router.patch("/teams/{team_id}/versions/{number}", response=VersionOut)

@@ -9,10 +9,11 @@ from django.utils import timezone
 
 from designer.models import Team
 from runs import actions as run_actions
-from runs.evals import progress, tasks
-from runs.evals.case import MAX_CASES, Case
+from runs.evals import tasks
+from runs.evals.cases.case import MAX_CASES, Case
 from runs.evals.models import Column, Eval, SavedCase, Trial
-from runs.evals.plan import Plan, check, models_of
+from runs.evals.running import progress
+from runs.evals.running.plan import Plan, check, models_of
 from runs.models import Run
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.errors import Refused

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from designer.models import Team, Version
-from runs.evals.case import Case
+from runs.evals.cases.case import Case
 from runs.models import Run
 
 

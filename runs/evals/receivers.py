@@ -7,8 +7,10 @@ from django.dispatch import receiver
 from designer.gallery import Template
 from designer.models import Team
 from designer.signals import team_created
-from runs.evals import actions, casefile, progress, tasks
+from runs.evals import actions, tasks
+from runs.evals.cases import casefile
 from runs.evals.models import Eval
+from runs.evals.running import progress
 from runs.models import Run
 from runs.signals import run_settled, swept
 

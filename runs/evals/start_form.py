@@ -10,8 +10,8 @@ from designer.access import can_edit, versions_for
 from designer.actions import freeze
 from designer.connections import catalog
 from designer.models import Team, Version
-from runs.evals.case import Case
-from runs.evals.plan import MAX_RUNS, Plan, Size
+from runs.evals.cases.case import Case
+from runs.evals.running.plan import MAX_RUNS, Plan, Size
 from swarmstudio.engine.spec import DRY_RUN
 
 _DRAFT = "draft"
@@ -28,7 +28,7 @@ def _choices(label: str, choices: dict[str, str], initial: list[str]) -> forms.M
     )
 
 
-class StartForm(forms.Form):
+class EvalForm(forms.Form):
     repeat = forms.IntegerField(label="Times to run each case", initial=5, min_value=1, max_value=MAX_RUNS)
     real_tools = forms.BooleanField(
         label="Use the real tools",

@@ -2,10 +2,10 @@
 
 from uuid import UUID
 
-from runs.database import give_back_connection
-from runs.evals import judging, progress
 from runs.evals.models import Eval, Trial
+from runs.evals.running import judging, progress
 from swarmstudio.celery import app
+from swarmstudio.database.connections import give_back_connection
 
 
 def carry_on(eval_id: UUID) -> None:

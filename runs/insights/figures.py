@@ -31,7 +31,7 @@ _OF_A_NODE = ("turns", "seconds", "input_tokens", "output_tokens", "cost")
 
 
 @dataclass
-class Use:
+class Totals:
     """Of a node, over the runs in which it took a turn; or of some whole runs."""
 
     runs: int = 0
@@ -45,7 +45,7 @@ class Use:
 
 
 @dataclass
-class Group(Use):
+class Group(Totals):
     completed: int = 0
     dry_runs: int = 0
 
@@ -81,7 +81,7 @@ class Figures:
     overall: Group
     versions: dict[int, Group]  # newest first
     days: dict[date, Group]  # in UTC, oldest first
-    nodes: dict[str, Use]
+    nodes: dict[str, Totals]
     edges: dict[EdgeKey, EdgeUse]  # busiest first
     paths: list[Path]
     endings: list[Ending]
@@ -131,8 +131,8 @@ def _batches(runs: RunQuerySet, column: str) -> Iterator[list[Any]]:
         yield from_json(f"[{','.join(batch)}]")
 
 
-def _nodes(runs: RunQuerySet) -> dict[str, Use]:
-    nodes: defaultdict[str, Use] = defaultdict(Use)
+def _nodes(runs: RunQuerySet) -> dict[str, Totals]:
+    nodes: defaultdict[str, Totals] = defaultdict(Totals)
     for batch in _batches(runs, "agents"):
         by_node: defaultdict[str, list[Json]] = defaultdict(list)
         for path, totals in chain.from_iterable(map(dict.items, batch)):
@@ -142,7 +142,7 @@ def _nodes(runs: RunQuerySet) -> dict[str, Use]:
     return dict(nodes)
 
 
-def _add_to_node(use: Use, found: list[Json]) -> None:
+def _add_to_node(use: Totals, found: list[Json]) -> None:
     use.runs += len(found)
     for name in _OF_A_NODE:
         values = [value for value in map(itemgetter(name), found) if value is not None]

@@ -9,8 +9,8 @@ from django.http import QueryDict
 
 from designer.models import Team, Version
 from runs.access import runs_for
+from runs.history.filters import RunFilter
 from runs.insights.figures import Figures, add_up
-from runs.review.filters import RunFilter
 from swarmstudio.engine.graph import EdgeKey, Graph
 
 FILTERS = ("version", "source", "dry_run", "since", "until")

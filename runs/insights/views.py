@@ -9,9 +9,9 @@ from django.views.decorators.http import require_safe
 
 from designer.access import team_or_404
 from runs.access import runs_for
+from runs.history.filters import RunFilter
 from runs.insights.display import Display
 from runs.insights.insight import filters_in, insight_into
-from runs.review.filters import RunFilter
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.errors import Refused
 

@@ -6,37 +6,37 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
 
-from designer import comparing
-from runs import log
+from designer import diff
 from runs.models import Run
+from runs.store import log
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.state import Turn
+from swarmstudio.engine.state.records import Turn
 
 # Aligning exactly is cubic at worst. Past this, only nodes that are rare in the paths anchor them.
 MOST_ALIGNED_PAIRS = 300 * 300
 
 
 @dataclass(frozen=True)
-class Entry:
+class ComparedTurn:
     """A turn, by what it did."""
 
     number: int
     node: str
     colour: int
     text: str
-    deeds: tuple[tuple[str, str], ...]  # each call's name, with its arguments and what it gave
+    calls: tuple[tuple[str, str], ...]  # each call's name, with its arguments and what it gave
 
-    def matches(self, other: "Entry") -> bool:
-        return (self.node, self.text, self.deeds) == (other.node, other.text, other.deeds)
+    def matches(self, other: "ComparedTurn") -> bool:
+        return (self.node, self.text, self.calls) == (other.node, other.text, other.calls)
 
 
 @dataclass(frozen=True)
 class Pair:
-    left: Entry | None
-    right: Entry | None
+    left: ComparedTurn | None
+    right: ComparedTurn | None
 
     @property
-    def entries(self) -> tuple[Entry | None, Entry | None]:
+    def entries(self) -> tuple[ComparedTurn | None, ComparedTurn | None]:
         return self.left, self.right
 
     @property
@@ -50,7 +50,7 @@ class Pair:
 class Side:
     run: Run
     inputs: dict[str, str]
-    entries: list[Entry]
+    entries: list[ComparedTurn]
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Comparison:
     pairs: list[Pair]
     parting: int | None  # the first turn that another node took
     first_difference: int | None  # the first turn that differs in anything
-    team_changes: list[comparing.Change]
+    team_changes: list[diff.Difference]
 
 
 def compare(left: Run, right: Run) -> Comparison:
@@ -78,16 +78,16 @@ def _side(run: Run) -> Side:
     return Side(run, state.start.inputs, [_entry(graph, turn) for turn in state.turns])
 
 
-def _entry(graph: Graph, turn: Turn) -> Entry:
-    deeds = tuple(
+def _entry(graph: Graph, turn: Turn) -> ComparedTurn:
+    calls = tuple(
         (task.call.name, " → ".join(filter(None, (json.dumps(task.arguments, ensure_ascii=False), task.result))))
         for step in turn.steps
-        for task in step.tasks
+        for task in step.calls
     )
-    return Entry(turn.number, turn.node, graph.colour(turn.node), turn.text, deeds)
+    return ComparedTurn(turn.number, turn.node, graph.colour(turn.node), turn.text, calls)
 
 
-def _aligned(ours: list[Entry], theirs: list[Entry]) -> Iterator[Pair]:
+def _aligned(ours: list[ComparedTurn], theirs: list[ComparedTurn]) -> Iterator[Pair]:
     """Stretches that went through the same nodes come to lie beside each other."""
     paths = [entry.node for entry in ours], [entry.node for entry in theirs]
     matcher = SequenceMatcher(None, *paths, autojunk=len(ours) * len(theirs) > MOST_ALIGNED_PAIRS)
@@ -95,7 +95,7 @@ def _aligned(ours: list[Entry], theirs: list[Entry]) -> Iterator[Pair]:
         yield from (Pair(*both) for both in zip_longest(ours[our_start:our_end], theirs[their_start:their_end]))
 
 
-def _team_changes(left: Run, right: Run) -> list[comparing.Change]:
+def _team_changes(left: Run, right: Run) -> list[diff.Difference]:
     """Where the nodes stand on the canvas changes no run."""
-    found = comparing.changes(json.loads(left.version.document), json.loads(right.version.document))
+    found = diff.changes(json.loads(left.version.document), json.loads(right.version.document))
     return [change for change in found if change.verb != "moved"]

@@ -2,17 +2,17 @@
 
 from django.http import Http404
 
-from runs import log
 from runs.inspector.items import written
 from runs.models import Run
-from swarmstudio import markup
+from runs.store import log
 from swarmstudio.engine import events as ev
-from swarmstudio.engine import report
-from swarmstudio.engine.archive import Archive
 from swarmstudio.engine.events import Json
-from swarmstudio.engine.fold import fold
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.text import shorten
+from swarmstudio.engine.state import report
+from swarmstudio.engine.state.archive import Archive
+from swarmstudio.engine.state.fold import fold
+from swarmstudio.text import shorten
+from swarmstudio.web import markup
 
 EVENTS_A_PAGE = 100
 _GIST = ("node", "tool", "to", "model", "kind", "reason", "key", "message", "error", "text", "result", "task", "change")

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from designer.picture import mermaid, svg
 from designer.picture.overlay import EdgeMark, NodeMark, Overlay
-from runs import log
 from runs.models import Run
 from runs.representation import run_json
-from swarmstudio.engine import report
+from runs.store import log
 from swarmstudio.engine.graph import EdgeKey, Graph
-from swarmstudio.engine.state import State
-from swarmstudio.engine.text import counted
+from swarmstudio.engine.state import report
+from swarmstudio.engine.state.records import State
+from swarmstudio.text import counted
 
 LISTED_TURNS = 6
 

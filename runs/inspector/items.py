@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from runs.inspector import rows
 from runs.inspector.rows import Row
-from swarmstudio import markup
 from swarmstudio.engine import events as ev
-from swarmstudio.engine.state import State
-from swarmstudio.engine.text import shorten
+from swarmstudio.engine.state.records import State
+from swarmstudio.text import shorten
+from swarmstudio.web import markup
 
 # A tool's result may be a megabyte; the page fetches the rest when it is asked for.
 PREVIEW_LENGTH = 2000

@@ -6,13 +6,13 @@ from dataclasses import asdict
 from django.contrib.auth.models import User
 
 from designer.access import can_edit, teams_for
-from runs import log
 from runs.inspector import topology
 from runs.models import Run
-from swarmstudio import markup
+from runs.store import log
 from swarmstudio.engine.events import Json, RunStarted
 from swarmstudio.engine.graph import Graph, Level
-from swarmstudio.engine.text import shorten
+from swarmstudio.text import shorten
+from swarmstudio.web import markup
 
 EXCHANGES = 50
 EXCHANGE_LENGTH = 20_000

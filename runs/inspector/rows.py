@@ -6,11 +6,11 @@ A row is about one thing, named by its `id`, and holds from its `seq` until the 
 from collections.abc import Iterator
 from itertools import islice
 
-from runs.inspector.findings import Finding
+from runs.findings import Finding
 from swarmstudio.engine.events import Flowed, Json
 from swarmstudio.engine.graph import Graph, join_path, level_of
 from swarmstudio.engine.spec import END
-from swarmstudio.engine.state import Scope, State, Totals, Turn
+from swarmstudio.engine.state.records import Scope, State, Totals, Turn
 
 Row = Json
 
@@ -47,11 +47,11 @@ def counts_row(graph: Graph, scope: Scope) -> Row:
         "turns": scope.iterations,
         "tokens": scope.tokens,
         "cost": scope.cost,
-        "rut": _rut(graph, scope),
+        "repetition": _repetition(graph, scope),
     }
 
 
-def _rut(graph: Graph, scope: Scope) -> int:
+def _repetition(graph: Graph, scope: Scope) -> int:
     """How many of the latest turns hold too few distinct agents. A whole window of them stops the run."""
     limits = graph.levels[scope.level].limits
     agents = (node for node in reversed(scope.members) if not graph.is_router(node))
@@ -113,7 +113,7 @@ def hop_rows(state: State, index: int) -> Iterator[Row]:
     sources = [hop.source]
     if hop.kind == "return" and (asked := state.turn(hop.turn).resumes):
         # The hop names the delegate that answered last, but the turn takes the answers of all.
-        sources = [task.call.target for task in state.turn(asked).tasks if task.scope is not None]
+        sources = [task.call.target for task in state.turn(asked).calls if task.scope is not None]
     for source in sources:
         ends = {"from": source, "to": hop.target}
         yield {"kind": "hop", "id": f"hop:{index}:{source}", "via": hop.kind, **ends, "turn": hop.turn}

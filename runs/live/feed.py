@@ -5,12 +5,12 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from uuid import UUID
 
-from runs import log
-from runs.database import patiently
 from runs.live.frames import Frames
 from runs.live.news import News, Piece
 from runs.live.viewer import Viewer
 from runs.models import Run
+from runs.store import log
+from swarmstudio.database.connections import retry_during_outage
 from swarmstudio.engine.events import Json
 
 PAGE = 5000
@@ -73,7 +73,7 @@ class Feed:
 
     async def _catch_up(self, first: bool = False) -> bool:
         while True:
-            lines, ended = await patiently(_read, self.run_id, self.seq)
+            lines, ended = await retry_during_outage(_read, self.run_id, self.seq)
             if lines or first:
                 await self._emit(lines, [])
             if len(lines) < PAGE:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from pydantic_core import to_json
 
-from runs.inspector.view import View
+from runs.inspector.projection import View
 from swarmstudio.engine import events
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.graph import Graph

@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from uuid import UUID
 
-from runs.database import OUTAGE, in_thread
 from runs.live import layer
 from runs.live.feed import Feed
 from runs.live.news import BUNDLE, News
 from runs.live.viewer import Viewer
 from runs.models import Lease
+from swarmstudio.database.connections import OUTAGE, in_thread
 
 logger = logging.getLogger(__name__)
 

@@ -6,12 +6,12 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from runs.audience import Audience, Follower, Following
 from runs.live import layer
+from runs.live.audience import Audience, Follower, Following
 from runs.live.news import BUNDLE, News, Piece
 from swarmstudio.engine.events import Event, RunEnded, Spent
 from swarmstudio.engine.ports import Channel
-from swarmstudio.engine.text import storable
+from swarmstudio.text import storable
 
 TEXT_SECONDS = 0.05
 # A batch costs a frame for each viewer, so a crowded worker sends fewer and larger ones.

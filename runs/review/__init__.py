@@ -1,1 +1,1 @@
-"""The history of runs, and their review by staff."""
+"""The history of runs, and their review by admins."""

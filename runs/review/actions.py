@@ -10,14 +10,14 @@ from runs.actions import delete_run
 from runs.models import Run, RunQuerySet
 from runs.review import audit
 from runs.review.models import AuditEntry, Retention, Review, Verdict
-from swarmstudio.engine.text import storable
 from swarmstudio.errors import Refused
+from swarmstudio.text import storable
 
 
 @transaction.atomic
 def review_run(run: Run, user: User, verdict: str = "", note: str = "", turn: int | None = None) -> Review:
     """Sets the user's verdict and note on the run, or on one turn of it."""
-    require_staff(user)
+    require_admin(user)
     note = storable(note).strip()
     if verdict and verdict not in Verdict.values:
         raise Refused(f"A verdict is one of: {', '.join(Verdict.values)}.")
@@ -49,7 +49,7 @@ def retention_days() -> int | None:
 @transaction.atomic
 def set_retention(user: User, days: int | None) -> None:
     """With None, runs are kept for ever."""
-    require_staff(user)
+    require_admin(user)
     if days is None:
         Retention.objects.all().delete()
         audit.record(user, AuditEntry.Action.RETENTION, detail="off")
@@ -78,6 +78,6 @@ def delete_expired(most: int) -> None:
                 delete_run(run, None)
 
 
-def require_staff(user: User) -> None:
+def require_admin(user: User) -> None:
     if not user.is_staff:
         raise Refused("Only admins review runs.", 403, "forbidden")

@@ -8,8 +8,8 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
+from runs.history import search
 from runs.models import EventRow, Run
-from runs.review import search
 from runs.review.models import AuditEntry, Review
 
 

@@ -8,7 +8,8 @@ class ReviewConfig(AppConfig):
     name = "runs.review"
 
     def ready(self) -> None:
-        from runs.review import audit, search, upkeep
+        from runs.history import search
+        from runs.review import audit, upkeep
 
         post_migrate.connect(search.build_index, sender=self)
         signals.run_stopped.connect(audit.note_stop)

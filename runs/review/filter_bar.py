@@ -6,9 +6,9 @@ from urllib.parse import urlencode
 from django.db.models import QuerySet
 
 from designer.models import Team
-from runs.insights import selection
+from runs.history import selection
+from runs.history.filters import RunFilter
 from runs.models import Tag
-from runs.review.filters import RunFilter
 
 _ALWAYS_SHOWN = ("q", "team", "status")
 _NOT_FILTERS = ("page", "run")

@@ -1,4 +1,4 @@
-"""The lists of runs: one's own history, and for staff the live board, everyone's runs and their charts."""
+"""The lists of runs: one's own history, and for admins the live board, everyone's runs and their charts."""
 
 from datetime import timedelta
 from typing import Any
@@ -15,16 +15,16 @@ from designer.access import teams_for
 from designer.models import Team
 from runs import actions
 from runs.access import run_or_404
+from runs.history.filters import RunFilter
+from runs.history.paging import page_of
 from runs.models import UNFINISHED, Run
 from runs.review import audit, charts, filter_bar, spreadsheet
-from runs.review.filters import RunFilter
 from runs.review.models import AuditEntry
-from runs.review.paging import page_of
 from runs.review.rows import rows_of
-from swarmstudio.accounts.access import UserRequest, staff_only
-from swarmstudio.engine.text import counted
+from swarmstudio.accounts.access import UserRequest, admin_only
 from swarmstudio.errors import Refused
-from swarmstudio.web import attachment
+from swarmstudio.text import counted
+from swarmstudio.web.requests import attachment
 
 _CARDS_A_COLUMN = 30
 _DAYS_CHARTED = 30
@@ -40,13 +40,13 @@ def history(request: UserRequest) -> HttpResponse:
     return render(request, "review/team_history.html" if team else "review/history.html", {**context, "team": team})
 
 
-@staff_only
+@admin_only
 @require_safe
 def all_runs(request: UserRequest) -> HttpResponse:
     return render(request, "review/runs.html", _list(request, everyones(request), Team.objects.all()))
 
 
-@staff_only
+@admin_only
 @require_safe
 def board(request: UserRequest) -> HttpResponse:
     counts = dict(Run.objects.unfinished().order_by().values_list("status").annotate(runs=Count("*")))
@@ -57,7 +57,7 @@ def board(request: UserRequest) -> HttpResponse:
     return render(request, "review/board.html", {"columns": columns})
 
 
-@staff_only
+@admin_only
 @require_safe
 def chart_page(request: UserRequest) -> HttpResponse:
     today = timezone.now().date()
@@ -72,7 +72,7 @@ def chart_page(request: UserRequest) -> HttpResponse:
     return render(request, "review/charts.html", {"filters": bar, "charts": drawn, "outcomes": charts.OUTCOMES})
 
 
-@staff_only
+@admin_only
 @require_safe
 def export(request: UserRequest) -> StreamingHttpResponse:
     runs = everyones(request).runs_or_refuse()

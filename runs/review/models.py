@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from runs.models import Run
-from swarmstudio.engine.text import counted
+from swarmstudio.text import counted
 
 
 class Verdict(models.TextChoices):

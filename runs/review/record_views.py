@@ -5,15 +5,15 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
+from runs.history.paging import page_of
 from runs.models import Run
 from runs.review import actions
 from runs.review.forms import RetentionForm
 from runs.review.models import AuditEntry
-from runs.review.paging import page_of
-from swarmstudio.accounts.access import UserRequest, staff_only
+from swarmstudio.accounts.access import UserRequest, admin_only
 
 
-@staff_only
+@admin_only
 @require_safe
 def record(request: UserRequest) -> HttpResponse:
     entries = AuditEntry.objects.all()
@@ -24,7 +24,7 @@ def record(request: UserRequest) -> HttpResponse:
     return render(request, "review/record.html", context)
 
 
-@staff_only
+@admin_only
 def retention(request: UserRequest) -> HttpResponse:
     days = actions.retention_days()
     form = RetentionForm(request.POST if request.method == "POST" else None, initial={"days": days})

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import F
 
 from designer.models import Version
-from runs.inspector.findings import TITLES
+from runs.findings import TITLES
 from runs.models import Run
 from runs.review.models import Review
 from swarmstudio.engine.graph import Graph
@@ -17,7 +17,7 @@ _TURNS_SHOWN = 8
 
 
 @dataclass(frozen=True)
-class Row:
+class RunRow:
     run: Run
     path: list[tuple[str, int]]  # the first turns: each one's node and colour
     more_turns: int
@@ -25,7 +25,7 @@ class Row:
     verdicts: list[str]
 
 
-def rows_of(ids: Sequence[UUID]) -> list[Row]:
+def rows_of(ids: Sequence[UUID]) -> list[RunRow]:
     """Lists find their ids first, so that searching and sorting never carry whole rows."""
     runs = (
         Run.objects.brief()
@@ -40,7 +40,7 @@ def rows_of(ids: Sequence[UUID]) -> list[Row]:
     judged = Review.objects.filter(run__in=ids, turn=None).exclude(verdict="")
     verdicts = sorted(set(judged.values_list("run", "verdict")))
     return [
-        Row(
+        RunRow(
             run=run,
             path=_path(run.node_history[:_TURNS_SHOWN], _colours(run.version_id, run.version_digest)),
             more_turns=max(0, len(run.node_history) - _TURNS_SHOWN),

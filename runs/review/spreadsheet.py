@@ -7,7 +7,7 @@ from datetime import datetime
 
 from django.db.models import F, Prefetch
 
-from runs.formulas import is_formula
+from runs.history.formulas import is_formula
 from runs.models import Run, RunQuerySet
 from runs.review.models import Review
 

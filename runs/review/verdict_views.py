@@ -10,23 +10,23 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
 from designer.models import Team
-from runs import log
+from runs import findings
 from runs.access import run_or_404
-from runs.inspector import findings
+from runs.history.filters import unreviewed
 from runs.models import UNFINISHED, Run, RunQuerySet
 from runs.review import actions, filter_bar
-from runs.review.filters import unreviewed
 from runs.review.forms import ReviewForm
 from runs.review.list_views import everyones
 from runs.review.models import Review
-from swarmstudio.accounts.access import UserRequest, staff_only
+from runs.store import log
+from swarmstudio.accounts.access import UserRequest, admin_only
 from swarmstudio.errors import Refused
 
 _COUNTED = 1000
 _TURNS_SHOWN = 100
 
 
-@staff_only
+@admin_only
 @require_http_methods(["GET", "HEAD", "POST"])
 def queue(request: UserRequest) -> HttpResponse:
     """One run at a time, newest first. Each has its own address, so the browser's Back returns to it."""
@@ -47,7 +47,7 @@ def queue(request: UserRequest) -> HttpResponse:
     return render(request, "review/queue.html", context | place | _story(run) | _reviews(request, run, error))
 
 
-@staff_only
+@admin_only
 @require_http_methods(["GET", "HEAD", "POST"])
 def panel(request: UserRequest, run_id: UUID) -> HttpResponse:
     run = run_or_404(request.user, run_id)
@@ -55,7 +55,7 @@ def panel(request: UserRequest, run_id: UUID) -> HttpResponse:
     return render(request, "review/panel.html", _reviews(request, run, error))
 
 
-@staff_only
+@admin_only
 @require_POST
 def withdraw(request: UserRequest, review_id: int) -> HttpResponse:
     review = get_object_or_404(Review, pk=review_id)

@@ -4,12 +4,12 @@ import logging
 from collections import Counter, defaultdict
 from typing import Any
 
-from runs.inspector import findings
+from runs import findings
 from runs.models import Tag
-from swarmstudio.engine import report
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.state import State, Totals, Turn, whole_sum
+from swarmstudio.engine.state import report
+from swarmstudio.engine.state.records import State, Totals, Turn, whole_sum
 
 logger = logging.getLogger(__name__)
 

@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 
 from django.db import connection, connections
 
-from runs.database import OUTAGE, RETRY_SECONDS, give_back_connection, leased_transaction
 from runs.store import append as appending
 from runs.store.append import Append, Outcome
 from runs.store.lease import LeaseLost
-from swarmstudio.sqlite.base import DatabaseWrapper
+from swarmstudio.database.connections import OUTAGE, RETRY_SECONDS, give_back_connection, leased_transaction
+from swarmstudio.database.sqlite.base import DatabaseWrapper
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)

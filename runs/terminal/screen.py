@@ -9,12 +9,12 @@ from functools import partial
 from rich.console import Console
 from rich.text import Text
 
-from runs.audience import Follower, Following
+from runs.live.audience import Follower, Following
 from runs.models import Run
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.ports import Channel
-from swarmstudio.engine.text import shorten, storable
+from swarmstudio.text import shorten, storable
 
 PREVIEW = 300
 DRY_RUN_NOTE = "This is a dry run: no language model is asked, and no tool reaches outside."
@@ -97,7 +97,7 @@ class Screen(Follower):
             case ev.Notice():
                 self._under(event.turn, event.message, "yellow")
             case ev.ModelQueued():
-                self._under(event.turn, f"Waiting for a free place on {event.model}.", "dim")
+                self._under(event.turn, f"Waiting for a free slot on {event.model}.", "dim")
 
     def _stream(self, turn: int, text: str) -> None:
         self._streamed[turn] = self._streamed.get(turn, "") + text

@@ -10,8 +10,8 @@ from uuid import UUID, uuid4
 from celery.worker import state as celery_state
 from django.conf import settings
 
-from runs import telemetry
 from runs.live.publisher import Publisher
+from runs.worker import telemetry
 from runs.worker.host import Host
 from runs.worker.sweeper import Sweeper
 from swarmstudio.celery import app

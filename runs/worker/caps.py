@@ -5,7 +5,7 @@ import time
 from django.contrib.auth.models import User
 
 from designer.connections import catalog
-from runs.database import patiently
+from swarmstudio.database.connections import retry_during_outage
 
 # How soon a running run notices that its owner was given a cap, or that it changed.
 CAP_SECONDS = 2
@@ -19,5 +19,5 @@ class Caps:
         """The cap as it stood at `not_before` on the monotonic clock, or later."""
         now = time.monotonic()
         if user.id not in self._readings or self._readings[user.id][0] < max(not_before, now - CAP_SECONDS):
-            self._readings[user.id] = now, await patiently(catalog.monthly_cap, user)
+            self._readings[user.id] = now, await retry_during_outage(catalog.monthly_cap, user)
         return self._readings[user.id][1]

@@ -1,4 +1,4 @@
-"""One run's models, and what each call must pass first: the owner's monthly cap and a place on the connection."""
+"""One run's models, and what each call must pass first: the owner's monthly cap and a slot on the connection."""
 
 import asyncio
 import time
@@ -7,27 +7,27 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from designer.connections import catalog
 from runs import spend
-from runs.database import patiently
 from runs.models import Lease
+from runs.worker.call_slots import CallSlots
 from runs.worker.caps import Caps
-from runs.worker.places import Places
 from runs.worker.recorder import Recorder
 from swarmstudio import providers
+from swarmstudio.database.connections import retry_during_outage
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.ports import Model, ModelError
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.errors import Refused
-from swarmstudio.providers.dry_run import DryRun
+from swarmstudio.providers.dry_run.model import DryRun
 from swarmstudio.providers.setup import ModelSetup
 
 
 class Gate:
-    def __init__(self, lease: Lease, graph: Graph, places: Places, caps: Caps, recorder: Recorder) -> None:
+    def __init__(self, lease: Lease, graph: Graph, slots: CallSlots, caps: Caps, recorder: Recorder) -> None:
         """Reads the database."""
         self._lease = lease
         self._owner = lease.run.owner
         self._recorder = recorder
-        self._places = places
+        self._slots = slots
         self._models: dict[str, Model] = {DRY_RUN: DryRun(graph)}
         self._setups: dict[str, ModelSetup] = {}
         self._caps = caps
@@ -36,7 +36,7 @@ class Gate:
     async def model(self, name: str) -> Model:
         if name not in self._models:
             try:
-                self._setups[name] = await patiently(catalog.resolve, name)
+                self._setups[name] = await retry_during_outage(catalog.resolve, name)
             except Refused as refused:
                 raise ModelError(refused.message) from refused
             # The first model of a provider imports its client, which the other runs must not wait for.
@@ -45,10 +45,10 @@ class Gate:
 
     @asynccontextmanager
     async def admit(self, name: str, on_wait: Callable[[], None]) -> AsyncIterator[None]:
-        async with AsyncExitStack() as place:
+        async with AsyncExitStack() as slot:
             if (setup := self._setups.get(name)) and setup.max_calls:
-                await place.enter_async_context(
-                    self._places.hold(self._lease, setup.connection, setup.max_calls, on_wait)
+                await slot.enter_async_context(
+                    self._slots.hold(self._lease, setup.connection, setup.max_calls, on_wait)
                 )
             await self._check_cap(name)
             yield

@@ -11,17 +11,16 @@ from uuid import UUID, uuid4
 
 from django.conf import settings
 
-from runs import ending
-from runs.audience import Audience
-from runs.database import patiently
+from runs.live.audience import Audience
 from runs.models import Lease
+from runs.store import ending, orders
 from runs.store import lease as leases
-from runs.store import orders
 from runs.store.append import Outcome
 from runs.store.writer import Writer
+from runs.worker.active_run import ActiveRun
+from runs.worker.call_slots import CallSlots
 from runs.worker.caps import Caps
-from runs.worker.holding import Holding
-from runs.worker.places import Places
+from swarmstudio.database.connections import retry_during_outage
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -39,18 +38,18 @@ class Host:
         self.id = uuid4().hex
         self.capacity = capacity
         self.background_capacity = max(1, min(BACKGROUND_RUNS, capacity // 2))
-        self.held: dict[UUID, Holding] = {}
+        self.held: dict[UUID, ActiveRun] = {}
         self.stopping = False
         self.freed = asyncio.Event()
         self._audiences = audiences
         self._loop = asyncio.new_event_loop()
         self.writer = Writer(self._loop)
-        self._places = Places(self.writer)
+        self._slots = CallSlots(self.writer)
         self._caps = Caps()
         self._services: list[Future[None]] = []
         self._thread = threading.Thread(target=self._serve, name="runs", daemon=True)
         self._thread.start()
-        for service in (self._renew_leases(), self._pass_orders(), self._places.serve()):
+        for service in (self._renew_leases(), self._pass_orders(), self._slots.serve()):
             self.keep_running(service)
 
     def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
@@ -71,14 +70,14 @@ class Host:
             lease = await self.writer.do(leases.claim, run_id, self.id)
             outcome = await self._hold(lease) if lease else None
         if outcome is Outcome.SETTLED:
-            await patiently(ending.announce, run_id)
+            await retry_during_outage(ending.announce, run_id)
 
     def background_room(self) -> int:
-        return self.background_capacity - sum(holding.background for holding in self.held.values())
+        return self.background_capacity - sum(active.background for active in self.held.values())
 
     def has_suspect(self) -> bool:
         """Suspects are held one at a time, so that a run that kills its workers takes no other to `worker_lost`."""
-        return any(holding.suspect for holding in self.held.values())
+        return any(active.suspect for active in self.held.values())
 
     def stop(self) -> None:
         if not self.stopping:
@@ -87,20 +86,20 @@ class Host:
             self._thread.join(TOOL_GRACE_SECONDS + CANCEL_SECONDS + RELEASE_SECONDS + CANCEL_SECONDS)
 
     async def _hold(self, lease: Lease) -> Outcome | None:
-        holding = Holding(lease, self.writer, self._places, self._caps, self._audiences)
-        no_room = (holding.background and self.background_room() < 1) or (holding.suspect and self.has_suspect())
+        active = ActiveRun(lease, self.writer, self._slots, self._caps, self._audiences)
+        no_room = (active.background and self.background_room() < 1) or (active.suspect and self.has_suspect())
         if no_room or self.stopping:
             await self.writer.do(leases.give_up, lease)
             return None
         if earlier := self.held.get(lease.run_id):
             earlier.lose()
-        self.held[lease.run_id] = holding
+        self.held[lease.run_id] = active
         try:
-            return await holding.run()
+            return await active.run()
         finally:
-            if self.held.get(lease.run_id) is holding:
+            if self.held.get(lease.run_id) is active:
                 del self.held[lease.run_id]
-            if holding.background or lease.losses:
+            if active.background or lease.losses:
                 self.freed.set()
 
     async def _renew_leases(self) -> None:
@@ -108,20 +107,20 @@ class Host:
             await asyncio.sleep(settings.LEASE_SECONDS / 4)
             if held := dict(self.held):
                 epochs = await self.writer.do(leases.renew, self.id, list(held))
-                for run_id, holding in held.items():
-                    if epochs.get(run_id) != holding.lease.epoch:
-                        holding.lose()
+                for run_id, active in held.items():
+                    if epochs.get(run_id) != active.lease.epoch:
+                        active.lose()
 
     async def _pass_orders(self) -> None:
         while True:
             await asyncio.sleep(ORDER_SECONDS)
             if self.held:
                 for row in await self.writer.do(orders.for_worker, self.id):
-                    if holding := self.held.get(row.run_id):
-                        holding.order(row)
+                    if active := self.held.get(row.run_id):
+                        active.order(row)
 
     async def _hand_over(self) -> None:
-        if stops := [asyncio.create_task(holding.stop(TOOL_GRACE_SECONDS)) for holding in self.held.values()]:
+        if stops := [asyncio.create_task(active.stop(TOOL_GRACE_SECONDS)) for active in self.held.values()]:
             await asyncio.wait(stops, timeout=TOOL_GRACE_SECONDS + CANCEL_SECONDS)
         release = self.writer.do(leases.release, Lease.objects.filter(worker=self.id))
         await asyncio.wait([release], timeout=RELEASE_SECONDS)

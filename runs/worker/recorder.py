@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from runs import spend
-from runs.audience import Following
+from runs.live.audience import Following
 from runs.store import summary
 from runs.store.append import Append, Outcome
 from runs.store.writer import Writer

@@ -12,11 +12,12 @@ from django.conf import settings
 from django.db.models import Q
 from django.db.models.functions import Now
 
-from runs import dispatch, ending, signals
-from runs.database import OUTAGE, in_thread, leased_transaction
+from runs import dispatch, signals
 from runs.models import Lease, Run
+from runs.store import ending
 from runs.store import lease as leases
 from runs.worker.host import Host
+from swarmstudio.database.connections import OUTAGE, in_thread, leased_transaction
 from swarmstudio.engine.ports import Stop
 
 logger = logging.getLogger(__name__)

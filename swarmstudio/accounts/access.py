@@ -19,7 +19,7 @@ class UserRequest(HttpRequest):
     user: User
 
 
-def staff_only(
+def admin_only(
     view: Callable[Concatenate[_Request, _Rest], _Response],
 ) -> Callable[Concatenate[_Request, _Rest], _Response]:
     @wraps(view)

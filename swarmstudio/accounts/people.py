@@ -10,8 +10,8 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.db.models import ManyToOneRel, QuerySet
 
-from swarmstudio.engine.text import storable
 from swarmstudio.errors import Refused
+from swarmstudio.text import storable
 
 # No form accepts this name, so nobody can take it.
 PLACEHOLDER = "(first admin)"

@@ -8,12 +8,12 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from swarmstudio.accounts import links, people
-from swarmstudio.accounts.access import UserRequest, staff_only
+from swarmstudio.accounts.access import UserRequest, admin_only
 from swarmstudio.accounts.forms import InviteForm
-from swarmstudio.web import studio_address
+from swarmstudio.web.requests import studio_address
 
 
-@staff_only
+@admin_only
 @never_cache
 def people_list(request: UserRequest) -> HttpResponse:
     form = InviteForm(request.POST if request.method == "POST" else None)
@@ -23,7 +23,7 @@ def people_list(request: UserRequest) -> HttpResponse:
     return _page(request, InviteForm(), path, "Send this link to the person you invite. It works once, for 7 days.")
 
 
-@staff_only
+@admin_only
 @never_cache
 @require_POST
 def reset_password(request: UserRequest, user_id: int) -> HttpResponse:
@@ -34,7 +34,7 @@ def reset_password(request: UserRequest, user_id: int) -> HttpResponse:
     )
 
 
-@staff_only
+@admin_only
 @require_POST
 def set_admin(request: UserRequest, user_id: int) -> HttpResponse:
     person = get_object_or_404(people.everyone(), pk=user_id)
@@ -43,7 +43,7 @@ def set_admin(request: UserRequest, user_id: int) -> HttpResponse:
     return redirect("accounts:people")
 
 
-@staff_only
+@admin_only
 @require_POST
 def set_active(request: UserRequest, user_id: int) -> HttpResponse:
     person = get_object_or_404(people.everyone(), pk=user_id)
@@ -53,7 +53,7 @@ def set_active(request: UserRequest, user_id: int) -> HttpResponse:
     return redirect("accounts:people")
 
 
-@staff_only
+@admin_only
 @require_POST
 def withdraw_invitation(request: UserRequest, link_id: int) -> HttpResponse:
     get_object_or_404(links.open_invitations(), pk=link_id).delete()

@@ -12,7 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from swarmstudio.accounts import links, people, tokens
-from swarmstudio.accounts.access import UserRequest, staff_only
+from swarmstudio.accounts.access import UserRequest, admin_only
 from swarmstudio.accounts.forms import AccountForm, ChangePasswordForm, NewPasswordForm, TokenForm
 from swarmstudio.accounts.models import Link
 
@@ -34,7 +34,7 @@ class ChangePassword(auth_views.PasswordChangeView):
         return self.request.path
 
 
-@staff_only
+@admin_only
 def admin_login(request: UserRequest) -> HttpResponse:
     """Takes the place of the login page of Django's admin, so that the studio has one way in."""
     return redirect("admin:index")

@@ -10,8 +10,8 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, transaction
 
-from runs import ending
 from runs.models import Lease
+from runs.store import ending
 from swarmstudio import environment, secret_key
 from swarmstudio.backup import archive, schema, tables
 from swarmstudio.engine.ports import Stop

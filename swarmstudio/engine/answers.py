@@ -3,7 +3,7 @@
 from swarmstudio.engine import schemas
 from swarmstudio.engine.events import Answered, Asked
 from swarmstudio.engine.spec import MAX_TASK_BYTES
-from swarmstudio.engine.state import State
+from swarmstudio.engine.state.records import State
 
 
 def check(state: State, answer: Answered) -> None:

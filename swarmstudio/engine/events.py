@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, TypeAdapter
 from pydantic_core import PydanticSerializationError
 
-from swarmstudio.engine.text import storable_value
+from swarmstudio.text import storable_value
 
 FORMAT = 1
 
@@ -37,7 +37,7 @@ Reason = Literal[
     "worker_lost",
 ]
 NoticeKind = Literal[
-    "repair",  # the provider layer mended a reply, such as a call written into the text
+    "repair",  # the provider layer fixed a reply, such as a call written into the text
     "invalid_call",
     "ignored_handoff",
     "refused",  # by a plugin's hook
@@ -207,7 +207,7 @@ class Flowed(BaseEvent):
 
 
 class ModelQueued(BaseEvent):
-    """The connection has no free place; the turn's next `model_called` ends the wait."""
+    """The connection has no free slot; the turn's next `model_called` ends the wait."""
 
     type: Literal["model_queued"] = "model_queued"
     turn: int
@@ -255,7 +255,7 @@ class ModelFailed(Spent):
 
 
 class Notice(BaseEvent):
-    """Something was mended, refused or left out. `reminder`, if any, is said to the model, which tries again."""
+    """Something was fixed, refused or left out. `reminder`, if any, is said to the model, which tries again."""
 
     type: Literal["notice"] = "notice"
     turn: int

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pydantic import BaseModel, ConfigDict
 
 from swarmstudio.engine import events as ev
-from swarmstudio.engine.fold import fold
 from swarmstudio.engine.graph import Graph, join_path, level_of
-from swarmstudio.engine.journal import record
+from swarmstudio.engine.runner.journal import record
 from swarmstudio.engine.spec import MAX_TASK_BYTES
-from swarmstudio.engine.state import State, Turn
+from swarmstudio.engine.state.fold import fold
+from swarmstudio.engine.state.records import State, Turn
 
 
 class Change(BaseModel):
@@ -106,7 +106,7 @@ def _at_turn(
 
 
 def _with_result(events: Sequence[ev.Event], turn: Turn, call: str | None, result: str | None) -> list[ev.Event]:
-    tasks = turn.all_tasks
+    tasks = turn.all_calls
     found = [task.finished for task in tasks if task.finished and call in (None, task.call.id)]
     if len(found) != 1:
         ids = ", ".join(task.call.id for task in tasks if task.finished)
@@ -116,8 +116,8 @@ def _with_result(events: Sequence[ev.Event], turn: Turn, call: str | None, resul
 
 
 def _edited(turn: Turn, change: Change) -> ev.Event:
-    if turn.own_task and turn.own_task.answer and change.text is not None:
-        return turn.own_task.answer.model_copy(update={"text": change.text})
+    if turn.own_call and turn.own_call.answer and change.text is not None:
+        return turn.own_call.answer.model_copy(update={"text": change.text})
     if not turn.steps:
         raise ValueError(f"Turn {turn.number} has no reply to change.")
     if change.text is not None:

@@ -95,7 +95,7 @@ class Reply:
     calls: tuple[ToolCall, ...] = ()
     cut_off: bool = False
     usage: Usage = Usage()
-    repairs: tuple[str, ...] = ()  # a sentence for each thing that was mended; each becomes an event
+    repairs: tuple[str, ...] = ()  # a sentence for each thing that was fixed; each becomes an event
 
 
 class ModelError(Exception):
@@ -189,7 +189,7 @@ class World:
     run_id: str
     # By its name in the team file. Raises ModelError.
     model: Callable[[str], Awaitable[Model]]
-    # Holds a place on the model's connection, and calls its second argument first if it has to wait for one.
+    # Holds a slot on the model's connection, and calls its second argument first if it has to wait for one.
     # Raises ModelError to refuse the call.
     admit: Callable[[str, Callable[[], None]], AbstractAsyncContextManager[object]]
     toolbox: Toolbox

@@ -12,7 +12,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from swarmstudio.engine.spec import Schema
-from swarmstudio.engine.text import shorten, storable
+from swarmstudio.text import shorten, storable
 
 MAX_DEPTH = 50
 _FENCED = re.compile(r"```(?:json)?\s*(.*)```", re.DOTALL | re.IGNORECASE)

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from swarmstudio.engine import report, transcript
 from swarmstudio.engine.events import Exchange, MemoryScope
 from swarmstudio.engine.graph import Graph, level_of
+from swarmstudio.engine.prompt import transcript
 from swarmstudio.engine.spec import Agent
-from swarmstudio.engine.state import State, Turn
+from swarmstudio.engine.state import report
+from swarmstudio.engine.state.records import State, Turn
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def _exchange(graph: Graph, state: State) -> Exchange:
     notes = [
         transcript.block(turn, body)
         for turn in turns
-        if (body := transcript.deeds(turn, with_text=turn is not last)) or transcript.handoff(turn)
+        if (body := transcript.activity(turn, with_text=turn is not last)) or transcript.handoff(turn)
     ]
     if last and len(graph.nodes) > 1:
         notes.append(f"{transcript.heading(last)} gave the reply that follows.")

@@ -1,6 +1,6 @@
 """Model servers, behind the engine's `Model` port."""
 
 from swarmstudio.providers.registry import build
-from swarmstudio.providers.setup import Endpoint, ModelSetup, Price
+from swarmstudio.providers.setup import Endpoint, ModelSetup, TokenPrice
 
-__all__ = ["Endpoint", "ModelSetup", "Price", "build"]
+__all__ = ["Endpoint", "ModelSetup", "TokenPrice", "build"]

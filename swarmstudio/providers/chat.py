@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 
 from swarmstudio.engine.ports import ModelError, Prompt, Reply, Request, Stream, Usage
 from swarmstudio.engine.spec import Settings
-from swarmstudio.providers import faults, lessons, modes, prices
-from swarmstudio.providers.echoes import WithoutKey
-from swarmstudio.providers.reading import Reading
-from swarmstudio.providers.server import Facts, Fault, Server, Unreachable
+from swarmstudio.providers import adaptations, faults, modes, prices
+from swarmstudio.providers.reading import ReplyReader
+from swarmstudio.providers.redaction import WithoutKey
+from swarmstudio.providers.server import Facts, Server, ServerFault, Unreachable
 from swarmstudio.providers.setup import Endpoint, ModelSetup
 
 # A server can be restarted with another model or other options under the same name.
 FACTS_SECONDS = 60
-LESSONS_SECONDS = 3600
+ADAPTATIONS_SECONDS = 3600
 
 
 @dataclass
@@ -24,7 +24,7 @@ class _Knowledge:
     facts_expire: float = 0
     asking: asyncio.Task[None] | None = None
     refused: set[str] = field(default_factory=set)
-    expires: float = field(default_factory=lambda: time.monotonic() + LESSONS_SECONDS)
+    expires: float = field(default_factory=lambda: time.monotonic() + ADAPTATIONS_SECONDS)
 
 
 _known: dict[tuple[Endpoint, str], _Knowledge] = {}
@@ -54,12 +54,12 @@ class ChatModel:
         return Request(self._server.body(chat, facts, refused), mode, prompt)
 
     async def send(self, request: Request, stream: Stream) -> Reply:
-        reading = Reading(request, stream)
+        reading = ReplyReader(request, stream)
         try:
             with closing(WithoutKey(self._setup.key, reading.add)) as filtered:
                 ending = filtered.ending(await self._server.send(request.body, filtered.add))
             reply = reading.reply(ending)
-        except Fault as fault:
+        except ServerFault as fault:
             raise self._error(fault, request) from None
         notes = self._untold(request.prompt) if self._known.refused else []
         return replace(reply, repairs=(*notes, *reply.repairs)) if notes else reply
@@ -80,18 +80,20 @@ class ChatModel:
         """After a fault, what was known stays. If the server is down, the call itself says so, as an event."""
         try:
             self._known.facts = await self._server.facts(self._setup.model)
-        except Fault as fault:
+        except ServerFault as fault:
             if fault.status == 503:  # its model is loading, and may be ready in time for the call
                 return
         self._known.facts_expire = time.monotonic() + FACTS_SECONDS
 
-    def _error(self, fault: Fault, request: Request) -> ModelError:
+    def _error(self, fault: ServerFault, request: Request) -> ModelError:
         endpoint = self._setup.endpoint
         error = faults.judge(fault, endpoint)
-        if error.kind != "overflow" and (lesson := lessons.lesson_of(fault, request.body, self._known.refused)):
-            self._known.refused.add(lesson.refused)
-            self._told.add(lesson.refused)
-            return ModelError(f"{faults.quote(fault, endpoint)} {lesson.remedy}", "adapt")
+        if error.kind != "overflow" and (
+            adaptation := adaptations.adaptation_for(fault, request.body, self._known.refused)
+        ):
+            self._known.refused.add(adaptation.refused)
+            self._told.add(adaptation.refused)
+            return ModelError(f"{faults.quote(fault, endpoint)} {adaptation.remedy}", "adapt")
         if isinstance(fault, Unreachable) or fault.status == 503:
             self._known.facts_expire = 0  # it may come back with another model
         return error
@@ -100,11 +102,13 @@ class ChatModel:
         """Settings that an earlier run learnt to leave out. This run did not see the refusal, so it is told once."""
         refused, settings = self._known.refused, prompt.settings
         notes = {
-            lessons.about_setting(name, getattr(settings, name)): f"{name} was left out: this model refuses it."
-            for name in lessons.refused_settings(settings, refused)
+            adaptations.about_setting(name, getattr(settings, name)): f"{name} was left out: this model refuses it."
+            for name in adaptations.refused_settings(settings, refused)
         }
-        if prompt.offers and lessons.REASONING_WITH_TOOLS in refused and lessons.TOOLS not in refused:
-            notes[lessons.REASONING_WITH_TOOLS] = "Reasoning was turned off: this model refuses it together with tools."
-        untold = [note for lesson, note in notes.items() if lesson not in self._told]
+        if prompt.offers and adaptations.REASONING_WITH_TOOLS in refused and adaptations.TOOLS not in refused:
+            notes[adaptations.REASONING_WITH_TOOLS] = (
+                "Reasoning was turned off: this model refuses it together with tools."
+            )
+        untold = [note for adaptation, note in notes.items() if adaptation not in self._told]
         self._told.update(notes)
         return untold

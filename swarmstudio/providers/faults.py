@@ -4,9 +4,9 @@ import re
 from typing import Literal
 
 from swarmstudio.engine.ports import ModelError
-from swarmstudio.engine.text import shorten, storable
-from swarmstudio.providers.server import Broken, Fault, Unreachable
+from swarmstudio.providers.server import Broken, ServerFault, Unreachable
 from swarmstudio.providers.setup import Endpoint
+from swarmstudio.text import shorten, storable
 
 Kind = Literal["retry", "overflow", "fatal"]
 
@@ -33,7 +33,7 @@ _FILTERED = re.compile(r"content[ _](filter|policy|management)|data_inspection_f
 _SLIPPED = re.compile(r"tool_use_failed|json_validate_failed|failed to call a function")
 
 
-def judge(fault: Fault, endpoint: Endpoint) -> ModelError:
+def judge(fault: ServerFault, endpoint: Endpoint) -> ModelError:
     kind = _verdict(fault)[0]
     wait = fault.retry_after
     if wait is None and (hint := _COME_BACK.search(fault.words.lower())):
@@ -42,11 +42,11 @@ def judge(fault: Fault, endpoint: Endpoint) -> ModelError:
     return ModelError(explain(fault, endpoint), kind, retry_after=wait, reason=reason)
 
 
-def explain(fault: Fault, endpoint: Endpoint) -> str:
+def explain(fault: ServerFault, endpoint: Endpoint) -> str:
     return f"{quote(fault, endpoint)} {_verdict(fault)[1]}".strip()
 
 
-def quote(fault: Fault, endpoint: Endpoint) -> str:
+def quote(fault: ServerFault, endpoint: Endpoint) -> str:
     """What happened, as a sentence. Servers echo a key that they dislike, whole or in part."""
     words = fault.words
     if len(endpoint.key) >= 8:
@@ -64,7 +64,7 @@ def quote(fault: Fault, endpoint: Endpoint) -> str:
     return f"{endpoint.connection} answered{f' {fault.status}' if fault.status else ''}: {words}."
 
 
-def _verdict(fault: Fault) -> tuple[Kind, str]:
+def _verdict(fault: ServerFault) -> tuple[Kind, str]:
     status, said = fault.status, f"{fault.code} {fault.words}".lower()
     if isinstance(fault, Unreachable):
         return "retry", "Check that the server is running, and its address on the Models page."

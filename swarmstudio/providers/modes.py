@@ -8,27 +8,27 @@ from itertools import pairwise
 from swarmstudio.engine.events import Mode
 from swarmstudio.engine.ports import AssistantMessage, Message, Offer, Prompt, ToolMessage, UserMessage
 from swarmstudio.engine.spec import Schema
-from swarmstudio.providers import envelope, lessons, plain_schema, written_calls
+from swarmstudio.providers import adaptations, envelope, plain_schema, written_calls
 from swarmstudio.providers.server import Chat, Facts, describe
 
 
 def arrange(prompt: Prompt, model: str, facts: Facts, refused: set[str]) -> tuple[Mode, Chat]:
     """The best mode that the server is not known to lack, and the prompt as that mode puts it."""
     settings = prompt.settings
-    if dropped := lessons.refused_settings(settings, refused):
+    if dropped := adaptations.refused_settings(settings, refused):
         settings = settings.model_copy(update=dict.fromkeys(dropped))
     mode, chat = _in_best_mode(prompt, Chat(model, prompt.system, prompt.messages, settings), facts, refused)
-    return mode, _without_system(chat) if lessons.SYSTEM in refused else chat
+    return mode, _without_system(chat) if adaptations.SYSTEM in refused else chat
 
 
 def _in_best_mode(prompt: Prompt, chat: Chat, facts: Facts, refused: set[str]) -> tuple[Mode, Chat]:
-    if facts.tools and lessons.TOOLS not in refused:
+    if facts.tools and adaptations.TOOLS not in refused:
         # Beside tools, a schema for the reply keeps many servers from calling any.
         schema = None if prompt.offers else _allowed(prompt.output_schema, refused)
         return "tools", replace(chat, tools=_tools(prompt, refused), must_call=prompt.must_call, schema=schema)
     if not prompt.offers:
         messages = _as_text(prompt.messages, _with_tags)
-        mode: Mode = "prompt" if lessons.SCHEMAS in refused else "schema"
+        mode: Mode = "prompt" if adaptations.SCHEMAS in refused else "schema"
         return mode, replace(chat, messages=messages, schema=_allowed(prompt.output_schema, refused))
     if schema := _allowed(envelope.schema(prompt), refused):
         messages = _as_text(prompt.messages, lambda message: envelope.write(message, prompt.offers), _cue(prompt))
@@ -37,13 +37,13 @@ def _in_best_mode(prompt: Prompt, chat: Chat, facts: Facts, refused: set[str]) -
 
 
 def _tools(prompt: Prompt, refused: set[str]) -> Sequence[Offer]:
-    if refused and lessons.about_tools([describe(offer) for offer in prompt.offers]) in refused:
+    if refused and adaptations.about_tools([describe(offer) for offer in prompt.offers]) in refused:
         return [plain_schema.simplified(offer) for offer in prompt.offers]
     return prompt.offers
 
 
 def _allowed(schema: Schema | None, refused: set[str]) -> Schema | None:
-    if schema is None or lessons.SCHEMAS in refused or (refused and lessons.about_schema(schema) in refused):
+    if schema is None or adaptations.SCHEMAS in refused or (refused and adaptations.about_schema(schema) in refused):
         return None
     return schema
 

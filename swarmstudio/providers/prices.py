@@ -4,19 +4,19 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from swarmstudio.engine.ports import Usage
-from swarmstudio.providers.setup import Price
+from swarmstudio.providers.setup import TokenPrice
 
 Tariff = Callable[[int, int, int], float]  # from the input, output and cached tokens
 
 
-def tariff(price: Price | None, url: str, model: str) -> Tariff | None:
+def tariff(price: TokenPrice | None, url: str, model: str) -> Tariff | None:
     return _at(price) if price else listing(url, model)
 
 
-def rates(price: Price | None, url: str, model: str) -> Price | None:
+def rates(price: TokenPrice | None, url: str, model: str) -> TokenPrice | None:
     """The price to show. Some list prices rise for long prompts; this is that of a short one."""
     found = tariff(price, url, model)
-    return Price(found(1000, 0, 0) * 1000, found(0, 1000, 0) * 1000) if found else None
+    return TokenPrice(found(1000, 0, 0) * 1000, found(0, 1000, 0) * 1000) if found else None
 
 
 def cost(tariff: Tariff | None, usage: Usage) -> float | None:
@@ -27,7 +27,7 @@ def cost(tariff: Tariff | None, usage: Usage) -> float | None:
     return tariff(usage.input_tokens, usage.output_tokens, usage.cached_tokens)
 
 
-def _at(price: Price) -> Tariff:
+def _at(price: TokenPrice) -> Tariff:
     cached_price = price.input if price.cached_input is None else price.cached_input
     return lambda sent, written, cached: (
         ((sent - cached) * price.input + cached * cached_price + written * price.output) / 1_000_000

@@ -2,11 +2,11 @@
 
 from swarmstudio.engine.ports import Channel, Reply, Request, Stream, ToolCall
 from swarmstudio.providers import envelope, written_calls
-from swarmstudio.providers.server import Ending
+from swarmstudio.providers.server import ReplyEnd
 from swarmstudio.providers.thinking import Thinking
 
 
-class Reading:
+class ReplyReader:
     def __init__(self, request: Request, stream: Stream) -> None:
         self._request = request
         self._enveloped = request.mode == "schema" and bool(request.prompt.offers)
@@ -17,7 +17,7 @@ class Reading:
         self._thinking = Thinking(stream)
         self.add: Stream = self._thinking.add
 
-    def reply(self, ending: Ending) -> Reply:
+    def reply(self, ending: ReplyEnd) -> Reply:
         text, reasoning = self._thinking.finish()
         calls, cut_off = ending.calls, ending.cut_off
         repairs: list[str] = []

@@ -1,4 +1,4 @@
-"""What a provider supplies: its wire format and nothing else. Modes, mending and learning are shared."""
+"""What a provider supplies: its wire format and nothing else. Modes, repairs and learning are shared."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -32,7 +32,7 @@ class Chat:
 
 
 @dataclass
-class Ending:
+class ReplyEnd:
     """The part of a reply that does not stream."""
 
     calls: list[ToolCall] = field(default_factory=list)
@@ -40,7 +40,7 @@ class Ending:
     usage: Usage = field(default_factory=Usage)
 
 
-class Fault(Exception):
+class ServerFault(Exception):
     """A server refused, or could not be reached or understood. `faults.judge` says what follows from it."""
 
     def __init__(self, words: str, status: int | None = None, *, code: str = "", retry_after: float | None = None):
@@ -51,11 +51,11 @@ class Fault(Exception):
         self.retry_after = retry_after
 
 
-class Unreachable(Fault):
+class Unreachable(ServerFault):
     """No connection was made, or it was lost before any answer."""
 
 
-class Broken(Fault):
+class Broken(ServerFault):
     """A reply began and did not end well."""
 
 
@@ -69,9 +69,9 @@ class Server(Protocol):
     def window(self, facts: Facts, settings: Settings) -> int | None: ...
 
     def body(self, chat: Chat, facts: Facts, refused: set[str]) -> Json:
-        """The request, less what the server has refused before; see `lessons`."""
+        """The request, less what the server has refused before; see `adaptations`."""
 
-    async def send(self, body: Json, stream: Stream) -> Ending: ...
+    async def send(self, body: Json, stream: Stream) -> ReplyEnd: ...
 
 
 def describe(tool: Offer) -> Json:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Price:
+class TokenPrice:
     """US dollars for a million tokens."""
 
     input: float
@@ -27,7 +27,7 @@ class ModelSetup:
     url: str
     model: str
     key: str = field(default="", repr=False)
-    price: Price | None = None  # as an admin set it
+    price: TokenPrice | None = None  # as an admin set it
     max_calls: int | None = None  # at once on this connection, across workers
 
     @property

@@ -9,7 +9,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from swarmstudio.engine.events import Json
-from swarmstudio.providers.server import Broken, Fault
+from swarmstudio.providers.server import Broken, ServerFault
 
 CONNECT_SECONDS = 10
 METADATA_SECONDS = 10
@@ -24,7 +24,7 @@ async def lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[list[bytes]]:
     async for chunk in chunks:
         size += len(chunk)
         if size > MAX_STREAM_BYTES:
-            raise Fault(f"the reply passed {MAX_STREAM_BYTES // 1_000_000} MB without ending", 400)
+            raise ServerFault(f"the reply passed {MAX_STREAM_BYTES // 1_000_000} MB without ending", 400)
         whole, newline, rest = chunk.rpartition(b"\n")
         if newline:
             yield b"".join([*unfinished, whole]).split(b"\n")
@@ -39,7 +39,7 @@ def parse(line: bytes) -> Json:
     if piece.get("error") or piece.get("object") == "error":
         words, code = _explanation(piece)
         status = next((int(word) for word in code.split() if word.isdecimal() and 400 <= int(word) < 600), None)
-        raise Fault(words, status, code=code)
+        raise ServerFault(words, status, code=code)
     return piece
 
 
@@ -52,7 +52,7 @@ def expecting(what: str) -> Iterator[None]:
         raise Broken(f"it is not {what} ({error})") from error
 
 
-def refusal(status: int, content: bytes, headers: Mapping[str, str]) -> Fault:
+def refusal(status: int, content: bytes, headers: Mapping[str, str]) -> ServerFault:
     words, code = content[:20_000].decode(errors="replace"), ""
     with suppress(ValueError, RecursionError):
         words, code = _explanation(json.loads(words))
@@ -60,7 +60,7 @@ def refusal(status: int, content: bytes, headers: Mapping[str, str]) -> Fault:
         words = f"it has moved to {headers['location']}"
     elif "html" in headers.get("content-type", "") and words.lstrip().startswith("<"):
         words = "a web page came in place of a model server's answer"
-    return Fault(words, status, code=code, retry_after=_retry_after(headers))
+    return ServerFault(words, status, code=code, retry_after=_retry_after(headers))
 
 
 def _explanation(error: Any) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from datetime import datetime
 from django import template
 from django.utils.html import format_html
 
-from swarmstudio import markup
+from swarmstudio.web import markup
 
 register = template.Library()
 register.filter("markdown", markup.render)

@@ -2,7 +2,7 @@
 
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.spec import FixedTool
-from swarmstudio.engine.text import fill
+from swarmstudio.text import fill
 from swarmstudio.tools.kind import DeclaredKind
 from swarmstudio.tools.parameters import as_text, values_of
 

@@ -19,7 +19,7 @@ class TooLarge(ToolError):
 
 
 class Kind(ABC, Generic[Definition]):
-    """Runs the tools of one kind for one run. The toolbox adds time-outs, the size limit, blanking and stand-ins."""
+    """Runs the tools of one kind for one run. The toolbox adds time-outs, the size limit, redaction and stand-ins."""
 
     reaches_outside = True  # for a tool that no team file defines; one that is defined says so itself
 

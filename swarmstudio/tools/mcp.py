@@ -9,9 +9,9 @@ from mcp import types
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, ToolError
 from swarmstudio.engine.spec import McpTool
-from swarmstudio.tools.blanking import Blanker
 from swarmstudio.tools.kind import Kind
-from swarmstudio.tools.mcp_link import Link
+from swarmstudio.tools.mcp_link import McpConnection
+from swarmstudio.tools.redaction import Redactor
 from swarmstudio.tools.supplies import Supplies
 
 
@@ -20,8 +20,8 @@ class Mcp(Kind[McpTool]):
 
     def __init__(self, supplies: Supplies) -> None:
         super().__init__(supplies)
-        self._blanker = Blanker(supplies)
-        self._links: list[Link] = []
+        self._redactor = Redactor(supplies)
+        self._links: list[McpConnection] = []
 
     async def functions(self, name: str, tool: McpTool) -> Sequence[Function]:
         listed = {each.name: each for each in await self._link(tool.server).tools()}
@@ -49,27 +49,27 @@ class Mcp(Kind[McpTool]):
     async def close(self) -> None:
         await asyncio.gather(*(link.close() for link in self._links))
 
-    def _link(self, name: str) -> Link:
+    def _link(self, name: str) -> McpConnection:
         if name not in self.supplies.servers:
             raise ToolError(f"There is no MCP server called {name} that you may use. An admin can set it up for you.")
         if not self.supplies.consented:
             raise ToolError(f"The MCP server {name} was not used: you have not agreed to this version's tools.")
         link = next((link for link in self._links if link.name == name and link.usable), None)
         if link is None:
-            link = Link(name, self.supplies.servers[name])
+            link = McpConnection(name, self.supplies.servers[name])
             self._links.append(link)
         return link
 
     def _function(self, tool: types.Tool) -> Function:
         # Descriptions and defaults are stored with every model call, and a server may build them from its settings.
-        return Function(tool.name, self._blanker.blank(tool.description or ""), self._blanked(tool.input_schema))
+        return Function(tool.name, self._redactor.blank(tool.description or ""), self._redacted(tool.input_schema))
 
-    def _blanked(self, schema: Json) -> Json:
+    def _redacted(self, schema: Json) -> Json:
         def blank_strings(part: Json) -> Json:
-            return {key: self._blanker.blank(item) if isinstance(item, str) else item for key, item in part.items()}
+            return {key: self._redactor.blank(item) if isinstance(item, str) else item for key, item in part.items()}
 
-        blanked: Json = json.loads(json.dumps(schema), object_hook=blank_strings)
-        return blanked
+        redacted: Json = json.loads(json.dumps(schema), object_hook=blank_strings)
+        return redacted
 
 
 def _block_text(block: types.ContentBlock) -> str:

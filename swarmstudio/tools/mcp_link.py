@@ -22,7 +22,7 @@ from swarmstudio.tools.supplies import Server, StdioServer
 _LONGEST_COMPLAINT = 100_000
 
 
-class Link:
+class McpConnection:
     def __init__(self, name: str, server: Server) -> None:
         self.name = name
         self._server = server
@@ -75,7 +75,7 @@ class Link:
                         await self._closing.wait()
             except Exception as error:
                 stderr.seek(0)
-                # Whole lines, since half a credential would not be blanked.
+                # Whole lines, since half a credential would not be redacted.
                 self._failure = f"{_cause(error)}\n{''.join(stderr.readlines(_LONGEST_COMPLAINT))}".strip()
             finally:
                 self._client = None

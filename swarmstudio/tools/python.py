@@ -37,7 +37,7 @@ except (TypeError, ValueError):
 _text
 """
 
-_places: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
+_slots: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
 
 
 class Python(DeclaredKind[PythonTool]):
@@ -87,9 +87,9 @@ class _Printed:
 
 async def _run(code: str, variables: Json) -> str:
     printed = _Printed()
-    places = _places.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(SANDBOXES_AT_ONCE))
+    slots = _slots.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(SANDBOXES_AT_ONCE))
     try:
-        async with places, printed.deadline:
+        async with slots, printed.deadline:
             value = await _evaluate(code, variables, printed)
     except TimeoutError:
         raise TooLarge("What the code printed") from None

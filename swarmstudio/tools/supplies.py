@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Secret:
+class SecretValue:
     host: str
     value: str = field(repr=False)
 
@@ -27,7 +27,7 @@ Server = StdioServer | HttpServer
 
 @dataclass(frozen=True)
 class Supplies:
-    secrets: Mapping[str, Secret] = field(default_factory=dict)
+    secrets: Mapping[str, SecretValue] = field(default_factory=dict)
     servers: Mapping[str, Server] = field(default_factory=dict)
     allowed_hosts: frozenset[str] = frozenset()
-    consented: bool = True  # without consent, secrets are still blanked from results, but nothing here is used
+    consented: bool = True  # without consent, secrets are still redacted from results, but nothing here is used

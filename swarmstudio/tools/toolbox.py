@@ -1,4 +1,4 @@
-"""One run's tools. Every call passes through here for its time-out, size limit, blanking and stand-in."""
+"""One run's tools. Every call passes through here for its time-out, size limit, redaction and stand-in."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -9,9 +9,9 @@ from typing import Any
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, Toolbox, ToolError
 from swarmstudio.engine.spec import MAX_RESULT_BYTES, Tool
-from swarmstudio.engine.text import storable, storable_value
-from swarmstudio.tools.blanking import Blanker
+from swarmstudio.text import storable, storable_value
 from swarmstudio.tools.kind import Kind, TooLarge
+from swarmstudio.tools.redaction import Redactor
 from swarmstudio.tools.supplies import Supplies
 
 # By name, so that their libraries load only when a team uses them.
@@ -61,7 +61,7 @@ class _Toolbox:
         self._stand_in = stand_in
         self._dry_run = dry_run
         self._timeout = timeout
-        self._blanker = Blanker(supplies)
+        self._redactor = Redactor(supplies)
         self._kinds: dict[str, Kind[Any]] = {}
 
     async def functions(self, name: str, tool: Tool | None) -> Sequence[Function]:
@@ -77,7 +77,7 @@ class _Toolbox:
             result = storable(await kind.call(tool, function, storable_value(arguments)))
             if len(result.encode()) > MAX_RESULT_BYTES:
                 raise TooLarge
-            return self._blanker.blank(result)
+            return self._redactor.blank(result)
 
     async def close(self) -> None:
         await asyncio.gather(*(kind.close() for kind in self._kinds.values()))
@@ -109,7 +109,7 @@ class _Toolbox:
             raise ToolError(f"{name} timed out after {self._timeout:g} seconds.") from None
         except Exception as error:
             message = str(error) if isinstance(error, ToolError) else f"{name} failed: {type(error).__name__}: {error}"
-            raise ToolError(_both_ends(self._blanker.blank(storable(message)))) from None
+            raise ToolError(_both_ends(self._redactor.blank(storable(message)))) from None
 
 
 def _both_ends(message: str) -> str:

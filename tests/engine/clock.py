@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import wraps
 from unittest.mock import patch
 
-from swarmstudio.engine import journal
+from swarmstudio.engine.runner import journal
 
 # Each pass of the loop takes this long, so that a wait too short for a datetime to show still ends.
 TICK = 1e-6

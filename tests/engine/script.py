@@ -11,12 +11,14 @@ import json
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 
-from swarmstudio.engine import driver, events, fold, report
+from swarmstudio.engine import events
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.journal import now
 from swarmstudio.engine.ports import Function, Hooks, Reply, Request, ToolCall, ToolError, Usage, World
+from swarmstudio.engine.runner import driver
+from swarmstudio.engine.runner.journal import now
 from swarmstudio.engine.spec import Team
-from swarmstudio.engine.text import fill
+from swarmstudio.engine.state import fold, report
+from swarmstudio.text import fill
 
 
 def call(name, arguments=None, /, **fields):

@@ -1,6 +1,7 @@
-from swarmstudio.engine import context, threads
+from swarmstudio.engine import threads
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.ports import ModelError
+from swarmstudio.engine.prompt import context
 from swarmstudio.engine.spec import Team
 from tests.engine.script import FixedToolbox, Played, call, play, say, team
 

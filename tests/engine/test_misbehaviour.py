@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from swarmstudio.engine import narration
+from swarmstudio.engine.planner import narration
 from swarmstudio.engine.ports import ModelError, Reply, ToolCall
 from tests.engine.script import call, play, say, team
 
@@ -27,7 +27,7 @@ async def test_an_unknown_call_is_answered_with_what_may_be_called():
 
 
 @pytest.mark.parametrize("name", ["transfer_to_English Agent", "functions.Transfer_To_English_Agent"])
-async def test_a_name_that_is_nearly_right_is_mended(name):
+async def test_a_name_that_is_nearly_right_is_fixed(name):
     run = await play(team({"a": {}, "English Agent": {}}, handoffs="any"), [say("", call(name)), say("Hi.")])
     assert (run.summary.node_history, run.notices) == (["a", "English Agent"], ["repair"])
 

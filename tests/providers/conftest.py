@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from swarmstudio.engine import model_call
+from swarmstudio.engine.runner import model_call
 from swarmstudio.providers import build
 from tests.engine.script import Played, team
 

@@ -46,7 +46,7 @@ async def test_a_redirect_is_reported_and_not_followed(talk, elsewhere):
 
 
 @pytest.mark.parametrize("echo", [KEY, "sk-test-************cdef", "****cdef", f"{'x ' * 295}{KEY}"])
-async def test_a_key_that_the_server_echoes_is_blanked(talk, echo):
+async def test_a_key_that_the_server_echoes_is_redacted(talk, echo):
     run = await talk(Fail(401, f"Bad: {echo}"), key=KEY)
 
     assert "[key]" in run.summary.message or echo.startswith("x")

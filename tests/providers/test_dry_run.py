@@ -2,8 +2,8 @@ import jsonschema
 import pytest
 
 from designer import gallery
-from swarmstudio.providers.dry_run import DryRun
-from swarmstudio.providers.samples import sample
+from swarmstudio.providers.dry_run.model import DryRun
+from swarmstudio.providers.dry_run.samples import sample
 from tests.engine.script import FixedToolbox, Function, Played, team
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from swarmstudio.engine.ports import Usage
-from swarmstudio.providers import ModelSetup, Price, build
+from swarmstudio.providers import ModelSetup, TokenPrice, build
 
 OPENAI = "https://api.openai.com/v1"
 
@@ -17,8 +17,8 @@ def test_a_list_price_is_found_by_address_and_name():
 
 
 def test_an_admins_price_comes_first():
-    assert cost(Usage(2000, 1000, 1000), price=Price(1, 4)) == pytest.approx(0.006)
-    assert cost(Usage(2000, 1000, 1000), price=Price(1, 4, cached_input=0)) == pytest.approx(0.005)
+    assert cost(Usage(2000, 1000, 1000), price=TokenPrice(1, 4)) == pytest.approx(0.006)
+    assert cost(Usage(2000, 1000, 1000), price=TokenPrice(1, 4, cached_input=0)) == pytest.approx(0.005)
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ LIMITS = {"max_handoffs", "max_iterations", "repetitive_handoff", "max_model_cal
 
 
 def went_wrong(run):
-    """A model or parsing error. A guardrail that ends a loop is neither, unless it ended calls that did not parse."""
+    """A model or parsing error. A limit that ends a loop is neither, unless it ended calls that did not parse."""
     if run.summary.reason == "max_model_calls":
         return any(call.kind == "rejected" for call in run.of("model_replied")[-1].calls)
     return run.summary.status != "completed" and run.summary.reason not in LIMITS

@@ -8,9 +8,10 @@ from typing import get_args
 import pytest
 from websockets.sync.client import connect
 
-from swarmstudio.engine import events, lint, report, teamfile
-from swarmstudio.engine.fold import fold
+from swarmstudio.engine import events, lint, teamfile
 from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.state import report
+from swarmstudio.engine.state.fold import fold
 from tests.released.sample import KEY, MODEL_KEY, SECRET
 from tests.support.waiting import wait_for
 

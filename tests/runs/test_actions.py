@@ -1,10 +1,11 @@
 import pytest
 from django.http import Http404
 
-from runs import log, signals, spend
+from runs import signals, spend
 from runs.access import run_or_404, runs_for
 from runs.actions import answer_run, cancel_run, delete_run, fork_run, start_run
 from runs.models import EventRow, Lease, Order, Run, Thread
+from runs.store import log
 from swarmstudio.engine.events import Answered
 from swarmstudio.engine.forks import Change
 from swarmstudio.errors import Refused

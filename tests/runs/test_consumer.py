@@ -6,9 +6,9 @@ import uuid
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from runs import log
 from runs.actions import start_run
 from runs.models import Lease, Run
+from runs.store import log
 from tests.runs.teams import PAIR, SIGN_OFF, ring, ring_model, version_of
 from tests.runs.viewing import Watcher, socket
 from tests.support.model_server import Gate, Say, handoff

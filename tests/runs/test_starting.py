@@ -4,10 +4,11 @@ from django.http import Http404
 from designer.actions import delete_team, freeze, publish, share
 from designer.connections.models import SpendCap
 from designer.toolshed.actions import save_secret
-from runs import log, spend
+from runs import spend
 from runs.actions import answer_run, cancel_run, start_run
 from runs.models import Run, Thread
 from runs.representation import run_json
+from runs.store import log
 from swarmstudio.engine.events import Answered
 from swarmstudio.errors import Refused
 from tests.runs.teams import PAIR, SOLO, version_of

@@ -4,10 +4,10 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from runs import telemetry
 from runs.actions import start_run
-from runs.local import LocalWorker
-from runs.tracing import RunIds, Tracing
+from runs.worker import telemetry
+from runs.worker.local import LocalWorker
+from runs.worker.tracing import RunIds, Tracing
 from tests.runs.teams import PAIR, version_of
 from tests.support.model_server import Fail, Say, call, handoff
 

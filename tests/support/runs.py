@@ -9,7 +9,7 @@ import pytest
 
 def finish(*runs):
     """Run stored runs here until each has ended or waits, and bring the objects up to date."""
-    from runs.local import LocalWorker
+    from runs.worker.local import LocalWorker
 
     with LocalWorker() as worker:
         for run in runs:
@@ -23,7 +23,7 @@ def finish(*runs):
 def run_now(transactional_db):
     from designer.actions import create_team
     from runs.actions import start_run
-    from runs.local import LocalWorker
+    from runs.worker.local import LocalWorker
 
     def run(user, document, task="Help me.", **options):
         version = create_team(user, document, publish=True).published if isinstance(document, dict) else document

@@ -5,12 +5,12 @@ import asyncio
 import pytest
 
 from swarmstudio.engine.ports import ToolError
-from swarmstudio.tools.supplies import Secret, Supplies
+from swarmstudio.tools.supplies import SecretValue, Supplies
 from swarmstudio.tools.toolbox import open_toolbox
 from tests.support.waiting import wait_for
 
 KEY = 's3cr3t/k+y&="é 9z'
-SUPPLIES = Supplies(secrets={"KEY": Secret("api.test", KEY)}, allowed_hosts=frozenset({"api.test", "other.test"}))
+SUPPLIES = Supplies(secrets={"KEY": SecretValue("api.test", KEY)}, allowed_hosts=frozenset({"api.test", "other.test"}))
 
 
 def taking(*names, **schemas):

@@ -10,7 +10,7 @@ from designer import actions as teams
 from designer.toolshed import consent
 from designer.toolshed.actions import allow_host, save_secret, save_server
 from designer.toolshed.models import McpServer
-from runs import log
+from runs.store import log
 from swarmstudio.engine import teamfile
 from tests.support.mcp_server import COMMAND
 from tests.support.model_server import Say, call

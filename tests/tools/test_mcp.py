@@ -76,7 +76,7 @@ async def test_only_narrows_what_is_offered_and_what_can_be_called(remote):
         assert "no tool called ad. It has: add, " in misspelt
 
 
-async def test_headers_are_sent_and_blanked_and_no_ambient_proxy_is_used(remote, website, monkeypatch):
+async def test_headers_are_sent_and_redacted_and_no_ambient_proxy_is_used(remote, website, monkeypatch):
     monkeypatch.setenv("http_proxy", website.url(host="127.0.0.1"))
     monkeypatch.setenv("no_proxy", "")
     async with open_toolbox(over(remote)) as toolbox:

@@ -44,7 +44,7 @@ async def test_slow_tool_times_out(website):
     assert message == "lookup timed out after 0.2 seconds."
 
 
-async def test_long_error_is_blanked_before_it_is_cut(website):
+async def test_long_error_is_redacted_before_it_is_cut(website):
     website.serve("/", "x" * 1965 + KEY + "y" * 9000, status=500)
     message = await failure(HttpTool(url=website.url()))
     assert len(message) < 4100

@@ -10,7 +10,7 @@ from designer.actions import create_team
 from tests.support.studio import ROOT
 
 PARROT = """
-from swarmstudio.providers.server import Ending, Facts
+from swarmstudio.providers.server import ReplyEnd, Facts
 
 class Parrot:
     def __init__(self, endpoint): ...
@@ -20,7 +20,7 @@ class Parrot:
     def body(self, chat, facts, refused): return {"model": chat.model}
     async def send(self, body, stream):
         stream("text", f"A {body['model']} parrot speaks.")
-        return Ending()
+        return ReplyEnd()
 """
 PARROT_LINE = (
     'Preset("parrot", "Parrot", "Talks.", "http://127.0.0.1:1", "swarmstudio.providers.parrot:Parrot", False),'
@@ -43,8 +43,8 @@ class ShoutTool(ToolBase):
 """
 
 MAX_WORDS = """
-def _max_words(most, conduct):
-    return "It is too wordy." if len(conduct.output.split()) > most else None
+def _max_words(most, behaviour):
+    return "It is too wordy." if len(behaviour.output.split()) > most else None
 """
 MAX_WORDS_LINE = 'max_words: Annotated[Count | None, Check("Most words", _max_words, on_output=True)] = None'
 
@@ -118,8 +118,8 @@ def test_a_kind_of_tool_is_one_file_and_an_entry_in_the_spec(source, changed, pa
 
 
 def test_an_eval_check_is_a_function_and_a_line(source, changed, page, owner):
-    source.insert("runs/evals/checks.py", MAX_WORDS, before="\nclass Checks(")
-    source.insert("runs/evals/checks.py", f"    {MAX_WORDS_LINE}\n", before="    keywords: Annotated")
+    source.insert("runs/evals/cases/checks.py", MAX_WORDS, before="\nclass Checks(")
+    source.insert("runs/evals/cases/checks.py", f"    {MAX_WORDS_LINE}\n", before="    keywords: Annotated")
 
     changed.start().log_in(page, owner, f"/teams/{create_team(owner, TEAM).id}/evals/")
     page.get_by_role("link", name="Add a case").click()

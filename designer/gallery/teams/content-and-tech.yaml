@@ -52,7 +52,7 @@ nodes:
       max_handoffs: 8
     nodes:
       coder:
-        description: Writes and mends the code.
+        description: Writes and fixes the code.
         prompt: >-
           You are a Python programmer. Write the simplest code that does the task, as plain functions with no
           imports, then hand off to code_reviewer. If it comes back, accept the finding, write the whole code again

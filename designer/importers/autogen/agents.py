@@ -2,7 +2,7 @@
 
 from designer.importers import model_choice
 from designer.importers.autogen.component import Component
-from designer.importers.autogen.draft import Draft, Part
+from designer.importers.autogen.draft import Part, TeamBuilder
 from designer.importers.fields import Fields, without_blanks
 from designer.importers.notes import Notes
 
@@ -23,7 +23,7 @@ def human_of(proxy: Component, name: str, notes: Notes) -> Part:
     return without_blanks(human)
 
 
-def agent_of(agent: Component, name: str, tools: list[str], draft: Draft) -> Part:
+def agent_of(agent: Component, name: str, tools: list[str], draft: TeamBuilder) -> Part:
     notes, description = draft.notes, agent.text("description")
     prompt = agent.text("system_message") or agent.text("instructions")
     if agent.kind not in _PLAIN:

@@ -12,7 +12,7 @@ _STOCK_DESCRIPTION = "An agent that provides assistance with ability to use tool
 
 
 @dataclass
-class Draft:
+class TeamBuilder:
     notes: Notes
     nodes: dict[str, Part] = field(default_factory=dict)
     edges: list[Part] = field(default_factory=list)

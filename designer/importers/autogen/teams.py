@@ -3,7 +3,7 @@
 from designer.importers import model_choice
 from designer.importers.autogen import agents, wiring
 from designer.importers.autogen.component import Component
-from designer.importers.autogen.draft import Draft, Part
+from designer.importers.autogen.draft import Part, TeamBuilder
 from designer.importers.autogen.stopping import Stopping, stopping_of
 from designer.importers.autogen.tools import tool_of
 from designer.importers.fields import Fields, without_blanks
@@ -16,7 +16,7 @@ _STOCK_DESCRIPTION = "A team of agents."
 
 def team_of(team: Component, title: str, notes: Notes) -> Part:
     """A team's own keys, but for its name. One agent is a team of one."""
-    draft = Draft(notes)
+    draft = TeamBuilder(notes)
     if team.is_team:
         keys = _wire_team(team, title, draft)
     elif team.type in ("agent", ""):
@@ -30,7 +30,7 @@ def team_of(team: Component, title: str, notes: Notes) -> Part:
     return without_blanks(head | {"entry": draft.entry} | keys | body)
 
 
-def _wire_team(team: Component, title: str, draft: Draft) -> Part:
+def _wire_team(team: Component, title: str, draft: TeamBuilder) -> Part:
     notes = draft.notes
     participants = team.children("participants")
     if not 1 <= len(participants) <= MAX_NODES:
@@ -54,7 +54,7 @@ def _wire_team(team: Component, title: str, draft: Draft) -> Part:
     }
 
 
-def _limits(stopping: Stopping, turn_cost: int, draft: Draft) -> Part:
+def _limits(stopping: Stopping, turn_cost: int, draft: TeamBuilder) -> Part:
     if stopping.turns is None:
         draft.notes.add("AutoGen set no limit on messages, so the default limits on turns and handoffs apply.")
         return stopping.limits
@@ -67,7 +67,7 @@ def _limits(stopping: Stopping, turn_cost: int, draft: Draft) -> Part:
     return limits
 
 
-def _add_participants(participants: list[Component], draft: Draft) -> None:
+def _add_participants(participants: list[Component], draft: TeamBuilder) -> None:
     for participant in participants:
         wanted = (
             participant.needed_text("name") if not participant.is_team else participant.text("name") or participant.kind
@@ -79,7 +79,7 @@ def _add_participants(participants: list[Component], draft: Draft) -> None:
         draft.nodes[name] = _node(participant, name, draft)
 
 
-def _node(component: Component, name: str, draft: Draft) -> Part:
+def _node(component: Component, name: str, draft: TeamBuilder) -> Part:
     if component.is_team:
         return {"kind": "team"} | team_of(component, name, draft.notes)
     match component.kind:
@@ -92,14 +92,14 @@ def _node(component: Component, name: str, draft: Draft) -> Part:
     return agents.agent_of(component, name, _tools(component, name, draft), draft)
 
 
-def _wrapped_team(wrapper: Component, name: str, draft: Draft) -> Part:
+def _wrapped_team(wrapper: Component, name: str, draft: TeamBuilder) -> Part:
     node = {"kind": "team"} | team_of(wrapper.needed_child("team"), name, draft.notes)
     node |= without_blanks({"description": wrapper.text("description")})
     wrapper.report(name, draft.notes)
     return node
 
 
-def _filtered(wrapper: Component, name: str, draft: Draft) -> Part:
+def _filtered(wrapper: Component, name: str, draft: TeamBuilder) -> Part:
     inner = wrapper.needed_child("wrapped_agent")
     node = _node(inner.skip("name"), name, draft)
     rules = Fields(wrapper.take("filter", dict) or {}, (*wrapper.place, "filter")).items("per_source")
@@ -108,7 +108,7 @@ def _filtered(wrapper: Component, name: str, draft: Draft) -> Part:
     return node if "kind" in node else node | {"sees": [draft.names[one] for one in sources if one in draft.names]}
 
 
-def _tools(agent: Component, name: str, draft: Draft) -> list[str]:
+def _tools(agent: Component, name: str, draft: TeamBuilder) -> list[str]:
     tools = agent.children("tools")
     for workbench in agent.children("workbench"):
         if "tools" in workbench.unread:
@@ -125,7 +125,7 @@ def _tools(agent: Component, name: str, draft: Draft) -> list[str]:
     return names
 
 
-def _delegate(tool: Component, caller: str, draft: Draft) -> None:
+def _delegate(tool: Component, caller: str, draft: TeamBuilder) -> None:
     worker = tool.needed_child("agent" if tool.kind == "AgentTool" else "team")
     name = draft.reserve(tool.text("name") or worker.needed_text("name"))
     draft.nodes[name] = _node(worker, name, draft)

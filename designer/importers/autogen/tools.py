@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from designer.importers.autogen.component import Component
-from designer.importers.autogen.draft import Draft, Part
+from designer.importers.autogen.draft import Part, TeamBuilder
 from designer.importers.fields import without_blanks
 
 _JSON_TYPES = {"int": "integer", "float": "number", "bool": "boolean", "list": "array", "dict": "object"}
@@ -13,7 +13,7 @@ _JSON_TYPES = {"int": "integer", "float": "number", "bool": "boolean", "list": "
 _PLAIN_HEADERS = ("accept", "accept-language", "content-type", "user-agent")
 
 
-def tool_of(tool: Component, agent: str, draft: Draft) -> str | None:
+def tool_of(tool: Component, agent: str, draft: TeamBuilder) -> str | None:
     """The name of the tool that takes its place, if any."""
     if tool.kind == "FunctionTool":
         return _stand_in(tool, draft)
@@ -28,7 +28,7 @@ def tool_of(tool: Component, agent: str, draft: Draft) -> str | None:
     return None
 
 
-def _stand_in(tool: Component, draft: Draft) -> str:
+def _stand_in(tool: Component, draft: TeamBuilder) -> str:
     name = tool.needed_text("name")
     fixed = {
         "kind": "fixed",
@@ -69,7 +69,7 @@ def _schema(parameter: ast.arg) -> Part:
     return {"type": kind, "items": {}} if kind == "array" else {"type": kind}
 
 
-def _http(tool: Component, draft: Draft) -> str:
+def _http(tool: Component, draft: TeamBuilder) -> str:
     name, method, path = tool.needed_text("name"), tool.text("method") or "POST", tool.text("path") or "/"
     port = tool.number("port")
     url = f"{tool.text('scheme') or 'http'}://{tool.needed_text('host')}{f':{port}' if port else ''}/{path.lstrip('/')}"
@@ -85,7 +85,7 @@ def _http(tool: Component, draft: Draft) -> str:
     return draft.add_tool(name, without_blanks(http))
 
 
-def _headers(tool: Component, name: str, draft: Draft) -> dict[str, str]:
+def _headers(tool: Component, name: str, draft: TeamBuilder) -> dict[str, str]:
     headers = {}
     for header, value in (tool.take("headers", dict) or {}).items():
         if header.lower() in _PLAIN_HEADERS:
@@ -99,7 +99,7 @@ def _headers(tool: Component, name: str, draft: Draft) -> dict[str, str]:
     return headers
 
 
-def _mcp(tool: Component, agent: str, draft: Draft) -> str:
+def _mcp(tool: Component, agent: str, draft: TeamBuilder) -> str:
     only = (tool.take("tool", dict) or {}).get("name")
     server = re.sub(r"[^A-Za-z0-9_-]+", "_", f"{agent}_mcp")
     draft.notes.add(

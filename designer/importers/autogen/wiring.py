@@ -6,14 +6,14 @@ from itertools import pairwise
 
 from designer.importers.autogen import agents
 from designer.importers.autogen.component import Component
-from designer.importers.autogen.draft import Draft
+from designer.importers.autogen.draft import TeamBuilder
 from designer.importers.autogen.stopping import Stopping
 from designer.importers.fields import Fields
 from swarmstudio.engine.spec import END
 from swarmstudio.engine.teamfile import refusal
-from swarmstudio.engine.text import fill
+from swarmstudio.text import fill
 
-Wiring = Callable[[Component, Draft, Stopping], int]
+Wiring = Callable[[Component, TeamBuilder, Stopping], int]
 
 _PERSON = "user"
 _SELECTOR_PROMPT = "Pick who should speak next, from these participants:\n{roles}"
@@ -23,12 +23,12 @@ _ORCHESTRATOR_PROMPT = (
 )
 
 
-def swarm(team: Component, draft: Draft, stopping: Stopping) -> int:
+def swarm(team: Component, draft: TeamBuilder, stopping: Stopping) -> int:
     draft.notes.add("A reply with no handoff ends the run here. In AutoGen the same agent would speak again.")
     return 1
 
 
-def round_robin(team: Component, draft: Draft, stopping: Stopping) -> int:
+def round_robin(team: Component, draft: TeamBuilder, stopping: Stopping) -> int:
     order = list(draft.names.items())
     once_round = stopping.turns is not None and stopping.turns <= len(order)
     for position, (participant, name) in enumerate(order, 1):
@@ -37,7 +37,7 @@ def round_robin(team: Component, draft: Draft, stopping: Stopping) -> int:
     return 1
 
 
-def selector(team: Component, draft: Draft, stopping: Stopping) -> int:
+def selector(team: Component, draft: TeamBuilder, stopping: Stopping) -> int:
     speakers = list(draft.names.values())
     roles = "\n".join(f"{name}: {draft.when(name)}" for name in speakers)
     values = {"roles": roles, "participants": ", ".join(speakers), "history": "(The conversation follows.)"}
@@ -57,7 +57,7 @@ def selector(team: Component, draft: Draft, stopping: Stopping) -> int:
     return 2
 
 
-def magentic_one(team: Component, draft: Draft, stopping: Stopping) -> int:
+def magentic_one(team: Component, draft: TeamBuilder, stopping: Stopping) -> int:
     draft.notes.add("Magentic-One's ledgers were not imported. A supervisor that delegates takes their place.")
     leader = _lead(team, draft, "orchestrator", {"description": "Plans and delegates.", "prompt": _ORCHESTRATOR_PROMPT})
     for name in draft.names.values():
@@ -67,7 +67,7 @@ def magentic_one(team: Component, draft: Draft, stopping: Stopping) -> int:
     return 2
 
 
-def _lead(team: Component, draft: Draft, wanted: str, node: dict[str, object]) -> str:
+def _lead(team: Component, draft: TeamBuilder, wanted: str, node: dict[str, object]) -> str:
     name = draft.entry = draft.reserve(wanted)
     draft.nodes[name] = node | agents.model_of(team, name, draft.notes)
     draft.nodes = {name: draft.nodes[name]} | draft.nodes
@@ -75,7 +75,7 @@ def _lead(team: Component, draft: Draft, wanted: str, node: dict[str, object]) -
     return name
 
 
-def graph_flow(team: Component, draft: Draft, stopping: Stopping) -> int:
+def graph_flow(team: Component, draft: TeamBuilder, stopping: Stopping) -> int:
     graph = Fields(team.take("graph", dict), (*team.place, "graph"))
     nodes = {key: Fields(node, (*graph.place, "nodes", key)) for key, node in (graph.take("nodes", dict) or {}).items()}
     for key, node in nodes.items():
@@ -94,7 +94,7 @@ def graph_flow(team: Component, draft: Draft, stopping: Stopping) -> int:
     return 1
 
 
-def _graph_edges(source: str, node: Fields, draft: Draft) -> None:
+def _graph_edges(source: str, node: Fields, draft: TeamBuilder) -> None:
     conditions = []
     for value, place in node.items("edges"):
         edge = Fields(value, place)
@@ -109,13 +109,13 @@ def _graph_edges(source: str, node: Fields, draft: Draft) -> None:
         )
 
 
-def _participant(name: str, where: Fields, draft: Draft) -> str:
+def _participant(name: str, where: Fields, draft: TeamBuilder) -> str:
     if name not in draft.names:
         raise refusal(f"The graph names `{name}`, which is not a participant.", where.place)
     return draft.names[name]
 
 
-def connect_handoffs(draft: Draft, stopping: Stopping, is_swarm: bool) -> None:
+def connect_handoffs(draft: TeamBuilder, stopping: Stopping, is_swarm: bool) -> None:
     for source, target, when in draft.handoffs:
         name = draft.names.get(target)
         if name is None and (target == _PERSON or target in stopping.pauses_for):
@@ -132,7 +132,7 @@ def connect_handoffs(draft: Draft, stopping: Stopping, is_swarm: bool) -> None:
             draft.notes.add(f"The handoff from `{source}` to `{target}` was left out; only a Swarm follows handoffs.")
 
 
-def _ask_person(draft: Draft, source: str, human: str, when: str) -> None:
+def _ask_person(draft: TeamBuilder, source: str, human: str, when: str) -> None:
     """The answer goes back to whoever asked, so each asker needs a human step of its own."""
     if any(edge["from"] == human for edge in draft.edges):
         first, human = human, draft.reserve(f"{human}_for_{source}")

@@ -7,8 +7,8 @@ from designer.readiness import setup_for
 from swarmstudio.accounts import people
 from swarmstudio.engine import lint, teamfile
 from swarmstudio.engine.teamfile import TeamFileError
-from swarmstudio.engine.text import counted
 from swarmstudio.errors import Refused
+from swarmstudio.text import counted
 
 
 class Command(BaseCommand):

@@ -2,7 +2,7 @@ import type { ComponentProps } from "react";
 import { levelPlace, nodesOf, readEdges, teamAt } from "../document/team";
 import { editor, useTeam, useValue } from "../state/editor";
 import { EdgeForm } from "./EdgeForm";
-import { GuardrailsForm } from "./GuardrailsForm";
+import { LimitsForm } from "./LimitsForm";
 import { NodeForm, NodesForm } from "./NodeForm";
 import { TeamForm } from "./TeamForm";
 import { ToolForm } from "./ToolForm";
@@ -29,8 +29,8 @@ function Form() {
   switch (selection.kind) {
     case "team":
       return <TeamForm />;
-    case "guardrails":
-      return <GuardrailsForm />;
+    case "limits":
+      return <LimitsForm />;
     case "nodes":
       return <SelectedNodes names={selection.names} />;
     case "edge":

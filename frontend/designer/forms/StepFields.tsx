@@ -98,7 +98,7 @@ export function NestedTeamFields({ name }: { name: string }) {
         <button type="button" className="button" onClick={() => open(TEAM, [...level, name])}>
           Open the team ({counted(size, "node")}) →
         </button>
-        <span className="help">Its members, model, tools and guardrails are edited inside.</span>
+        <span className="help">Its members, model, tools and limits are edited inside.</span>
       </div>
       <Connections name={name} />
       <JoinField place={place} />

@@ -65,13 +65,13 @@ export function TeamForm() {
   const names = [...nodesOf(team).keys()];
   const isNested = level.length > 0;
   const around = isNested ? level.slice(0, -1) : undefined;
-  const guardrails = (
-    <button type="button" className="link-button" onClick={() => open({ kind: "guardrails" })}>
-      Its guardrails
+  const limits = (
+    <button type="button" className="link-button" onClick={() => open({ kind: "limits" })}>
+      Its limits
     </button>
   );
   return (
-    <Pane title={isNested ? <bdi>{level.at(-1)}</bdi> : "Team"} actions={isNested && guardrails}>
+    <Pane title={isNested ? <bdi>{level.at(-1)}</bdi> : "Team"} actions={isNested && limits}>
       {(!isNested || team.has("name")) && (
         <TextField place={at("name")} label="Team name" codec={isNested ? undefined : KEPT_TEXT} />
       )}

@@ -87,8 +87,8 @@ export function Actions() {
   }, [name]);
   return (
     <>
-      <button type="button" className="button" onClick={() => open({ kind: "guardrails" })}>
-        Guardrails
+      <button type="button" className="button" onClick={() => open({ kind: "limits" })}>
+        Limits
       </button>
       <details className="menu">
         <summary className="button">Export</summary>

@@ -6,7 +6,7 @@ import { createStore } from "./store";
 
 export type Selection =
   | { kind: "team" }
-  | { kind: "guardrails" }
+  | { kind: "limits" }
   | { kind: "nodes"; names: readonly string[] }
   | { kind: "edge"; index: number }
   | { kind: "tool"; owner: Level; name: string; usedBy?: string };

@@ -17,7 +17,7 @@ function locate(place: Place, level: Level = []): [Selection, Level] {
   }
   if (key === "edges" && typeof name === "number") return [{ kind: "edge", index: name }, level];
   if (key === "tools" && typeof name === "string") return [{ kind: "tool", owner: level, name }, level];
-  return [key === "limits" ? { kind: "guardrails" } : TEAM, level];
+  return [key === "limits" ? { kind: "limits" } : TEAM, level];
 }
 
 /** Puts the cursor in the field for a place, or else in the nearest one around it. */

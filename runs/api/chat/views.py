@@ -15,12 +15,12 @@ from runs.api import errors
 from runs.api.auth import identify
 from runs.api.chat import replies, waiting
 from runs.api.chat.request import ChatRequest, conversation, read
-from runs.database import in_thread
 from runs.models import Run
+from swarmstudio.database.connections import in_thread
 from swarmstudio.engine import schemas
 from swarmstudio.engine.events import Json
 from swarmstudio.errors import Refused
-from swarmstudio.web import studio_address
+from swarmstudio.web.requests import studio_address
 
 KEEP_ALIVE_SECONDS = 1
 

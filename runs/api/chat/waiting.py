@@ -9,8 +9,8 @@ from uuid import UUID
 from django.http import Http404
 
 from runs import actions
-from runs.database import patiently
 from runs.models import Run
+from swarmstudio.database.connections import retry_during_outage
 
 _AT_WORK = (Run.Status.QUEUED, Run.Status.RUNNING)
 _stopping: set[asyncio.Task[Run]] = set()
@@ -19,7 +19,7 @@ _stopping: set[asyncio.Task[Run]] = set()
 async def settled(run: Run) -> Run:
     """The run, once it has ended or waits for a person."""
     began = time.monotonic()
-    while (found := await patiently(_if_settled, run.id)) is None:  # noqa: ASYNC110 (another process ends it)
+    while (found := await retry_during_outage(_if_settled, run.id)) is None:  # noqa: ASYNC110 (another process ends it)
         # Looking less often as time passes adds at most a twentieth to the wait.
         await asyncio.sleep(min(1, max(0.02, (time.monotonic() - began) / 20)))
     return found
@@ -46,6 +46,6 @@ async def stopped_on_hang_up(run: Run) -> AsyncIterator[None]:
 
 def stop(run: Run) -> None:
     # A task of its own, since the one that calls this is being cancelled.
-    task = asyncio.create_task(patiently(actions.cancel_run, run, run.owner))
+    task = asyncio.create_task(retry_during_outage(actions.cancel_run, run, run.owner))
     _stopping.add(task)
     task.add_done_callback(_stopping.discard)

@@ -4,8 +4,9 @@ from django import template
 from django.contrib.auth.models import User
 
 from designer.access import teams_for
-from runs.evals import checks, rates
-from runs.evals.case import Case
+from runs.evals.cases import checks
+from runs.evals.cases.case import Case
+from runs.evals.reports import rates
 from runs.models import Run
 
 register = template.Library()

@@ -9,15 +9,16 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from designer.access import team_or_404
 from runs.access import run_or_404
-from runs.evals import actions, casefile, mismatch
-from runs.evals.case import Case
-from runs.evals.case_form import CaseForm
-from runs.evals.from_run import case_from
+from runs.evals import actions
+from runs.evals.cases import casefile, mismatch
+from runs.evals.cases.case import Case
+from runs.evals.cases.case_form import CaseForm
+from runs.evals.cases.from_run import case_from
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine.spec import MAX_FILE_BYTES
-from swarmstudio.engine.text import counted
 from swarmstudio.errors import Refused
-from swarmstudio.web import attachment, file_stem
+from swarmstudio.text import counted
+from swarmstudio.web.requests import attachment, file_stem
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

@@ -11,11 +11,12 @@ from django.views.decorators.http import require_http_methods, require_POST
 from designer.access import can_edit, team_or_404
 from designer.models import Team
 from designer.toolshed.consent import ConsentNeeded
-from runs.evals import actions, mismatch
+from runs.evals import actions
 from runs.evals.access import evals_for
+from runs.evals.cases import mismatch
 from runs.evals.models import Trial
-from runs.evals.plan import check_size
-from runs.evals.start_form import StartForm
+from runs.evals.running.plan import check_size
+from runs.evals.start_form import EvalForm
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.errors import Refused
 
@@ -25,7 +26,7 @@ _EVALS_A_PAGE = 15
 @require_http_methods(["GET", "HEAD", "POST"])
 def overview(request: UserRequest, team_id: UUID) -> HttpResponse:
     team = team_or_404(request.user, team_id)
-    form = StartForm(request.POST if request.method == "POST" else None, request.user, team)
+    form = EvalForm(request.POST if request.method == "POST" else None, request.user, team)
     if "only" in request.GET:
         form.initial["cases"] = [request.GET["only"]]
     consent_url = ""
@@ -42,7 +43,7 @@ def overview(request: UserRequest, team_id: UUID) -> HttpResponse:
 @require_POST
 def size(request: UserRequest, team_id: UUID) -> HttpResponse:
     """How many runs the form would start."""
-    form = StartForm(request.POST, request.user, team_or_404(request.user, team_id))
+    form = EvalForm(request.POST, request.user, team_or_404(request.user, team_id))
     if not form.is_valid():
         return render(request, "evals/size.html", {"problem": next(iter(form.errors.values()))[0]})
     try:
@@ -52,7 +53,7 @@ def size(request: UserRequest, team_id: UUID) -> HttpResponse:
     return render(request, "evals/size.html", {"size": form.size})
 
 
-def _context(request: UserRequest, team: Team, form: StartForm) -> dict[str, object]:
+def _context(request: UserRequest, team: Team, form: EvalForm) -> dict[str, object]:
     graph = mismatch.current_graph(team)
     chosen = set(form["cases"].value())
     evals = (

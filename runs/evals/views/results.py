@@ -8,13 +8,14 @@ from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from runs.evals import actions, junit
+from runs.evals import actions
 from runs.evals.access import eval_or_404
-from runs.evals.judge import BEST_SCORE
-from runs.evals.representation import results_json
-from runs.evals.results import Tally, results
+from runs.evals.reports import junit
+from runs.evals.reports.representation import results_json
+from runs.evals.reports.results import Tally, results
+from runs.evals.running.judge import BEST_SCORE
 from swarmstudio.accounts.access import UserRequest
-from swarmstudio.web import attachment
+from swarmstudio.web.requests import attachment
 
 _TRIALS_A_PAGE = 50
 

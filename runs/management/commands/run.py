@@ -13,11 +13,11 @@ from designer.gallery.argument import team_document
 from designer.models import Document
 from runs import actions
 from runs.access import thread_or_404
-from runs.local import LocalWorker
 from runs.models import Run
 from runs.representation import run_json
 from runs.terminal import arguments, interrupts, questions
 from runs.terminal.screen import DRY_RUN_NOTE, Screen
+from runs.worker.local import LocalWorker
 from swarmstudio.accounts import people
 from swarmstudio.engine import teamfile
 from swarmstudio.engine.graph import Graph

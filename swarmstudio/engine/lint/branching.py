@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from swarmstudio.engine import conditions
 from swarmstudio.engine.lint.problems import Problem, appending, setting, warning
-from swarmstudio.engine.lint.scope import Scope, listed
+from swarmstudio.engine.lint.scope import CheckedTeam, listed
+from swarmstudio.engine.planner import conditions
 from swarmstudio.engine.spec import END, Agent, Condition, Edge, HumanStep, Node
 from swarmstudio.engine.teamfile import closest
 
 
-def some_edge_is_always_taken(scope: Scope) -> Iterator[Problem]:
+def some_edge_is_always_taken(scope: CheckedTeam) -> Iterator[Problem]:
     for name, node in scope.team.nodes.items():
         flows = scope.drawn(name, "flow")
         if not flows or not all(isinstance(edge.condition, Condition) for edge in flows):
@@ -42,7 +42,7 @@ def _fields(node: Node) -> dict[str, Any]:
     return fields if isinstance(fields, dict) else {}
 
 
-def conditions_can_hold(scope: Scope) -> Iterator[Problem]:
+def conditions_can_hold(scope: CheckedTeam) -> Iterator[Problem]:
     for place, edge in scope.edges():
         node, condition = scope.team.nodes.get(edge.source), edge.condition
         if node is None or not isinstance(condition, Condition):

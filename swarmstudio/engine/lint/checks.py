@@ -19,7 +19,7 @@ from swarmstudio.engine.lint import (
     tools,
 )
 from swarmstudio.engine.lint.problems import Fix, Operation, Problem, Setup, error, removing
-from swarmstudio.engine.lint.scope import Check, Scope
+from swarmstudio.engine.lint.scope import Check, CheckedTeam
 from swarmstudio.engine.teamfile import Document, Fault, TeamFileError
 
 # A file that is wrong all over is answered quickly, and the rest show once these are mended.
@@ -82,10 +82,10 @@ def errors(problems: list[Problem]) -> list[Problem]:
     return [problem for problem in problems if problem.severity == "error"]
 
 
-def _scopes(graph: Graph, setup: Setup | None) -> Iterator[Scope]:
+def _scopes(graph: Graph, setup: Setup | None) -> Iterator[CheckedTeam]:
     for path, level in graph.levels.items():
         place = tuple(step for name in path.split("/") if name for step in ("nodes", name))
-        yield Scope(graph, level, place, setup)
+        yield CheckedTeam(graph, level, place, setup)
 
 
 def _key_fix(fault: Fault, document: Document) -> Fix | None:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from swarmstudio.engine.lint.problems import Problem, error, removing, setting, warning
-from swarmstudio.engine.lint.scope import Scope
+from swarmstudio.engine.lint.scope import CheckedTeam
 from swarmstudio.engine.spec import END
 
 
-def only_agents_decide(scope: Scope) -> Iterator[Problem]:
+def only_agents_decide(scope: CheckedTeam) -> Iterator[Problem]:
     for place, edge in scope.edges():
         if edge.kind == "flow" or edge.source not in scope.team.nodes:
             continue
@@ -24,7 +24,7 @@ def only_agents_decide(scope: Scope) -> Iterator[Problem]:
             yield error("edge_to_itself", message, place, removing("Remove the edge", place))
 
 
-def keys_suit_the_kind(scope: Scope) -> Iterator[Problem]:
+def keys_suit_the_kind(scope: CheckedTeam) -> Iterator[Problem]:
     for place, edge in scope.edges():
         if edge.condition is not None and edge.kind != "flow":
             message = f"Only a flow edge takes an `if`. The model chooses a {edge.kind} edge, guided by `when`."
@@ -39,7 +39,7 @@ def keys_suit_the_kind(scope: Scope) -> Iterator[Problem]:
             yield warning("unused_key", message, (*place, "when"), removing("Remove the when", (*place, "when")))
 
 
-def no_edge_is_doubled(scope: Scope) -> Iterator[Problem]:
+def no_edge_is_doubled(scope: CheckedTeam) -> Iterator[Problem]:
     seen = set()
     for place, edge in scope.edges():
         if (key := edge.model_dump_json()) in seen:
@@ -48,7 +48,7 @@ def no_edge_is_doubled(scope: Scope) -> Iterator[Problem]:
         seen.add(key)
 
 
-def routers_can_hand_off(scope: Scope) -> Iterator[Problem]:
+def routers_can_hand_off(scope: CheckedTeam) -> Iterator[Problem]:
     for name, agent in scope.agents.items():
         if agent.must_hand_off and not scope.targets(name, "handoff"):
             place = scope.at("nodes", name, "must_hand_off")
@@ -56,7 +56,7 @@ def routers_can_hand_off(scope: Scope) -> Iterator[Problem]:
             yield error("router_without_handoff", message, place, removing("Let it answer", place))
 
 
-def handoffs_say_when(scope: Scope) -> Iterator[Problem]:
+def handoffs_say_when(scope: CheckedTeam) -> Iterator[Problem]:
     for place, edge in scope.edges():
         target = scope.team.nodes.get(edge.to)
         if target is None or edge.when.strip() or edge.source not in scope.agents:
@@ -69,7 +69,7 @@ def handoffs_say_when(scope: Scope) -> Iterator[Problem]:
             yield warning("no_when", message, (*place, "when"), fix if target.description.strip() else None)
 
 
-def open_swarm_is_described(scope: Scope) -> Iterator[Problem]:
+def open_swarm_is_described(scope: CheckedTeam) -> Iterator[Problem]:
     for name, agent in scope.agents.items() if scope.is_open else ():
         if not agent.description.strip() and name != scope.team.entry_name:
             message = (

@@ -11,13 +11,13 @@ from referencing.jsonschema import DRAFT202012
 
 from swarmstudio.engine import schemas
 from swarmstudio.engine.lint.problems import Problem, error
-from swarmstudio.engine.lint.scope import Scope
+from swarmstudio.engine.lint.scope import CheckedTeam
 from swarmstudio.engine.spec import Schema
 from swarmstudio.engine.teamfile import Place
-from swarmstudio.engine.text import shorten
+from swarmstudio.text import shorten
 
 
-def schemas_are_valid(scope: Scope) -> Iterator[Problem]:
+def schemas_are_valid(scope: CheckedTeam) -> Iterator[Problem]:
     for place, schema in _schemas(scope):
         if fault := fault_of(schema):
             yield error("bad_schema", fault, place)
@@ -25,7 +25,7 @@ def schemas_are_valid(scope: Scope) -> Iterator[Problem]:
             yield error("bad_schema", "This schema must have `type: object`, with the fields as `properties`.", place)
 
 
-def _schemas(scope: Scope) -> Iterator[tuple[Place, Schema]]:
+def _schemas(scope: CheckedTeam) -> Iterator[tuple[Place, Schema]]:
     for name, tool in scope.team.tools.items():
         yield scope.at("tools", name, "parameters"), tool.parameters
     for name, agent in scope.agents.items():

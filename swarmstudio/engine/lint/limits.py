@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from swarmstudio.engine.lint.problems import Problem, setting, warning
-from swarmstudio.engine.lint.scope import Scope
+from swarmstudio.engine.lint.scope import CheckedTeam
 from swarmstudio.engine.spec import NestedTeam
 
 WINDOW = "repetitive_handoff_detection_window"
 UNIQUE = "repetitive_handoff_min_unique_agents"
 
 
-def repetition_rule_can_be_met(scope: Scope) -> Iterator[Problem]:
+def repetition_rule_can_be_met(scope: CheckedTeam) -> Iterator[Problem]:
     limits = scope.level.limits
     window, wanted = limits.repetitive_handoff_detection_window, limits.repetitive_handoff_min_unique_agents
     routers = sum(agent.must_hand_off for agent in scope.agents.values())
@@ -32,7 +32,7 @@ def repetition_rule_can_be_met(scope: Scope) -> Iterator[Problem]:
         yield warning("repetition_off", f"The repetition rule is off while `{WINDOW}` is 0.", at_window, fix)
 
 
-def turns_suffice(scope: Scope) -> Iterator[Problem]:
+def turns_suffice(scope: CheckedTeam) -> Iterator[Problem]:
     if scope.team.stop_phrase.strip() or not scope.has(scope.team.entry_name):
         return
     certain, frontier = set(), [scope.team.entry_name]

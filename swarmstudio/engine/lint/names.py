@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from swarmstudio.engine.lint.problems import Fix, Problem, error, removing, setting
-from swarmstudio.engine.lint.scope import Scope
+from swarmstudio.engine.lint.scope import CheckedTeam
 from swarmstudio.engine.spec import BUILT_IN_TOOLS, END, NestedTeam, NodeOutput, TeamBase, ToolStep
 from swarmstudio.engine.teamfile import Place, closest
 
@@ -26,13 +26,13 @@ def unsound_names(team: TeamBase, place: Place) -> Iterator[Problem]:
             yield from unsound_names(node, here)
 
 
-def entry_exists(scope: Scope) -> Iterator[Problem]:
+def entry_exists(scope: CheckedTeam) -> Iterator[Problem]:
     if scope.team.entry_name not in scope.team.nodes:
         place = scope.at("entry")
         yield _no_node(scope.team.entry_name, scope.team.nodes, place, removing("Start at the first node", place))
 
 
-def edge_ends_exist(scope: Scope) -> Iterator[Problem]:
+def edge_ends_exist(scope: CheckedTeam) -> Iterator[Problem]:
     nodes = scope.team.nodes
     for place, edge in scope.edges():
         if edge.source not in nodes:
@@ -41,7 +41,7 @@ def edge_ends_exist(scope: Scope) -> Iterator[Problem]:
             yield _no_node(edge.to, [*nodes, END], (*place, "to"), removing("Remove the edge", place))
 
 
-def seen_nodes_exist(scope: Scope) -> Iterator[Problem]:
+def seen_nodes_exist(scope: CheckedTeam) -> Iterator[Problem]:
     for name, agent in scope.agents.items():
         for index, seen in enumerate(agent.sees or ()):
             if scope.graph.find(scope.level.path, seen) is None:
@@ -49,14 +49,14 @@ def seen_nodes_exist(scope: Scope) -> Iterator[Problem]:
                 yield _no_node(seen, scope.team.nodes, place, removing("Remove it", place))
 
 
-def output_node_exists(scope: Scope) -> Iterator[Problem]:
+def output_node_exists(scope: CheckedTeam) -> Iterator[Problem]:
     output = scope.team.output
     if isinstance(output, NodeOutput) and not scope.has(output.node):
         instead = removing("Use the last reply", scope.at("output"))
         yield _no_node(output.node, scope.team.nodes, scope.at("output", "node"), instead)
 
 
-def tools_exist(scope: Scope) -> Iterator[Problem]:
+def tools_exist(scope: CheckedTeam) -> Iterator[Problem]:
     known = {*scope.level.tools, *BUILT_IN_TOOLS, *(scope.setup.plugin_tools if scope.setup else ())}
     missing = [(place, tool) for place, tool in tool_uses(scope) if tool not in known]
     for place, tool in missing:
@@ -72,7 +72,7 @@ def tools_exist(scope: Scope) -> Iterator[Problem]:
             yield error("missing_tool", message, place, setting("Add it as a fixed tool", scope.at("tools", tool), new))
 
 
-def tool_uses(scope: Scope) -> Iterator[tuple[Place, str]]:
+def tool_uses(scope: CheckedTeam) -> Iterator[tuple[Place, str]]:
     for name, node in scope.team.nodes.items():
         if isinstance(node, ToolStep):
             yield scope.at("nodes", name, "tool"), node.tool

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from swarmstudio.engine.lint.mentions import Mentions, is_distinctive
 from swarmstudio.engine.lint.problems import Problem, appending, removing, setting, warning
-from swarmstudio.engine.lint.scope import Scope
+from swarmstudio.engine.lint.scope import CheckedTeam
 from swarmstudio.engine.spec import AGENT_TEXTS, HumanStep
 from swarmstudio.engine.teamfile import closest
 
@@ -18,7 +18,7 @@ _STOPS = re.compile(
 _STOP_RULE = "If a teammate passed the task back to you, accept it, give the final answer yourself and stop."
 
 
-def named_teammates_have_an_edge(scope: Scope) -> Iterator[Problem]:
+def named_teammates_have_an_edge(scope: CheckedTeam) -> Iterator[Problem]:
     # "Ask the user" is no order to hand off, even where a human step has that name.
     people = {name for name, node in scope.team.nodes.items() if isinstance(node, HumanStep)}
     mentions = Mentions(name for name in scope.team.nodes if name not in people or is_distinctive(name))
@@ -36,14 +36,14 @@ def named_teammates_have_an_edge(scope: Scope) -> Iterator[Problem]:
                 yield warning("no_edge_to_teammate", message, scope.at("nodes", name, "prompt"), fix)
 
 
-def _is_accounted_for(scope: Scope, name: str, other: str, is_sent_to: bool) -> bool:
+def _is_accounted_for(scope: CheckedTeam, name: str, other: str, is_sent_to: bool) -> bool:
     """Work gets there with no handoff, or the name may only say where work comes from."""
     if other in scope.reach([name], "flow") or name in scope.targets(other, "delegate"):
         return True
     return not is_sent_to and (name in scope.reach([other]) or bool(scope.drawn(name, "flow")))
 
 
-def pairs_know_when_to_stop(scope: Scope) -> Iterator[Problem]:
+def pairs_know_when_to_stop(scope: CheckedTeam) -> Iterator[Problem]:
     limits, mentions = scope.level.limits, Mentions(scope.agents)
     if limits.repetitive_handoff_detection_window and limits.repetitive_handoff_min_unique_agents > 2:
         return
@@ -65,7 +65,7 @@ def pairs_know_when_to_stop(scope: Scope) -> Iterator[Problem]:
             yield warning("ping_pong", message, place, None if agent.must_hand_off else fix)
 
 
-def stop_phrase_is_told(scope: Scope) -> Iterator[Problem]:
+def stop_phrase_is_told(scope: CheckedTeam) -> Iterator[Problem]:
     phrase = scope.team.stop_phrase.strip()
     has_person = any(isinstance(node, HumanStep) for node in scope.team.nodes.values())
     if phrase and not has_person and not any(phrase in agent.told for agent in scope.agents.values()):
@@ -80,7 +80,7 @@ def stop_phrase_is_told(scope: Scope) -> Iterator[Problem]:
         yield warning("stop_phrase_untold", message, scope.at("stop_phrase"), fix)
 
 
-def inputs_match_placeholders(scope: Scope) -> Iterator[Problem]:
+def inputs_match_placeholders(scope: CheckedTeam) -> Iterator[Problem]:
     inputs, slips = scope.graph.inputs, set()
     for name, agent in scope.agents.items() if inputs else ():
         for key in AGENT_TEXTS:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from swarmstudio.engine.lint.problems import Problem, error, removing, setting, warning
-from swarmstudio.engine.lint.scope import Scope
+from swarmstudio.engine.lint.scope import CheckedTeam
 from swarmstudio.engine.spec import DRY_RUN, McpTool
 from swarmstudio.engine.teamfile import closest
 
 
-def models_are_set_up(scope: Scope) -> Iterator[Problem]:
+def models_are_set_up(scope: CheckedTeam) -> Iterator[Problem]:
     chosen = {scope.at("model"): scope.team.model}
     chosen |= {scope.at("nodes", name, "model"): agent.model for name, agent in scope.agents.items()}
     for place, model in chosen.items():
@@ -25,7 +25,7 @@ def models_are_set_up(scope: Scope) -> Iterator[Problem]:
             yield warning("missing_connection", message, place, fix)
 
 
-def secrets_are_set_up(scope: Scope) -> Iterator[Problem]:
+def secrets_are_set_up(scope: CheckedTeam) -> Iterator[Problem]:
     for name, tool in scope.team.tools.items():
         if scope.setup:
             for secret in sorted(tool.secrets - scope.setup.secrets):
@@ -33,7 +33,7 @@ def secrets_are_set_up(scope: Scope) -> Iterator[Problem]:
                 yield warning("missing_secret", message, scope.at("tools", name))
 
 
-def servers_are_set_up(scope: Scope) -> Iterator[Problem]:
+def servers_are_set_up(scope: CheckedTeam) -> Iterator[Problem]:
     for name, tool in scope.team.tools.items():
         if not isinstance(tool, McpTool):
             continue

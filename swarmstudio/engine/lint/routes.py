@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from swarmstudio.engine.lint.problems import Fix, Problem, appending, removing, setting, warning
-from swarmstudio.engine.lint.scope import Scope, listed
+from swarmstudio.engine.lint.scope import CheckedTeam, listed
 from swarmstudio.engine.spec import END
 
 
-def every_node_is_reached(scope: Scope) -> Iterator[Problem]:
+def every_node_is_reached(scope: CheckedTeam) -> Iterator[Problem]:
     entry = scope.team.entry_name
     if entry not in scope.team.nodes:
         return
@@ -22,7 +22,7 @@ def every_node_is_reached(scope: Scope) -> Iterator[Problem]:
         yield warning("unreachable", message, scope.at("nodes", name), _connect(scope, [name]))
 
 
-def _entry_fix(scope: Scope, unreached: list[str]) -> Fix | None:
+def _entry_fix(scope: CheckedTeam, unreached: list[str]) -> Fix | None:
     pointed_at = {edge.to for edge in scope.team.edges}
     roots = [name for name in unreached if name not in pointed_at]
     if len(roots) == 1 and scope.reach(roots) >= scope.team.nodes.keys():
@@ -31,7 +31,7 @@ def _entry_fix(scope: Scope, unreached: list[str]) -> Fix | None:
     return _connect(scope, [name for name in unreached if name in roots or name not in behind_roots])
 
 
-def _connect(scope: Scope, names: list[str]) -> Fix | None:
+def _connect(scope: CheckedTeam, names: list[str]) -> Fix | None:
     entry = scope.team.entry_name
     kinds = {edge.kind for edge in scope.drawn(entry)}
     if entry not in scope.agents or "flow" in kinds:
@@ -41,7 +41,7 @@ def _connect(scope: Scope, names: list[str]) -> Fix | None:
     return appending(f"Connect {'it' if len(names) == 1 else 'them'} to {entry}", scope.at("edges"), *edges)
 
 
-def loops_have_a_way_out(scope: Scope) -> Iterator[Problem]:
+def loops_have_a_way_out(scope: CheckedTeam) -> Iterator[Problem]:
     if scope.team.stop_phrase.strip():
         return
     stuck = scope.team.nodes.keys() - _able_to_finish(scope)
@@ -55,7 +55,7 @@ def loops_have_a_way_out(scope: Scope) -> Iterator[Problem]:
             yield warning("endless_loop", message, scope.at("nodes", name))
 
 
-def _able_to_finish(scope: Scope) -> set[str]:
+def _able_to_finish(scope: CheckedTeam) -> set[str]:
     # An edge that leads nowhere is another check's business.
     finishing = {END} | {edge.to for edge in scope.team.edges if edge.to not in scope.team.nodes}
     while more := {name for name in scope.team.nodes.keys() - finishing if _can_finish(scope, name, finishing)}:
@@ -63,7 +63,7 @@ def _able_to_finish(scope: Scope) -> set[str]:
     return finishing
 
 
-def _can_finish(scope: Scope, name: str, finishing: set[str]) -> bool:
+def _can_finish(scope: CheckedTeam, name: str, finishing: set[str]) -> bool:
     handoffs = scope.targets(name, "handoff")
     if handoffs & finishing:
         return True
@@ -77,7 +77,7 @@ def _can_finish(scope: Scope, name: str, finishing: set[str]) -> bool:
     return always <= finishing and (not sometimes or may_skip_them or bool(sometimes & finishing))
 
 
-def branches_meet_at_a_join(scope: Scope) -> Iterator[Problem]:
+def branches_meet_at_a_join(scope: CheckedTeam) -> Iterator[Problem]:
     always = {name: scope.always_next(name) for name in scope.team.nodes}
     meetings = {node: fork for fork in always if len(always[fork]) > 1 for node in _meetings(scope, fork, always)}
     for name, fork in meetings.items():
@@ -86,7 +86,7 @@ def branches_meet_at_a_join(scope: Scope) -> Iterator[Problem]:
         yield warning("missing_join", message, place, setting("Make it a join", place, True))
 
 
-def _meetings(scope: Scope, fork: str, always: dict[str, list[str]]) -> Iterator[str]:
+def _meetings(scope: CheckedTeam, fork: str, always: dict[str, list[str]]) -> Iterator[str]:
     first_branch = {fork: fork}
     frontier = [(name, name) for name in always[fork]]
     while frontier:
@@ -100,7 +100,7 @@ def _meetings(scope: Scope, fork: str, always: dict[str, list[str]]) -> Iterator
             yield name
 
 
-def seen_nodes_come_first(scope: Scope) -> Iterator[Problem]:
+def seen_nodes_come_first(scope: CheckedTeam) -> Iterator[Problem]:
     seen_ever = {seen for agent in scope.agents.values() for seen in agent.sees or () if seen in scope.team.nodes}
     # A delegate can be seen by whatever comes after its caller's turn, which its own edges do not show.
     delegated = {edge.to for edge in scope.team.edges if edge.kind == "delegate"}

@@ -11,7 +11,7 @@ from swarmstudio.engine.teamfile import Place
 
 
 @dataclass(frozen=True)
-class Scope:
+class CheckedTeam:
     graph: Graph
     level: Level
     place: Place  # of this level's team in the document
@@ -90,4 +90,4 @@ def listed(names: Iterable[str], most: int = 5) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-Check = Callable[[Scope], Iterable[Problem]]
+Check = Callable[[CheckedTeam], Iterable[Problem]]

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from swarmstudio.engine import schemas
 from swarmstudio.engine.lint.json_schemas import fault_of
 from swarmstudio.engine.lint.problems import Fix, Operation, Problem, error, removing, setting, warning
-from swarmstudio.engine.lint.scope import Scope, listed
+from swarmstudio.engine.lint.scope import CheckedTeam, listed
 from swarmstudio.engine.spec import (
     RESERVED_HEADERS,
     Agent,
@@ -32,7 +32,7 @@ _PLACEHOLDER = re.compile(r"(?<!\{)\{(\w{1,40})\}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
-def tool_steps_have_their_arguments(scope: Scope) -> Iterator[Problem]:
+def tool_steps_have_their_arguments(scope: CheckedTeam) -> Iterator[Problem]:
     for name, step in scope.team.nodes.items():
         if not isinstance(step, ToolStep):
             continue
@@ -45,7 +45,7 @@ def tool_steps_have_their_arguments(scope: Scope) -> Iterator[Problem]:
             yield warning("bad_argument", f"`{step.tool}` does not take these arguments: {problem}.", place)
 
 
-def mcp_steps_name_one_tool(scope: Scope) -> Iterator[Problem]:
+def mcp_steps_name_one_tool(scope: CheckedTeam) -> Iterator[Problem]:
     for name, step in scope.team.nodes.items():
         tool = scope.level.tools.get(step.tool) if isinstance(step, ToolStep) else None
         if isinstance(tool, McpTool) and len(tool.only or ()) != 1:
@@ -64,7 +64,7 @@ def _has_placeholders(step: ToolStep) -> bool:
     return re.search(r'\{[^{}"]+\}', schemas.compact(step.arguments)) is not None
 
 
-def requests_can_be_sent(scope: Scope) -> Iterator[Problem]:
+def requests_can_be_sent(scope: CheckedTeam) -> Iterator[Problem]:
     for name, tool in scope.team.tools.items():
         if not isinstance(tool, HttpTool):
             continue
@@ -89,7 +89,7 @@ def _url_fault(url: str) -> str | None:
     return None if is_whole else "The url must start with http:// or https:// and a host."
 
 
-def placeholders_are_parameters(scope: Scope) -> Iterator[Problem]:
+def placeholders_are_parameters(scope: CheckedTeam) -> Iterator[Problem]:
     for name, tool in scope.team.tools.items():
         declared = tool.parameters.get("properties")
         known = declared if isinstance(declared, dict) else {}
@@ -114,7 +114,7 @@ def _templates(tool: Tool, place: Place) -> Iterator[tuple[Place, str]]:
         yield from (((*place, "headers", header), value) for header, value in tool.headers.items())
 
 
-def code_parses(scope: Scope) -> Iterator[Problem]:
+def code_parses(scope: CheckedTeam) -> Iterator[Problem]:
     """A warning only: the sandbox may know newer syntax than the Python that runs the studio."""
     for name, tool in scope.team.tools.items():
         if isinstance(tool, PythonTool):
@@ -127,7 +127,7 @@ def code_parses(scope: Scope) -> Iterator[Problem]:
                 yield warning("bad_code", "This code cannot be read as Python.", place)
 
 
-def every_tool_is_used(scope: Scope) -> Iterator[Problem]:
+def every_tool_is_used(scope: CheckedTeam) -> Iterator[Problem]:
     inside = f"{scope.level.path}/" if scope.level.path else ""
     nodes = [node for path, node in scope.graph.nodes.items() if path.startswith(inside)]
     used = {tool for node in nodes if isinstance(node, Agent) for tool in node.tools}

@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 from swarmstudio.engine import spec
 from swarmstudio.engine.teamfile.faults import Fault, Place, closest
 from swarmstudio.engine.teamfile.shape import KINDS, SINGLE_PARTS, keys_of
-from swarmstudio.engine.text import shorten
+from swarmstudio.text import shorten
 
 _MOST_EXPLAINED = 100
 # What other frameworks call our keys.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from swarmstudio.engine.text import shorten
+from swarmstudio.text import shorten
 
 Place = tuple[str | int, ...]
 

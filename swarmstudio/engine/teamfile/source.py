@@ -21,7 +21,7 @@ from swarmstudio.engine.teamfile.yaml_values import (
     parse_yaml,
     plain_value,
 )
-from swarmstudio.engine.text import shorten, storable, storable_value
+from swarmstudio.text import shorten, storable, storable_value
 
 TOO_LARGE = f"The file is larger than the limit of {MAX_FILE_BYTES // 10**6} MB."
 

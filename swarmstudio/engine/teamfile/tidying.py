@@ -1,7 +1,7 @@
 """A document as typed, brought to the one form that the designer and the store expect.
 
 An empty value is a key left out, a name such as `1.10` or `true` is the text that was typed, `approval: yes` is true,
-one name is a list of one, and an edge to END is a flow. What cannot be mended is left for validation to explain.
+one name is a list of one, and an edge to END is a flow. What cannot be fixed is left for validation to explain.
 """
 
 import json

@@ -14,7 +14,7 @@ import yaml
 
 from swarmstudio.engine.spec import MAX_FILE_BYTES
 from swarmstudio.engine.teamfile.faults import Place, TeamFileError, refusal
-from swarmstudio.engine.text import shorten, storable
+from swarmstudio.text import shorten, storable
 
 MAX_DEPTH = 64
 MAX_VALUES = 200_000

@@ -27,7 +27,7 @@ class Command(BaseCommand):
         parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
 
     def handle(self, *args: Any, host: str, port: int, no_browser: bool, **options: Any) -> None:
-        from swarmstudio.server import serve
+        from swarmstudio.web.server import serve
 
         if not host or not 0 <= port <= 65535:
             raise CommandError("--host needs an address, and --port a number up to 65535.", returncode=2)

@@ -8,8 +8,8 @@ import aiohttp
 from yarl import URL
 
 from swarmstudio.engine.ports import ToolError
-from swarmstudio.tools.blanking import Blanker
 from swarmstudio.tools.kind import TooLarge
+from swarmstudio.tools.redaction import Redactor
 from swarmstudio.tools.supplies import Supplies
 from swarmstudio.tools.web.addresses import is_public, matches
 
@@ -19,7 +19,7 @@ _CONNECT_SECONDS = 15
 
 
 @dataclass(frozen=True)
-class Request:
+class WebRequest:
     method: str
     url: URL = field(repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -56,7 +56,7 @@ def web_url(text: str) -> URL:
     return url
 
 
-async def fetch(request: Request, supplies: Supplies, limit: int) -> Response:
+async def fetch(request: WebRequest, supplies: Supplies, limit: int) -> Response:
     """The final response, of any status, with a body of at most `limit` bytes once it is unpacked."""
     for _ in range(MAX_REDIRECTS + 1):
         response = await _send(request, supplies, limit)
@@ -66,7 +66,7 @@ async def fetch(request: Request, supplies: Supplies, limit: int) -> Response:
     raise ToolError(f"The server redirected more than {MAX_REDIRECTS} times.")
 
 
-def _redirected(request: Request, response: Response, supplies: Supplies) -> Request:
+def _redirected(request: WebRequest, response: Response, supplies: Supplies) -> WebRequest:
     target = web_url(str(request.url.join(URL(response.location or ""))))
     following = replace(request, url=target)
     if response.status == 303 or (response.status in (301, 302) and request.method == "POST"):
@@ -74,7 +74,7 @@ def _redirected(request: Request, response: Response, supplies: Supplies) -> Req
     if _stays(request.url, target):
         return following
     carried = f"{target} {following.body or ''}"
-    if Blanker(supplies).blank(carried) != carried:
+    if Redactor(supplies).blank(carried) != carried:
         raise ToolError(f"The redirect to {target.origin()} was not followed: it would take a secret to another host.")
     return replace(following, headers={})
 
@@ -84,7 +84,7 @@ def _stays(source: URL, target: URL) -> bool:
     return source.raw_host == target.raw_host and (ends[0] == ends[1] or ends == [("http", 80), ("https", 443)])
 
 
-async def _send(request: Request, supplies: Supplies, limit: int) -> Response:
+async def _send(request: WebRequest, supplies: Supplies, limit: int) -> Response:
     check = None if matches(request.url, supplies.allowed_hosts) else _public_socket
     connector = aiohttp.TCPConnector(resolver=aiohttp.ThreadedResolver(), socket_factory=check)
     timeout = aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS)

@@ -14,7 +14,7 @@ from swarmstudio.tools.parameters import SECRET_PREFIX, values_of
 from swarmstudio.tools.supplies import Supplies
 from swarmstudio.tools.web import body
 from swarmstudio.tools.web.addresses import matches
-from swarmstudio.tools.web.fetch import Request, fetch, web_url
+from swarmstudio.tools.web.fetch import WebRequest, fetch, web_url
 from swarmstudio.tools.web.placeholders import Placeholders
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
@@ -32,7 +32,7 @@ class Http(DeclaredKind[HttpTool]):
         return response.text or response.status_line
 
 
-def _request(tool: HttpTool, arguments: Json, supplies: Supplies) -> Request:
+def _request(tool: HttpTool, arguments: Json, supplies: Supplies) -> WebRequest:
     template = urlsplit(tool.url.strip())
     if "{" in template.netloc or not template.netloc:
         raise ToolError("This tool's url must spell out its scheme and host. A placeholder cannot set them.")
@@ -46,9 +46,11 @@ def _request(tool: HttpTool, arguments: Json, supplies: Supplies) -> Request:
     )
     headers = _headers(tool.headers, placeholders)
     if tool.body in (None, ""):
-        return Request(tool.method.upper(), url, headers)
+        return WebRequest(tool.method.upper(), url, headers)
     content_type = headers.pop("Content-Type", "") or body.content_type_of(tool.body, placeholders)
-    return Request(tool.method.upper(), url, headers, body.render(tool.body, content_type, placeholders), content_type)
+    return WebRequest(
+        tool.method.upper(), url, headers, body.render(tool.body, content_type, placeholders), content_type
+    )
 
 
 def _secret(name: str, origin: URL, supplies: Supplies) -> str:

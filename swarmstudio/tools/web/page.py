@@ -12,7 +12,7 @@ from markdownify import ATX, MarkdownConverter
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, ToolError
 from swarmstudio.tools.kind import Kind
-from swarmstudio.tools.web.fetch import Request, Response, fetch, web_url
+from swarmstudio.tools.web.fetch import Response, WebRequest, fetch, web_url
 
 # More than a result may hold, because most of a page is markup.
 MAX_PAGE_BYTES = 5_000_000
@@ -30,7 +30,7 @@ class ReadWebPage(Kind[None]):
 
     async def call(self, tool: None, function: str, arguments: Json) -> str:
         response = await fetch(
-            Request("GET", web_url(arguments["url"].strip()), _ACCEPT), self.supplies, MAX_PAGE_BYTES
+            WebRequest("GET", web_url(arguments["url"].strip()), _ACCEPT), self.supplies, MAX_PAGE_BYTES
         )
         if response.status >= 400:
             raise ToolError(f"The page answered {response.status_line}.")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from swarmstudio.engine.events import Json
-from swarmstudio.engine.text import fill
+from swarmstudio.text import fill
 from swarmstudio.tools.parameters import as_text
 
 _ALONE = re.compile(r"\{([^{}]+)\}")

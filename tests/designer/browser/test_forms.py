@@ -34,7 +34,7 @@ def test_every_key_of_a_team_and_an_agent_is_set_in_the_forms(design, page, chec
     fill(designer, {"Stop sequences": "\\n\\n\nUser: "})
     check_accessibility(page)
 
-    designer.press("Guardrails")
+    designer.press("Limits")
     for number, box in enumerate(designer.form.get_by_role("textbox").all(), 1):
         box.fill(str(number))
 

@@ -3,7 +3,7 @@ import pytest
 from designer.connections import actions, catalog, directory
 from designer.connections.models import Connection
 from swarmstudio.errors import Refused
-from swarmstudio.providers import Price
+from swarmstudio.providers import TokenPrice
 
 pytestmark = pytest.mark.django_db
 
@@ -26,12 +26,12 @@ def test_ones_own_default_and_cap_come_before_the_studios(owner, stranger, model
 def test_a_name_is_split_at_its_first_slash_and_gets_its_own_price(model_server):
     model_server.key = "sk-stored-key"
     model_server.connect(price=(1, 2), max_calls=3)
-    actions.set_price(Connection.objects.get(), "org/big:8b", Price(5, 6))
+    actions.set_price(Connection.objects.get(), "org/big:8b", TokenPrice(5, 6))
 
     big, other = catalog.resolve("mock/org/big:8b"), catalog.resolve("mock/other")
 
-    assert (big.model, big.price, big.key, big.max_calls) == ("org/big:8b", Price(5, 6), "sk-stored-key", 3)
-    assert other.price == Price(1, 2)
+    assert (big.model, big.price, big.key, big.max_calls) == ("org/big:8b", TokenPrice(5, 6), "sk-stored-key", 3)
+    assert other.price == TokenPrice(1, 2)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 from swarmstudio.engine import teamfile
 from swarmstudio.engine.graph import Graph
-from swarmstudio.providers.dry_run import DryRun
+from swarmstudio.providers.dry_run.model import DryRun
 from swarmstudio.tools.supplies import Supplies
 from swarmstudio.tools.toolbox import open_toolbox
 from tests.engine.script import play

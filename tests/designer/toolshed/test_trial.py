@@ -27,7 +27,7 @@ def test_half_typed_tool_is_refused_with_the_cause(owner, team, document, cause)
         try_tool(owner, team, "draft", document, {})
 
 
-def test_address_rules_and_blanking_apply(owner, team, website):
+def test_address_rules_and_redaction_apply(owner, team, website):
     website.serve("/", lambda request: request.headers["X-Key"])
     assert "allowed hosts" in try_tool(owner, team, "orders", orders_tool(website.url()), {}).text
     allow_host("api.test")

@@ -17,7 +17,7 @@ def flows(*pairs):
     return "\nedges:\n" + "".join(f"- {{kind: flow, from: {pair.replace('>', ', to:')}}}\n" for pair in pairs)
 
 
-# code, place, team, whether one click mends it
+# code, place, team, whether one click fixes it
 ERRORS = [
     ("invalid", "nodes.a.promt", "nodes: {a: {promt: Hi}}", True),
     ("invalid", "nodes", "nodes: {}", False),
@@ -88,14 +88,14 @@ WARNINGS = [
 
 
 @pytest.mark.parametrize(
-    ("severity", "code", "place", "text", "mends"),
+    ("severity", "code", "place", "text", "fixes"),
     [("error", *row) for row in ERRORS] + [("warning", *row) for row in WARNINGS],
 )
-def test_a_problem_is_found_at_its_place_and_its_fix_mends_it(severity, code, place, text, mends):
+def test_a_problem_is_found_at_its_place_and_its_fix_mends_it(severity, code, place, text, fixes):
     (problem,) = lint.check(document(text), SETUP)
     assert (problem.severity, problem.code, teamfile.spell_place(problem.place)) == (severity, code, place)
-    assert (problem.fix is not None) == mends
-    if mends:
+    assert (problem.fix is not None) == fixes
+    if fixes:
         left = lint.check(problem.fix.apply(document(text)))
         assert not [other for other in left if other.code == code or other.severity == "error"]
 

@@ -4,10 +4,12 @@ import pytest
 from rich.console import Console
 
 from designer.actions import create_team
-from runs.evals import actions, casefile, terminal
-from runs.evals.plan import Plan
-from runs.evals.results import results
-from runs.local import LocalWorker
+from runs.evals import actions
+from runs.evals.cases import casefile
+from runs.evals.reports import terminal
+from runs.evals.reports.results import results
+from runs.evals.running.plan import Plan
+from runs.worker.local import LocalWorker
 
 DESK = {
     "name": "Desk",

@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from designer.actions import freeze
 from runs.evals import actions
-from runs.evals.case import Case
+from runs.evals.cases.case import Case
 from tests.runs.evals.conftest import DESK
 from tests.support.browser import click_through_a_refresh
 from tests.support.model_server import Gate, Say, handoff

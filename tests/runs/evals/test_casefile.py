@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runs.evals import casefile
-from runs.evals.case import Case
+from runs.evals.cases import casefile
+from runs.evals.cases.case import Case
 from swarmstudio.errors import Refused
 
 CASES = [

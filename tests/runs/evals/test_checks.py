@@ -1,15 +1,15 @@
 import pytest
 
-from runs.evals.case import Case
-from runs.evals.checks import CHECKS, Failure, failures
-from runs.evals.conduct import Conduct
+from runs.evals.cases.behaviour import Behaviour
+from runs.evals.cases.case import Case
+from runs.evals.cases.checks import CHECKS, Failure, failures
 
-CONDUCT = Conduct(
+BEHAVIOUR = Behaviour(
     node_history=["desk", "content/writer", "desk"],
     agents={"desk", "content/writer"},
     handoffs={"desk -> content"},
     tools={"search"},
-    guardrails=["max_handoffs"],
+    limits=["max_handoffs"],
     output="The CURSED Straße,\nand its cafe\u0301.",
 )
 MET_AND_MISSED = {
@@ -29,10 +29,10 @@ MET_AND_MISSED = {
 @pytest.mark.parametrize("key", CHECKS)
 def test_each_check_can_pass_and_names_itself_when_it_fails(key):
     met, missed, message = MET_AND_MISSED[key]
-    assert failures(Case(task="Go", **{key: met}), CONDUCT) == []
-    assert failures(Case(task="Go", **{key: missed}), CONDUCT) == [Failure(key, message)]
+    assert failures(Case(task="Go", **{key: met}), BEHAVIOUR) == []
+    assert failures(Case(task="Go", **{key: missed}), BEHAVIOUR) == [Failure(key, message)]
 
 
 def test_every_failed_check_is_reported():
-    found = failures(Case(task="Go", entry="other", max_turns=1, keywords=["curse"]), CONDUCT)
+    found = failures(Case(task="Go", entry="other", max_turns=1, keywords=["curse"]), BEHAVIOUR)
     assert [failure.check for failure in found] == ["entry", "max_turns"]

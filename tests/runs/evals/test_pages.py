@@ -4,12 +4,13 @@ from django.urls import reverse
 
 from designer import gallery
 from designer.actions import create_team, freeze, share
-from runs.evals import actions, casefile, mismatch
-from runs.evals.case import Case
-from runs.evals.case_form import CaseForm
+from runs.evals import actions
+from runs.evals.cases import casefile, mismatch
+from runs.evals.cases.case import Case
+from runs.evals.cases.case_form import CaseForm
 from runs.evals.models import Eval, Trial
-from runs.evals.plan import Plan
-from runs.evals.results import results
+from runs.evals.reports.results import results
+from runs.evals.running.plan import Plan
 from tests.runs.evals.conftest import DESK
 
 EVERYTHING = Case(

@@ -3,7 +3,7 @@ from math import comb
 
 import pytest
 
-from runs.evals.rates import Rate, chance, compare, percent
+from runs.evals.reports.rates import Rate, chance, compare, percent
 
 
 # The worked examples of Newcombe (1998), Statistics in Medicine 17:857, for the score method.

@@ -12,11 +12,12 @@ from designer.actions import create_team, delete_team, freeze
 from designer.toolshed.models import AllowedHost
 from runs import spend
 from runs.actions import answer_run, cancel_run
-from runs.evals import actions, progress
-from runs.evals.case import Case
-from runs.evals.from_run import case_from
+from runs.evals import actions
+from runs.evals.cases.case import Case
+from runs.evals.cases.from_run import case_from
 from runs.evals.models import Eval, Trial
-from runs.evals.plan import Plan
+from runs.evals.running import progress
+from runs.evals.running.plan import Plan
 from runs.models import Memory, Place, Run
 from swarmstudio.engine.events import Answered
 from swarmstudio.errors import Refused

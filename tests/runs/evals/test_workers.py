@@ -1,8 +1,9 @@
-from runs.evals import actions, progress
-from runs.evals.case import Case
+from runs.evals import actions
+from runs.evals.cases.case import Case
 from runs.evals.models import Eval
-from runs.evals.plan import Plan
-from runs.evals.results import results
+from runs.evals.reports.results import results
+from runs.evals.running import progress
+from runs.evals.running.plan import Plan
 from runs.models import Run
 from tests.support.model_server import Gate, Say
 from tests.support.waiting import wait_for

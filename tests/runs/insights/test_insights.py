@@ -8,10 +8,10 @@ from django.http import QueryDict
 from django.test.utils import CaptureQueriesContext
 
 from designer.actions import create_team, freeze, share
+from runs.history.filters import RunFilter
 from runs.insights.display import Display
 from runs.insights.insight import filters_in, insight_into
 from runs.models import Run
-from runs.review.filters import RunFilter
 from tests.support.model_server import Fail, Say, delegate, handoff
 
 TEAM = {

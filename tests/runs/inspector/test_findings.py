@@ -2,10 +2,10 @@ import pytest
 
 from designer import gallery
 from designer.actions import freeze
-from runs import log
 from runs.actions import fork_run
-from runs.inspector.findings import find
-from runs.inspector.view import View
+from runs.findings import find
+from runs.inspector.projection import View
+from runs.store import log
 from swarmstudio.engine.forks import Change
 from swarmstudio.engine.graph import Graph
 from tests.runs.inspector.teams import desk, passing, swarm, team, trip

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from designer import gallery
 from designer.actions import save_draft
-from runs import log
+from runs.store import log
 from tests.runs.inspector.teams import desk, passing, swarm, trip
 from tests.support.model_server import Say, call
 

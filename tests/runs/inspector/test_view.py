@@ -1,9 +1,9 @@
 import json
 from datetime import timedelta
 
-from runs import log
 from runs.actions import answer_run
-from runs.inspector.view import View
+from runs.inspector.projection import View
+from runs.store import log
 from swarmstudio.engine.events import Answered
 from swarmstudio.engine.graph import Graph
 from tests.runs.inspector.teams import desk, passing, swarm, team, trip

@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 import pytest
 
 from designer.actions import create_team, delete_team, save_draft, share
-from runs import log
 from runs.models import Memory, Run
+from runs.store import log
 from tests.runs.inspector.teams import desk, passing, swarm, team, trip
 from tests.support.model_server import Fail, Say, call, handoff
 

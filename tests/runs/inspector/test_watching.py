@@ -154,7 +154,7 @@ def test_side_by_side_delegates_show_who_works_and_who_queues(watch, page, model
         "Both.",
     )
     expect(page.locator(".node.open")).to_have_count(2)
-    expect(page.get_by_text("Queued for a free place on small/test-model.")).to_be_visible()
+    expect(page.get_by_text("Queued for a free slot on small/test-model.")).to_be_visible()
     expect(page.get_by_text("beside 2")).to_be_visible()
     gate.release()
     expect(chips(page)).to_have_text(["boss", "a", "b", "boss"])

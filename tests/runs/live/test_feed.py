@@ -6,11 +6,11 @@ import random
 
 import pytest
 
-from runs import log
 from runs.live.feed import Feed
 from runs.live.frames import EventFrames
 from runs.live.news import News, Piece
 from runs.live.viewer import Viewer
+from runs.store import log
 from tests.runs.teams import ring, ring_model
 
 

@@ -4,8 +4,9 @@ from uuid import UUID
 import pytest
 
 from designer.actions import create_team, freeze
+from runs.history import filters, paging
 from runs.models import Run
-from runs.review import actions, filters, paging
+from runs.review import actions
 from runs.review.models import AuditEntry
 from tests.runs.review.conftest import ASKING, DESK, listed
 

@@ -4,8 +4,8 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from runs.history import search
 from runs.models import Run
-from runs.review import search
 
 
 def found(text):
@@ -81,5 +81,5 @@ if connection.vendor == "sqlite":
         gone.delete()
         with connection.cursor() as cursor:
             cursor.execute("UPDATE runs_run SET rowid = rowid - 1")
-        search.mend_index()
+        search.repair_index()
         assert found("lisbon") == [run]

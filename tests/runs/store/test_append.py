@@ -8,17 +8,16 @@ import pytest
 from django.db import OperationalError
 from django.utils import timezone
 
-from runs import log
 from runs.actions import answer_run, cancel_run, start_run
 from runs.models import Lease
-from runs.store import append, summary, writer
+from runs.store import append, log, summary, writer
 from runs.store import lease as leases
 from runs.store.append import Append, Outcome
 from runs.store.lease import LeaseLost
 from runs.worker.sweeper import reclaim
 from swarmstudio.engine import events as ev
-from swarmstudio.engine.journal import record
-from swarmstudio.engine.plan import plan
+from swarmstudio.engine.planner.plan import plan
+from swarmstudio.engine.runner.journal import record
 from tests.runs.teams import SIGN_OFF, SOLO, version_of
 from tests.support.runs import finish
 

@@ -1,13 +1,14 @@
 import pytest
 
 from designer.toolshed.actions import allow_host
-from runs import dispatch, log
+from runs import dispatch
 from runs.actions import cancel_run, start_run
-from runs.local import LocalWorker
 from runs.models import Lease, Place, Run
+from runs.store import log
 from runs.worker.host import Host
+from runs.worker.local import LocalWorker
 from runs.worker.sweeper import offer_again
-from swarmstudio.engine import driver
+from swarmstudio.engine.runner import driver
 from tests.runs.teams import PAIR, SOLO, ring, ring_model, version_of
 from tests.support.model_server import Gate, Say, handoff
 from tests.support.runs import finish

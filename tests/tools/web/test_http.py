@@ -114,7 +114,7 @@ async def test_request_whose_secret_may_not_go_is_not_made(website, host, name, 
 
 
 @pytest.mark.parametrize(("status", "outcome"), [(200, call), (401, failure)])
-async def test_echoed_secret_is_blanked(website, status, outcome):
+async def test_echoed_secret_is_redacted(website, status, outcome):
     website.serve("/", lambda request: f"{request.target} {request.body}", status)
     tool = HttpTool(method="POST", url=website.url("/?key={secret.KEY}"), body={"key": "{secret.KEY}"})
     assert (await outcome(tool)).endswith('/?key=[secret KEY] {"key": "[secret KEY]"}')

@@ -6,8 +6,8 @@ from django.http import QueryDict
 from designer import actions as teams
 from designer.toolshed.actions import save_secret
 from runs.actions import fork_run, start_run
+from runs.history.filters import RunFilter
 from runs.models import Run
-from runs.review.filters import RunFilter
 from swarmstudio.accounts import people
 from swarmstudio.engine.forks import Change
 from tests.support.runs import finish

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from django.contrib.auth.models import User
 from websockets.exceptions import InvalidStatus
 
-from runs.routing import websocket_urlpatterns
+from runs.live.routing import websocket_urlpatterns
 from swarmstudio.accounts import people
 from tests.runs.test_consumer import close_code
 from tests.runs.viewing import socket

@@ -14,12 +14,12 @@ from designer.toolshed import consent
 from designer.toolshed.models import McpServer
 from runs.actions import cancel_run, start_run
 from runs.evals import actions as evals
-from runs.evals import terminal
-from runs.evals.case import Case
-from runs.evals.plan import Plan
-from runs.local import LocalWorker
+from runs.evals.cases.case import Case
+from runs.evals.reports import terminal
+from runs.evals.running.plan import Plan
 from runs.review.actions import review_run
 from runs.review.models import AuditEntry
+from runs.worker.local import LocalWorker
 from swarmstudio.accounts import links, tokens
 from swarmstudio.accounts.models import Link
 from tests.conftest import PASSWORD

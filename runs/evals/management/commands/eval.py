@@ -12,14 +12,16 @@ from rich.console import Console
 from designer import gallery
 from designer.connections import catalog
 from designer.gallery.argument import team_document
-from runs.evals import actions, casefile, junit, mismatch, terminal
+from runs.evals import actions
+from runs.evals.cases import casefile, mismatch
 from runs.evals.models import Eval
-from runs.evals.plan import Plan, Size, models_of
-from runs.evals.representation import results_json
-from runs.evals.results import results
-from runs.local import LocalWorker
+from runs.evals.reports import junit, terminal
+from runs.evals.reports.representation import results_json
+from runs.evals.reports.results import results
+from runs.evals.running.plan import Plan, Size, models_of
 from runs.terminal import arguments, interrupts
 from runs.terminal.screen import DRY_RUN_NOTE
+from runs.worker.local import LocalWorker
 from swarmstudio.accounts import people
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.spec import DRY_RUN, MAX_FILE_BYTES

@@ -1,0 +1,174 @@
+// What happened inside a turn, in order.
+import { useState } from "react";
+import { request } from "../site/request";
+import { toast } from "../site/toast";
+import { AskForm } from "./Ask";
+import { classes, duration, sentence } from "./format";
+import type { Draft } from "./live";
+import { Markup } from "./Markup";
+import type { AnswerRow, AskRow, NoticeRow, ReplyRow, ResultRow, ToolRow, TurnItem } from "./rows";
+import { StreamedText } from "./StreamedText";
+import { isOpen, type Scene, type Turn } from "./scene";
+
+interface Props {
+  run: string;
+  turn: Turn;
+  answers: Scene["answers"];
+  draft?: Draft;
+  mayAnswer: boolean;
+}
+
+export function TurnItems({ run, turn, answers, draft, mayAnswer }: Props) {
+  const { items } = turn;
+  const open = isOpen(turn);
+  const resultOf = (tool: ToolRow) =>
+    items.find((item): item is ResultRow => item.kind === "result" && item.call === tool.call && item.seq > tool.seq);
+  const wasStarted = (result: ResultRow) =>
+    items.some((item) => item.kind === "tool" && item.call === result.call && item.seq < result.seq);
+
+  return items.map((item: TurnItem, index) => {
+    const next = items[index + 1];
+    switch (item.kind) {
+      case "queued":
+        return (
+          <p key={item.id} className="aside">
+            {next ? `Queued ${duration(next.t - item.t)}` : "Queued"} for a free slot on {item.model}.
+          </p>
+        );
+      case "call":
+        return open && !next && <Writing key={item.id} draft={draft} />;
+      case "reply":
+        return <Reply key={item.id} reply={item} />;
+      case "notice":
+        return <Notice key={item.id} notice={item} />;
+      case "tool":
+        return <Tool key={item.id} run={run} tool={item} result={resultOf(item)} open={open} />;
+      case "result":
+        return !wasStarted(item) && <Tool key={item.id} run={run} result={item} open={open} />;
+      default:
+        return (
+          <Asked key={item.id} run={run} ask={item} answer={answers.get(item.question)} live={open && mayAnswer} />
+        );
+    }
+  });
+}
+
+function Reasoning({ text, label }: { text: string; label: string }) {
+  return (
+    <details className="reasoning">
+      <summary>{label}</summary>
+      <p dir="auto">{text}</p>
+    </details>
+  );
+}
+
+function Writing({ draft }: { draft?: Draft }) {
+  return (
+    <>
+      {draft?.reasoning && <Reasoning text={draft.reasoning} label={draft.text ? "Reasoning" : "Reasoning…"} />}
+      <StreamedText text={draft?.text ?? ""} />
+    </>
+  );
+}
+
+const FAILURES = {
+  retry: "Call failed",
+  adapt: "Request refused",
+  overflow: "Prompt too long",
+  fatal: "Call failed",
+  stopped: "Stopped",
+};
+
+function Reply({ reply: { html, reasoning, cutOff, failure } }: { reply: ReplyRow }) {
+  const next = failure?.retry ? `Tried again after ${duration(failure.retry)}.` : "Tried again.";
+  return (
+    <>
+      {reasoning && <Reasoning text={reasoning} label="Reasoning" />}
+      {html && (
+        <div className={failure && "abandoned"}>
+          <Markup html={html} />
+        </div>
+      )}
+      {cutOff && (
+        <p className="aside warn">
+          <b>Cut off.</b> The reply reached the token limit before its end. Raise max_tokens for all of it.
+        </p>
+      )}
+      {failure && (
+        <p className={classes("aside", failure.retry !== null ? "warn" : failure.kind !== "stopped" && "danger")}>
+          <b>{FAILURES[failure.kind]}.</b> <bdi>{failure.error}</bdi> {failure.retry !== null && next}
+        </p>
+      )}
+    </>
+  );
+}
+
+const NOTICES: Record<string, string> = {
+  repair: "Reply repaired",
+  refused: "Refused by a plugin",
+  narrated_again: "Narrated handoff again",
+  output_schema: "Not the schema",
+  history_trimmed: "History left out",
+};
+
+function Notice({ notice: { about, message, reminder } }: { notice: NoticeRow }) {
+  return (
+    <p className="aside warn">
+      <b>{NOTICES[about] ?? sentence(about)}.</b> <bdi>{message}</bdi>
+      {reminder && <q dir="auto">{reminder}</q>}
+    </p>
+  );
+}
+
+function Tool({ run, tool, result, open }: { run: string; tool?: ToolRow; result?: ResultRow; open: boolean }) {
+  const [whole, setWhole] = useState<string>();
+  const fetchWhole = () =>
+    request<{ result: string }>(`/runs/${run}/events/${result?.seq}/`).then(
+      (event) => setWhole(event.result),
+      (error) => toast(error.message, "danger"),
+    );
+  const took = tool && result ? duration(result.t - tool.t) : "not run";
+  const ending = result ? `${result.error ? "✕" : "✓"} ${took}` : open ? "running…" : "did not finish";
+  return (
+    <details className={classes("tool-call", result?.error && "failed")}>
+      <summary>
+        <span className="truncate">
+          <b>{(tool ?? result)?.tool}</b>
+          {tool && `(${tool.brief})`}
+        </span>
+        <span className="ending">{ending}</span>
+        {result?.error && <span className="truncate why">{result.text}</span>}
+      </summary>
+      {tool && <pre>{tool.arguments}</pre>}
+      {result && <pre dir="auto">{whole ?? result.text}</pre>}
+      {result?.more && whole === undefined && (
+        <button type="button" className="link-button" onClick={fetchWhole}>
+          Show the whole result
+        </button>
+      )}
+    </details>
+  );
+}
+
+const WANTS = { question: "A question", human: "Your turn", approval: "Needs approval", rerun: "Run it again?" };
+
+function Asked({ run, ask, answer, live }: { run: string; ask: AskRow; answer?: AnswerRow; live: boolean }) {
+  return (
+    <div className={classes("ask stack", !answer && "pending")}>
+      <b className="small">{WANTS[ask.wants]}</b>
+      <Markup html={ask.html} />
+      {(ask.wants === "approval" || ask.wants === "rerun") && <pre>{`${ask.tool} ${ask.arguments}`}</pre>}
+      {answer && <Answer answer={answer} />}
+      {!answer && (live ? <AskForm run={run} ask={ask} /> : <p className="muted">Not answered.</p>)}
+    </div>
+  );
+}
+
+function Answer({ answer }: { answer: AnswerRow }) {
+  const approved = answer.changed ? "Approved with changed arguments" : "Approved";
+  return (
+    <p className="answer" dir="auto">
+      <b>{answer.approve === null ? "Answer" : answer.approve ? approved : "Refused"}</b> {answer.text || answer.reason}
+    </p>
+  );
+}

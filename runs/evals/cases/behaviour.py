@@ -1,0 +1,50 @@
+"""What a team did with one case, over all of the case's messages: all that a check may look at."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from runs.evals.cases.values import handoff_name
+from swarmstudio.engine.spec import ENGINE_TOOLS, Limits
+from swarmstudio.engine.state.records import State, Turn
+
+# A run that ends at a limit has that limit's name as its reason; repetition alone is set by two.
+LIMIT_REASONS = frozenset({*Limits.model_fields, "repetitive_handoff"})
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    node_history: list[str] = field(default_factory=list)
+    agents: set[str] = field(default_factory=set)
+    handoffs: set[str] = field(default_factory=set)
+    tools: set[str] = field(default_factory=set)
+    limits: list[str] = field(default_factory=list)  # every limit that fired, in a delegate or nested team too
+    output: str = ""
+
+    def visited(self, name: str) -> bool:
+        return any(is_within(path, name) for path in self.node_history)
+
+
+def is_within(path: str, name: str) -> bool:
+    """A nested team's name stands for any of its members."""
+    return path == name or path.startswith(name + "/")
+
+
+def observe(states: Sequence[State], output: str) -> Behaviour:
+    turns = [turn for state in states for turn in state.turns]
+    hops = [hop for state in states for hop in state.hops if hop.kind == "handoff"]
+    halts = [scope.halted.reason for state in states for scope in state.scopes if scope.halted]
+    return Behaviour(
+        node_history=[turn.node for turn in turns],
+        agents={turn.node for turn in turns if turn.kind == "agent"},
+        handoffs={handoff_name(hop.source, hop.target) for hop in hops},
+        tools={name for turn in turns for name in _tools(turn) if name},
+        limits=list(dict.fromkeys(reason for reason in halts if reason in LIMIT_REASONS)),
+        output=output,
+    )
+
+
+def _tools(turn: Turn) -> Iterator[str]:
+    """Each tool that ran, by its name in the team file and by the function's, which differ for an MCP server."""
+    for task in turn.all_calls:
+        if task.call.kind == "tool" and (task.started or task.call.target in ENGINE_TOOLS):
+            yield from (task.call.target, task.call.function)

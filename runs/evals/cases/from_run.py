@@ -1,0 +1,52 @@
+"""The case that repeats a past run."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from runs.evals.cases import casefile
+from runs.evals.cases.behaviour import observe
+from runs.evals.cases.case import Case
+from runs.models import Run
+from runs.store import log
+from swarmstudio.engine.events import Answered, Asked, Event, ToolFinished
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.state.fold import fold
+
+
+def case_from(run: Run) -> Case:
+    """With the thread's messages up to this run. Only a run that completed shows which agents and tools are wanted."""
+    runs = list(run.thread.runs.filter(created__lte=run.created).order_by("created"))
+    logs = [log.read(each.id) for each in runs]
+    states = [fold(events) for events in logs]
+    behaviour = observe(states, run.output)
+    document: dict[str, Any] = {
+        "task": runs[0].task,
+        "follow_ups": [each.task for each in runs[1:]],
+        "inputs": states[0].start.inputs,
+        "answers": [answer for events in logs for answer in _answers(events)],
+        "stand_ins": {} if run.dry_run else _stand_ins(Graph(run.version.spec), logs),
+        "entry": next(iter(behaviour.node_history), ""),
+        "no_guardrail": True,
+    }
+    if run.status == Run.Status.COMPLETED:
+        document |= {
+            "required_agents": list(dict.fromkeys(behaviour.node_history)),
+            "tools_called": sorted(behaviour.tools),
+        }
+    return casefile.parse([document])[0]
+
+
+def _answers(events: Sequence[Event]) -> Iterator[str]:
+    """In the order of the questions, which is the order that an eval gives them in."""
+    given = {event.id: event for event in events if isinstance(event, Answered)}
+    for event in events:
+        if isinstance(event, Asked) and event.kind != "rerun" and (answer := given.get(event.id)):
+            refusal = f"no: {answer.reason}" if answer.reason else "no"
+            yield answer.text if event.kind != "approval" else "yes" if answer.approve else refusal
+
+
+def _stand_ins(graph: Graph, logs: Sequence[Sequence[Event]]) -> dict[str, str]:
+    tools = (item for level in graph.levels.values() for item in level.tools.items())
+    outside = {name for name, tool in tools if tool.reaches_outside and not tool.repeatable}
+    finished = (event for events in logs for event in events if isinstance(event, ToolFinished))
+    return {event.tool: event.result for event in finished if event.tool in outside and not event.error}

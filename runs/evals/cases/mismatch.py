@@ -1,0 +1,50 @@
+"""Where a case and a team do not fit. A misspelt forbidden agent would otherwise pass for ever, unnoticed."""
+
+from designer.models import Team
+from runs.evals.cases.case import Case
+from runs.evals.cases.checks import named_nodes
+from runs.evals.cases.values import handoff_name
+from swarmstudio.engine import teamfile
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.spec import Agent, McpTool
+
+
+def current_graph(team: Team) -> Graph | None:
+    """The draft's or, while that is half typed, the latest version's."""
+    try:
+        return Graph(teamfile.parse(team.document))
+    except teamfile.TeamFileError:
+        version = team.versions.first()
+        return Graph(version.spec) if version else None
+
+
+def warnings(case: Case, graph: Graph) -> list[str]:
+    drawn = set(handoffs(graph)) if case.handoffs else set()
+    return [
+        *(f"The team has no node “{name}”." for name in named_nodes(case) if name not in graph.nodes),
+        *(f"The team has no handoff {handoff}." for handoff in case.handoffs if handoff not in drawn),
+        *(f"The team has no tool “{name}”." for name in _unknown_tools(case, graph)),
+        *(f"The team asks for the input “{name}”." for name in missing_inputs(case, graph)),
+    ]
+
+
+def missing_inputs(case: Case, graph: Graph) -> list[str]:
+    return [name for name in graph.inputs if not case.inputs.get(name, "").strip()]
+
+
+def handoffs(graph: Graph) -> list[str]:
+    edges = ((path, edge) for path in graph.nodes for edge in graph.edges(path, "handoff"))
+    return [handoff_name(path, graph.target(path, edge)) for path, edge in edges]
+
+
+def tools(graph: Graph) -> list[str]:
+    defined = [name for level in graph.levels.values() for name in level.tools]
+    used = [name for node in graph.nodes.values() if isinstance(node, Agent) for name in node.tools]
+    return list(dict.fromkeys(defined + used))
+
+
+def _unknown_tools(case: Case, graph: Graph) -> list[str]:
+    # What an MCP server offers is known only once it is started.
+    has_server = any(isinstance(tool, McpTool) for level in graph.levels.values() for tool in level.tools.values())
+    named = [*case.stand_ins, *([] if has_server else case.tools_called)]
+    return [name for name in dict.fromkeys(named) if name not in tools(graph)]

@@ -1,0 +1,93 @@
+"""An eval in the terminal: carried out in this process under a progress bar, and then told."""
+
+import time
+from collections import Counter
+from threading import Thread
+
+from django.db import connection
+from django.utils import timezone
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Column, Table
+from rich.text import Text
+
+from runs.evals.models import Eval, Trial
+from runs.evals.reports.rates import percent
+from runs.evals.reports.results import CaseRow, Results, Tally
+from runs.evals.running import judging, progress
+from swarmstudio.templatetags.studio import dollars, duration
+
+_TICK_SECONDS = 0.05
+_MOST_FAILURES = 5
+_COMPARISONS = {
+    None: "",
+    "better": " That is better than the first model.",
+    "worse": " That is worse than the first model.",
+    "too_few": " Those are too few runs to tell it from the first model.",
+}
+
+
+def carry_out(evaluation: Eval, console: Console) -> None:
+    """Its runs are taken by the `LocalWorker` that the caller has open."""
+    bar = Progress(
+        BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"), TimeElapsedColumn(), console=console
+    )
+    unfinished = Eval.objects.filter(id=evaluation.id, ended=None)
+    with bar:
+        task = bar.add_task("", total=evaluation.trials.count())
+        judge: Thread | None = None
+        while unfinished.exists():
+            now = timezone.now()
+            unfinished.filter(held_until__lt=now + progress.lease() * 0.8).update(held_until=now + progress.lease())
+            trial_id = progress.advance(evaluation.id)
+            if trial_id and not (judge and judge.is_alive()):
+                judge = Thread(target=_judge, args=[trial_id], daemon=True)
+                judge.start()
+            done = evaluation.trials.filter(status__in=Trial.COUNTED)
+            bar.update(
+                task, completed=done.count(), description=f"{done.filter(status=Trial.Status.FAILED).count()} failed"
+            )
+            time.sleep(_TICK_SECONDS)
+
+
+def tell(results: Results, console: Console) -> None:
+    figures = (Column(name, justify="right", no_wrap=True) for name in ("Passed", "95% interval", "Time", "Cost"))
+    for position, total in enumerate(results.totals):
+        table = Table("Case", *figures, box=None, pad_edge=False)
+        for row in results.rows:
+            table.add_row(Text(_printable(row.case.title)), *_figures(row.cells[position]))
+        if total.column.model:
+            console.print(Text(total.column.model, "bold"))
+        console.print(table)
+        for row in results.rows:
+            _tell_failures(row, row.cells[position], console)
+        passed = f"{total.rate.passed} of {total.rate.total} runs passed ({percent(total.rate.share)})."
+        console.print(Text(f"\n{passed}{_COMPARISONS[total.comparison]}", "bold"))
+
+
+def _judge(trial_id: int) -> None:
+    try:
+        judging.judge_trial(trial_id)
+    finally:
+        connection.close()
+
+
+def _figures(tally: Tally) -> list[Text | str]:
+    low, high = map(percent, tally.rate.interval)
+    passed = Text(f"{tally.rate.passed}/{tally.rate.total}", "red" if tally.rate.failed else "green")
+    return [passed, f"{low} to {high}", duration(tally.mean_seconds), dollars(tally.mean_cost)]
+
+
+def _tell_failures(row: CaseRow, tally: Tally, console: Console) -> None:
+    found = Counter((failure["check"], failure["message"]) for trial in tally.counted for failure in trial.failures)
+    if found:
+        console.print(Text(f"\n{_printable(row.case.title)}", "bold"))
+    for (check, message), count in found.most_common(_MOST_FAILURES):
+        console.print(Text.assemble((f"  {check} ({count}×): ", "red"), _printable(message)), soft_wrap=True)
+    if len(found) > _MOST_FAILURES:
+        console.print(f"  and {len(found) - _MOST_FAILURES} more; --json has them all.")
+
+
+def _printable(text: str) -> str:
+    """A model's words must not steer the terminal, or begin a line that CI reads as a command."""
+    return "".join(character if character.isprintable() else " " for character in text)

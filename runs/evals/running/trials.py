@@ -1,0 +1,128 @@
+"""One trial, a step at a time. The caller holds the eval's lock and saves the trial."""
+
+import re
+from dataclasses import asdict
+
+from django.db import transaction
+from django.http import Http404
+
+from runs import actions
+from runs.evals.cases import checks
+from runs.evals.cases.behaviour import LIMIT_REASONS, observe
+from runs.evals.cases.checks import Failure
+from runs.evals.models import Trial
+from runs.models import Run
+from runs.store import log
+from swarmstudio.engine.events import Answered, Asked
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.state.fold import fold
+from swarmstudio.errors import Refused
+
+_YES_OR_NO = re.compile(r"(?:(yes|true|approve)|no|false|deny)\b[\s:,.!]*(.*)", re.IGNORECASE | re.DOTALL)
+
+
+def begin(trial: Trial) -> None:
+    trial.status = Trial.Status.RUNNING
+    _send_next_message(trial)
+
+
+def follow(trial: Trial) -> None:
+    """Act on where the trial's run has got to."""
+    run = trial.run
+    if run is None:
+        _fail(trial, Failure("completed", "Its run was deleted."))
+    elif run.status == Run.Status.WAITING:
+        _answer(trial, run)
+    elif run.status == Run.Status.COMPLETED and len(trial.run_ids) < len(trial.case.messages):
+        _send_next_message(trial)
+    elif run.finished:
+        _check(trial, run)
+
+
+def _send_next_message(trial: Trial) -> None:
+    case, column = trial.case, trial.column
+    asked = Graph(column.version.spec).inputs
+    try:
+        if not trial.eval.owner.is_active:
+            raise Refused("Its owner's account has been switched off.")
+        with transaction.atomic():
+            trial.run = actions.start_run(
+                trial.eval.owner,
+                column.version,
+                case.messages[len(trial.run_ids)],
+                model=column.model or None,
+                inputs={name: value for name, value in case.inputs.items() if name in asked},
+                thread=trial.run.thread if trial.run else None,
+                source="eval",
+                stand_ins=None if trial.eval.real_tools else case.stand_ins,
+                background=True,
+            )
+    except (Refused, Http404) as refusal:
+        _fail(trial, Failure("completed", f"The run could not start. {refusal}"))
+    else:
+        trial.run_ids.append(str(trial.run.id))
+
+
+def _answer(trial: Trial, run: Run) -> None:
+    for question in log.graph_and_state(run)[1].pending.values():
+        # A question stays pending until a worker has read its answer.
+        if (key := f"{run.id}/{question.id}") in trial.answered:
+            continue
+        try:
+            with transaction.atomic():
+                actions.answer_run(run, trial.eval.owner, _reply(question, trial.case.answers[len(trial.answered) :]))
+        except Refused as refusal:
+            actions.cancel_run(run, trial.eval.owner)
+            _fail(trial, Failure("answers", f"{question.node} asked “{question.prompt}” {refusal.message}"))
+            return
+        trial.answered.append(key)
+
+
+def _reply(question: Asked, answers: list[str]) -> Answered:
+    if question.kind == "rerun":
+        # A crash asked this, not the team, so the case's answers are not meant for it.
+        raise Refused("An eval never runs such a tool twice.")
+    if not answers:
+        raise Refused("The case has no answer left to give.")
+    if question.kind != "approval":
+        return Answered(id=question.id, text=answers[0])
+    if not (found := _YES_OR_NO.fullmatch(answers[0].strip())):
+        raise Refused(f"That takes yes or no, and the case's next answer is “{answers[0]}”.")
+    return Answered(id=question.id, approve=bool(found[1]), reason=found[2])
+
+
+def _check(trial: Trial, run: Run) -> None:
+    if run.status != Run.Status.COMPLETED and run.reason not in LIMIT_REASONS:
+        _fail(trial, Failure("completed", f"The run ended with {run.reason}. {run.message}"))
+        return
+    logs = [log.read(run_id) for run_id in trial.run_ids]
+    if not all(logs):
+        _fail(trial, Failure("completed", "One of its runs was deleted."))
+        return
+    found = {
+        failure.check: failure for failure in checks.failures(trial.case, observe(list(map(fold, logs)), run.output))
+    }
+    if run.reason in LIMIT_REASONS:
+        found["no_guardrail"] = Failure("no_guardrail", f"The run ended at {run.reason}. {run.message}")
+    if found:
+        _fail(trial, *found.values())
+    else:
+        _settle(trial, Trial.Status.JUDGING if trial.case.rubric and trial.eval.judge else Trial.Status.PASSED)
+
+
+def _fail(trial: Trial, *failures: Failure) -> None:
+    trial.failures = [asdict(failure) for failure in failures]
+    _settle(trial, Trial.Status.FAILED)
+
+
+def _settle(trial: Trial, status: Trial.Status) -> None:
+    runs = list(Run.objects.filter(id__in=trial.run_ids).only("seconds", "cost"))
+    costs = [cost for cost in map(_cost, runs) if cost is not None]
+    trial.status = status
+    trial.seconds = sum(run.seconds for run in runs)
+    trial.cost = sum(costs) if len(costs) == len(trial.run_ids) else None
+
+
+def _cost(run: Run) -> float | None:
+    """A run that got no reply has no price, but cost nothing: it must not make a whole column's cost unknown."""
+    return 0 if run.cost is None and not run.events.filter(type="model_replied").exists() else run.cost

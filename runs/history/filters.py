@@ -1,0 +1,131 @@
+"""The filters that every list of runs takes from its address."""
+
+from datetime import UTC, date, datetime, time
+from typing import Any, get_args
+
+import django_filters as filters
+from django import forms
+from django.contrib.auth.models import User
+from django.db import connection
+from django.db.models import Exists, OuterRef, Q
+from django.http import QueryDict
+
+from runs.findings import TITLES
+from runs.history import query_plans, search, selection
+from runs.models import Run, RunQuerySet, Tag
+from runs.review.models import Review, Verdict
+from swarmstudio.engine.events import Reason
+from swarmstudio.errors import Refused
+
+UNREVIEWED = "none"
+
+_SOURCES = {
+    "page": "Page",
+    "api": "API",
+    "openai": "OpenAI client",
+    "command": "Command",
+    "eval": "Eval",
+    "fork": "Fork",
+}
+_FEW_TAGS = 5000
+
+
+class _OneOrMore(filters.MultipleChoiceFilter):  # type: ignore[misc]
+    """A plain menu on the page, which an address may also repeat: `status=failed&status=cancelled`."""
+
+    class Menu(forms.Select):
+        def value_from_datadict(self, data: Any, files: Any, name: str) -> list[str]:
+            return [value for value in data.getlist(name) if value]
+
+    def __init__(self, label: str, choices: dict[str, str]) -> None:
+        super().__init__(label=label, choices=[("", "Any"), *choices.items()], widget=self.Menu)
+
+    def filter(self, runs: RunQuerySet, values: list[str]) -> RunQuerySet:
+        return runs.filter(**{f"{self.field_name}__in": values}) if values else runs
+
+
+class _WholeNumber(filters.Filter):  # type: ignore[misc]
+    field_class = forms.IntegerField
+
+
+def _suggesting(name: str) -> forms.TextInput:
+    return forms.TextInput({"list": f"{name}-names", "placeholder": "Any", "autocomplete": "off", "dir": "auto"})
+
+
+class RunFilter(filters.FilterSet):  # type: ignore[misc]
+    q = filters.CharFilter(label="Search", method="by_text", max_length=200)
+    team = filters.UUIDFilter(label="Team", field_name="team_id", widget=forms.Select)
+    version = _WholeNumber(
+        label="Version", field_name="version__number", min_value=1, widget=forms.NumberInput({"placeholder": "Any"})
+    )
+    user = filters.CharFilter(label="User", method="by_user", widget=_suggesting("user"))
+    status = _OneOrMore("Status", dict(Run.Status.choices))
+    reason = _OneOrMore("Reason", {reason: reason for reason in get_args(Reason)})
+    model = filters.CharFilter(label="Model", method="by_tag", widget=_suggesting("model"))
+    agent = filters.CharFilter(label="Agent", method="by_tag", widget=_suggesting("agent"))
+    finding = filters.ChoiceFilter(label="Finding", method="by_tag", choices=list(TITLES.items()), empty_label="Any")
+    verdict = filters.ChoiceFilter(
+        label="Verdict",
+        method="by_verdict",
+        choices=[*Verdict.choices, (UNREVIEWED, "Not reviewed")],
+        empty_label="Any",
+    )
+    source = _OneOrMore("Started from", _SOURCES)
+    dry_run = filters.TypedChoiceFilter(
+        label="Dry runs",
+        choices=[("", "Included"), ("false", "Left out"), ("true", "Only")],
+        coerce=lambda value: value == "true",
+    )
+    since = filters.DateFilter(label="From (UTC)", method="by_date", widget=forms.DateInput({"type": "date"}))
+    until = filters.DateFilter(label="To (UTC)", method="by_date", widget=forms.DateInput({"type": "date"}))
+
+    def __init__(self, query: QueryDict, runs: RunQuerySet, user: User) -> None:
+        super().__init__(query or QueryDict("q="), runs)
+        self._user = user
+        if not user.is_staff:
+            del self.filters["verdict"]
+
+    @property
+    def runs(self) -> RunQuerySet:
+        """None at all if a filter is wrong, since ignoring it would pass off other runs as matches."""
+        if not self.is_valid():
+            return Run.objects.none()
+        return selection.narrow(self.qs, self.data, self._user)
+
+    def runs_or_refuse(self) -> RunQuerySet:
+        """For an answer that has no form to show a wrong filter in."""
+        if not self.is_valid():
+            causes = (f"{name}: {' '.join(errors)}" for name, errors in self.errors.items())
+            raise Refused(" ".join(causes), code="invalid_request")
+        return self.runs
+
+    def by_text(self, runs: RunQuerySet, name: str, text: str) -> RunQuerySet:
+        return search.matching(runs, text)
+
+    def by_user(self, runs: RunQuerySet, name: str, username: str) -> RunQuerySet:
+        return runs.filter(owner__username=username)
+
+    def by_date(self, runs: RunQuerySet, name: str, day: date) -> RunQuerySet:
+        if name == "since":
+            return runs.filter(created__gte=datetime.combine(day, time.min, UTC))
+        return runs.filter(created__lte=datetime.combine(day, time.max, UTC))
+
+    def by_tag(self, runs: RunQuerySet, kind: str, value: str) -> RunQuerySet:
+        tags = Tag.objects.filter(kind=kind, value=value[: Tag.LENGTH])
+        tagged = Q(Exists(tags.filter(run=OuterRef("pk"))))
+        if connection.vendor == "postgresql":
+            return runs.filter(query_plans.quickest(tagged, tags.values("run")))
+        # Fetching every tagged run is best for a rare tag; for a common one, trying the newest runs first is.
+        if tags[_FEW_TAGS:].exists():
+            return runs.filter(tagged)
+        return runs.filter(pk__in=tags.values("run"))
+
+    def by_verdict(self, runs: RunQuerySet, name: str, verdict: str) -> RunQuerySet:
+        if verdict == UNREVIEWED:
+            return unreviewed(runs)
+        return runs.filter(pk__in=Review.objects.filter(turn=None, verdict=verdict).values("run"))
+
+
+def unreviewed(runs: RunQuerySet) -> RunQuerySet:
+    """Those with no verdict on the whole run, from anyone."""
+    return runs.filter(~Exists(Review.objects.filter(run=OuterRef("pk"), turn=None).exclude(verdict="")))

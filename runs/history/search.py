@@ -1,0 +1,38 @@
+"""Finding runs by any part of their task, output or closing message, in any script.
+
+An index only narrows the search: each word is still looked for in the text, so both databases give the same runs.
+"""
+
+import re
+from uuid import UUID
+
+from django.db import connection, transaction
+
+from runs.history import search_postgres, search_sqlite
+from runs.models import RunQuerySet
+
+_RUN_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+
+
+def matching(runs: RunQuerySet, text: str) -> RunQuerySet:
+    """The runs that hold every word of the text, in any letter case; or the run whose id or address it is."""
+    words = text.split()
+    if len(words) == 1 and (found := _RUN_ID.search(text)):
+        by_id = runs.filter(id=UUID(found[0]))
+        if by_id.exists():
+            return by_id
+    containing = search_sqlite.containing if connection.vendor == "sqlite" else search_postgres.containing
+    return containing(runs, words)
+
+
+@transaction.atomic
+def build_index(**_: object) -> None:
+    """Runs after every migration, because on SQLite changing a table drops its triggers and renumbers its rows."""
+    with connection.cursor() as cursor:
+        for statement in search_sqlite.INDEX if connection.vendor == "sqlite" else search_postgres.INDEX:
+            cursor.execute(statement)
+
+
+def repair_index() -> None:
+    if connection.vendor == "sqlite" and not search_sqlite.is_in_step():
+        build_index()

@@ -1,0 +1,61 @@
+"""Fork here: what can be changed at a turn, and starting the new run."""
+
+from collections.abc import Iterator
+from uuid import UUID
+
+from django.http import Http404, JsonResponse
+from django.views.decorators.http import require_http_methods
+
+from designer.access import team_or_404
+from designer.actions import freeze
+from designer.connections.catalog import model_choices
+from runs.access import run_or_404
+from runs.actions import fork_run
+from runs.inspector.views.parameters import whole_number
+from runs.models import Run
+from runs.representation import run_json
+from runs.store import log
+from swarmstudio.accounts.access import UserRequest
+from swarmstudio.engine.events import Json
+from swarmstudio.engine.forks import Change
+from swarmstudio.engine.state.fold import fold
+from swarmstudio.engine.state.records import Turn
+from swarmstudio.web.requests import parsed
+
+
+class Wanted(Change):
+    draft: bool = False  # run on the team as it is today
+
+
+@require_http_methods(["GET", "POST"])
+def fork(request: UserRequest, id: UUID) -> JsonResponse:
+    run = run_or_404(request.user, id)
+    if request.method == "GET":
+        number = whole_number(request, "turn", default=0)
+        texts = list(_editable(_turn(run, number))) if number else []
+        return JsonResponse({"texts": texts, "models": model_choices()})
+    wanted = parsed(Wanted, request)
+    version = freeze(team_or_404(request.user, run.team_id, edit=True), request.user) if wanted.draft else None
+    return JsonResponse(run_json(fork_run(run, request.user, wanted, version)), status=201)
+
+
+def _turn(run: Run, number: int) -> Turn:
+    state = fold(log.read(run.id))
+    if number > len(state.turns):
+        raise Http404("There is no such turn.")
+    return state.turn(number)
+
+
+def _editable(turn: Turn) -> Iterator[Json]:
+    def offer(label: str, field: str, text: object, call: str | None = None) -> Json:
+        return {"label": label, "field": field, "text": str(text), "call": call}
+
+    if turn.steps or turn.kind == "human":
+        yield offer("The answer" if turn.kind == "human" else "Its reply", "text", turn.text)
+    for call in (task.call for task in turn.calls):
+        if call.kind == "handoff":
+            yield offer(f"Its message to {call.target}", "message", call.arguments.get("message", ""), call.id)
+        elif call.kind == "delegate":
+            yield offer(f"The task for {call.target}", "message", call.arguments.get("task", ""), call.id)
+    for count, done in enumerate((task.finished for task in turn.all_calls if task.finished), 1):
+        yield offer(f"{count}. {done.tool}", "result", done.result, done.call)

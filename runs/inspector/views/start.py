@@ -1,0 +1,100 @@
+"""Starting a run from a page: the designer's Run, a thread's next message, or the plain form."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib.auth.models import User
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.utils.html import escape
+from django.views.decorators.http import require_http_methods
+from pydantic import BaseModel
+
+from designer.access import can_edit, published_version, team_or_404
+from designer.actions import freeze
+from designer.connections.catalog import default_model, model_choices
+from designer.models import Team
+from runs.access import thread_or_404
+from runs.actions import start_run
+from runs.models import Run
+from runs.representation import run_json
+from swarmstudio.accounts.access import UserRequest
+from swarmstudio.engine import teamfile
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.spec import DRY_RUN
+from swarmstudio.errors import Refused
+from swarmstudio.web.requests import parsed
+
+INPUT = "input."
+RECENT_RUNS = 5
+
+
+class Start(BaseModel):
+    task: str
+    inputs: dict[str, str] | None = None
+    model: str | None = None
+    thread: str | None = None
+
+
+class StartForm(forms.Form):
+    task = forms.CharField(widget=forms.Textarea({"rows": 4, "dir": "auto", "autofocus": True}))
+    model = forms.CharField(required=False, widget=forms.TextInput({"list": "models"}))
+    thread = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, data: Any, inputs: dict[str, str], models: list[str]) -> None:
+        super().__init__(data)
+        for name, about in inputs.items():
+            widget = forms.TextInput({"dir": "auto"})
+            # Help text is HTML, and this is the team author's.
+            self.fields[INPUT + name] = forms.CharField(label=name, help_text=escape(about), widget=widget)
+        self.fields["model"].widget.attrs["placeholder"] = ", ".join(models)
+        self.fields["model"].help_text = "Leave it empty for the team's own. One named here is used by every agent."
+        self.order_fields(["task", *(INPUT + name for name in inputs)])
+
+    def start(self) -> Start:
+        typed = self.cleaned_data
+        inputs = {name.removeprefix(INPUT): value for name, value in typed.items() if name.startswith(INPUT)}
+        return Start(task=typed["task"], inputs=inputs, model=typed["model"], thread=typed["thread"])
+
+
+@require_http_methods(["GET", "POST"])
+def run_team(request: UserRequest, id: UUID) -> HttpResponse:
+    user, team = request.user, team_or_404(request.user, id)
+    if request.method == "POST" and request.content_type == "application/json":
+        return JsonResponse(run_json(_start(user, team, parsed(Start, request))), status=201)
+    graph = _graph(user, team)
+    models = graph.models(default_model(user))
+    form = StartForm(request.POST if request.method == "POST" else None, graph.inputs, models)
+    consent = None
+    if form.is_valid():
+        try:
+            return redirect(_start(user, team, form.start()))
+        except Refused as refusal:
+            form.add_error(None, refusal.message)
+            consent = refusal.url
+    context = {
+        "team": team,
+        "description": graph.team.description,
+        "form": form,
+        "models": model_choices(),
+        "dry_run": DRY_RUN in models,
+        "consent": consent,
+        "recent": Run.objects.filter(owner=user, team=team).brief()[:RECENT_RUNS],
+    }
+    return render(request, "inspector/start.html", context, status=400 if form.errors else 200)
+
+
+def _start(user: User, team: Team, start: Start) -> Run:
+    thread = thread_or_404(user, start.thread) if start.thread else None
+    version = freeze(team, user) if can_edit(user, team) else published_version(team)
+    return start_run(user, version, start.task, model=start.model or None, inputs=start.inputs, thread=thread)
+
+
+def _graph(user: User, team: Team) -> Graph:
+    if not can_edit(user, team):
+        return Graph(published_version(team).spec)
+    try:
+        return Graph(teamfile.parse(team.document))
+    except teamfile.TeamFileError as error:
+        raise Refused(f"The draft cannot run yet. {error}") from None

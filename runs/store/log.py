@@ -1,0 +1,25 @@
+"""Reading a run's events."""
+
+from uuid import UUID
+
+from runs.models import EventRow, Run
+from swarmstudio.engine import events
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.state.fold import fold
+from swarmstudio.engine.state.records import State
+
+LAST_SEQ = 2**31 - 1
+
+
+def lines(run_id: UUID | str, after: int = 0, limit: int | None = None) -> list[str]:
+    """The events after seq `after`, each as its stored JSON."""
+    rows = EventRow.objects.filter(run_id=run_id, seq__gt=min(after, LAST_SEQ)).order_by("seq")
+    return list(rows.values_list("body", flat=True)[:limit])
+
+
+def read(run_id: UUID | str, after: int = 0, limit: int | None = None) -> list[events.Event]:
+    return [events.load(line) for line in lines(run_id, after, limit)]
+
+
+def graph_and_state(run: Run) -> tuple[Graph, State]:
+    return Graph(run.version.spec), fold(read(run.id))

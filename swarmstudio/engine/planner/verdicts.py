@@ -1,0 +1,92 @@
+"""Whether an agent's reply ends its turn, once its tools have run, or earns a reminder."""
+
+import re
+
+from swarmstudio.engine import events as ev
+from swarmstudio.engine import schemas
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.planner import limits, narration
+from swarmstudio.engine.spec import Agent
+from swarmstudio.engine.state.records import State, Turn
+
+
+def judge(graph: Graph, state: State, turn: Turn, agent: Agent) -> ev.Event | None:
+    """None: the model has results to read, and is called again."""
+    reply = turn.steps[-1].reply
+    if any(call.kind == "delegate" for call in reply.calls):
+        return ev.TurnEnded(turn=turn.number, outcome="delegated")
+    if reply.calls and not turn.handoff:
+        return None
+    if ended := stop(graph, turn, reply.text):
+        if agent.output_schema is not None and ended.text and not turn.handoff:
+            return _json_reply(turn, agent, ended.text, ended)
+        return ended
+    if turn.handoff:
+        return ev.TurnEnded(turn=turn.number, outcome="handoff")
+    if not reply.text.strip():
+        return _empty(state, turn)
+    if agent.must_hand_off:
+        message = f"{turn.node} only routes, but replied without handing off."
+        return _notice(turn, "must_hand_off", message, "You do not answer yourself. Hand off to a teammate now.")
+    ended = ev.TurnEnded(turn=turn.number, outcome="reply")
+    if agent.output_schema is not None:
+        return _json_reply(turn, agent, reply.text, ended)
+    return _narrated(graph, turn, reply.text) or ended
+
+
+def stop(graph: Graph, turn: Turn, reply: str) -> ev.TurnEnded | None:
+    """Ends the team if the reply ends with its stop phrase, with whatever emphasis or full stop around it."""
+    phrase = graph.level(turn.node).team.stop_phrase.strip()
+    start = reply.rfind(phrase) if phrase else -1
+    if start < 0 or (closing := reply[start + len(phrase) :]).strip(" \t\r\n.!。！*_`\"'”"):
+        return None
+    if re.fullmatch(r"[A-Za-z0-9]{2}", reply[max(0, start - 1) : start + 1]) and start:
+        return None  # the end of a longer word
+    opening = "".join(set(closing.replace("”", "“")) & set("*_`\"'“"))
+    text = reply[:start].rstrip(opening).rstrip()
+    earlier = next((step.reply.text for step in reversed(turn.steps[:-1]) if step.reply.text.strip()), "")
+    return ev.TurnEnded(turn=turn.number, outcome="reply", text=text or earlier, stop_phrase=True)
+
+
+def _empty(state: State, turn: Turn) -> ev.Event:
+    recent = turn.steps[turn.excused_calls :]
+    before = recent[-2].reminder if len(recent) > 1 else None
+    if before is None or before.kind != "empty_reply":
+        message = f"{turn.node} replied with nothing, and was asked again."
+        return _notice(turn, "empty_reply", message, "Your reply was empty. Give your answer, or take an action.")
+    advice = "raise its max_tokens" if turn.steps[-1].reply.cut_off else "check its prompt, or try another model"
+    return limits.fail_turn(state, turn, "model_error", f"{turn.node} replied with nothing twice; {advice}.")
+
+
+def _json_reply(turn: Turn, agent: Agent, reply: str, ended: ev.TurnEnded) -> ev.Event:
+    text = schemas.bare(reply)
+    try:
+        problem = schemas.problem(agent.output_schema or {}, schemas.parse(text))
+    except ValueError as error:
+        problem = f"it is not JSON ({error})"
+    if problem is None:
+        return ended if text == reply else ended.model_copy(update={"text": text})
+    message = f"The reply of {turn.node} does not meet its output_schema: {problem}."
+    return _notice(
+        turn, "output_schema", message, f"That does not meet the schema: {problem}. Reply with the JSON alone."
+    )
+
+
+def _narrated(graph: Graph, turn: Turn, reply: str) -> ev.Notice | None:
+    edges = graph.edges(turn.node)
+    # Saying that the work goes to the next step of a flow is simply true.
+    flows = {edge.to for edge in edges if edge.kind == "flow"}
+    teammate = narration.announced(reply, [edge.to for edge in edges if edge.to not in flows])
+    seen = {notice.kind for notice in turn.notices}
+    if teammate is None or "narrated_again" in seen:
+        return None
+    if "narrated_handoff" in seen:
+        message = f"{turn.node} again only said that it would pass the work to {teammate}, so its turn ended there."
+        return _notice(turn, "narrated_again", message)
+    message = f"{turn.node} said that it would pass the work to {teammate} but made no call, and was reminded."
+    reminder = f"Saying so does not pass the work to {teammate}. Make the call now, or give your final answer."
+    return _notice(turn, "narrated_handoff", message, reminder)
+
+
+def _notice(turn: Turn, kind: ev.NoticeKind, message: str, reminder: str = "") -> ev.Notice:
+    return ev.Notice(turn=turn.number, kind=kind, message=message, reminder=reminder)

@@ -1,0 +1,151 @@
+"""What a model is shown for one call, fitted to the room that there is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from swarmstudio.engine import schemas
+from swarmstudio.engine.events import Exchange, RunStarted, TurnStarted
+from swarmstudio.engine.graph import Graph, level_of
+from swarmstudio.engine.ports import (
+    AssistantMessage,
+    Message,
+    Offer,
+    Prompt,
+    Toolbox,
+    ToolCall,
+    ToolMessage,
+    UserMessage,
+)
+from swarmstudio.engine.prompt import instructions, offers, transcript
+from swarmstudio.engine.prompt.fitting import Section, fit
+from swarmstudio.engine.spec import DRY_RUN, Agent
+from swarmstudio.engine.state import fold
+from swarmstudio.engine.state.records import State, Step, Turn
+from swarmstudio.text import estimate_tokens, shorten
+
+
+@dataclass(frozen=True)
+class Shown:
+    prompt: Prompt
+    size: int  # estimated tokens
+    left_out: str  # in words; empty if it is whole
+
+
+@dataclass(frozen=True)
+class _Standing:
+    """What is the same in every call of one agent."""
+
+    agent: Agent
+    offers: Sequence[Offer]
+    system: str
+    size: int
+
+
+@dataclass
+class Context:
+    graph: Graph
+    state: State
+    toolbox: Toolbox
+    _standing: dict[str, _Standing] = field(default_factory=dict)
+    _blocks: dict[int, Section[str]] = field(default_factory=dict)
+
+    async def show(self, turn: Turn, room: int | None) -> Shown:
+        """Raises ToolError if one of the agent's tools cannot say what it offers."""
+        state, standing = self.state, await self._stand(turn.node)
+        own = transcript.own_turns(state, turn)
+        delegated = state.is_delegated(turn.scope)
+        history = [] if delegated else [_exchange(*pair) for pair in enumerate(state.start.history, 1)]
+        others = self._others(own[0], standing.agent)
+        steps = [_step(earlier, step) for earlier in own for step in earlier.steps]
+        task = state.task(turn.scope)
+        cue = instructions.cue(state, turn.node, standing.agent, bool(others))
+        fitted = fit(standing.size + estimate_tokens(task + cue), room, history, others, steps)
+        gap = ["[Earlier parts are left out to save space.]"] if fitted.left_out else []
+        messages: list[Message] = [
+            *(message for exchange in fitted.history for message in exchange),
+            UserMessage("\n\n".join(filter(None, (task, *gap, *fitted.others, cue)))),
+            *(message for step in fitted.steps for message in step),
+        ]
+        return Shown(self._prompt(turn, standing, messages), fitted.size, fitted.left_out)
+
+    def _prompt(self, turn: Turn, standing: _Standing, messages: list[Message]) -> Prompt:
+        agent = standing.agent
+        return Prompt(
+            system=standing.system,
+            messages=messages,
+            offers=standing.offers,
+            settings=self.graph.settings(turn.node),
+            must_call=instructions.must_call(self.graph, turn.node, agent),
+            output_schema=agent.output_schema,
+            node=turn.node,
+            node_history=self.state.node_history[: turn.number],
+        )
+
+    async def _stand(self, path: str) -> _Standing:
+        if path not in self._standing:
+            agent, inputs = self.graph.nodes[path], self.state.start.inputs
+            if not isinstance(agent, Agent):
+                raise ValueError(f"{path} is not an agent, so no model is called for it.")
+            offered = await offers.offers(self.graph, path, agent, self.toolbox, inputs)
+            system = instructions.system(self.graph, path, agent, offered, inputs)
+            listed = schemas.compact([(offer.name, offer.description, offer.parameters) for offer in offered])
+            self._standing[path] = _Standing(
+                agent, offered, system, estimate_tokens(system + listed) + 20 * len(offered)
+            )
+        return self._standing[path]
+
+    def _others(self, turn: Turn, agent: Agent) -> list[Section[str]]:
+        if agent.sees is None:
+            return [self._block(other) for other in transcript.lineage(self.state, turn)]
+        visible = tuple(f"{path}/" for name in agent.sees if (path := self.graph.find(level_of(turn.node), name)))
+        # A handoff's message is addressed to this agent, whoever else it may see.
+        return [
+            self._block(other) if shown else _block(other, "")
+            for other in transcript.ancestry(self.state, turn)
+            if (shown := f"{other.node}/".startswith(visible))
+            or (other.number in turn.after and transcript.handoff(other))
+        ]
+
+    def _block(self, turn: Turn) -> Section[str]:
+        if turn.number not in self._blocks:
+            self._blocks[turn.number] = _block(turn, transcript.activity(turn))
+        return self._blocks[turn.number]
+
+
+async def preview(graph: Graph, path: str, toolbox: Toolbox, task: str) -> Prompt:
+    """What an agent gets when it is the first to take a task."""
+    state = fold.begin(RunStarted(task=task, default_model=DRY_RUN, entry=path))
+    fold.apply(state, TurnStarted(turn=1, node=path, kind="agent", arrivals=list(state.arrivals)))
+    return (await Context(graph, state, toolbox).show(state.turn(1), None)).prompt
+
+
+def _exchange(number: int, exchange: Exchange) -> Section[list[Message]]:
+    asked, reply = "\n\n".join(filter(None, (exchange.task, exchange.notes))), exchange.reply or "(no reply)"
+    messages: list[Message] = [UserMessage(asked), AssistantMessage(reply)]
+    return Section(f"earlier message {number}", messages, estimate_tokens(asked + reply) + 10)
+
+
+def _block(turn: Turn, body: str) -> Section[str]:
+    def cut(length: int) -> tuple[str, int]:
+        text = transcript.block(turn, shorten(body, length))
+        return text, estimate_tokens(text)
+
+    whole = transcript.block(turn, body)
+    return Section(f"turn {turn.number}", whole, estimate_tokens(whole) + 1, cut)
+
+
+def _step(turn: Turn, step: Step) -> Section[list[Message]]:
+    def cut(length: int | None) -> tuple[list[Message], int]:
+        calls = tuple(ToolCall(c.id, c.name, schemas.compact(c.arguments), c.extra) for c in step.reply.calls)
+        results = [transcript.result(task) for task in step.calls]
+        text = step.reply.text if calls or step.reply.text.strip() else "(no reply)"
+        if length is not None:
+            share = max(1, length // (len(results) + bool(text)))
+            text, results = shorten(text, share), [shorten(result, share) for result in results]
+        messages: list[Message] = [AssistantMessage(text, calls, step.reply.reasoning)]
+        messages += [ToolMessage(call.id, call.name, result) for call, result in zip(calls, results, strict=True)]
+        messages += [UserMessage(step.reminder.reminder)] if step.reminder else []
+        size = sum(estimate_tokens(message.text) + 5 for message in messages)
+        return messages, size + sum(estimate_tokens(call.name + call.arguments) + 10 for call in calls)
+
+    return Section(f"a call of turn {turn.number}", *cut(None), cut)

@@ -1,0 +1,92 @@
+"""Making a history fit: whole old parts go first, and only then are the latest ones cut short."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
+
+from swarmstudio.engine.ports import Message
+
+T = TypeVar("T")
+SHORTEST = 200  # characters; less would tell the model nothing
+
+
+@dataclass(frozen=True)
+class Section(Generic[T]):
+    label: str
+    content: T
+    size: int
+    cut: Callable[[int], tuple[T, int]] | None = None  # to about this many characters; gives content and size
+
+
+@dataclass(frozen=True)
+class Fitted:
+    history: list[list[Message]]
+    others: list[str]
+    steps: list[list[Message]]
+    size: int
+    left_out: str
+
+
+def fit(
+    fixed: int,
+    room: int | None,
+    history: list[Section[list[Message]]],
+    others: list[Section[str]],
+    steps: list[Section[list[Message]]],
+) -> Fitted:
+    """Keeps the `fixed` tokens (the prompt and the task), the latest turn with its handoff, and the latest step."""
+    notes: list[str] = []
+    if room is not None and (excess := fixed + _size(history, others, steps) - room) > 0:
+        dropped = _oldest([*history, *others[:-1], *steps[:-1]], excess, room)
+        gone = set(map(id, dropped))
+        history, others, steps = _without(history, gone), _without(others, gone), _without(steps, gone)
+        notes += [f"Left out {_listed(dropped)}."] if dropped else []
+        if fixed + _size(history, others, steps) > room:
+            share = (room - fixed) // max(1, len(others) + len(steps))
+            others, steps = [_cut(p, share, notes) for p in others], [_cut(p, share, notes) for p in steps]
+    return Fitted(
+        [part.content for part in history],
+        [part.content for part in others],
+        [part.content for part in steps],
+        fixed + _size(history, others, steps),
+        " ".join(notes),
+    )
+
+
+def _size(*groups: Sequence[Section[Any]]) -> int:
+    return sum(part.size for group in groups for part in group)
+
+
+def _oldest(parts: list[Section[Any]], excess: int, room: int) -> list[Section[Any]]:
+    # Dropping in strides keeps the request's beginning the same for several calls, so that prompt caches still hit.
+    stride = max(1, room // 5)
+    goal, dropped = -(-excess // stride) * stride, []
+    for part in parts:
+        if goal <= 0:
+            break
+        dropped.append(part)
+        goal -= part.size
+    return dropped
+
+
+def _without(parts: list[Section[T]], gone: set[int]) -> list[Section[T]]:
+    return [part for part in parts if id(part) not in gone]
+
+
+def _cut(part: Section[T], share: int, notes: list[str]) -> Section[T]:
+    length, shorter = 4 * share, part
+    while part.cut and shorter.size > share:
+        content, size = part.cut(max(SHORTEST, length))
+        shorter = replace(part, content=content, size=size)
+        if length <= SHORTEST:
+            break
+        length = length * 4 // 5
+    if shorter.size >= part.size - 1:
+        return part
+    notes.append(f"Cut {part.label} short.")
+    return shorter
+
+
+def _listed(parts: list[Section[Any]]) -> str:
+    labels = [part.label for part in parts]
+    return ", ".join(labels) if len(labels) <= 4 else f"{len(labels)} parts, from {labels[0]} to {labels[-1]}"

@@ -1,0 +1,61 @@
+"""What the studio says to an agent around its author's own words."""
+
+from collections.abc import Sequence
+
+from swarmstudio.engine import schemas
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.ports import Offer
+from swarmstudio.engine.spec import Agent
+from swarmstudio.engine.state.records import State
+from swarmstudio.text import fill
+
+
+def system(graph: Graph, path: str, agent: Agent, offers: Sequence[Offer], inputs: dict[str, str]) -> str:
+    """The same for every call of an agent, so that providers' prompt caches hit."""
+    persona = {"Role": agent.role, "Goal": agent.goal, "Backstory": agent.backstory}
+    own = [
+        "\n".join(f"{label}: {text.strip()}" for label, text in persona.items() if text.strip()),
+        agent.prompt.strip(),
+    ]
+    parts = [*(fill(text, inputs) for text in own), _teamwork(graph, path, agent, offers)]
+    if agent.output_schema is not None:
+        parts.append(
+            f"Your answer is one JSON value and nothing else, of this schema: {schemas.compact(agent.output_schema)}"
+        )
+    return "\n\n".join(filter(None, parts))
+
+
+def must_call(graph: Graph, path: str, agent: Agent) -> bool:
+    """A router that is told the stop phrase has to be free to say it, and a forced call leaves no room for text."""
+    phrase = graph.level(path).team.stop_phrase.strip()
+    return agent.must_hand_off and not (phrase and phrase in agent.told)
+
+
+def _teamwork(graph: Graph, path: str, agent: Agent, offers: Sequence[Offer]) -> str:
+    kinds = {offer.kind for offer in offers}
+    lines = [f"Your name is {path}."] if len(graph.nodes) > 1 or not agent.prompt.strip() else []
+    if must_call(graph, path, agent):
+        lines.append("You only route: always hand off to a teammate, and never answer yourself.")
+    elif agent.must_hand_off:
+        lines.append(
+            f"You only route: hand off to a teammate, or end with {graph.level(path).team.stop_phrase.strip()}."
+        )
+    elif "handoff" in kinds:
+        lines.append("To hand off to a teammate, make the call; saying that you will does nothing.")
+    if "delegate" in kinds:
+        lines.append("A teammate whom you ask sees only the task that you give. You may ask several at once.")
+    return " ".join(lines)
+
+
+def cue(state: State, path: str, agent: Agent, after_others: bool) -> str:
+    """Closes the user's message: whose turn it is, what to do in it, and what the team remembers."""
+    inputs = state.start.inputs
+    lines = [f"It is your turn, {path}."] if after_others else []
+    if agent.task.strip():
+        lines.append(f"Your task: {fill(agent.task, inputs).strip()}")
+    if agent.expected_output.strip():
+        lines.append(f"Expected output: {fill(agent.expected_output, inputs).strip()}")
+    for scope, about in (("user", "this user"), ("thread", "this conversation")):
+        if entries := next((found for key, found in state.memory.items() if key == scope), None):
+            lines += [f"Remembered about {about}:", *(f"- {key}: {value}" for key, value in entries.items())]
+    return "[Now] " + "\n".join(lines) if lines else ""

@@ -1,0 +1,49 @@
+"""Writing a run's log: an event is folded at once, and stored before anything outside acts on it."""
+
+import asyncio
+from datetime import UTC, datetime
+
+from swarmstudio.engine import events
+from swarmstudio.engine.events import Event
+from swarmstudio.engine.ports import World
+from swarmstudio.engine.state import fold
+from swarmstudio.engine.state.records import State
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def record(state: State, event: Event) -> Event:
+    stamped = events.stamp(event, state.seq + 1, now())
+    fold.apply(state, stamped)
+    return stamped
+
+
+class Journal:
+    def __init__(self, state: State, world: World) -> None:
+        self._state = state
+        self._world = world
+        self._unstored: list[Event] = []
+        self._stored = state.seq
+        self._writing: asyncio.Task[None] | None = None
+
+    def emit(self, event: Event) -> Event:
+        self._unstored.append(record(self._state, event))
+        return self._unstored[-1]
+
+    async def flush(self) -> None:
+        """Returns once all that was emitted is stored. After one failed write, every flush fails."""
+        goal = self._state.seq
+        while self._stored < goal:
+            if self._writing is None:
+                self._writing = asyncio.create_task(self._write())
+            # Shielded, because a write that its first caller abandoned would leave a gap in the log.
+            await asyncio.shield(self._writing)
+
+    async def _write(self) -> None:
+        batch, self._unstored = self._unstored, []
+        await self._world.append(batch)
+        self._stored, self._writing = batch[-1].seq, None
+        for event in batch:
+            self._world.hooks.on_event(self._world.run_id, event)

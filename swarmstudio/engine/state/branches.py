@@ -1,0 +1,140 @@
+"""The part of the fold that moves control: turns, the branches between them, and the scopes around them."""
+
+from swarmstudio.engine import events as ev
+from swarmstudio.engine.graph import level_of
+from swarmstudio.engine.state.records import Arrival, Departure, Hop, Scope, State, Turn
+
+SUCCESS = ("answered", "stop_phrase")
+
+
+def open_scope(state: State, scope: Scope) -> None:
+    state.scopes.append(scope)
+    state.open_scopes[scope.id] = scope
+
+
+def close_scope(state: State, scope: int) -> None:
+    del state.open_scopes[scope]
+    state.arrivals = {key: found for key, found in state.arrivals.items() if found.scope != scope}
+    state.departures = {key: found for key, found in state.departures.items() if found.scope != scope}
+    state.delegating = {key: found for key, found in state.delegating.items() if found.scope != scope}
+
+
+def arrive(state: State, arrival: Arrival) -> None:
+    arrival.id = state.branches = state.branches + 1
+    state.arrivals[arrival.id] = arrival
+
+
+def _depart(state: State, scope: int, node: str, after: tuple[int, ...], output: str) -> None:
+    state.branches += 1
+    state.departures[state.branches] = Departure(state.branches, scope, node, after, output)
+
+
+def _take(state: State, ids: list[int], node: str, seq: int) -> Arrival:
+    """Take up the branches that reached a node, as one."""
+    taken = [state.arrivals.pop(found) for found in ids]
+    for arrival in taken:
+        if arrival.source is not None and arrival.via != "entry":
+            state.hops.append(Hop(arrival.via, arrival.source, node, len(state.turns) + 1, seq))
+    state.team_scope(taken[0].scope).members.append(node)
+    taken.sort(key=lambda arrival: arrival.after)
+    after = tuple(sorted({turn for arrival in taken for turn in arrival.after}))
+    incoming = "\n\n".join(arrival.incoming for arrival in taken if arrival.incoming)
+    return Arrival(0, taken[0].scope, node, taken[0].via, after=after, incoming=incoming)
+
+
+def start_turn(state: State, event: ev.TurnStarted) -> None:
+    came = _take(state, event.arrivals, event.node, event.seq)
+    turn = Turn(event.turn, event.node, event.kind, came.scope, came.via, came.after, came.incoming, event.seq)
+    if came.via == "return":
+        turn.resumes = came.after[0]
+    state.turns.append(turn)
+    state.node_history.append(turn.node)
+    state.open_turns[turn.number] = turn
+    for scope in state.chain(turn.scope):
+        scope.turns.append(turn.number)
+
+
+def end_turn(state: State, event: ev.TurnEnded) -> None:
+    turn = state.open_turns.pop(event.turn)
+    turn.outcome, turn.ended_seq, turn.paused = event.outcome, event.seq, False
+    turn.text = turn.text if event.text is None else event.text
+    if turn.failures and turn.failures[-1].reason is None:  # its last call was cut short, and is counted nowhere else
+        turn.usage.model_calls += 1
+        state.usage.model_calls += 1
+    state.pending = {key: asked for key, asked in state.pending.items() if asked.turn != turn.number}
+    if event.stop_phrase:
+        team = state.team_scope(turn.scope)
+        team.halted = ev.Halted(scope=team.id, reason="stop_phrase")
+    elif event.outcome == "reply":
+        _depart(state, turn.scope, turn.node, (turn.number,), turn.text)
+    elif event.outcome == "delegated":
+        state.delegating[turn.number] = turn
+    elif event.outcome == "handoff" and (call := turn.handoff):
+        incoming = turn.text or turn.handoff_message
+        arrive(state, Arrival(0, turn.scope, call.target, "handoff", turn.node, (turn.number,), incoming))
+
+
+def hand_off(state: State, event: ev.Handoff) -> None:
+    arrival = state.arrivals[event.arrival]
+    arrival.announced = True
+    state.team_scope(arrival.scope).handoffs += 1
+
+
+def flow(state: State, event: ev.Flowed) -> None:
+    left = state.departures.pop(event.departure)
+    for target in event.to:
+        arrive(state, Arrival(0, left.scope, target, "flow", left.node, left.after, left.output))
+    state.exits += [(left.node, target) for target in event.exits]
+    if not event.to:
+        state.scopes[left.scope].tails.append(left)
+
+
+def delegate(state: State, event: ev.Delegated) -> None:
+    turn = state.turn(event.turn)
+    open_scope(state, Scope(event.scope, "delegate", turn.scope, level_of(event.to), event.task, event.to, turn.number))
+    next(task for task in turn.calls if task.call.id == event.call).scope = event.scope
+    arrive(state, Arrival(0, event.scope, event.to, "delegate", turn.node, incoming=event.task))
+
+
+def start_team(state: State, event: ev.ScopeStarted) -> None:
+    came = _take(state, event.arrivals, event.node, event.seq)
+    state.team_scope(came.scope).team_calls += 1
+    open_scope(state, Scope(event.scope, "team", came.scope, event.node, state.scopes[came.scope].task, event.node))
+    waiting, state.arrivals = state.arrivals, {}
+    arrive(state, Arrival(0, event.scope, None, "entry", after=came.after, incoming=came.incoming))
+    state.arrivals |= waiting  # its entry takes the team's place in the order of branches that start together
+
+
+def end_scope(state: State, event: ev.ScopeEnded) -> None:
+    scope = state.scopes[event.scope]
+    close_scope(state, scope.id)
+    if scope.caller is not None:
+        _return(state, scope, state.turn(scope.caller), event)
+    elif scope.parent is not None and event.reason in SUCCESS:
+        ends = [turn for tail in scope.tails for turn in tail.after] if event.reason == "answered" else scope.turns
+        after = tuple(turn for turn in ends if not _delegated_within(state, turn, scope))
+        _depart(state, scope.parent, scope.node, after, event.output)
+
+
+def _delegated_within(state: State, turn: int, team: Scope) -> bool:
+    return any(scope.kind == "delegate" and scope.id > team.id for scope in state.chain(state.turn(turn).scope))
+
+
+def _return(state: State, scope: Scope, caller: Turn, event: ev.ScopeEnded) -> None:
+    task = next(task for task in caller.calls if task.scope == scope.id)
+    task.result = event.output if event.reason in SUCCESS else f"Failed ({event.reason}): {event.output}"
+    if caller.number in state.delegating and all(task.result is not None for task in caller.calls):
+        del state.delegating[caller.number]
+        arrive(state, Arrival(0, caller.scope, caller.node, "return", scope.node, (caller.number,), event.output))
+
+
+def redirect(state: State, turn: Turn, target: str) -> None:
+    """A fork sends the branch that `turn` has just ended to another node."""
+    state.arrivals = {key: found for key, found in state.arrivals.items() if found.after != (turn.number,)}
+    state.departures = {key: found for key, found in state.departures.items() if found.after != (turn.number,)}
+    state.delegating.pop(turn.number, None)
+    state.team_scope(turn.scope).halted = None
+    for task in turn.calls:
+        if task.call.kind == "handoff":  # its message goes with it
+            task.call = task.call.model_copy(update={"target": target})
+    arrive(state, Arrival(0, turn.scope, target, "fork", turn.node, (turn.number,), turn.text))

@@ -1,0 +1,262 @@
+"""What is known about a run after some of its events. `fold` builds it; nothing else changes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from swarmstudio.engine.events import (
+    Answered,
+    Asked,
+    Call,
+    Forked,
+    Halted,
+    Json,
+    MemoryScope,
+    ModelCalled,
+    ModelFailed,
+    ModelReplied,
+    Notice,
+    RunEnded,
+    RunStarted,
+    Spent,
+    ToolFinished,
+    ToolStarted,
+    Via,
+)
+from swarmstudio.engine.state.archive import Archive
+from swarmstudio.text import fill
+
+Status = Literal["queued", "running", "waiting", "completed", "failed", "cancelled"]
+
+
+@dataclass
+class Totals:
+    """What model calls used. A total is None while there is no reply, or once one reply lacked that count."""
+
+    model_calls: int = 0  # a call and its retries are one
+    replies: int = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    budget_tokens: int = 0  # estimated where the provider gave none
+    known_cost: float = 0
+
+    def add(self, spent: Spent) -> None:
+        self.budget_tokens += spent.budget_tokens
+        self.known_cost += spent.cost or 0
+        if isinstance(spent, ModelFailed):
+            self.model_calls += spent.reason is not None
+            self.cost = None if self.cost is None else self.known_cost
+            return
+        first = self.replies == 0
+        self.input_tokens = _sum(0 if first else self.input_tokens, spent.input_tokens)
+        self.output_tokens = _sum(0 if first else self.output_tokens, spent.output_tokens)
+        self.cost = self.known_cost if spent.cost is not None and (first or self.cost is not None) else None
+        self.model_calls += 1
+        self.replies += 1
+
+
+def _sum(total: int | None, count: int | None) -> int | None:
+    return None if total is None or count is None else total + count
+
+
+def whole_sum(parts: Sequence[float | None]) -> float | None:
+    """Unknown if any part is, or if there is none."""
+    return sum(filter(None, parts)) if parts and None not in parts else None
+
+
+@dataclass
+class CallState:
+    """One call of a reply, or a tool step's only call, and how far it has come."""
+
+    call: Call
+    asked: Asked | None = None
+    answer: Answered | None = None
+    started: ToolStarted | None = None
+    interrupted: bool = False  # its worker went away while it ran
+    finished: ToolFinished | None = None
+    scope: int | None = None  # of a delegation
+    result: str | None = None  # what the model is told
+
+    @property
+    def arguments(self) -> Json:
+        """What the tool gets: the model's arguments, unless a person changed them."""
+        if self.answer and self.answer.arguments is not None:
+            return self.answer.arguments
+        return self.started.arguments if self.started else self.call.arguments
+
+
+@dataclass
+class Step:
+    """One reply, and what came of it."""
+
+    reply: ModelReplied
+    calls: list[CallState]
+    reminder: Notice | None = None
+
+
+@dataclass
+class Turn:
+    number: int
+    node: str
+    kind: Literal["agent", "tool", "human"]
+    scope: int
+    via: Via
+    after: tuple[int, ...]  # the turns that led straight to it
+    incoming: str  # the previous node's output
+    started_seq: int
+    resumes: int | None = None  # the turn of the same agent that asked the delegates
+    ended_seq: int | None = None
+    outcome: Literal["reply", "handoff", "delegated", "failed", "stopped"] | None = None
+    text: str = ""  # its last reply that was not empty, a tool step's result, or a person's answer
+    steps: list[Step] = field(default_factory=list)
+    own_call: CallState | None = None  # of a tool step or a human step
+    notices: list[Notice] = field(default_factory=list)
+    calling: ModelCalled | None = None
+    failures: list[ModelFailed] = field(default_factory=list)  # since the last reply
+    paused: bool = False  # waiting for a person or a free slot, so that its clock stands still
+    seconds: float = 0
+    usage: Totals = field(default_factory=Totals)
+    excused_calls: int = 0  # made before the run was continued with fresh limits
+
+    @property
+    def calls(self) -> list[CallState]:
+        """The calls now in hand."""
+        if self.own_call:
+            return [self.own_call]
+        return self.steps[-1].calls if self.steps else []
+
+    @property
+    def all_calls(self) -> list[CallState]:
+        """Every call of the turn, in order."""
+        return [self.own_call] if self.own_call else [task for step in self.steps for task in step.calls]
+
+    @property
+    def handoff(self) -> Call | None:
+        return next((task.call for task in self.calls if task.call.kind == "handoff"), None)
+
+    @property
+    def handoff_message(self) -> str:
+        return str(self.handoff.arguments.get("message", "")) if self.handoff else ""
+
+
+@dataclass
+class Arrival:
+    """A branch on its way to a node."""
+
+    id: int
+    scope: int
+    node: str | None  # None: the team's entry
+    via: Via
+    source: str | None = None
+    after: tuple[int, ...] = ()
+    incoming: str = ""
+    announced: bool = False  # its handoff event is stored
+
+
+@dataclass
+class Departure:
+    """A reply that has yet to go down its node's flow edges."""
+
+    id: int
+    scope: int
+    node: str
+    after: tuple[int, ...]
+    output: str
+
+
+@dataclass
+class Scope:
+    id: int
+    kind: Literal["run", "team", "delegate"]
+    parent: int | None
+    level: str  # the path of the team whose nodes run in it
+    task: str
+    node: str = ""  # the nested team, or the delegate
+    caller: int | None = None  # the turn that delegated
+    halted: Halted | None = None
+    turns: list[int] = field(default_factory=list)  # all within it, those of scopes inside it too
+    tails: list[Departure] = field(default_factory=list)  # where its branches ended
+    # What the limits count. A delegate's turns count towards the team that it is a member of.
+    members: list[str] = field(default_factory=list)  # who had control, a nested team as one
+    handoffs: int = 0
+    team_calls: int = 0
+    seconds: float = 0
+    tokens: int = 0
+    cost: float = 0
+
+    @property
+    def iterations(self) -> int:
+        return len(self.members) - self.team_calls
+
+
+@dataclass(frozen=True)
+class Hop:
+    """An edge that was taken."""
+
+    kind: Literal["handoff", "delegate", "flow", "return", "fork"]
+    source: str
+    target: str  # a node; it may be a nested team
+    turn: int  # the turn that it began
+    seq: int
+
+
+@dataclass
+class State:
+    start: RunStarted
+    seq: int = 0
+    at: datetime | None = None
+    status: Status = "queued"
+    ended: RunEnded | None = None
+    fork: Forked | None = None
+    turns: list[Turn] = field(default_factory=list)
+    node_history: list[str] = field(default_factory=list)
+    hops: list[Hop] = field(default_factory=list)
+    exits: list[tuple[str, str]] = field(default_factory=list)  # source and target of flow edges that began no turn
+    scopes: list[Scope] = field(default_factory=list)
+    pending: dict[str, Asked] = field(default_factory=dict)
+    memory: dict[MemoryScope, dict[str, str]] = field(default_factory=dict)
+    usage: Totals = field(default_factory=Totals)
+    inherited_cost: float = 0  # of the events that a fork copied; nobody pays for those again
+    seconds: float = 0  # at work, so without any waiting
+    archive: Archive = field(default_factory=Archive)
+    room: dict[tuple[str, int | None], int] = field(default_factory=dict)  # by model and window, from overflows
+    # What is live. Planning looks only at these, so a step costs the same however long the log is.
+    open_turns: dict[int, Turn] = field(default_factory=dict)
+    open_scopes: dict[int, Scope] = field(default_factory=dict)
+    delegating: dict[int, Turn] = field(default_factory=dict)
+    arrivals: dict[int, Arrival] = field(default_factory=dict)
+    departures: dict[int, Departure] = field(default_factory=dict)
+    branches: int = 0  # how many arrivals and departures there have been
+    questions: int = 0
+
+    def turn(self, number: int) -> Turn:
+        return self.turns[number - 1]
+
+    def chain(self, scope: int) -> list[Scope]:
+        """A scope and those around it, innermost first."""
+        found = [self.scopes[scope]]
+        while (parent := found[-1].parent) is not None:
+            found.append(self.scopes[parent])
+        return found
+
+    def team_scope(self, scope: int) -> Scope:
+        """The call of a team whose limits count this scope's turns."""
+        return next(found for found in self.chain(scope) if found.kind != "delegate")
+
+    def task(self, scope: int) -> str:
+        """What a scope works on: a delegate's task as it was given, or the user's with the inputs filled in."""
+        text = self.scopes[scope].task
+        return text if self.is_delegated(scope) else fill(text, self.start.inputs)
+
+    def is_delegated(self, scope: int) -> bool:
+        return any(found.kind == "delegate" for found in self.chain(scope))
+
+    def within(self, scope: int, outer: int) -> bool:
+        return any(found.id == outer for found in self.chain(scope))
+
+    def working_scopes(self) -> list[Scope]:
+        """The scopes whose clock is running: some turn inside is not waiting. Outermost first."""
+        inner = {turn.scope for turn in self.open_turns.values() if not turn.paused}
+        return [self.scopes[found] for found in sorted({outer.id for scope in inner for outer in self.chain(scope)})]
