@@ -1,7 +1,7 @@
 import { duration, levelOf } from "./format";
 import type { Page } from "./page";
 import { startAndOpen, useToastedAction } from "./requests";
-import type { RunRow } from "./rows";
+import type { StatusRow } from "./rows";
 import type { Scene } from "./scene";
 
 const LIMITS: Record<string, string> = {
@@ -51,7 +51,7 @@ export function Ending({ page, scene, onChange }: { page: Page; scene: Scene; on
 }
 
 /** The last line of a conversation that went well. */
-export function Completed({ page, run, onRead }: { page: Page; run: RunRow; onRead: () => void }) {
+export function Completed({ page, run, onRead }: { page: Page; run: StatusRow; onRead: () => void }) {
   const { busy, act } = useToastedAction();
   const { task, inputs, model } = page;
   const again = () => act(() => startAndOpen(`${page.teamUrl}run/`, { task, inputs, model }));

@@ -4,7 +4,10 @@ import { Dialog } from "../site/Dialog";
 import { dollars, duration, known, MODES, pretty } from "./format";
 import { Problem } from "./Problem";
 import { useFetched } from "./requests";
-import type { Json, Mode } from "./rows";
+import type { Mode } from "./rows";
+
+type Json = Record<string, unknown>;
+
 import type { Turn } from "./scene";
 
 interface Reply {

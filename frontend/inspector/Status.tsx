@@ -1,9 +1,9 @@
 import { sentence } from "./format";
 import type { Snapshot } from "./live";
-import type { RunRow } from "./rows";
+import type { StatusRow } from "./rows";
 
 interface Props {
-  run?: RunRow;
+  run?: StatusRow;
   connection: Snapshot["connection"];
   replaying?: boolean;
 }

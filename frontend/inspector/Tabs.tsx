@@ -5,7 +5,7 @@ import { Markup } from "./Markup";
 import { Problem } from "./Problem";
 import type { Page } from "./page";
 import { useFetched } from "./requests";
-import type { Usage } from "./rows";
+import type { UsageCounts } from "./rows";
 import type { Scene } from "./scene";
 
 function Nothing({ title, children }: { title: string; children: React.ReactNode }) {
@@ -73,7 +73,7 @@ export function MemoryTab({ page, scene }: { page: Page; scene: Scene }) {
   );
 }
 
-function Spent({ turns, seconds, usage }: { turns: number; seconds: number; usage: Usage }) {
+function Spent({ turns, seconds, usage }: { turns: number; seconds: number; usage: UsageCounts }) {
   const cells = usage.calls ? [known(usage.input), known(usage.output), dollars(usage.cost)] : ["–", "–", "–"];
   const [input, output, cost] = cells;
   return Object.entries({ turns, seconds: duration(seconds), calls: usage.calls, input, output, cost }).map(

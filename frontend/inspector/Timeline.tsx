@@ -1,8 +1,9 @@
 import { memo, type PointerEvent, useEffect, useMemo, useRef, useState } from "react";
+import { hasEnded } from "./ended";
 import { classes, clock, dotted, duration } from "./format";
 import { type Lane, lanesOf, ticksOf } from "./lanes";
 import type { Step } from "./replay";
-import { hasEnded, type IdleRow } from "./rows";
+import type { IdleRow } from "./rows";
 import { endOf, type Scene } from "./scene";
 import { useSize } from "./useSize";
 

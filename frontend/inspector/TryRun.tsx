@@ -1,8 +1,8 @@
 import { useEffect, useEffectEvent, useMemo, useState } from "react";
 import { Conversation } from "./Conversation";
+import { hasEnded } from "./ended";
 import { dotted, spent } from "./format";
 import { History } from "./History";
-import { hasEnded } from "./rows";
 import { Status } from "./Status";
 import { Stop } from "./Stop";
 import { type Scene, sceneAt } from "./scene";

@@ -85,7 +85,7 @@ function Reply({ reply: { html, reasoning, cutOff, failure } }: { reply: ReplyRo
     <>
       {reasoning && <Reasoning text={reasoning} label="Reasoning" />}
       {html && (
-        <div className={failure && "abandoned"}>
+        <div className={failure ? "abandoned" : undefined}>
           <Markup html={html} />
         </div>
       )}

@@ -1,4 +1,4 @@
-import type { Mode, Usage } from "./rows";
+import type { Mode, UsageCounts } from "./rows";
 
 const NUMBERS = new Intl.NumberFormat("en-US");
 
@@ -31,15 +31,15 @@ export function dollars(cost: number | null): string {
 
 export const known = (value: number | null): string => (value === null ? "unknown" : number(value));
 
-export const tokens = ({ input, output }: Usage): string =>
+export const tokens = ({ input, output }: UsageCounts): string =>
   input === null || output === null ? "tokens unknown" : count(input + output, "token");
 
 /** Tokens and cost, or nothing while no model has used any. */
-export const spent = (usage: Usage): string[] =>
+export const spent = (usage: UsageCounts): string[] =>
   usage.calls && usage.input !== 0 ? [tokens(usage), usage.cost === null ? "cost unknown" : dollars(usage.cost)] : [];
 
 /** For one turn of many: that its price is unknown is said once, for the whole run. */
-export const spentInTurn = (usage: Usage): string[] => spent(usage).slice(0, usage.cost === null ? 1 : 2);
+export const spentInTurn = (usage: UsageCounts): string[] => spent(usage).slice(0, usage.cost === null ? 1 : 2);
 
 export const dotted = (parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join(" · ");
 

@@ -1,5 +1,6 @@
 // One run's rows and streamed text, kept up to date over a socket that comes back by itself.
-import { hasEnded, type Row } from "./rows";
+import { hasEnded } from "./ended";
+import type { Row } from "./rows";
 
 type Channel = "text" | "reasoning";
 

@@ -1,120 +1,279 @@
-// The rows that runs/inspector/projection.py sends. Each holds from its seq until the next row with its id.
+// Generated from runs/inspector/row_types.py by `npm run types:generate`. Do not edit.
+
+export type MemoryScope = "thread" | "user";
+
+export type Mode = "tools" | "schema" | "prompt" | "dry-run";
+
+export type NoticeKind = "repair" | "invalid_call" | "ignored_handoff" | "refused" | "narrated_handoff" | "narrated_again" | "empty_reply" | "must_hand_off" | "output_schema" | "history_trimmed";
+
+export type Reason = "answered" | "stop_phrase" | "cancelled" | "max_handoffs" | "max_iterations" | "execution_timeout" | "node_timeout" | "repetitive_handoff" | "max_model_calls" | "max_total_tokens" | "max_cost" | "model_error" | "context_overflow" | "tool_error" | "stalled" | "worker_lost";
+
+export type Via = "entry" | "handoff" | "delegate" | "flow" | "return" | "fork";
 
 export type Status = "queued" | "running" | "waiting" | "completed" | "failed" | "cancelled";
-export type Mode = "tools" | "schema" | "prompt" | "dry-run";
-export type Via = "entry" | "handoff" | "delegate" | "flow" | "return" | "fork";
-export type MemoryScope = "thread" | "user";
-export type Json = Record<string, unknown>;
+
+export type TurnItem = QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow;
+
+export type Move = HandoffRow | DelegateRow | FlowRow | ReturnRow | ForkedRow | ResumedRow;
+
+export type Row = StatusRow | CountsRow | TurnRow | ProgressRow | NodeRow | HopRow | MemoryRow | FindingRow | IdleRow | AnswerRow | QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | HandoffRow | DelegateRow | FlowRow | ReturnRow | ForkedRow | ResumedRow;
+
+export interface Ends {
+  from: string;
+  to: string;
+}
+
+export interface Since {
+  from: number;
+}
+
+/** What the projection adds to every row: the event that made it true, and its time on the timeline. */
+export interface Stamp {
+  seq: number;
+  t: number;
+}
+
+export interface BaseRow {
+  id: string;
+}
+
+export interface InTurn {
+  id: string;
+  turn: number;
+}
 
 /** A count or a cost that the provider did not give is null. */
-export interface Usage {
+export interface UsageCounts {
   calls: number;
   input: number | null;
   output: number | null;
   cost: number | null;
 }
 
-type Stamped<Kind extends string, Fields> = { kind: Kind; id: string; seq: number; t: number } & Fields;
-type InTurn<Kind extends string, Fields> = Stamped<Kind, { turn: number } & Fields>;
+export interface StatusRow extends Stamp {
+  id: string;
+  kind: "run";
+  status: Status;
+  reason: Reason | null;
+  message: string;
+  working: boolean;
+  seconds: number;
+  usage: UsageCounts;
+}
 
-export type RunRow = Stamped<
-  "run",
-  { status: Status; reason: string | null; message: string; working: boolean; seconds: number; usage: Usage }
->;
-export type CountsRow = Stamped<
-  "counts",
-  { level: string; handoffs: number; turns: number; tokens: number; cost: number; repetition: number }
->;
-export type TurnRow = Stamped<
-  "turn",
-  {
-    number: number;
-    node: string;
-    step: "agent" | "tool" | "human";
-    colour: number;
-    via: Via;
-    after: number[];
-    depth: number;
-    beside: number | null;
-  }
->;
-export type ProgressRow = Stamped<
-  "progress",
-  {
-    number: number;
-    outcome: "reply" | "handoff" | "delegated" | "failed" | "stopped" | null;
-    seconds: number;
-    usage: Usage;
-  }
->;
-export type NodeRow = Stamped<"node", { node: string; turns: number; seconds: number; usage: Usage }>;
+/** What a team's limits count, in its latest call. */
+export interface CountsRow extends Stamp {
+  id: string;
+  kind: "counts";
+  level: string;
+  handoffs: number;
+  turns: number;
+  tokens: number;
+  cost: number;
+  repetition: number;
+}
+
+/** What never changes about a turn. */
+export interface TurnRow extends Stamp {
+  id: string;
+  kind: "turn";
+  number: number;
+  node: string;
+  step: string;
+  colour: number;
+  via: Via;
+  after: Array<number>;
+  depth: number;
+  beside: number | null;
+}
+
+export interface ProgressRow extends Stamp {
+  id: string;
+  kind: "progress";
+  number: number;
+  outcome: string | null;
+  seconds: number;
+  usage: UsageCounts;
+}
+
+export interface NodeRow extends Stamp {
+  id: string;
+  kind: "node";
+  node: string;
+  turns: number;
+  seconds: number;
+  usage: UsageCounts;
+}
+
 /** An edge taken, with the turn that it began, if it began one. */
-export type HopRow = Stamped<"hop", { via: Exclude<Via, "entry">; from: string; to: string; turn: number | null }>;
-export type MemoryRow = Stamped<"memory", { scope: MemoryScope; key: string; value: string | null }>;
-export type FindingRow = Stamped<
-  "finding",
-  { title: string; message: string; turns: number[]; node: string; field: string; fix: string }
->;
-export type IdleRow = Stamped<"idle", { from: number; seconds: number; why: "person" | "worker" | "fork" }>;
-export type AnswerRow = Stamped<
-  "answer",
-  { question: string; text: string; approve: boolean | null; changed: boolean; reason: string }
->;
+export interface HopRow extends Stamp {
+  id: string;
+  from: string;
+  to: string;
+  kind: "hop";
+  via: Via;
+  turn: number | null;
+}
 
-export type CallRow = InTurn<"call", { model: string; mode: Mode }>;
-export type ReplyRow = InTurn<
-  "reply",
-  {
-    call: number | null;
-    html: string;
-    reasoning: string;
-    usage: Usage;
-    cutOff?: true;
-    failure?: { kind: "retry" | "adapt" | "overflow" | "fatal" | "stopped"; error: string; retry: number | null };
-  }
->;
-export type ToolRow = InTurn<"tool", { call: string; tool: string; brief: string; arguments: string }>;
-export type ResultRow = InTurn<"result", { call: string; tool: string; text: string; more: boolean; error: boolean }>;
-export type AskRow = InTurn<
-  "ask",
-  {
-    question: string;
-    wants: "question" | "human" | "approval" | "rerun";
-    node: string;
-    html: string;
-    choices: string[];
-    tool: string;
-    arguments: string;
-  }
->;
-export type NoticeRow = InTurn<"notice", { about: string; message: string; reminder: string }>;
+/** A value of null was forgotten. */
+export interface MemoryRow extends Stamp {
+  id: string;
+  kind: "memory";
+  scope: MemoryScope;
+  key: string;
+  value: string | null;
+}
 
-/** What happens inside a turn. */
-export type TurnItem =
-  CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | InTurn<"queued", { model: string }>;
+export interface FindingRow extends Stamp {
+  id: string;
+  kind: "finding";
+  title: string;
+  message: string;
+  turns: Array<number>;
+  node: string;
+  field: string;
+  fix: string;
+}
 
-/** What happens after a turn. */
-export type Move =
-  | InTurn<"handoff", { to: string; message: string; context: string }>
-  | InTurn<"delegate", { to: string; message: string }>
-  | InTurn<"flow", { source: string; to: string[] }>
-  | InTurn<"return", { node: string; caller: string | null; reason: string; failure: string }>
-  | InTurn<"forked", { source: string; change: string }>
-  | InTurn<"resumed", object>;
+export interface IdleRow extends Stamp {
+  id: string;
+  from: number;
+  kind: "idle";
+  seconds: number;
+  why: "person" | "worker" | "fork";
+}
 
-export type Row =
-  | RunRow
-  | CountsRow
-  | TurnRow
-  | ProgressRow
-  | NodeRow
-  | HopRow
-  | MemoryRow
-  | FindingRow
-  | IdleRow
-  | AnswerRow
-  | TurnItem
-  | Move;
+export interface AnswerRow extends Stamp {
+  id: string;
+  kind: "answer";
+  question: string;
+  text: string;
+  approve: boolean | null;
+  changed: boolean;
+  reason: string;
+}
 
-export const hasEnded = (status: Status | undefined): boolean =>
-  status === "completed" || status === "failed" || status === "cancelled";
+export interface QueuedRow extends Stamp {
+  id: string;
+  turn: number;
+  kind: "queued";
+  model: string;
+}
+
+export interface CallRow extends Stamp {
+  id: string;
+  turn: number;
+  kind: "call";
+  model: string;
+  mode: Mode;
+}
+
+export interface CallFailure {
+  kind: "retry" | "adapt" | "overflow" | "fatal" | "stopped";
+  error: string;
+  retry: number | null;
+}
+
+export interface ReplyRow extends Stamp {
+  id: string;
+  turn: number;
+  kind: "reply";
+  call: number | null;
+  html: string;
+  reasoning: string;
+  usage: UsageCounts;
+  cutOff: boolean;
+  failure: CallFailure | null;
+}
+
+export interface ToolRow extends Stamp {
+  id: string;
+  turn: number;
+  kind: "tool";
+  call: string;
+  tool: string;
+  brief: string;
+  arguments: string;
+}
+
+export interface ResultRow extends Stamp {
+  id: string;
+  turn: number;
+  kind: "result";
+  call: string;
+  tool: string;
+  text: string;
+  more: boolean;
+  error: boolean;
+}
+
+export interface AskRow extends Stamp {
+  id: string;
+  turn: number;
+  kind: "ask";
+  question: string;
+  wants: "question" | "human" | "approval" | "rerun";
+  node: string;
+  html: string;
+  choices: Array<string>;
+  tool: string;
+  arguments: string;
+}
+
+export interface NoticeRow extends Stamp {
+  id: string;
+  turn: number;
+  kind: "notice";
+  about: NoticeKind;
+  message: string;
+  reminder: string;
+}
+
+export interface HandoffRow extends Stamp {
+  id: string;
+  turn: number;
+  kind: "handoff";
+  to: string;
+  message: string;
+  context: string;
+}
+
+export interface DelegateRow extends Stamp {
+  id: string;
+  turn: number;
+  kind: "delegate";
+  to: string;
+  message: string;
+}
+
+export interface FlowRow extends Stamp {
+  id: string;
+  turn: number;
+  kind: "flow";
+  source: string;
+  to: Array<string>;
+}
+
+export interface ReturnRow extends Stamp {
+  id: string;
+  turn: number;
+  kind: "return";
+  node: string;
+  caller: string | null;
+  reason: Reason;
+  failure: string;
+}
+
+export interface ForkedRow extends Stamp {
+  id: string;
+  turn: number;
+  kind: "forked";
+  source: string;
+  change: string;
+}
+
+export interface ResumedRow extends Stamp {
+  id: string;
+  turn: number;
+  kind: "resumed";
+}

@@ -10,7 +10,7 @@ export interface Turn extends R.TurnRow {
 }
 
 export interface Scene {
-  run?: R.RunRow;
+  run?: R.StatusRow;
   turns: Turn[];
   /** What came before the first turn. */
   prelude: R.Move[];

@@ -12,7 +12,7 @@ from typing import TypedDict
 from runs.findings import Detector
 from runs.inspector import rows
 from runs.inspector.items import items
-from runs.inspector.rows import Row
+from runs.inspector.row_types import IdleRow, Row, Stamp
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.state import fold
@@ -25,12 +25,12 @@ NOTABLE_IDLE_SECONDS = 1
 
 class Patch(TypedDict):
     seq: int  # of the last event folded
-    t: float  # its place on the timeline, in seconds
+    t: float  # its time on the timeline, in seconds
     age: float  # how long ago it happened
-    rows: list[Row]
+    rows: list[ev.Json]  # each a Row with its Stamp
 
 
-class View:
+class Projection:
     state: State
 
     def __init__(self, graph: Graph) -> None:
@@ -39,7 +39,7 @@ class View:
         self._hops = 0
         self._calls: dict[int, int] = {}
         self._shown: dict[str, Row] = {}
-        self._remembered: set[tuple[str, str]] = set()
+        self._remembered: set[tuple[ev.MemoryScope, str]] = set()
         self._turns: Counter[str] = Counter()
         self._seconds: dict[str, float] = defaultdict(float)
         self._usage: dict[str, Totals] = defaultdict(Totals)
@@ -50,11 +50,11 @@ class View:
             self._advance(event)
 
     def apply(self, events: Iterable[ev.Event]) -> Patch:
-        made: list[Row] = []
+        made: list[ev.Json] = []
         for event in events:
             fresh = [*self._advance(event), *items(self.state, event, self._calls)]
-            stamp = {"seq": event.seq, "t": round(self._t, 4)}
-            made += [row | stamp for row in fresh]
+            stamp = Stamp(seq=event.seq, t=round(self._t, 4))
+            made += [{**row, **stamp} for row in fresh]
         age = (datetime.now(UTC) - self.state.at).total_seconds() if self.state.at else 0
         return {"seq": self.state.seq, "t": round(self._t, 4), "age": round(max(age, 0), 3), "rows": made}
 
@@ -62,7 +62,7 @@ class View:
         if isinstance(event, ev.RunStarted):
             self.state = fold.begin(event)
             self._detector = Detector(self._graph, self.state)
-            made = []
+            made: list[Row] = []
         else:
             made = self._pass_time(event)
             fold.apply(self.state, event)
@@ -70,8 +70,9 @@ class View:
         for index in range(self._hops, len(self.state.hops)):
             made += rows.hop_rows(self.state, index)
         self._hops = len(self.state.hops)
-        if self._is_news(run := rows.run_row(self.state)):
-            made.append(run | {"seconds": round(self.state.seconds, 3)})
+        run = rows.run_row(self.state)
+        if self._is_news(run | {"seconds": 0}):  # the page's own clock counts the seconds in between
+            made.append(run)
         return made
 
     def _pass_time(self, event: ev.Event) -> list[Row]:
@@ -84,8 +85,18 @@ class View:
             start = self._t
             self._t += min(passed, max(NOTABLE_IDLE_SECONDS, IDLE_SHARE * start))
             if passed > NOTABLE_IDLE_SECONDS:
-                why = "fork" if isinstance(event, ev.Forked) else "person" if state.status == "waiting" else "worker"
-                return [{"kind": "idle", "id": f"idle:{event.seq}", "from": start, "seconds": passed, "why": why}]
+                row: IdleRow = {
+                    "kind": "idle",
+                    "id": f"idle:{event.seq}",
+                    "from": start,
+                    "seconds": passed,
+                    "why": "fork"
+                    if isinstance(event, ev.Forked)
+                    else "person"
+                    if state.status == "waiting"
+                    else "worker",
+                }
+                return [row]
         return []
 
     def _consequences(self, event: ev.Event) -> Iterator[Row]:
@@ -130,7 +141,7 @@ class View:
         return filter(self._is_news, (rows.counts_row(self._graph, team) for team in teams))
 
     def _whole_memory(self) -> Iterator[Row]:
-        now = {(str(scope), key): value for scope, kept in self.state.memory.items() for key, value in kept.items()}
+        now = {(scope, key): value for scope, kept in self.state.memory.items() for key, value in kept.items()}
         for scope, key in sorted(self._remembered | now.keys()):
             yield rows.memory_row(scope, key, now.get((scope, key)))
         self._remembered = set(now)

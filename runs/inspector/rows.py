@@ -1,21 +1,28 @@
-"""The display rows that describe a run's state. frontend/inspector/rows.ts has their types.
-
-A row is about one thing, named by its `id`, and holds from its `seq` until the next row with that id.
-"""
+"""The display rows that describe a run's state."""
 
 from collections.abc import Iterator
 from itertools import islice
 
 from runs.findings import Finding
-from swarmstudio.engine.events import Flowed, Json
+from runs.inspector.row_types import (
+    CountsRow,
+    Ends,
+    FindingRow,
+    HopRow,
+    MemoryRow,
+    NodeRow,
+    ProgressRow,
+    StatusRow,
+    TurnRow,
+    UsageCounts,
+)
+from swarmstudio.engine.events import Flowed, MemoryScope
 from swarmstudio.engine.graph import Graph, join_path, level_of
 from swarmstudio.engine.spec import END
 from swarmstudio.engine.state.records import Scope, State, Totals, Turn
 
-Row = Json
 
-
-def usage(totals: Totals) -> Json:
+def usage(totals: Totals) -> UsageCounts:
     return {
         "calls": totals.model_calls,
         "input": totals.input_tokens,
@@ -24,7 +31,7 @@ def usage(totals: Totals) -> Json:
     }
 
 
-def run_row(state: State) -> Row:
+def run_row(state: State) -> StatusRow:
     working = state.status == "running" and not (state.open_turns and all(t.paused for t in state.open_turns.values()))
     return {
         "kind": "run",
@@ -33,12 +40,12 @@ def run_row(state: State) -> Row:
         "reason": state.ended.reason if state.ended else None,
         "message": state.ended.message if state.ended else "",
         "working": working,
+        "seconds": round(state.seconds, 3),
         "usage": usage(state.usage),
     }
 
 
-def counts_row(graph: Graph, scope: Scope) -> Row:
-    """What a team's limits count, in its latest call."""
+def counts_row(graph: Graph, scope: Scope) -> CountsRow:
     return {
         "kind": "counts",
         "id": f"counts:{scope.level}",
@@ -69,8 +76,7 @@ def is_delegated_team(state: State, scope: Scope) -> bool:
     return scope.kind == "team" and scope.parent is not None and state.scopes[scope.parent].node == scope.node
 
 
-def turn_row(graph: Graph, state: State, turn: Turn) -> Row:
-    """What never changes about a turn."""
+def turn_row(graph: Graph, state: State, turn: Turn) -> TurnRow:
     chain = state.chain(turn.scope)
     return {
         "kind": "turn",
@@ -86,7 +92,7 @@ def turn_row(graph: Graph, state: State, turn: Turn) -> Row:
     }
 
 
-def progress_row(turn: Turn) -> Row:
+def progress_row(turn: Turn) -> ProgressRow:
     return {
         "kind": "progress",
         "id": f"progress:{turn.number}",
@@ -97,7 +103,7 @@ def progress_row(turn: Turn) -> Row:
     }
 
 
-def node_row(path: str, turns: int, seconds: float, totals: Totals) -> Row:
+def node_row(path: str, turns: int, seconds: float, totals: Totals) -> NodeRow:
     return {
         "kind": "node",
         "id": f"node:{path}",
@@ -108,30 +114,29 @@ def node_row(path: str, turns: int, seconds: float, totals: Totals) -> Row:
     }
 
 
-def hop_rows(state: State, index: int) -> Iterator[Row]:
+def hop_rows(state: State, index: int) -> Iterator[HopRow]:
     hop = state.hops[index]
     sources = [hop.source]
     if hop.kind == "return" and (asked := state.turn(hop.turn).resumes):
         # The hop names the delegate that answered last, but the turn takes the answers of all.
         sources = [task.call.target for task in state.turn(asked).calls if task.scope is not None]
     for source in sources:
-        ends = {"from": source, "to": hop.target}
+        ends: Ends = {"from": source, "to": hop.target}
         yield {"kind": "hop", "id": f"hop:{index}:{source}", "via": hop.kind, **ends, "turn": hop.turn}
 
 
-def exit_rows(event: Flowed) -> Iterator[Row]:
+def exit_rows(event: Flowed) -> Iterator[HopRow]:
     """Flow edges that began no turn: to END, or back to a delegate's caller."""
     for target in event.exits:
-        ends = {"from": event.source, "to": join_path(level_of(event.source), END) if target == END else target}
+        ends: Ends = {"from": event.source, "to": join_path(level_of(event.source), END) if target == END else target}
         yield {"kind": "hop", "id": f"exit:{event.seq}:{target}", "via": "flow", **ends, "turn": None}
 
 
-def memory_row(scope: str, key: str, value: str | None) -> Row:
-    """A value of None was forgotten."""
+def memory_row(scope: MemoryScope, key: str, value: str | None) -> MemoryRow:
     return {"kind": "memory", "id": f"memory:{scope}:{key}", "scope": scope, "key": key, "value": value}
 
 
-def finding_row(finding: Finding) -> Row:
+def finding_row(finding: Finding) -> FindingRow:
     return {
         "kind": "finding",
         "id": f"finding:{finding.kind}:{finding.subject}",

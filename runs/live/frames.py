@@ -6,7 +6,7 @@ from typing import Protocol
 
 from pydantic_core import to_json
 
-from runs.inspector.projection import View
+from runs.inspector.projection import Projection
 from swarmstudio.engine import events
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.graph import Graph
@@ -42,7 +42,7 @@ class ViewFrames:
     begins_after = 0
 
     def __init__(self, graph: Graph, after: int) -> None:
-        self._view = View(graph)
+        self._view = Projection(graph)
         self._after = after
 
     async def make(self, seq: int, lines: Sequence[str], stream: list[Json]) -> list[str]:

@@ -1,6 +1,6 @@
 import { type SyntheticEvent, useState } from "react";
+import { hasEnded } from "../../inspector/ended";
 import { MessageBox } from "../../inspector/MessageBox";
-import { hasEnded } from "../../inspector/rows";
 import { isOpen, type Scene } from "../../inspector/scene";
 import { TryRun } from "../../inspector/TryRun";
 import { Message } from "../fields/Problems";

@@ -55,7 +55,7 @@ async function check(): Promise<void> {
   if (draft !== editor.get().draft) return;
   // Saving fails for the same reasons, and says so.
   if (answer) checks.set(indexed(answer.problems, draft));
-  else timer = setTimeout(check, RETRY_MS);
+  else timer = window.setTimeout(check, RETRY_MS);
 }
 
 export function keepChecked(): void {
@@ -65,7 +65,7 @@ export function keepChecked(): void {
     if (editor.get().draft === seen) return;
     seen = editor.get().draft;
     clearTimeout(timer);
-    timer = setTimeout(check, QUIET_MS);
+    timer = window.setTimeout(check, QUIET_MS);
   });
 }
 

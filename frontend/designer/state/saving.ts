@@ -36,7 +36,7 @@ function inTurn<Result>(step: () => Promise<Result>): Promise<Result> {
 
 function saveIn(delay: number): void {
   clearTimeout(timer);
-  timer = setTimeout(saveNow, delay);
+  timer = window.setTimeout(saveNow, delay);
 }
 
 function noteStored(draft: Mapping, revision: number): void {

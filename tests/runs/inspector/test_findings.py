@@ -4,7 +4,7 @@ from designer import gallery
 from designer.actions import freeze
 from runs.actions import fork_run
 from runs.findings import find
-from runs.inspector.projection import View
+from runs.inspector.projection import Projection
 from runs.store import log
 from swarmstudio.engine.forks import Change
 from swarmstudio.engine.graph import Graph
@@ -129,6 +129,6 @@ def test_a_fork_onto_a_team_that_lacks_an_earlier_node_can_be_inspected(played, 
     model.script("Done again.")
     fork = fork_run(run, owner, Change(turn=2, redo=True), renamed)
     finish(fork)
-    rows = View(Graph(renamed.spec)).apply(log.read(fork.id))["rows"]
+    rows = Projection(Graph(renamed.spec)).apply(log.read(fork.id))["rows"]
     assert [row["node"] for row in rows if row["kind"] == "turn"] == ["first", "second"]
     assert (fork.status, findings(fork)) == ("completed", [])

@@ -2,7 +2,7 @@ import json
 from datetime import timedelta
 
 from runs.actions import answer_run
-from runs.inspector.projection import View
+from runs.inspector.projection import Projection
 from runs.store import log
 from swarmstudio.engine.events import Answered
 from swarmstudio.engine.graph import Graph
@@ -12,7 +12,7 @@ from tests.support.runs import finish
 
 
 def rows_of(run, events=None):
-    return View(Graph(run.version.spec)).apply(events or log.read(run.id))["rows"]
+    return Projection(Graph(run.version.spec)).apply(events or log.read(run.id))["rows"]
 
 
 def latest(rows, kind):
@@ -23,7 +23,7 @@ def test_rows_are_the_same_however_the_events_arrive(played):
     run = played(desk(), *trip())
     events, whole = log.read(run.id), rows_of(run)
     for cut in range(1, len(events)):
-        live, late = View(Graph(run.version.spec)), View(Graph(run.version.spec))
+        live, late = Projection(Graph(run.version.spec)), Projection(Graph(run.version.spec))
         first = live.apply(events[:cut])["rows"]
         late.skip(events[:cut])
         assert first == [row for row in whole if row["seq"] <= cut]

@@ -1,0 +1,248 @@
+"""The rows that the run page is sent. `npm run types:generate` writes the page's TypeScript types from these.
+
+A row is about one thing, named by its `id`, and holds from its `seq` until the next row with that id.
+"""
+
+from typing import Literal, TypedDict
+
+from swarmstudio.engine.events import MemoryScope, Mode, NoticeKind, Reason, Via
+from swarmstudio.engine.state.records import Status
+
+Ends = TypedDict("Ends", {"from": str, "to": str})
+Since = TypedDict("Since", {"from": float})
+
+
+class Stamp(TypedDict):
+    """What the projection adds to every row: the event that made it true, and its time on the timeline."""
+
+    seq: int
+    t: float
+
+
+class BaseRow(TypedDict):
+    id: str
+
+
+class InTurn(BaseRow):
+    turn: int
+
+
+class UsageCounts(TypedDict):
+    """A count or a cost that the provider did not give is null."""
+
+    calls: int
+    input: int | None
+    output: int | None
+    cost: float | None
+
+
+class StatusRow(BaseRow):
+    kind: Literal["run"]
+    status: Status
+    reason: Reason | None
+    message: str
+    working: bool
+    seconds: float
+    usage: UsageCounts
+
+
+class CountsRow(BaseRow):
+    """What a team's limits count, in its latest call."""
+
+    kind: Literal["counts"]
+    level: str
+    handoffs: int
+    turns: int
+    tokens: int
+    cost: float
+    repetition: int
+
+
+class TurnRow(BaseRow):
+    """What never changes about a turn."""
+
+    kind: Literal["turn"]
+    number: int
+    node: str
+    step: str
+    colour: int
+    via: Via
+    after: list[int]
+    depth: int
+    beside: int | None
+
+
+class ProgressRow(BaseRow):
+    kind: Literal["progress"]
+    number: int
+    outcome: str | None
+    seconds: float
+    usage: UsageCounts
+
+
+class NodeRow(BaseRow):
+    kind: Literal["node"]
+    node: str
+    turns: int
+    seconds: float
+    usage: UsageCounts
+
+
+class HopRow(BaseRow, Ends):
+    """An edge taken, with the turn that it began, if it began one."""
+
+    kind: Literal["hop"]
+    via: Via
+    turn: int | None
+
+
+class MemoryRow(BaseRow):
+    """A value of null was forgotten."""
+
+    kind: Literal["memory"]
+    scope: MemoryScope
+    key: str
+    value: str | None
+
+
+class FindingRow(BaseRow):
+    kind: Literal["finding"]
+    title: str
+    message: str
+    turns: list[int]
+    node: str
+    field: str
+    fix: str
+
+
+class IdleRow(BaseRow, Since):
+    kind: Literal["idle"]
+    seconds: float
+    why: Literal["person", "worker", "fork"]
+
+
+class AnswerRow(BaseRow):
+    kind: Literal["answer"]
+    question: str
+    text: str
+    approve: bool | None
+    changed: bool
+    reason: str
+
+
+class QueuedRow(InTurn):
+    kind: Literal["queued"]
+    model: str
+
+
+class CallRow(InTurn):
+    kind: Literal["call"]
+    model: str
+    mode: Mode
+
+
+class CallFailure(TypedDict):
+    kind: Literal["retry", "adapt", "overflow", "fatal", "stopped"]
+    error: str
+    retry: float | None
+
+
+class ReplyRow(InTurn):
+    kind: Literal["reply"]
+    call: int | None
+    html: str
+    reasoning: str
+    usage: UsageCounts
+    cutOff: bool
+    failure: CallFailure | None
+
+
+class ToolRow(InTurn):
+    kind: Literal["tool"]
+    call: str
+    tool: str
+    brief: str
+    arguments: str
+
+
+class ResultRow(InTurn):
+    kind: Literal["result"]
+    call: str
+    tool: str
+    text: str
+    more: bool
+    error: bool
+
+
+class AskRow(InTurn):
+    kind: Literal["ask"]
+    question: str
+    wants: Literal["question", "human", "approval", "rerun"]
+    node: str
+    html: str
+    choices: list[str]
+    tool: str
+    arguments: str
+
+
+class NoticeRow(InTurn):
+    kind: Literal["notice"]
+    about: NoticeKind
+    message: str
+    reminder: str
+
+
+class HandoffRow(InTurn):
+    kind: Literal["handoff"]
+    to: str
+    message: str
+    context: str
+
+
+class DelegateRow(InTurn):
+    kind: Literal["delegate"]
+    to: str
+    message: str
+
+
+class FlowRow(InTurn):
+    kind: Literal["flow"]
+    source: str
+    to: list[str]
+
+
+class ReturnRow(InTurn):
+    kind: Literal["return"]
+    node: str
+    caller: str | None
+    reason: Reason
+    failure: str
+
+
+class ForkedRow(InTurn):
+    kind: Literal["forked"]
+    source: str
+    change: str
+
+
+class ResumedRow(InTurn):
+    kind: Literal["resumed"]
+
+
+# What happens inside a turn, and after one.
+TurnItem = QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow
+Move = HandoffRow | DelegateRow | FlowRow | ReturnRow | ForkedRow | ResumedRow
+Row = (
+    StatusRow
+    | CountsRow
+    | TurnRow
+    | ProgressRow
+    | NodeRow
+    | HopRow
+    | MemoryRow
+    | FindingRow
+    | IdleRow
+    | AnswerRow
+    | TurnItem
+    | Move
+)
