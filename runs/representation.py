@@ -1,39 +1,68 @@
-"""A run as programs see it."""
+"""A run as programs see it. The API, its OpenAPI document, exports and commands all take this one shape."""
 
-from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict, Field
 
 from runs.models import Run
-from swarmstudio.engine.events import Json
+from swarmstudio.engine.events import Json, Reason, Time
+from swarmstudio.engine.state.records import Status
+
+
+class UsageOut(BaseModel):
+    model_calls: int
+    input_tokens: int | None
+    output_tokens: int | None
+
+
+class PendingOut(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    node: str
+    kind: Literal["question", "human", "approval", "rerun"]
+    prompt: str
+
+
+class RunOut(BaseModel):
+    # A field that `run_json` does not name is the column of the same name.
+    id: UUID
+    thread: UUID
+    team: UUID
+    version: int
+    url: str
+    task: str
+    model: str
+    dry_run: bool
+    source: str
+    forked_from: UUID | None
+    status: Status
+    reason: Reason | None
+    message: str = Field(description="For a run that ended badly: what happened, and what to change.")
+    node_history: list[str]
+    active_agent: str | None
+    output: str
+    pending: list[PendingOut]
+    usage: UsageOut = Field(description="A count that the provider did not give is null.")
+    cost: float | None = Field(description="In US dollars; null where a price is unknown.")
+    findings: list[str]
+    seconds: float = Field(description="At work, so without any waiting.")
+    created: Time
+    started: Time | None
+    ended: Time | None
 
 
 def run_json(run: Run) -> Json:
-    return {
-        "id": str(run.id),
-        "thread": str(run.thread_id),
-        "team": str(run.team_id),
+    derived = {
+        "thread": run.thread_id,
+        "team": run.team_id,
         "version": run.version.number,
         "url": run.get_absolute_url(),
-        "task": run.task,
-        "model": run.model,
-        "dry_run": run.dry_run,
-        "source": run.source,
-        "forked_from": str(run.forked_from_id) if run.forked_from_id else None,
-        "status": run.status,
+        "forked_from": run.forked_from_id,
         "reason": run.reason or None,
-        "message": run.message,
-        "node_history": run.node_history,
         "active_agent": run.active_agent or None,
-        "output": run.output,
-        "pending": run.pending,
-        "usage": {"model_calls": run.model_calls, "input_tokens": run.input_tokens, "output_tokens": run.output_tokens},
-        "cost": run.cost,
-        "findings": run.findings,
-        "seconds": run.seconds,
-        "created": _moment(run.created),
-        "started": _moment(run.started),
-        "ended": _moment(run.ended),
+        "usage": {name: getattr(run, name) for name in UsageOut.model_fields},
     }
-
-
-def _moment(at: datetime | None) -> str | None:
-    return at.isoformat(timespec="microseconds") if at else None
+    columns = {name: getattr(run, name) for name in RunOut.model_fields if name not in derived}
+    return RunOut.model_validate(columns | derived).model_dump(mode="json")

@@ -1,58 +1,13 @@
 """A run, and what is sent about one, as the OpenAPI document describes them."""
 
 from datetime import datetime
-from typing import Literal
-from uuid import UUID
 
 from ninja import Schema
 from pydantic import BaseModel, ConfigDict, Field
 
 from runs.api.shapes import Body, Number, Text
 from swarmstudio.engine import forks
-from swarmstudio.engine.events import Json, Reason
-from swarmstudio.engine.state.records import Status
-
-
-class UsageOut(BaseModel):
-    model_calls: int
-    input_tokens: int | None
-    output_tokens: int | None
-
-
-class PendingOut(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
-    id: str
-    node: str
-    kind: Literal["question", "human", "approval", "rerun"]
-    prompt: str
-
-
-class RunOut(BaseModel):
-    id: UUID
-    thread: UUID
-    team: UUID
-    version: int
-    url: str
-    task: str
-    model: str
-    dry_run: bool
-    source: str
-    forked_from: UUID | None
-    status: Status
-    reason: Reason | None
-    message: str = Field(description="For a run that ended badly: what happened, and what to change.")
-    node_history: list[str]
-    active_agent: str | None
-    output: str
-    pending: list[PendingOut]
-    usage: UsageOut = Field(description="A count that the provider did not give is null.")
-    cost: float | None = Field(description="In US dollars; null where a price is unknown.")
-    findings: list[str]
-    seconds: float = Field(description="At work, so without any waiting.")
-    created: datetime
-    started: datetime | None
-    ended: datetime | None
+from swarmstudio.engine.events import Json
 
 
 class EventOut(BaseModel):

@@ -10,11 +10,11 @@ from ninja import Header, Query, Router, Status
 from designer.access import team_or_404, version_to_run
 from runs import actions, findings
 from runs.access import run_or_404, runs_for
-from runs.api.run_shapes import AnswerIn, ComparisonOut, EventPaging, EventsOut, ForkIn, Retry, RunIn, RunOut
+from runs.api.run_shapes import AnswerIn, ComparisonOut, EventPaging, EventsOut, ForkIn, Retry, RunIn
 from runs.api.shapes import Listing, Number, Paging, page
 from runs.history.filters import RunFilter
 from runs.inspector import compare, details, export
-from runs.representation import run_json
+from runs.representation import RunOut, run_json
 from runs.store import log
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine.events import Answered, Json

@@ -9,10 +9,9 @@ from pydantic import BaseModel, Field
 
 from runs import actions
 from runs.access import thread_or_404
-from runs.api.run_shapes import RunOut
 from runs.api.shapes import Listing, Number, Paging, page
 from runs.models import Memory, Thread
-from runs.representation import run_json
+from runs.representation import RunOut, run_json
 from swarmstudio.accounts.access import UserRequest
 
 router = Router(tags=["Threads and memory"])
