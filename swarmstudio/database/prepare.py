@@ -51,7 +51,8 @@ def _migrate() -> None:
 
 
 def _check_key() -> None:
-    ours = salted_hmac("swarmstudio.database.prepare", "fingerprint", algorithm="sha256").hexdigest()
+    # The salt is part of what is stored, and does not follow this module's name.
+    ours = salted_hmac("swarmstudio.database", "fingerprint", algorithm="sha256").hexdigest()
     stored, _ = KeyCheck.objects.get_or_create(pk=1, defaults={"fingerprint": ours})
     if stored.fingerprint != ours:
         raise Refused(
