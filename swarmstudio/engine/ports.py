@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -184,20 +184,34 @@ class Stop:
 Order = Stop | Answered
 
 
-@dataclass(frozen=True)
+class NoTools:
+    async def functions(self, name: str, tool: Tool | None) -> Sequence[Function]:
+        raise ToolError(f"There is no tool called {name}.")
+
+    async def call(self, name: str, tool: Tool | None, function: str, arguments: Json) -> str:
+        raise ToolError(f"There is no tool called {name}.")
+
+
+async def _store_nothing(events: Sequence[Event]) -> None:
+    return None
+
+
+@dataclass(frozen=True, kw_only=True)
 class World:
-    run_id: str
+    """All but `model` have a default that does nothing, as a run in memory needs."""
+
+    run_id: str = ""
     # By its name in the team file. Raises ModelError.
     model: Callable[[str], Awaitable[Model]]
     # Holds a slot on the model's connection, and calls its second argument first if it has to wait for one.
     # Raises ModelError to refuse the call.
-    admit: Callable[[str, Callable[[], None]], AbstractAsyncContextManager[object]]
-    toolbox: Toolbox
-    hooks: Hooks
+    admit: Callable[[str, Callable[[], None]], AbstractAsyncContextManager[object]] = lambda *_: nullcontext()
+    toolbox: Toolbox = field(default_factory=NoTools)
+    hooks: Hooks = field(default_factory=Hooks)
     # Stores the events, whole and in order, or raises. Never called twice at once. The run's State has been folded
     # up to the last of them at the moment of the call, and may move on while it is awaited.
-    append: Callable[[Sequence[Event]], Awaitable[None]]
+    append: Callable[[Sequence[Event]], Awaitable[None]] = _store_nothing
     # A piece of streamed text, with its turn and the seq of its model_called event.
-    stream: Callable[[int, int, Channel, str], None]
+    stream: Callable[[int, int, Channel, str], None] = lambda *_: None
     # An order may come twice; one that no longer applies is dropped.
-    orders: asyncio.Queue[Order]
+    orders: asyncio.Queue[Order] = field(default_factory=asyncio.Queue)
