@@ -4,6 +4,7 @@ import pytest
 from django.contrib.auth.models import User
 
 pytest_plugins = [
+    "tests.support.tiers",
     "tests.support.servers",
     "tests.support.model_server",
     "tests.support.studio",

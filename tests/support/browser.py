@@ -19,18 +19,25 @@ def click_through_a_refresh(control):
     control.page.mouse.up()
 
 
-@pytest.fixture
-def browser(monkeypatch):
-    """One for each test, because Playwright's loop would stand in the way of the async tests that follow."""
-    chromium = program("Chromium", "chromium", "chromium-browser", "google-chrome")
-    # Django takes that loop for async code, though the test waits for each call.
-    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+@pytest.fixture(scope="session")
+def chromium(django_db_setup):
+    program_path = program("Chromium", "chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        # Django takes Playwright's loop for async code, though the test waits for each call.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        launched = playwright.chromium.launch(executable_path=program_path, args=["--disable-gpu", "--disable-quic"])
         yield launched
         launched.close()
         connections.close_all()
+
+
+@pytest.fixture
+def browser(chromium):
+    """The one Chromium that all tests share. The contexts that a test opened are closed after it."""
+    yield chromium
+    for context in chromium.contexts:
+        context.close()
 
 
 @pytest.fixture

@@ -1,0 +1,30 @@
+"""Which tests run, and in what order. `--fast` leaves out those that start a process or a browser."""
+
+import pytest
+
+from tests.settings import ON_POSTGRES
+
+PROCESS_FIXTURES = {"browser", "make_studio", "redis_server", "postgres_server"}
+DATABASE_FIXTURES = {"db", "transactional_db"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--fast", action="store_true", help="only the tests that need no process or browser")
+
+
+def _is_slow(item):
+    return bool(PROCESS_FIXTURES & set(item.fixturenames) or item.get_closest_marker("slow"))
+
+
+def _uses_the_database(item):
+    return bool(DATABASE_FIXTURES & set(item.fixturenames) or item.get_closest_marker("django_db"))
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    def is_wanted(item):
+        return not (config.getoption("fast") and _is_slow(item)) and (_uses_the_database(item) or not ON_POSTGRES)
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    # Once Chromium is up, Playwright's event loop stands in the way of async tests, so browser tests come last.
+    items[:] = sorted(filter(is_wanted, items), key=lambda item: "browser" in item.fixturenames)
