@@ -14,6 +14,7 @@ from swarmstudio.engine.lint import (
     limits,
     names,
     prompts,
+    python_code,
     readiness,
     routes,
     tools,
@@ -22,7 +23,7 @@ from swarmstudio.engine.lint.problems import Fix, Operation, Problem, Setup, err
 from swarmstudio.engine.lint.scope import Check, CheckedTeam
 from swarmstudio.engine.teamfile import Document, Fault, TeamFileError
 
-# A file that is wrong all over is answered quickly, and the rest show once these are mended.
+# A file that is wrong all over is answered quickly, and the rest show once these are fixed.
 _MOST_OF_A_CHECK = 200
 
 CHECKS: tuple[Check, ...] = (
@@ -42,7 +43,10 @@ CHECKS: tuple[Check, ...] = (
     routes.branches_meet_at_a_join,
     routes.seen_nodes_come_first,
     branching.some_edge_is_always_taken,
+    branching.conditions_are_filled_in,
     branching.conditions_can_hold,
+    branching.review_loops_give_the_work,
+    prompts.named_teammates_exist,
     prompts.named_teammates_have_an_edge,
     prompts.pairs_know_when_to_stop,
     prompts.stop_phrase_is_told,
@@ -54,7 +58,7 @@ CHECKS: tuple[Check, ...] = (
     tools.mcp_steps_name_one_tool,
     tools.requests_can_be_sent,
     tools.placeholders_are_parameters,
-    tools.code_parses,
+    python_code.code_can_run,
     tools.every_tool_is_used,
     readiness.models_are_set_up,
     readiness.secrets_are_set_up,

@@ -28,6 +28,38 @@ _ENDS_PHRASE = re.compile(
     r"|which|instead|first|only|immediately|after|before|until|again|as|because|in|on|what|whether|unless)\b)"
 )
 _DISTINCTIVE = re.compile(r"\w_\w|[a-z][A-Z]|[A-Za-z]\d|[^\x00-\u2e7f]{2}")
+_EDGE_TOOL = re.compile(r"\b(?:transfer_to|ask)_(\w{1,64})")
+_RECIPIENT = re.compile(
+    r"\b(?P<verb>hand(?:s|ing)?[ -]?(?:off|over|back)?|pass|transfer|delegate|route|escalate|forward|send)\b"
+    r"[^.!?;\n]{0,50}?\bto\s+[`'\"*“@]*(?P<name>[^\W\d]\w{1,63})",
+    re.IGNORECASE,
+)
+_NOT_A_NAME = re.compile(
+    r"the|an|another|(?:any|every|some|no)(?:body|one)?|each|her|him|his|its?|me|my|one|others?|our|that|their|them"
+    r"|these|this|those|us|who(?:m|ever)|you|your|yourself|do|be|get|people|staff"
+    r"|(?:human|user|teammate|agent|customer|specialist)s?",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Recipient:
+    """Whoever a prompt says to pass work to, whether or not the team has them."""
+
+    name: str
+    is_certain: bool  # it cannot be an everyday word, as "savings" is in "transfer it to savings"
+
+
+def recipients_in(prompt: str) -> Iterator[Recipient]:
+    for found in _EDGE_TOOL.finditer(prompt):
+        yield Recipient(found[0], is_certain=True)
+    for found in _RECIPIENT.finditer(prompt):
+        name, before = found["name"], prompt[max(0, found.start() - _LOOK_BACK) : found.start()].casefold()
+        ends_phrase = _ENDS_PHRASE.match(prompt, found.end()) and not re.match(
+            r"[@/]|[.:]\S", prompt[found.end() :][:2]
+        )
+        if ends_phrase and not _NOT_A_NAME.fullmatch(name) and not _FORBIDS.search(before):
+            yield Recipient(name, is_certain=found["verb"].casefold().startswith("hand"))
 
 
 @dataclass(frozen=True)

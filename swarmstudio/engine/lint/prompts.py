@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
-from swarmstudio.engine.lint.mentions import Mentions, is_distinctive
+from swarmstudio.engine.graph import name_of
+from swarmstudio.engine.lint.mentions import Mentions, is_distinctive, recipients_in
 from swarmstudio.engine.lint.problems import Problem, appending, removing, setting, warning
 from swarmstudio.engine.lint.scope import CheckedTeam
-from swarmstudio.engine.spec import AGENT_TEXTS, HumanStep
+from swarmstudio.engine.prompt.offers import PREFIXES, wire_name
+from swarmstudio.engine.spec import AGENT_TEXTS, BUILT_IN_TOOLS, HumanStep, McpTool
 from swarmstudio.engine.teamfile import closest
 
 _PLACEHOLDER = re.compile(r"(?<!\{)\{(\w{2,40})\}")
@@ -15,7 +18,41 @@ _STOPS = re.compile(
     r"|only once|twice|good enough|(?:not|never|n['’]t) (?:hand|pass|transfer|send))|结束|停止|最多|termina",
     re.IGNORECASE,
 )
+_MOST_RECIPIENTS = 50
 _STOP_RULE = "If a teammate passed the task back to you, accept it, give the final answer yourself and stop."
+
+
+def named_teammates_exist(scope: CheckedTeam) -> Iterator[Problem]:
+    known = _known_names(scope)
+    for name, agent in scope.agents.items():
+        # An MCP server's tools are not known here, and one may be called `ask_question`.
+        has_server = any(isinstance(scope.level.tools.get(tool), McpTool) for tool in agent.tools)
+        for key in AGENT_TEXTS:
+            gone = {
+                recipient.name
+                for recipient in islice(recipients_in(getattr(agent, key)), _MOST_RECIPIENTS)
+                if recipient.name.casefold() not in known
+                and not (has_server and recipient.name.startswith(PREFIXES["delegate"]))
+                and (recipient.is_certain or _has_unnamed_target(scope, name))
+            }
+            for other in sorted(gone):
+                message = f"`{name}` is told to pass work to `{other}`, but the team has nobody of that name."
+                yield warning("unknown_teammate", message, scope.at("nodes", name, key))
+
+
+def _known_names(scope: CheckedTeam) -> set[str]:
+    """Every way in which a prompt may spell a node or a tool of the team."""
+    nodes = {spelling for path in scope.graph.nodes for spelling in (name_of(path), wire_name(name_of(path)))}
+    words = {word for node in nodes for word in re.findall(r"[^\W_]+", node)}
+    edge_tools = {prefix + node for node in nodes for prefix in PREFIXES.values()}
+    tools = {*scope.level.tools, *BUILT_IN_TOOLS, *(tool for agent in scope.agents.values() for tool in agent.tools)}
+    return {name.casefold() for name in nodes | words | edge_tools | tools}
+
+
+def _has_unnamed_target(scope: CheckedTeam, name: str) -> bool:
+    """Whether an edge leads to someone whom the prompt never names, as it does after a rename."""
+    told = scope.agents[name].told.casefold()
+    return any(edge.to.casefold() not in told for edge in scope.drawn(name, "handoff", "delegate"))
 
 
 def named_teammates_have_an_edge(scope: CheckedTeam) -> Iterator[Problem]:

@@ -1,6 +1,5 @@
 """Tools, and the steps that run them."""
 
-import ast
 import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
@@ -15,7 +14,6 @@ from swarmstudio.engine.spec import (
     FixedTool,
     HttpTool,
     McpTool,
-    PythonTool,
     Schema,
     Tool,
     ToolStep,
@@ -112,19 +110,6 @@ def _templates(tool: Tool, place: Place) -> Iterator[tuple[Place, str]]:
     if isinstance(tool, HttpTool):
         yield (*place, "url"), tool.url
         yield from (((*place, "headers", header), value) for header, value in tool.headers.items())
-
-
-def code_parses(scope: CheckedTeam) -> Iterator[Problem]:
-    """A warning only: the sandbox may know newer syntax than the Python that runs the studio."""
-    for name, tool in scope.team.tools.items():
-        if isinstance(tool, PythonTool):
-            place = scope.at("tools", name, "code")
-            try:
-                ast.parse(tool.code)
-            except SyntaxError as fault:
-                yield warning("bad_code", f"Line {fault.lineno} of this code is not Python: {fault.msg}.", place)
-            except (ValueError, RecursionError, MemoryError):
-                yield warning("bad_code", "This code cannot be read as Python.", place)
 
 
 def every_tool_is_used(scope: CheckedTeam) -> Iterator[Problem]:

@@ -19,9 +19,16 @@ def holds(condition: Condition, reply: str) -> bool:
     if condition.field is None:
         return _plain(reply) == _plain(condition.equals)
     try:
-        return _plain(_field(schemas.parse(schemas.bare(reply)), condition.field)) == _plain(condition.equals)
+        return is_equal(_field(schemas.parse(schemas.bare(reply)), condition.field), condition.equals)
     except (ValueError, KeyError, TypeError):
         return False
+
+
+def is_equal(found: Any, wanted: Any) -> bool:
+    """A yes-or-no field also equals `yes` or `no`, which YAML 1.2 reads as text."""
+    if isinstance(found, bool) and _plain(wanted) == ("yes" if found else "no"):
+        return True
+    return _plain(found) == _plain(wanted)
 
 
 def _field(value: Any, name: str) -> Any:

@@ -6,6 +6,12 @@ SETUP = lint.Setup(frozenset({"ollama"}), frozenset({"KEY"}), frozenset({"wiki"}
 AB = "nodes: {a: , b: {description: Bills.}}\n"
 HTTP = "nodes: {a: {tools: [t]}}\ntools:\n t:\n  kind: http\n  parameters: {properties: {city: {}}}\n  "
 JUDGE = "nodes: {a: {output_schema: {properties: {ok: {type: boolean}}}}}\n"
+CODE = (
+    "nodes: {a: {tools: [t]}}\ntools:\n t:\n  kind: python\n  parameters: {properties: {from: {}, sum-a: {}}}\n  code: "
+)
+FIELDS = "nodes: {a: {output_schema: {properties: {n: {type: integer}, in: {properties: {tone: {enum: [warm]}}}}}}}"
+REVIEW = "nodes: {writer: , a: {output_schema: {properties: {ok: {type: boolean}}}}}"
+ELSE = "a > END, if: otherwise"
 BOTH_WAYS = "\nedges: [{from: a1, to: b1, when: x}, {from: b1, to: a1, when: y}]"
 
 
@@ -49,6 +55,11 @@ ERRORS = [
     ("bad_header", "tools.t.headers.Host", HTTP + "url: https://example.com\n  headers: {Host: x}", True),
     ("literal_key", "tools.t.url", HTTP + "url: https://example.com/?api_key=abcdef123&q={city}", True),
     ("literal_key", "nodes.a.prompt", "nodes: {a: {prompt: Use sk-" + "a1" * 12 + "}}", True),
+    ("blank_condition", "edges[0].if.equals", JUDGE + flows("a > a, if: {field: ok, equals: ''}", ELSE), True),
+    ("blank_condition", "edges[0].if.field", JUDGE + flows("a > a, if: {field: '', equals: true}", ELSE), False),
+    ("blank_condition", "edges[0].if.contains", JUDGE + flows("a > a, if: {contains: ''}", ELSE), False),
+    ("no_code", "tools.t.code", CODE + "''", False),
+    ("no_code", "tools.t.code", CODE + "'# later'", False),
     ("bad_model", "model", "model: gpt-4o\nnodes: {a: }", True),
 ]
 WARNINGS = [
@@ -68,7 +79,7 @@ WARNINGS = [
     (
         "never_holds",
         "edges[0].if",
-        JUDGE + flows("a > END, if: {field: OK, equals: 1}", "a > END, if: otherwise"),
+        JUDGE + flows("a > END, if: {field: OK, equals: true}", "a > END, if: otherwise"),
         True,
     ),
     ("ping_pong", "nodes.b1.prompt", "nodes: {a1: {prompt: Hand off to b1}, b1: {prompt: Ask a1}}" + BOTH_WAYS, True),
@@ -79,6 +90,26 @@ WARNINGS = [
     ("unknown_parameter", "tools.t.url", HTTP + "url: https://example.com/{citty}", True),
     ("unknown_parameter", "tools.t.url", HTTP + "url: https://example.com/{day}", True),
     ("bad_code", "tools.t.code", "nodes: {a: {tools: [t]}}\ntools: {t: {kind: python, code: '1 +'}}", False),
+    ("bad_code", "tools.t.code", CODE + "return from_", False),
+    ("undefined_name", "tools.t.code", CODE + "'[rate * n for n in from_]'", True),
+    ("undefined_name", "tools.t.code", CODE + "form", False),
+    ("never_holds", "edges[0].if.equals", JUDGE + flows("a > a, if: {field: ok, equals: fine}", ELSE), False),
+    ("never_holds", "edges[0].if.equals", FIELDS + flows("a > a, if: {field: n, equals: high}", ELSE), False),
+    ("never_holds", "edges[0].if.equals", FIELDS + flows("a > a, if: {field: in.tone, equals: cold}", ELSE), False),
+    (
+        "output_is_verdict",
+        "output",
+        REVIEW + flows("writer > a", "a > writer, if: {field: ok, equals: false}", ELSE),
+        True,
+    ),
+    ("unknown_teammate", "nodes.a.prompt", "nodes: {a: {prompt: Call transfer_to_helper.}}", False),
+    ("unknown_teammate", "nodes.a.task", "nodes: {a: {task: Hand off to helper if stuck.}}", False),
+    (
+        "unknown_teammate",
+        "nodes.a.prompt",
+        "nodes: {a: {prompt: Pass refunds to billing.}, desk: }\nedges: [{from: a, to: desk, when: x}]",
+        False,
+    ),
     ("unused_tool", "tools.t", "nodes: {a: }\ntools: {t: {kind: fixed}}", True),
     ("mcp_step", "nodes.a.tool", "nodes: {a: {kind: tool, tool: t}}\ntools: {t: {kind: mcp, server: wiki}}", False),
     ("missing_connection", "nodes.a.model", "nodes: {a: {model: olama/x}}", True),
@@ -152,6 +183,12 @@ def test_an_everyday_word_is_not_a_teammate(prompt, name):
 @pytest.mark.parametrize(
     "text",
     [
+        JUDGE + flows("a > END, if: {field: ok, equals: yes}", "a > a, if: {field: ok, equals: No}"),
+        FIELDS + flows("a > a, if: {field: n, equals: '3'}", "a > a, if: {field: in.tone, equals: Warm}", ELSE),
+        CODE + '"import math\\ndef f(x):\\n  return math.floor(x) + y\\ny = 1\\nf(len(from_)) + sum_a"',
+        "nodes: {a: {kind: tool, tool: t, arguments: {x: 1}}}\ntools: {t: {kind: python, code: x + 1}}",
+        "nodes: {a: {prompt: 'Transfer it to savings. Use ask_user. Never hand off to staff. Hand over to a person.'}}",
+        "nodes: {a: {prompt: Call transfer_to_Help_desk.}, Help desk: }\nedges: [{from: a, to: Help desk, when: x}]",
         "model: dry-run\nnodes: {a: {tools: [ask_user, from_plugin], model: ollama/a/b}}",
         JUDGE + flows("a > END, if: {field: ok, equals: true}", "a > a, if: {field: ok, equals: false}"),
         "nodes: {a: {kind: human, choices: [Yes, No]}}"
