@@ -1,5 +1,8 @@
 """JSON from models, and checking it against a JSON Schema."""
 
+import asyncio
+import json
+import math
 import re
 import sys
 from typing import Any
@@ -11,15 +14,62 @@ from pydantic_core import from_json, to_json
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
+from swarmstudio import bounded
 from swarmstudio.engine.spec import Schema
 from swarmstudio.text import shorten, storable
 
 MAX_DEPTH = 50
-_FENCED = re.compile(r"```(?:json)?\s*(.*)```", re.DOTALL | re.IGNORECASE)
+BUDGET = bounded.Budget(seconds=2)
+# What is sure to take a few milliseconds is checked in place, and the rest in another process.
+_QUICK_STEPS = 2000
+_QUICK_SCHEMA_PARTS = 100
+_UNBOUNDED = re.compile(rb'"(?:pattern|patternProperties|uniqueItems|unevaluated\w+|\$ref|\$\w+Ref)":')
+_FENCED = re.compile(r"```(?:json)?\s*+(.*)```", re.DOTALL | re.IGNORECASE)
 
 
 def problem(schema: Schema, value: Any) -> str | None:
-    """Why the value does not meet the schema. The empty registry keeps a `$ref` from fetching anything."""
+    """Why the value does not meet the schema. It may wait for another process, so a coroutine calls `check`."""
+    if _steps(schema, value) <= _QUICK_STEPS:
+        return _problem(schema, value)
+    try:
+        return bounded.run(BUDGET, _problem, schema, value)
+    except bounded.OverBudget as over:
+        return _too_costly(over)
+
+
+async def check(schema: Schema, value: Any) -> str | None:
+    """`problem`, for an event loop."""
+    steps = _steps(schema, value)
+    if steps <= _QUICK_STEPS:
+        if steps > _QUICK_STEPS / 10:
+            await asyncio.sleep(0)  # one reply may hold hundreds of calls to check
+        return _problem(schema, value)
+    try:
+        return await bounded.arun(BUDGET, _problem, schema, value)
+    except bounded.OverBudget as over:
+        return _too_costly(over)
+
+
+def _steps(schema: Schema, value: Any) -> float:
+    """The most work that checking can be: each part of the schema, against each part of the value."""
+    rules = _as_json(schema)
+    return math.inf if _UNBOUNDED.search(rules) else _parts(rules) * _parts(_as_json(value))
+
+
+def _as_json(value: Any) -> bytes:
+    return json.dumps(value, separators=(",", ":"), default=str).encode()
+
+
+def _parts(text: bytes) -> int:
+    return 1 + text.count(b",") + text.count(b"{") + text.count(b"[") + len(text) // 1000
+
+
+def _too_costly(over: bounded.OverBudget) -> str:
+    return f"checking it {over}; the schema needs a simpler `pattern`, or the value must be smaller"
+
+
+def _problem(schema: Schema, value: Any) -> str | None:
+    """The empty registry keeps a `$ref` from fetching anything."""
     validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
     try:
         error = best_match(validator.iter_errors(value))
@@ -27,7 +77,7 @@ def problem(schema: Schema, value: Any) -> str | None:
         return f"the schema has a $ref that cannot be followed ({shorten(str(fault), 200)})"
     except Exception:
         # Lint refuses such a schema in a team file. An MCP server or a plugin that offers one checks for itself.
-        if schema_problem(schema):
+        if _schema_problem(schema):
             return None
         raise
     if error is None:
@@ -37,6 +87,22 @@ def problem(schema: Schema, value: Any) -> str | None:
 
 
 def schema_problem(schema: Schema) -> str | None:
+    """Why this is no JSON Schema."""
+    if is_small(schema):
+        return _schema_problem(schema)
+    try:
+        return bounded.run(BUDGET, _schema_problem, schema)
+    except bounded.OverBudget as over:
+        return f"checking it {over}; make it smaller"
+
+
+def is_small(schema: Schema) -> bool:
+    """Whether checking the schema itself is sure to be quick. Even compiling a pattern may not be."""
+    rules = _as_json(schema)
+    return _parts(rules) <= _QUICK_SCHEMA_PARTS and b'"pattern' not in rules
+
+
+def _schema_problem(schema: Schema) -> str | None:
     try:
         validator_for(schema, Draft202012Validator).check_schema(schema)
     except SchemaError as error:

@@ -1,0 +1,22 @@
+"""Keeping one user's work from holding up another's: fair shares of any pool, and processes with limits.
+
+A thread does not bound Python's `re`, or a parser written in C, which hold the interpreter lock. A process does.
+"""
+
+from swarmstudio.bounded.deferred import Deferred, NotReady
+from swarmstudio.bounded.pool import Budget, OverBudget, ProcessPool, arun, run
+from swarmstudio.bounded.slots import FairSlots, work_for
+from swarmstudio.bounded.threads import FairThreads
+
+__all__ = [
+    "Budget",
+    "Deferred",
+    "FairSlots",
+    "FairThreads",
+    "NotReady",
+    "OverBudget",
+    "ProcessPool",
+    "arun",
+    "run",
+    "work_for",
+]
