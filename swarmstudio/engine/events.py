@@ -1,7 +1,8 @@
 """The facts of a run. This is a stored format: add fields with defaults, and never rename or remove one.
 
-Turns are numbered from 1 in the order of `node_history`. A scope is a stretch of work that has its own task or its
-own limits: scope 0 is the run, and each delegation and each call of a nested team opens another.
+Turns are numbered from 1 in the order of `node_history`. Guards are not in it, and their turns are numbered -1, -2 and
+so on. A scope is a stretch of work that has its own task or its own limits: scope 0 is the run, and each delegation,
+call of a nested team, guard, fan and item of a fan opens another.
 """
 
 from datetime import UTC, datetime
@@ -18,9 +19,12 @@ Json = dict[str, Any]
 Mode = Literal["tools", "schema", "prompt", "dry-run"]
 MemoryScope = Literal["thread", "user"]
 Via = Literal["entry", "handoff", "delegate", "flow", "return", "fork"]
+TurnKind = Literal["agent", "tool", "human", "reply"]
+GuardStage = Literal["input", "output"]
 Reason = Literal[
     "answered",
     "stop_phrase",
+    "blocked",
     "cancelled",
     "max_handoffs",
     "max_iterations",
@@ -28,6 +32,7 @@ Reason = Literal[
     "node_timeout",
     "repetitive_handoff",
     "max_model_calls",
+    "max_items",
     "max_total_tokens",
     "max_cost",
     "model_error",
@@ -84,6 +89,14 @@ class Pieces(Record):
     ranges: list[tuple[int, int]]
 
 
+class Fan(Record):
+    """A flow edge with `each`, and the list that it found."""
+
+    to: str
+    items: list[Any]
+    at_once: int
+
+
 class BaseEvent(Record):
     seq: int = 0
     at: Time = UNSTAMPED
@@ -99,12 +112,14 @@ class RunStarted(BaseEvent):
     entry: str | None = None  # the thread's active agent
     history: list[Exchange] = []
     memory: dict[MemoryScope, dict[str, str]] = {}
+    guest: str | None = None
 
 
 class RunResumed(BaseEvent):
     """A worker took the run up, for the first time or again. The time since the last event is on no clock."""
 
     type: Literal["run_resumed"] = "run_resumed"
+    run: str = ""  # its id, which in a fork differs from that of the events before
 
 
 class RunWaiting(BaseEvent):
@@ -141,13 +156,42 @@ class ScopeStarted(BaseEvent):
     arrivals: list[int]
 
 
+class ItemStarted(BaseEvent):
+    """The next item of a fan's list got its branch."""
+
+    type: Literal["item_started"] = "item_started"
+    scope: int
+    fan: int  # the fan's scope
+
+
+class GuardStarted(BaseEvent):
+    type: Literal["guard_started"] = "guard_started"
+    scope: int
+    guarded: int  # the scope of the team whose guard it is
+    stage: GuardStage
+    node: str
+    text: str  # the message or the output
+
+
+class GuardJudged(BaseEvent):
+    """The guard's scope is over. Unless it passed, the run is blocked, and `reply` is its output."""
+
+    type: Literal["guard_judged"] = "guard_judged"
+    scope: int
+    passed: bool
+    reply: str = ""
+    error: str = ""  # why it could not answer
+
+
 class ScopeEnded(BaseEvent):
-    """A nested team or a delegate is done. With a `reason` other than answered or stop_phrase, it failed."""
+    """A scope other than the run is done. With a `reason` other than answered or stop_phrase, it failed."""
 
     type: Literal["scope_ended"] = "scope_ended"
     scope: int
     reason: Reason
     output: str
+    caught: bool = False  # a nested team failed, and its `if: failed` edges are taken
+    save_as: str = ""
 
 
 class Halted(BaseEvent):
@@ -164,7 +208,7 @@ class TurnStarted(BaseEvent):
     type: Literal["turn_started"] = "turn_started"
     turn: int
     node: str
-    kind: Literal["agent", "tool", "human"]
+    kind: TurnKind
     arrivals: list[int]  # the branches that it takes up; several at a join
 
 
@@ -174,6 +218,8 @@ class TurnEnded(BaseEvent):
     outcome: Literal["reply", "handoff", "delegated", "failed", "stopped"]
     text: str | None = None  # only where it is not the reply as it came: less the stop phrase, or bare JSON
     stop_phrase: bool = False
+    error: str = ""  # why it failed, where its `if: failed` edges are taken
+    save_as: str = ""
 
 
 class Handoff(BaseEvent):
@@ -203,6 +249,7 @@ class Flowed(BaseEvent):
     source: str = Field(validation_alias="from", serialization_alias="from")
     to: list[str]
     exits: list[str] = []  # the edges taken that start no turn: to END, or back to a delegate's caller
+    fans: list[Fan] = []  # each opens a scope
     departure: int
 
 
@@ -280,6 +327,7 @@ class ToolFinished(BaseEvent):
     tool: str
     result: str
     error: bool = False
+    save_as: str = ""
 
 
 class Remembered(BaseEvent):
@@ -304,6 +352,7 @@ class Asked(BaseEvent):
     tool: str = ""
     arguments: Json | None = None
     parameters: Json | None = None  # the schema that changed arguments must meet
+    given: Json = {}  # the arguments that the run supplies, which nobody can change
 
 
 class Answered(BaseEvent):

@@ -4,11 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from pydantic import JsonValue
+
 from swarmstudio.engine.spec import (
     END,
     Agent,
     Edge,
     EdgeKind,
+    Input,
     Limits,
     NestedTeam,
     Node,
@@ -94,7 +97,7 @@ class Graph:
         drawn = [edge for edge in team.edges if edge.source == name]
         yield from drawn
         if team.handoffs == "any" and isinstance(self.nodes[path], Agent):
-            taken = {name} | {edge.to for edge in drawn if edge.kind == "handoff"}
+            taken = {name, *team.guard_names} | {edge.to for edge in drawn if edge.kind == "handoff"}
             for other, node in team.nodes.items():
                 if other not in taken and isinstance(node, Agent):
                     yield Edge.model_validate({"from": name, "to": other})
@@ -182,11 +185,42 @@ class Graph:
 
     @cached_property
     def inputs(self) -> dict[str, str]:
-        """What a run asks for at its start: the inputs of the outer team and of those inside it."""
-        asked: dict[str, str] = {}
+        """What a run asks for at its start, with what to ask."""
+        return {name: about.ask for name, about in self._run_inputs.items()}
+
+    @cached_property
+    def input_defaults(self) -> dict[str, str]:
+        return {name: about.default for name, about in self._run_inputs.items() if about.default is not None}
+
+    @cached_property
+    def required_inputs(self) -> dict[str, str]:
+        return {name: ask for name, ask in self.inputs.items() if name not in self.input_defaults}
+
+    @cached_property
+    def _run_inputs(self) -> dict[str, Input]:
+        """The inputs of the outer team and of those inside it, but for those that the items of a list fill."""
+        asked: dict[str, Input] = {}
         for level in self.levels.values():
-            asked |= {name: about for name, about in level.team.inputs.items() if name not in asked}
+            if not self._only_gets_items(level.path):
+                asked |= {name: about for name, about in level.team.input_specs.items() if name not in asked}
         return asked
+
+    def _only_gets_items(self, path: str) -> bool:
+        if not path or path == self.level(path).entry:
+            return False
+        leading = [edge for edge in self.level(path).team.edges if edge.to == name_of(path)]
+        return bool(leading) and all(edge.each is not None for edge in leading)
+
+    @cached_property
+    def initial_state(self) -> dict[str, JsonValue]:
+        """A thread has one state, which nested teams share. The outermost value of a name holds."""
+        return {name: value for level in reversed(self.levels.values()) for name, value in level.team.state.items()}
+
+    @cached_property
+    def state_names(self) -> set[str]:
+        tools = (tool for level in self.levels.values() for tool in level.team.tools.values())
+        saved = {node.save_as for node in self.nodes.values()} | {tool.save_as for tool in tools}
+        return {*self.initial_state, *saved} - {""}
 
 
 def _nested(path: str, team: NestedTeam, outer: Level) -> Level:

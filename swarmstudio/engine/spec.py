@@ -1,6 +1,7 @@
 """The team file, as types. Whether its names refer to anything is for `lint` to say."""
 
 import json
+import operator
 import re
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -18,10 +19,12 @@ RESERVED_HEADERS = ("host", "content-length", "transfer-encoding")  # an http to
 MAX_FILE_BYTES = 2_000_000
 MAX_NODES = 200
 MAX_NESTING = 5
+MAX_AT_ONCE = 100
 MAX_TASK_BYTES = 1_000_000
 MAX_RESULT_BYTES = 1_000_000
 
 Schema = dict[str, Any]
+PlaceholderText = Annotated[str, Field(pattern=r"^\{[^{}]+\}$")]
 EdgeKind = Literal["handoff", "delegate", "flow"]
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD")
@@ -62,19 +65,28 @@ class Limits(Part):
     repetitive_handoff_detection_window: int = Field(0, ge=0)
     repetitive_handoff_min_unique_agents: int = Field(0, ge=0)
     max_model_calls: int = Field(15, gt=0)
+    max_items: int = Field(100, gt=0)
     max_total_tokens: int | None = Field(None, gt=0)
     max_cost: float | None = Field(None, gt=0)
 
 
 class Condition(Part):
+    """One test of a `value`, of a `field` of the reply, or with neither of the reply itself."""
+
     contains: str | None = None
     equals: JsonValue = None
     field: str | None = None
+    value: str | None = None
+    one_of: list[JsonValue] | None = Field(None, min_length=1)
+    above: float | PlaceholderText | None = None
+    below: float | PlaceholderText | None = None
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
-        if self.model_fields_set not in ({"contains"}, {"equals"}, {"field", "equals"}):
-            raise ValueError("write {contains: TEXT}, {equals: TEXT}, {field: NAME, equals: VALUE} or otherwise")
+        tests = self.model_fields_set - {"field", "value"}
+        is_one_test = len(tests) == 1 or tests == {"above", "below"}
+        if not is_one_test or self.model_fields_set >= {"field", "value"}:
+            raise ValueError("a condition has one test, of either a value or a field")
         return self
 
 
@@ -84,7 +96,21 @@ class Edge(Part):
     kind: EdgeKind = "handoff"
     when: str = ""
     context: Schema | None = None
-    condition: Condition | Literal["otherwise"] | None = Field(None, alias="if")
+    condition: Condition | Literal["otherwise", "failed"] | None = Field(None, alias="if")
+    run: str | None = None
+    each: PlaceholderText | list[JsonValue] | None = None
+    at_once: int = Field(8, gt=0, le=MAX_AT_ONCE)
+
+
+class Input(Part):
+    ask: str = ""
+    default: str | None = None
+
+
+class Guard(Part):
+    node: str
+    pass_if: Condition
+    reply: str = "Sorry, I cannot help with that."
 
 
 @dataclass(frozen=True)
@@ -111,6 +137,9 @@ class ToolBase(Part):
     parameters: Schema = Field(default_factory=lambda: {"type": "object", "properties": {}})
     approval: bool = False
     repeatable: bool = False
+    # Left out of a dump when unset, because users' consents are stored as digests of it.
+    given: dict[str, JsonValue] = Field(default_factory=dict, exclude_if=operator.not_)
+    save_as: str = Field("", exclude_if=operator.not_)
 
     @property
     def secrets(self) -> set[str]:
@@ -190,6 +219,7 @@ Tool = Annotated[FixedTool | HttpTool | PythonTool | McpTool, Field(discriminato
 class NodeBase(Part):
     description: str = ""
     join: bool = False
+    save_as: str = ""
 
 
 class Agent(NodeBase):
@@ -225,6 +255,11 @@ class HumanStep(NodeBase):
     choices: list[str] = Field(default_factory=list)
 
 
+class ReplyStep(NodeBase):
+    kind: Literal["reply"] = "reply"
+    text: str
+
+
 class NodeOutput(Part):
     node: str
 
@@ -237,9 +272,12 @@ class TeamBase(Part):
     settings: Settings = Settings()
     entry: str | None = None
     handoffs: Literal["drawn", "any"] = "drawn"
-    inputs: dict[str, str] = Field(default_factory=dict)
+    inputs: dict[str, str | Input] = Field(default_factory=dict)
+    state: dict[str, JsonValue] = Field(default_factory=dict)
+    input_guards: list[Guard] = Field(default_factory=list)
+    output_guards: list[Guard] = Field(default_factory=list)
     stop_phrase: str = ""
-    output: Literal["last", "document"] | NodeOutput = "last"
+    output: Literal["last", "document", "conversation"] | NodeOutput = "last"
     limits: Limits = Limits()
     nodes: "dict[str, Node]" = Field(min_length=1)
     edges: list[Edge] = Field(default_factory=list)
@@ -248,12 +286,23 @@ class TeamBase(Part):
 
     @property
     def entry_name(self) -> str:
-        return self.entry or next(iter(self.nodes))
+        guards = self.guard_names
+        return self.entry or next((name for name in self.nodes if name not in guards), next(iter(self.nodes)))
+
+    @property
+    def guard_names(self) -> set[str]:
+        return {guard.node for guard in (*self.input_guards, *self.output_guards)}
+
+    @property
+    def input_specs(self) -> dict[str, Input]:
+        """The inputs, with the short form written out."""
+        return {name: Input(ask=about) if isinstance(about, str) else about for name, about in self.inputs.items()}
 
 
 class NestedTeam(TeamBase):
     kind: Literal["team"] = "team"
     join: bool = False
+    save_as: str = ""
 
 
 def _node_kind(node: Any) -> Any:
@@ -264,11 +313,12 @@ Node = Annotated[
     Annotated[Agent, Tag("agent")]
     | Annotated[NestedTeam, Tag("team")]
     | Annotated[ToolStep, Tag("tool")]
-    | Annotated[HumanStep, Tag("human")],
+    | Annotated[HumanStep, Tag("human")]
+    | Annotated[ReplyStep, Tag("reply")],
     Discriminator(
         _node_kind,
         custom_error_type="node_kind",
-        custom_error_message="a node is a mapping, and its kind is agent, team, tool or human",
+        custom_error_message="a node is a mapping, and its kind is agent, team, tool, human or reply",
     ),
 ]
 

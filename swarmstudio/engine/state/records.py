@@ -22,6 +22,7 @@ from swarmstudio.engine.events import (
     Spent,
     ToolFinished,
     ToolStarted,
+    TurnKind,
     Via,
 )
 from swarmstudio.engine.state.archive import Archive
@@ -100,7 +101,7 @@ class Step:
 class Turn:
     number: int
     node: str
-    kind: Literal["agent", "tool", "human"]
+    kind: TurnKind
     scope: int
     via: Via
     after: tuple[int, ...]  # the turns that led straight to it

@@ -8,7 +8,7 @@ from pydantic_core import ErrorDetails
 
 from swarmstudio.engine import spec
 from swarmstudio.engine.teamfile.faults import Fault, Place, closest
-from swarmstudio.engine.teamfile.shape import KINDS, SINGLE_PARTS, keys_of
+from swarmstudio.engine.teamfile.shape import GUARD_LISTS, KINDS, SINGLE_PARTS, keys_of
 from swarmstudio.text import shorten
 
 _MOST_EXPLAINED = 100
@@ -42,9 +42,15 @@ _WANTED = {
     "model_type": "a mapping of keys to values",
     "model_attributes_type": "a mapping of keys to values",
 }
+_TESTS = (
+    "Write {contains: TEXT}, {equals: TEXT}, {field: NAME, equals: VALUE} or "
+    '{value: "{PLACEHOLDER}", equals: VALUE}. The tests are equals, contains, one_of, above and below.'
+)
 _FORMS = {
-    "if": "Write {contains: TEXT}, {equals: TEXT}, {field: NAME, equals: VALUE} or otherwise.",
-    "output": "Write last, document or {node: NAME}.",
+    "if": f"{_TESTS} Or write otherwise, or failed.",
+    "pass_if": _TESTS,
+    "each": 'Write a list, or one placeholder in quotes, such as "{last.questions}".',
+    "output": "Write last, document, conversation or {node: NAME}.",
     "format": f"This version of Swarm Studio reads format {spec.FORMAT} only.",
     "method": "The method is GET, HEAD, POST, PUT, PATCH or DELETE.",
 }
@@ -59,6 +65,8 @@ def explain(error: ValidationError) -> list[Fault]:
 def _faults(error: ValidationError) -> Iterator[Fault]:
     for details in error.errors(include_url=False)[:_MOST_EXPLAINED]:
         place, part = _follow(details["loc"])
+        if _is_other_form_of_input(details):
+            continue
         if details["type"] == "extra_forbidden" and place[-1] == details["loc"][-1]:
             yield _unknown_key(place, part)
         elif details["type"] in ("node_kind", "union_tag_invalid", "union_tag_not_found"):
@@ -66,6 +74,16 @@ def _faults(error: ValidationError) -> Iterator[Fault]:
         else:
             form = _FORMS.get(str(place[-1])) if place and place[-1] in keys_of(part) else None
             yield Fault(form or _cause(details, place), place)
+
+
+def _is_other_form_of_input(details: ErrorDetails) -> bool:
+    """An input is text or a mapping. Only the faults of the form that was written are reported."""
+    match details["loc"]:
+        case (*_, "inputs", _, "str"):
+            return isinstance(details["input"], dict)
+        case (*_, "inputs", _, "Input"):
+            return not isinstance(details["input"], dict)
+    return False
 
 
 def _follow(location: Place) -> tuple[Place, type[spec.Part]]:
@@ -78,9 +96,13 @@ def _follow(location: Place) -> tuple[Place, type[spec.Part]]:
                 part, place = KINDS[group][kind], (*place, group, name)
             case ("edges", index, *rest) if rest and "edges" in keys_of(part):
                 part, place = spec.Edge, (*place, "edges", index)
+            case (str(key), index, *rest) if rest and key in GUARD_LISTS:
+                part, place = spec.Guard, (*place, key, index)
+            case ("inputs", name, _, *rest):
+                part, place = spec.Input, (*place, "inputs", name)
             case ("settings" | "limits" as key, *rest) if rest:
                 part, place = SINGLE_PARTS[str(key)], (*place, key)
-            case ("if" | "output" as key, _, *_):
+            case ("if" | "pass_if" | "each" | "output" as key, _, *_):
                 return (*place, key), part
             case _:
                 return (*place, *location), part

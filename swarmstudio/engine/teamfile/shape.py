@@ -12,6 +12,7 @@ NODE_KINDS: dict[str, type[spec.Part]] = {
     "team": spec.NestedTeam,
     "tool": spec.ToolStep,
     "human": spec.HumanStep,
+    "reply": spec.ReplyStep,
 }
 TOOL_KINDS: dict[str, type[spec.ToolBase]] = {
     part.model_fields["kind"].default: part for part in get_args(get_args(spec.Tool)[0])
@@ -22,7 +23,9 @@ SINGLE_PARTS: dict[str, type[spec.Part]] = {
     "limits": spec.Limits,
     "output": spec.NodeOutput,
     "if": spec.Condition,
+    "pass_if": spec.Condition,
 }
+GUARD_LISTS = ("input_guards", "output_guards")
 
 
 @cache

@@ -13,11 +13,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from swarmstudio.engine import spec
 from swarmstudio.engine.teamfile.faults import Place
-from swarmstudio.engine.teamfile.shape import KINDS, SINGLE_PARTS, keys_of, part_of
+from swarmstudio.engine.teamfile.shape import GUARD_LISTS, KINDS, SINGLE_PARTS, keys_of, part_of
 
 _TEXT = (str, str | None)
 _NAMES = (list[str], list[str] | None)
 _SCALARS = (bool, int, int | None, float, float | None)
+_NUMBERS = {"format": int, "above": float, "below": float}
 
 
 def tidy(document: dict[str, Any], spellings: Mapping[Place, str]) -> dict[str, Any]:
@@ -45,19 +46,29 @@ class _Tidier:
     def _key(self, holder: dict[str, Any], part: type[spec.Part], place: Place) -> Any:
         key = str(place[-1])
         value, wanted = holder[key], keys_of(part)[key]
-        if wanted in _TEXT or (key == "equals" and "field" not in holder):
+        if wanted in _TEXT or (key == "equals" and not {"field", "value"} & holder.keys()):
             return self._text(value, place)
         if wanted in _NAMES:
             return self._names(value, place)
-        if wanted in _SCALARS or key == "format":
-            return _scalar(value, int if key == "format" else wanted)
+        if wanted in _SCALARS or key in _NUMBERS:
+            return _scalar(value, _NUMBERS.get(key, wanted))
         if wanted == dict[str, str] and isinstance(value, dict):
             return {name: self._text(item, (*place, name)) for name, item in value.items()}
+        return self._parts(key, value, place)
+
+    def _parts(self, key: str, value: Any, place: Place) -> Any:
+        if key == "inputs" and isinstance(value, dict):
+            return {name: self._input(item, (*place, name)) for name, item in value.items()}
+        if key in GUARD_LISTS and isinstance(value, list):
+            return [self.part(item, spec.Guard, (*place, index)) for index, item in enumerate(value)]
         if key in KINDS and isinstance(value, dict):
             return {name: self._member(key, item, (*place, name)) for name, item in value.items()}
         if key == "edges" and isinstance(value, list):
             return [self._edge(item, (*place, index)) for index, item in enumerate(value)]
         return self.part(value, SINGLE_PARTS.get(key), place)
+
+    def _input(self, value: Any, place: Place) -> Any:
+        return self.part(value, spec.Input, place) if isinstance(value, dict) else self._text(value, place)
 
     def _edge(self, value: Any, place: Place) -> Any:
         edge = self.part(value, spec.Edge, place)
