@@ -27,6 +27,7 @@ DEBUG = environment.text("SWARMSTUDIO_DEBUG") == "1"
 INSTALLED_APPS = [
     "swarmstudio",
     "swarmstudio.accounts",
+    "swarmstudio.submissions",
     "designer",
     "designer.connections",
     "designer.toolshed",
@@ -52,11 +53,13 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "swarmstudio.submissions.middleware.LoginRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "swarmstudio.web.middleware.ExplainRefusals",
+    "swarmstudio.submissions.middleware.FreshPages",
     "axes.middleware.AxesMiddleware",
+    "swarmstudio.submissions.middleware.ActOnce",
 ]
 
 ROOT_URLCONF = "swarmstudio.urls"
@@ -122,6 +125,7 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 
 LOGIN_URL = "/login/"
 LOGIN_REDIRECT_URL = "/"
+CSRF_FAILURE_VIEW = "swarmstudio.submissions.kept.csrf_failure"
 LOGOUT_REDIRECT_URL = LOGIN_URL
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
 AUTH_PASSWORD_VALIDATORS = [

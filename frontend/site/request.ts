@@ -1,4 +1,4 @@
-import { csrfToken } from "./csrf";
+import { csrfToken, renewCsrfToken } from "./csrf";
 
 export class Refusal extends Error {
   constructor(
@@ -11,14 +11,7 @@ export class Refusal extends Error {
   }
 }
 
-/** Logging in again, in another tab, changes the token that this page was given. */
-async function renewCsrfToken(): Promise<void> {
-  const fresh = new DOMParser().parseFromString(await (await fetch(location.pathname)).text(), "text/html");
-  const selector = 'meta[name="csrf-token"]';
-  document
-    .querySelector(selector)
-    ?.setAttribute("content", fresh.querySelector(selector)?.getAttribute("content") ?? "");
-}
+export const LOGGED_OUT = "You are logged out. Log in again in another tab.";
 
 async function send(url: string, body?: string): Promise<Response> {
   const headers = { Accept: "application/json", "Content-Type": "application/json", "X-CSRFToken": csrfToken() };
@@ -29,17 +22,32 @@ async function send(url: string, body?: string): Promise<Response> {
   }
 }
 
-/** A GET, or with a JSON body a POST. Whatever goes wrong is thrown as a Refusal with a sentence to show. */
-export async function request<Answer>(url: string, body?: string): Promise<Answer> {
-  const response = await send(url, body);
+const unanswered = new Map<string, Promise<unknown>>();
+
+/**
+ * A GET, or with a JSON body a POST. Whatever goes wrong is thrown as a Refusal with a sentence to show.
+ * A POST that is repeated before its answer has come, as by a double click, is sent once.
+ */
+export function request<Answer>(url: string, body?: string): Promise<Answer> {
+  if (!body) return exchange(url);
+  const key = `${url} ${body}`;
+  const answer = unanswered.get(key) ?? exchange(url, body).finally(() => unanswered.delete(key));
+  unanswered.set(key, answer);
+  return answer as Promise<Answer>;
+}
+
+async function exchange<Answer>(url: string, body?: string): Promise<Answer> {
+  let response = await send(url, body);
+  if (response.status === 403 && body && (await renewCsrfToken(response.headers.get("Content-Type")))) {
+    response = await send(url, body);
+  }
   if (response.redirected || response.status === 401) {
-    throw new Refusal("You are logged out. Log in again in another tab.", "logged_out");
+    throw new Refusal(LOGGED_OUT, "logged_out");
   }
   const answer = response.headers.get("Content-Type") === "application/json" ? await response.json() : undefined;
   if (response.ok) return answer;
   if (answer?.error) throw new Refusal(answer.error.message, answer.error.code, answer.error.url);
   if (response.status === 404) throw new Refusal("This was deleted, or is no longer yours to change.", "gone");
-  if (response.status === 403) await renewCsrfToken();
   // These come from a proxy that lost the studio.
   const code = response.status >= 502 ? "unreachable" : "failed";
   throw new Refusal(`The studio answered ${response.status} ${response.statusText}.`, code);

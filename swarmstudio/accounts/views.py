@@ -7,7 +7,9 @@ from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
+from django.utils.decorators import method_decorator
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -15,14 +17,23 @@ from swarmstudio.accounts import links, people, tokens
 from swarmstudio.accounts.access import UserRequest, admin_only
 from swarmstudio.accounts.forms import AccountForm, ChangePasswordForm, NewPasswordForm, TokenForm
 from swarmstudio.accounts.models import Link
+from swarmstudio.submissions import kept
+from swarmstudio.submissions.once import repeatable
 
 
+@method_decorator([login_not_required, repeatable], name="dispatch")
 class Login(auth_views.LoginView):
     template_name = "accounts/login.html"
     redirect_authenticated_user = True
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(unclaimed=not people.admins().exists(), **kwargs)
+        sealed = self.request.POST.get(kept.FIELD)
+        return super().get_context_data(unclaimed=not people.admins().exists(), kept=sealed, **kwargs)
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        response = super().dispatch(request, *args, **kwargs)
+        sealed = request.POST.get(kept.FIELD)
+        return kept.offer_to_send(request, sealed) if sealed and request.user.is_authenticated else response
 
 
 class ChangePassword(auth_views.PasswordChangeView):

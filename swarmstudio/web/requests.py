@@ -5,7 +5,8 @@ from typing import TypeVar
 
 from django.conf import settings
 from django.http import HttpRequest
-from django.utils.http import content_disposition_header
+from django.middleware.csrf import CSRF_TOKEN_LENGTH
+from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
 from django.utils.text import slugify
 from pydantic import BaseModel, ValidationError
 
@@ -24,6 +25,17 @@ def parsed(shape: type[Body], request: HttpRequest) -> Body:
         raise Refused(f"{'.'.join(map(str, fault['loc'])) or 'The body'}: {fault['msg']}.") from None
     except (ValueError, RecursionError):
         raise Refused("The body is not JSON, or is nested too deeply.") from None
+
+
+def is_page_form(request: HttpRequest) -> bool:
+    """Whether a browser sent this from a form with `{% csrf_token %}`, and will show the answer as its next page."""
+    is_post = request.method == "POST" and "HX-Request" not in request.headers
+    return is_post and len(request.POST.get("csrfmiddlewaretoken", "")) == CSRF_TOKEN_LENGTH
+
+
+def previous_page(request: HttpRequest) -> str:
+    referrer = request.headers.get("Referer", "")
+    return referrer if url_has_allowed_host_and_scheme(referrer, request.get_host()) else "/"
 
 
 def studio_address(request: HttpRequest) -> str:

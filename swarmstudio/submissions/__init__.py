@@ -1,0 +1,1 @@
+"""What every form gets: it acts once, and what was typed outlasts the login."""
