@@ -75,7 +75,10 @@ class SetAside(models.Model):
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="set_aside")
     document = models.TextField()
+    typed = models.TextField(blank=True, default="")  # as `Team.typed`, for its comments
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    # The colleague who overwrote it. It is cleared once the author has been told.
+    overwritten_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:

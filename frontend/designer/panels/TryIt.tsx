@@ -1,8 +1,7 @@
-import { type SyntheticEvent, useState } from "react";
+import { lazy, Suspense, type SyntheticEvent, useState } from "react";
 import { hasEnded } from "../../inspector/ended";
 import { MessageBox } from "../../inspector/MessageBox";
 import { isOpen, type Scene } from "../../inspector/scene";
-import { TryRun } from "../../inspector/TryRun";
 import { Message } from "../fields/Problems";
 import { page } from "../page";
 import { editor } from "../state/editor";
@@ -10,6 +9,22 @@ import { type Trail, trail } from "../state/trail";
 import { attempt, clear, inputsAsked, start } from "./attempt";
 
 const MOST_NUMBERS = 3;
+
+function Unloaded({ runId }: { runId: string }) {
+  return (
+    <p className="notice danger" role="alert">
+      The run has started, but it cannot be shown here. <a href={`/runs/${runId}/`}>Open it in the inspector</a>.
+    </p>
+  );
+}
+
+// The conversation and its Markdown are fetched with the first run. A failure to fetch them must not take the page down.
+const TryRun = lazy(async () => ({
+  default: await import("../../inspector/TryRun").then(
+    (loaded) => loaded.TryRun,
+    () => Unloaded,
+  ),
+}));
 
 /** A nested team is lit while any of its members is. */
 const withTeams = (path: string): string[] =>
@@ -116,7 +131,9 @@ export function TryIt() {
       <Composer thread={run && ended === run.id ? run.thread : undefined} />
       <Refused />
       {run ? (
-        <TryRun key={run.id} runId={run.id} onScene={follow} />
+        <Suspense>
+          <TryRun key={run.id} runId={run.id} onScene={follow} />
+        </Suspense>
       ) : (
         <p className="muted">This runs {runs}. The canvas lights up each agent and edge as the run gets there.</p>
       )}

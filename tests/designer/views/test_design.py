@@ -1,5 +1,6 @@
 import json
 import re
+from posixpath import dirname, normpath
 
 import pytest
 
@@ -70,6 +71,9 @@ def test_a_name_cannot_break_out_of_the_page(client, url, team, owner):
 def test_the_designer_loads_at_most_250_kb_of_compressed_script(client, url):
     scripts = re.findall(r'<script[^>]* src="/(static/[^"]+)"', client.get(url).text)
     assert "static/js/designer.js" in scripts
+    for script in scripts:
+        imported = re.findall(r'(?:from|import)"(\.[^"]+\.js)"', client.get(f"/{script}").text)
+        scripts += {normpath(f"{dirname(script)}/{path}") for path in imported} - set(scripts)
     sent = [client.get(f"/{script}", headers={"Accept-Encoding": "gzip"}) for script in scripts]
     assert {answer.status_code for answer in sent} == {200}
     assert sum(len(answer.content) for answer in sent) <= 250_000
