@@ -24,7 +24,6 @@ BUDGET = bounded.Budget(seconds=2)
 _QUICK_STEPS = 2000
 _QUICK_SCHEMA_PARTS = 100
 _UNBOUNDED = re.compile(rb'"(?:pattern|patternProperties|uniqueItems|unevaluated\w+|\$ref|\$\w+Ref)":')
-_FENCED = re.compile(r"```(?:json)?\s*+(.*)```", re.DOTALL | re.IGNORECASE)
 
 
 def problem(schema: Schema, value: Any) -> str | None:
@@ -115,12 +114,6 @@ def parse(text: str) -> Any:
     value = from_json(storable(text), allow_inf_nan=False)
     _check(value, MAX_DEPTH)
     return value
-
-
-def bare(reply: str) -> str:
-    """A JSON reply without the code fence, and the words around that, which models like to add."""
-    fenced = None if reply.lstrip().startswith(("{", "[", '"')) else _FENCED.search(reply)
-    return (fenced[1] if fenced else reply).strip()
 
 
 def compact(value: Any) -> str:

@@ -78,12 +78,12 @@ class InTurnOrder:
     """Lets calls return one at a time, the earliest turn first, so that who is quicker is part of the script."""
 
     def __init__(self):
-        self.waiting = set()
+        self.waiting = []
         self.moves = 0
 
     async def wait(self):
         turn = int(asyncio.current_task().get_name().removeprefix("turn "))
-        self.waiting.add(turn)
+        self.waiting.append(turn)
         self.moves += 1
         try:
             seen = None

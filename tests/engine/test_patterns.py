@@ -204,7 +204,7 @@ async def test_sees_limits_what_is_shown_but_never_hides_the_handoff():
 async def test_a_reply_is_held_to_its_output_schema():
     schema = {"type": "object", "required": ["ok"]}
     run = await play(team({"a": {"output_schema": schema}}), [say("Sure."), say("{}"), say('```json\n{"ok": 1}\n```')])
-    assert (run.summary.output, run.notices) == ('{"ok": 1}', ["output_schema", "output_schema"])
+    assert (run.summary.output, run.notices) == ('{"ok": 1}', ["output_schema", "output_schema", "repair"])
 
 
 async def test_handoff_context_is_filled_in_and_shown_to_later_agents():

@@ -8,6 +8,7 @@ from typing import Any
 from swarmstudio.engine.lint.problems import Problem, appending, error, setting, warning
 from swarmstudio.engine.lint.scope import CheckedTeam, listed
 from swarmstudio.engine.planner import conditions
+from swarmstudio.engine.replies import words
 from swarmstudio.engine.spec import END, Agent, Condition, Edge, HumanStep, Node
 from swarmstudio.engine.teamfile import closest
 
@@ -99,7 +100,7 @@ def _unmet_values(schema: dict[str, Any], wanted: Any) -> str:
     if wanted == "" and "enum" not in schema:  # reported as blank
         return ""
     if values := _values_of(schema):
-        is_met = any(conditions.is_equal(value, wanted) for value in values)
+        is_met = any(words.means(value, wanted) for value in values)
         return "" if is_met else f"one of {listed(json.dumps(value, ensure_ascii=False) for value in values)}"
     is_number = re.fullmatch(r"\s*-?\d[\d.e+-]*\s*", str(wanted))
     return "a number" if schema.get("type") in ("number", "integer") and not is_number else ""

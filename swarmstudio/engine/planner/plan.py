@@ -5,7 +5,7 @@ from datetime import datetime
 
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.planner import conditions, joins, limits, turns
+from swarmstudio.engine.planner import conditions, joins, limits, turns, verdicts
 from swarmstudio.engine.planner.turns import Work
 from swarmstudio.engine.spec import END, NestedTeam
 from swarmstudio.engine.state import report
@@ -72,7 +72,11 @@ def _departure(graph: Graph, state: State) -> ev.Event | None:
     if left is None:
         return None
     edges = graph.edges(left.node, "flow") if left.node in graph.nodes else []
-    chosen = conditions.taken(edges, left.output)
+    chosen, remark = conditions.choose(edges, left.output)
+    if remark and left.after:
+        about = f"For the conditions on the reply of {left.node}"
+        if notice := verdicts.repair_notice(state.turn(left.after[-1]), about, remark):
+            return notice
     if edges and not chosen:
         said = shorten(" ".join(left.output.split()), 80)
         message = f"No flow edge of {left.node} matches its reply “{said}”; add an edge with “if: otherwise”."

@@ -1,16 +1,18 @@
 """The plan for one turn: call the model, run a tool, ask a person, or end."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.planner import limits, verdicts
-from swarmstudio.engine.spec import Agent, HumanStep, McpTool, ToolStep
+from swarmstudio.engine.spec import ENGINE_TOOLS, Agent, HumanStep, McpTool, ToolStep
 from swarmstudio.engine.state.records import CallState, State, Turn
 from swarmstudio.text import fill, shorten
 
 OWN_CALL = "step"
+CALLS_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class CallModel:
 class RunTool:
     turn: Turn
     task: CallState
+    later: tuple[CallState, ...] = ()  # the calls after it that may start with it, if all of them are repeatable
 
 
 Work = CallModel | RunTool
@@ -43,9 +46,8 @@ def _agent(graph: Graph, state: State, turn: Turn, agent: Agent) -> Next:
     if turn.failures and (failure := turn.failures[-1]).reason:
         return limits.fail_turn(state, turn, failure.reason, failure.error)
     if turn.steps and not turn.steps[-1].reminder:
-        for task in turn.calls:
-            if task.call.kind == "tool" and task.result is None:
-                return _tool(graph, state, turn, task)
+        if waiting := [task for task in turn.calls if task.call.kind == "tool" and task.result is None]:
+            return _tools(graph, state, turn, waiting)
         if verdict := verdicts.judge(graph, state, turn, agent):
             return verdict
     return limits.before_call(graph, state, turn) or CallModel(turn)
@@ -77,6 +79,21 @@ def tool_name(graph: Graph, turn: Turn, task: CallState) -> str:
     """The task's tool, by its name in the team file."""
     node = graph.nodes[turn.node]
     return node.tool if isinstance(node, ToolStep) else task.call.target
+
+
+def _tools(graph: Graph, state: State, turn: Turn, waiting: list[CallState]) -> Next:
+    first = _tool(graph, state, turn, waiting[0])
+    if not isinstance(first, RunTool):
+        return first
+
+    def is_ready(task: CallState) -> bool:
+        name = tool_name(graph, turn, task)
+        tool = graph.level(turn.node).tools.get(name)
+        # A later call may be given what this one saves.
+        changes_the_run = bool(tool.save_as) if tool else name in ENGINE_TOOLS
+        return not changes_the_run and isinstance(_tool(graph, state, turn, task), RunTool)
+
+    return RunTool(turn, first.task, tuple(takewhile(is_ready, waiting[:CALLS_AT_ONCE]))[1:])
 
 
 def _tool(graph: Graph, state: State, turn: Turn, task: CallState) -> Next:

@@ -3,11 +3,12 @@
 import re
 
 from swarmstudio.engine import events as ev
-from swarmstudio.engine import schemas
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.planner import limits, narration
+from swarmstudio.engine.replies import conversion
 from swarmstudio.engine.spec import Agent
 from swarmstudio.engine.state.records import State, Turn
+from swarmstudio.text import storable
 
 
 def judge(graph: Graph, state: State, turn: Turn, agent: Agent) -> ev.Event | None:
@@ -59,17 +60,21 @@ def _empty(state: State, turn: Turn) -> ev.Event:
 
 
 def _json_reply(turn: Turn, agent: Agent, reply: str, ended: ev.TurnEnded) -> ev.Event:
-    text = schemas.bare(reply)
-    try:
-        problem = schemas.problem(agent.output_schema or {}, schemas.parse(text))
-    except ValueError as error:
-        problem = f"it is not JSON ({error})"
-    if problem is None:
-        return ended if text == reply else ended.model_copy(update={"text": text})
+    text, read = conversion.read(agent.output_schema or {}, reply)
+    if (problem := read.problem) is None:
+        repair = repair_notice(turn, f"The reply of {turn.node} was made to fit its output_schema", read.repair)
+        return repair or (ended if text == reply else ended.model_copy(update={"text": text}))
     message = f"The reply of {turn.node} does not meet its output_schema: {problem}."
     return _notice(
         turn, "output_schema", message, f"That does not meet the schema: {problem}. Reply with the JSON alone."
     )
+
+
+def repair_notice(turn: Turn, what: str, how: str) -> ev.Notice | None:
+    """The event for a repair that the plan makes, unless there was none or the log has it already."""
+    message = storable(f"{what}: {how}.")
+    is_new = how and all(notice.message != message for notice in turn.notices)
+    return _notice(turn, "repair", message) if is_new else None
 
 
 def _narrated(graph: Graph, turn: Turn, reply: str) -> ev.Notice | None:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from swarmstudio.engine import schemas
 from swarmstudio.engine.events import Call, Json, Notice, NoticeKind
 from swarmstudio.engine.ports import Hooks, Offer, Reply, ToolCall
 from swarmstudio.engine.prompt.offers import PREFIXES, wire_name
+from swarmstudio.engine.replies import conversion, loose_json
 from swarmstudio.engine.state.records import Turn
 from swarmstudio.text import shorten, storable, storable_value
 
@@ -43,7 +45,8 @@ class CallReader:
                 raise _Rejected(self._unknown(raw.name))
             call.target, call.function = offer.target, offer.function
             call.arguments = self._arguments(raw, cut_off)
-            self._check(offer, call.arguments)
+            call.arguments = self._converted(offer, call.arguments)
+            self._ask_hooks(offer, call.arguments)
         except _Rejected as why:
             self._reject(call, str(why), why.kind)
         else:
@@ -75,9 +78,9 @@ class CallReader:
 
     def _arguments(self, raw: ToolCall, cut_off: bool) -> Json:
         try:
-            value = schemas.parse(raw.arguments.strip() or ("" if cut_off else "{}"))
+            value = schemas.parse(raw.arguments) if cut_off else self._json(raw.name, raw.arguments)
             if isinstance(value, str):
-                value = schemas.parse(value.strip() or "{}")
+                value = self._json(raw.name, value)
                 self._note(
                     "repair", f"The arguments of {raw.name} came as a string that holds JSON, and were unwrapped."
                 )
@@ -89,14 +92,27 @@ class CallReader:
         arguments: Json = storable_value(value or {})
         return arguments
 
-    def _check(self, offer: Offer, arguments: Json) -> None:
+    def _json(self, name: str, text: str) -> Any:
+        found = loose_json.read(text.strip() or "{}", lambda value: isinstance(value, dict))
+        if found.repair:
+            self._note("repair", f"In the call of {shorten(name, 80)}, {found.repair}.")
+        return found.value
+
+    def _converted(self, offer: Offer, arguments: Json) -> Json:
         if offer.kind == "handoff":
             # A handoff is never lost for want of a message.
             message = arguments.get("message")
             arguments["message"] = message if isinstance(message, str) else schemas.compact(message) if message else ""
-        plain_handoff = offer.kind == "handoff" and len(offer.parameters["properties"]) == 1
-        if not plain_handoff and (problem := schemas.problem(offer.parameters, arguments)):
-            raise _Rejected(f"The arguments do not meet the schema: {problem}. Call it again.")
+            if len(offer.parameters["properties"]) == 1:
+                return arguments
+        converted = conversion.convert(offer.parameters, arguments)
+        if converted.problem:
+            raise _Rejected(f"The arguments do not meet the schema: {converted.problem}. Call it again.")
+        if converted.repair:
+            self._note("repair", f"In the call of {offer.name}, {converted.repair}.")
+        return dict(converted.value)
+
+    def _ask_hooks(self, offer: Offer, arguments: Json) -> None:
         if offer.kind == "tool":
             refusal = self.hooks.refuse_tool(self.turn.node, offer.function, arguments)
         else:

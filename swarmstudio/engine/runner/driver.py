@@ -102,7 +102,7 @@ class _Driver:
         if isinstance(work, CallModel):
             job = ModelCall(self.context, self.world, self.journal, work.turn, self.woken.set).run()
         else:
-            job = ToolRun(self.graph, self.world, self.journal, work.turn, work.task).run()
+            job = ToolRun(self.graph, self.world, self.journal, work.turn, work.task).run(work.later)
         self.busy[work.turn.number] = task = asyncio.create_task(job, name=f"turn {work.turn.number}")
         task.add_done_callback(lambda _: self.woken.set())
 

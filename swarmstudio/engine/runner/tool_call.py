@@ -1,18 +1,18 @@
 """Running one tool. Its intent is stored first, so that after a crash the log says that it may have run."""
 
+import asyncio
 import logging
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from swarmstudio.engine import events as ev
-from swarmstudio.engine import schemas
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.planner import turns
 from swarmstudio.engine.ports import Function, ToolError, World
 from swarmstudio.engine.prompt import offers
+from swarmstudio.engine.replies import conversion
 from swarmstudio.engine.runner.journal import Journal
-from swarmstudio.engine.spec import Schema, Tool
+from swarmstudio.engine.spec import Tool
 from swarmstudio.engine.state.records import CallState, Turn
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,33 @@ class ToolRun:
     turn: Turn
     task: CallState
 
-    async def run(self) -> None:
+    async def run(self, later: Sequence[CallState] = ()) -> None:
+        """Repeatable calls in a row run side by side. Any other runs alone, so the model's order holds around it."""
+        together: list[ToolRun] = []
+        for task in (self.task, *later) if later else ():
+            if not await (each := replace(self, task=task))._is_repeatable():
+                break
+            together.append(each)
+        if len(together) < 2:
+            return await self._run()
+        try:
+            async with asyncio.TaskGroup() as group:
+                for each in together:
+                    group.create_task(each._run(), name=f"turn {self.turn.number}")
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None  # the worker tells a lost lease from a fault by its type
+
+    async def _is_repeatable(self) -> bool:
+        name = turns.tool_name(self.graph, self.turn, self.task)
+        tool = self.graph.level(self.turn.node).tools.get(name)
+        if tool is not None and tool.repeatable:
+            return True
+        try:
+            return self._pick(name, await offers.functions(self.world.toolbox, name, tool)).repeatable
+        except ToolError:
+            return False
+
+    async def _run(self) -> None:
         name = turns.tool_name(self.graph, self.turn, self.task)
         try:
             result, error = await self._call(name, self.graph.level(self.turn.node).tools.get(name)), False
@@ -77,9 +103,11 @@ class ToolRun:
         arguments = self.task.arguments
         if self.turn.kind == "agent" and arguments == self.task.call.arguments:
             return arguments
-        arguments = _typed(function.parameters, arguments)
-        if problem := schemas.problem(function.parameters, arguments):
-            raise ToolError(f"The arguments do not meet the schema: {problem}.")
+        # A step's placeholders are text, and its tool may want a number or an object.
+        converted = conversion.convert(function.parameters, arguments)
+        if converted.problem:
+            raise ToolError(f"The arguments do not meet the schema: {converted.problem}.")
+        arguments = dict(converted.value)
         if refusal := self.world.hooks.refuse_tool(self.turn.node, function.name, arguments):
             raise ToolError(f"Refused: {refusal}")
         return arguments
@@ -90,14 +118,3 @@ class ToolRun:
             ev.Remembered(turn=self.turn.number, scope=scope, key=arguments["key"], value=arguments["value"])
         )
         return "Remembered."
-
-
-def _typed(schema: Schema, arguments: ev.Json) -> ev.Json:
-    """`{last}` is always text, but a tool step may pass it to a parameter that is a number or an object."""
-    typed = dict(arguments)
-    for name, about in schema.get("properties", {}).items():
-        wanted = about.get("type") if isinstance(about, dict) else None
-        if wanted in ("number", "integer", "boolean", "array", "object") and isinstance(typed.get(name), str):
-            with suppress(ValueError):
-                typed[name] = schemas.parse(schemas.bare(typed[name]))
-    return typed
