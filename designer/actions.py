@@ -11,10 +11,10 @@ from designer import drafts
 from designer.gallery import Template
 from designer.models import LABEL_LENGTH, Document, SetAside, Share, Team, Version
 from designer.readiness import require_runnable
-from designer.signals import team_created
 from designer.toolshed import consent
 from swarmstudio.engine import teamfile
 from swarmstudio.errors import Refused
+from swarmstudio.jobs import outbox
 from swarmstudio.text import storable
 
 
@@ -34,7 +34,8 @@ def create_team(
     if publish:
         team.published = freeze(team, user)
         team.save(update_fields=["published"])
-    team_created.send(Team, team=team, template=template)
+    if template:
+        outbox.do_now("evals.add_template_cases", team.id)
     return team
 
 
@@ -129,6 +130,7 @@ def undelete_team(team: Team, user: User) -> None:
     team.save(update_fields=["deleted_at"])
 
 
+@transaction.atomic
 def share(team: Team, user: User, username: str, can_edit: bool = False) -> Share:
     require_owner(team, user, "share")
     person = User.objects.filter(username=storable(username).strip(), is_active=True).first()
@@ -136,6 +138,8 @@ def share(team: Team, user: User, username: str, can_edit: bool = False) -> Shar
         raise Refused(f"Nobody here has the username “{storable(username)}”.")
     if person == user:
         raise Refused("This team is already yours.")
+    if can_edit:
+        consent.note_editor(team)
     return Share.objects.update_or_create(team=team, user=person, defaults={"can_edit": can_edit})[0]
 
 

@@ -7,9 +7,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import Http404
 
-from runs import dispatch, signals
+from runs import audit, dispatch
 from runs.access import run_or_404
-from runs.models import Lease, Memory, Run, Thread
+from runs.models import AuditEntry, Lease, Memory, Run, Thread
 from runs.starting import fork_run, start_run
 from runs.store import ending, log, orders
 from runs.store import lease as leases
@@ -28,16 +28,14 @@ def cancel_run(run: Run, user: User) -> Run:
     run_or_404(user, run.id)
     stop = Stop() if user.id == run.owner_id else Stop(message=f"The run was stopped by {user.username}, an admin.")
     if _stop(run.id, stop):
-        signals.run_stopped.send(Run, run=run, user=user)
+        audit.record(user, AuditEntry.Action.STOPPED, run)
     run.refresh_from_db()
     return run
 
 
-def stop_if_deactivated(instance: User, raw: bool, **_: object) -> None:
-    """Runs after each save of a user. Their runs would go on using their secrets and MCP servers, and spending."""
-    if not (raw or instance.is_active):
-        for run_id in list(Run.objects.unfinished().filter(owner=instance).values_list("id", flat=True)):
-            _stop(run_id, Stop(message="The run was stopped, because its owner was deactivated."))
+def stop_runs_of(user_id: int, stop: Stop) -> None:
+    for run_id in list(Run.objects.unfinished().filter(owner_id=user_id).values_list("id", flat=True)):
+        _stop(run_id, stop)
 
 
 @transaction.atomic
@@ -86,7 +84,7 @@ def delete_run(run: Run, user: User | None) -> None:
         run_or_404(user, run.id)
     if leases.lock(run.id):
         raise Refused("This run has not ended. Stop it first.", 409, "unfinished")
-    signals.run_deleting.send(Run, run=run, user=user)
+    audit.record(user, AuditEntry.Action.DELETED, run)
     Run.objects.filter(id=run.id).only("id").delete()
     Thread.objects.filter(id=run.thread_id, runs=None).delete()
 

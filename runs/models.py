@@ -10,6 +10,7 @@ from django.db.models.functions import Cast, Left
 from django.utils import timezone
 
 from designer.models import Team, Version
+from swarmstudio.database.leases import Leased, LeaseQuerySet
 
 UNFINISHED = ("queued", "running", "waiting")
 TITLE_LENGTH = 200
@@ -157,17 +158,16 @@ class EventRow(models.Model):
         return f"{self.seq} {self.type}"
 
 
-class Lease(models.Model):
+class Lease(Leased):
     """The right to write an unfinished run. Whoever changes the run locks this row first."""
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="lease")
-    epoch = models.PositiveIntegerField(default=0, help_text="Goes up whenever the run changes hands.")
     seq = models.PositiveIntegerField(help_text="Of the last stored event.")
-    worker = models.CharField(max_length=32, blank=True)
-    expires = models.DateTimeField(null=True, blank=True)
     waiting = models.BooleanField(default=False, help_text="For a person, so that no worker is needed.")
     offered = models.DateTimeField(null=True, blank=True, help_text="When it was last sent to the workers.")
     losses = models.PositiveIntegerField(default=0, help_text="Workers lost since the run last made progress.")
+
+    objects = LeaseQuerySet["Lease"].as_manager()
 
     def __str__(self) -> str:
         return f"{self.run_id} at epoch {self.epoch}"
@@ -189,23 +189,28 @@ class Order(models.Model):
         return self.question or "stop"
 
 
-class Place(models.Model):
-    """A model call that has, or queues for, one of a connection's places. It lapses with its run's lease.
+class CallSlot(models.Model):
+    """A model call that holds, or queues for, its part of a limit. It lapses with its run's lease.
 
-    A call outside any run, as an eval's judge makes, has no lease and renews `expires` itself.
+    A call outside any run, as an eval's judge makes, has a lease of its own in `expires`.
     """
 
     id = models.UUIDField(primary_key=True)
-    lease = models.ForeignKey(Lease, models.DO_NOTHING, db_constraint=False, null=True, related_name="places")
+    lease = models.ForeignKey(Lease, models.DO_NOTHING, db_constraint=False, null=True, related_name="slots")
     epoch = models.PositiveIntegerField(default=0)
     expires = models.DateTimeField(null=True)
-    connection = models.TextField()
+    pool = models.TextField(help_text="What is limited: a connection's calls, or a user's spending.")
+    weight = models.FloatField(default=1, help_text="One call, or its estimated cost.")
+    user_id = models.BigIntegerField(default=0)
     background = models.BooleanField()
+    round = models.BigIntegerField(default=0, help_text="Each user gets one slot in a round.")
     asked = models.DateTimeField()
     held = models.BooleanField(default=False)
 
+    objects = LeaseQuerySet["CallSlot"].as_manager()
+
     def __str__(self) -> str:
-        return self.connection
+        return self.pool
 
 
 class Memory(models.Model):
@@ -237,3 +242,29 @@ class Spend(models.Model):
 
     def __str__(self) -> str:
         return f"{self.month:%Y-%m}: ${self.dollars:.2f}"
+
+
+class AuditEntry(models.Model):
+    """It outlives its run and its actor, so it holds their id and name, and none of the run's text."""
+
+    class Action(models.TextChoices):
+        REVIEWED = "reviewed"
+        WITHDREW = "withdrew", "Withdrew a review"
+        STOPPED = "stopped"
+        DELETED = "deleted"
+        EXPORTED = "exported"
+        RETENTION = "retention", "Set the retention period"
+
+    at = models.DateTimeField(default=timezone.now)
+    actor = models.CharField(max_length=150, blank=True, help_text="Empty for the retention period.")
+    action = models.CharField(max_length=20, choices=Action)
+    run_id = models.UUIDField(null=True, blank=True, db_index=True)
+    detail = models.TextField(blank=True)
+
+    class Meta:
+        app_label = "review"  # which shows it, and whose table backups name
+        ordering = ["-id"]
+        verbose_name_plural = "audit entries"
+
+    def __str__(self) -> str:
+        return f"{self.actor or 'retention'}: {self.action}"

@@ -27,6 +27,7 @@ DEBUG = environment.text("SWARMSTUDIO_DEBUG") == "1"
 INSTALLED_APPS = [
     "swarmstudio",
     "swarmstudio.accounts",
+    "swarmstudio.jobs",
     "swarmstudio.submissions",
     "designer",
     "designer.connections",

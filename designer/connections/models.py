@@ -1,10 +1,7 @@
-from datetime import timedelta
-
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q, Value
 from django.db.models.functions import Coalesce
-from django.utils import timezone
 
 from designer.connections import addresses
 from swarmstudio import environment, vault
@@ -97,8 +94,6 @@ class SpendCap(ForUser):
 class Pull(models.Model):
     """A download of a model by an Ollama server. Deleting the row stops it."""
 
-    SILENCE = timedelta(seconds=30)
-
     connection = models.ForeignKey(Connection, models.CASCADE, related_name="pulls")
     model = models.CharField(max_length=MAX_MODEL_NAME)
     step = models.CharField(max_length=200, default="starting")
@@ -106,7 +101,6 @@ class Pull(models.Model):
     total = models.BigIntegerField(default=0)
     done = models.BooleanField(default=False)
     problem = models.TextField(blank=True)
-    heard = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["id"]
@@ -117,4 +111,4 @@ class Pull(models.Model):
 
     @property
     def running(self) -> bool:
-        return not self.done and not self.problem and timezone.now() - self.heard < self.SILENCE
+        return not self.done and not self.problem

@@ -1,21 +1,22 @@
 """Having an Ollama server download a model. Progress goes to the database, so any tab or process can show it."""
 
 import asyncio
-import threading
 from contextlib import aclosing
+from functools import partial
 from typing import Any
 
-from django import db
 from django.db import transaction
-from django.utils import timezone
 
 from designer.connections import actions, catalog, directory
 from designer.connections.models import Connection, Pull
+from swarmstudio.database.connections import give_back_connection, retry_during_outage
 from swarmstudio.errors import Refused
+from swarmstudio.jobs import outbox
 from swarmstudio.providers import Endpoint, faults
 from swarmstudio.providers.server import ServerFault
 from swarmstudio.text import shorten, storable
 
+JOB = "connections.pull"
 REPORT_SECONDS = 0.5
 
 
@@ -24,35 +25,53 @@ def start(connection: Connection, model: str) -> Pull:
     """Ollama keeps what it has fetched, so starting a download that broke off carries it on."""
     if connection.provider != "ollama":
         raise Refused("Only an Ollama server can pull models.")
-    endpoint, connection = catalog.usable_endpoint(connection), directory.saved(connection)
+    catalog.usable_endpoint(connection)
+    connection = directory.saved(connection)
     for earlier in connection.pulls.filter(model=model):
         if not earlier.running:
             earlier.delete()
     pull, is_new = connection.pulls.get_or_create(model=model)
     if is_new:
-        transaction.on_commit(threading.Thread(target=_Download(pull, endpoint).follow, daemon=True).start)
+        outbox.add(JOB, pull.pk, owner=connection.name)
     return pull
+
+
+async def download(pull_id: int) -> None:
+    if pull := await retry_during_outage(Pull.objects.select_related("connection").filter(pk=pull_id).first):
+        await _Download(pull, pull.connection.endpoint).follow()
+
+
+def fail(pull_id: int, problem: str) -> None:
+    Pull.objects.filter(pk=pull_id).update(problem=problem)
 
 
 class _Download:
     def __init__(self, pull: Pull, endpoint: Endpoint) -> None:
         self._pull = pull
         self._endpoint = endpoint
-        self._news: dict[str, Any] = {}
+        self._news: dict[str, Any] = {"step": pull.step}
 
-    def follow(self) -> None:
-        # The loop runs in slices because the ORM may not be used while it does. Leaving the runner cancels the task.
-        with asyncio.Runner() as runner:
-            task = runner.get_loop().create_task(self._fetch())
-            while not task.done():
-                runner.run(asyncio.wait([task], timeout=REPORT_SECONDS))
-                if not self._report():
+    async def follow(self) -> None:
+        fetching = asyncio.create_task(self._fetch())
+        try:
+            while not fetching.done():
+                await asyncio.wait([fetching], timeout=REPORT_SECONDS)
+                if not await self._report():
                     return
-            task.result()
+            fetching.result()
+        finally:
+            fetching.cancel()
         if "problem" not in self._news:
-            actions.adopt_only_model(actions.check_connection(self._pull.connection))
+            await asyncio.to_thread(self._list_models)
             self._news["done"] = True
-            self._report()
+            await self._report()
+
+    def _list_models(self) -> None:
+        """In a thread of its own, because it waits for the server."""
+        try:
+            actions.adopt_only_model(actions.check_connection(self._pull.connection))
+        finally:
+            give_back_connection()
 
     async def _fetch(self) -> None:
         from swarmstudio.providers.ollama.server import OllamaServer  # its client library is slow to load
@@ -71,9 +90,6 @@ class _Download:
         except ServerFault as fault:
             self._news["problem"] = faults.quote(fault, self._endpoint)
 
-    def _report(self) -> bool:
+    async def _report(self) -> bool:
         """False once the row is gone, which is how a download is stopped."""
-        try:
-            return bool(Pull.objects.filter(pk=self._pull.pk).update(heard=timezone.now(), **self._news))
-        finally:
-            db.connection.close()
+        return bool(await retry_during_outage(partial(Pull.objects.filter(pk=self._pull.pk).update, **self._news)))

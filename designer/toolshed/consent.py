@@ -9,7 +9,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.urls import reverse
 
-from designer.models import Share, Team, Version
+from designer.models import Team, Version
 from designer.toolshed.models import Consent, McpServer, OpenedTeam
 from swarmstudio.engine.graph import Graph, level_of
 from swarmstudio.engine.spec import Agent, McpTool, Tool, ToolStep
@@ -95,9 +95,8 @@ def withdraw(user: User, team: Team) -> None:
     user.consents.filter(team=team).delete()
 
 
-def note_editor(instance: Share, raw: bool, **_: object) -> None:
-    if instance.can_edit and not raw:
-        OpenedTeam.objects.get_or_create(team=instance.team)
+def note_editor(team: Team) -> None:
+    OpenedTeam.objects.get_or_create(team=team)
 
 
 def note_import(team: Team) -> None:

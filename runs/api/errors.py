@@ -7,7 +7,7 @@ from django.http import Http404, HttpRequest, JsonResponse
 from ninja import Schema
 from ninja.errors import HttpError, ValidationError
 
-from swarmstudio.database.connections import OUTAGE
+from swarmstudio.database.connections import outage_of
 from swarmstudio.engine.teamfile import TeamFileError, spell_place
 from swarmstudio.errors import Refused
 
@@ -53,8 +53,8 @@ def as_refusal(exception: object) -> Refused:
             return Refused(f"The body is not valid JSON: {exception.__cause__}.", exception.status_code)
         case SuspiciousOperation():
             return Refused(str(exception))
-        case _ if isinstance(exception, OUTAGE):
-            return Refused("The database does not answer. Try again in a moment.", 503, "unavailable")
+        case _ if outage := outage_of(exception):
+            return outage.refusal()
     logger.error("An API request failed", exc_info=exception if isinstance(exception, Exception) else None)
     return Refused("The studio failed on this request. Its log has the details.", 500, "server_error")
 

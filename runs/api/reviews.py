@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field
 
 from runs.access import run_or_404
 from runs.api.shapes import Body, Listing, Number, Paging, Text, page
-from runs.models import Run
+from runs.models import AuditEntry, Run
 from runs.review import actions
-from runs.review.models import AuditEntry, Review, Verdict
+from runs.review.models import Review, Verdict
 from swarmstudio.accounts.access import UserRequest
 
 router = Router(tags=["Review (admins)"])

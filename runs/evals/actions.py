@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from designer.models import Team
 from runs import actions as run_actions
-from runs.evals import tasks
 from runs.evals.cases.case import MAX_CASES, Case
 from runs.evals.models import Column, Eval, SavedCase, Trial
 from runs.evals.running import progress
@@ -17,6 +16,7 @@ from runs.evals.running.plan import Plan, check, models_of
 from runs.models import Run
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.errors import Refused
+from swarmstudio.jobs import outbox
 
 
 @transaction.atomic
@@ -45,7 +45,7 @@ def delete_case(saved: SavedCase) -> None:
 
 
 def start_eval(user: User, plan: Plan, *, here: bool = False) -> Eval:
-    """With `here`, the caller moves it on itself, and the workers leave it alone for as long as it does."""
+    """With `here`, the caller does its job itself, and the workers leave it alone for as long as it does."""
     check(user, plan)
     with transaction.atomic():
         evaluation = Eval.objects.create(
@@ -54,7 +54,6 @@ def start_eval(user: User, plan: Plan, *, here: bool = False) -> Eval:
             repeat=plan.repeat,
             judge=plan.judge if any(case.rubric for case in plan.cases) else "",
             real_tools=plan.real_tools,
-            held_until=timezone.now() + progress.lease() if here else None,
             documents=json.dumps([case.document() for case in plan.cases]),
         )
         columns = Column.objects.bulk_create(
@@ -68,7 +67,9 @@ def start_eval(user: User, plan: Plan, *, here: bool = False) -> Eval:
             for number in range(1, len(plan.cases) + 1)
             for column in columns
         )
-    tasks.carry_on(evaluation.id)
+        outbox.add(progress.JOB, evaluation.id, owner=user.id, reserved=here)
+    if not here:
+        progress.advance(evaluation.id)
     return evaluation
 
 
@@ -81,6 +82,7 @@ def stop_eval(evaluation: Eval, user: User) -> None:
     for run in Run.objects.unfinished().filter(trials__in=unfinished):
         run_actions.cancel_run(run, user)
     unfinished.update(status=Trial.Status.STOPPED)
+    outbox.cancel(progress.JOB, evaluation.id)
 
 
 def delete_eval(evaluation: Eval, user: User) -> None:

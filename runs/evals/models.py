@@ -41,7 +41,6 @@ class Eval(models.Model):
     created = models.DateTimeField(default=timezone.now)
     ended = models.DateTimeField(null=True, blank=True, db_index=True)
     stopped = models.BooleanField(default=False)
-    held_until = models.DateTimeField(null=True, blank=True, help_text="A command runs it, so workers leave it alone.")
     documents = models.TextField(help_text="The cases as they were when it started.")
 
     class Meta:
@@ -105,7 +104,6 @@ class Trial(models.Model):
     failures = models.JSONField(default=list, blank=True, help_text="The check and the message of each.")
     seconds = models.FloatField(default=0)
     cost = models.FloatField(null=True, blank=True)
-    judged_until = models.DateTimeField(null=True, blank=True, help_text="The lease of whoever asks the judge.")
     score = models.PositiveSmallIntegerField(null=True, blank=True)
     opinion = models.TextField(blank=True)
     judge_cost = models.FloatField(null=True, blank=True)

@@ -13,7 +13,7 @@ from runs.live.feed import AccessLost, Feed
 from runs.live.frames import EventFrames, Frames, ViewFrames
 from runs.live.hub import Hub
 from runs.live.viewer import Viewer, is_from_our_pages
-from swarmstudio.database.connections import OUTAGE, in_thread
+from swarmstudio.database.connections import in_thread, outage_of
 from swarmstudio.engine.graph import Graph
 
 logger = logging.getLogger(__name__)
@@ -39,7 +39,9 @@ class RunConsumer(AsyncWebsocketConsumer):
         run_id, viewer = UUID(self.scope["url_route"]["kwargs"]["id"]), Viewer.of(headers)
         try:
             frames = await in_thread(_frames_for, viewer, run_id, query) if is_from_our_pages(headers) else None
-        except OUTAGE:
+        except Exception as error:
+            if not outage_of(error):
+                raise
             frames = None
         if frames is None:
             await self.close()

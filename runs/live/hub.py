@@ -13,7 +13,7 @@ from runs.live.feed import Feed
 from runs.live.news import BUNDLE, News
 from runs.live.viewer import Viewer
 from runs.models import Lease
-from swarmstudio.database.connections import OUTAGE, in_thread
+from swarmstudio.database.connections import in_thread, outage_of
 
 logger = logging.getLogger(__name__)
 
@@ -78,10 +78,11 @@ class Hub:
                         feed.turn_away()
                     checked = time.monotonic()
                 await _tell_what_is_stored(feeds)
-            except OUTAGE as error:
-                logger.debug("Viewers are waiting for the database: %s", error)
-            except Exception:
-                logger.exception("Checking on viewers failed")
+            except Exception as error:
+                if outage_of(error):
+                    logger.debug("Viewers are waiting for the database: %s", error)
+                else:
+                    logger.exception("Checking on viewers failed")
 
 
 async def _tell_what_is_stored(feeds: Collection[Feed]) -> None:

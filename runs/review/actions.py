@@ -6,10 +6,10 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
+from runs import audit
 from runs.actions import delete_run
-from runs.models import Run, RunQuerySet
-from runs.review import audit
-from runs.review.models import AuditEntry, Retention, Review, Verdict
+from runs.models import AuditEntry, Run, RunQuerySet
+from runs.review.models import Retention, Review, Verdict
 from swarmstudio.errors import Refused
 from swarmstudio.text import storable
 

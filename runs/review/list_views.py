@@ -13,13 +13,12 @@ from django.views.decorators.http import require_POST, require_safe
 
 from designer.access import teams_for
 from designer.models import Team
-from runs import actions
+from runs import actions, audit
 from runs.access import run_or_404
 from runs.history.filters import RunFilter
 from runs.history.paging import page_of
-from runs.models import UNFINISHED, Run
-from runs.review import audit, charts, filter_bar, spreadsheet
-from runs.review.models import AuditEntry
+from runs.models import UNFINISHED, AuditEntry, Run
+from runs.review import charts, filter_bar, spreadsheet
 from runs.review.rows import rows_of
 from swarmstudio.accounts.access import UserRequest, admin_only
 from swarmstudio.errors import Refused

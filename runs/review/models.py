@@ -1,9 +1,8 @@
-"""Reviews, the record of who did what, and the retention period."""
+"""Reviews, and the retention period."""
 
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
-from django.utils import timezone
 
 from runs.models import Run
 from swarmstudio.text import counted
@@ -40,31 +39,6 @@ class Review(models.Model):
     @property
     def place(self) -> str:
         return f"turn {self.turn}" if self.turn else "the whole run"
-
-
-class AuditEntry(models.Model):
-    """It outlives its run and its actor, so it holds their id and name, and none of the run's text."""
-
-    class Action(models.TextChoices):
-        REVIEWED = "reviewed"
-        WITHDREW = "withdrew", "Withdrew a review"
-        STOPPED = "stopped"
-        DELETED = "deleted"
-        EXPORTED = "exported"
-        RETENTION = "retention", "Set the retention period"
-
-    at = models.DateTimeField(default=timezone.now)
-    actor = models.CharField(max_length=150, blank=True, help_text="Empty for the retention period.")
-    action = models.CharField(max_length=20, choices=Action)
-    run_id = models.UUIDField(null=True, blank=True, db_index=True)
-    detail = models.TextField(blank=True)
-
-    class Meta:
-        ordering = ["-id"]
-        verbose_name_plural = "audit entries"
-
-    def __str__(self) -> str:
-        return f"{self.actor or 'retention'}: {self.action}"
 
 
 class Retention(models.Model):

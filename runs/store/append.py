@@ -12,7 +12,7 @@ from typing import Any
 from django.db import connection
 
 from runs import memory, spend
-from runs.models import EventRow, Lease, Order, Place, Run, Tag
+from runs.models import CallSlot, EventRow, Lease, Order, Run, Tag
 from runs.store.lease import LeaseLost
 from swarmstudio.engine import events as engine
 from swarmstudio.engine.events import Event, dump
@@ -128,7 +128,7 @@ def _settle(append: Append) -> Outcome:
     match append.events[-1] if append.events else None:
         case engine.RunEnded():
             Order.objects.filter(run_id=append.run.id).delete()
-            Place.objects.filter(lease_id=append.run.id).delete()
+            CallSlot.objects.filter(lease_id=append.run.id).delete()
             Lease.objects.filter(run_id=append.run.id).delete()
             return Outcome.SETTLED
         case engine.RunWaiting():

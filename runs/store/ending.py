@@ -1,12 +1,7 @@
 """Ending a run that no worker is driving: it was stopped, lost its workers, or met a fault of ours."""
 
 import logging
-from functools import partial
-from uuid import UUID
 
-from django.db import transaction
-
-from runs import signals
 from runs.models import Lease, Run
 from runs.store import append, log, summary
 from swarmstudio.engine.events import Event, RunEnded, stamp
@@ -28,12 +23,6 @@ def end(lease: Lease, stop: Stop) -> None:
         logger.exception("The log of run %s could not be wound up, so it is only closed", run.id)
         events, columns = _closing(lease, run, stop)
     append.write(append.Append(run, lease.epoch, lease.seq, events, columns, list(summary.tags(columns))))
-    transaction.on_commit(partial(announce, run.id))
-
-
-def announce(run_id: UUID) -> None:
-    if signals.run_settled.has_listeners(Run) and (run := Run.objects.filter(id=run_id).first()):
-        signals.run_settled.send_robust(Run, run=run)
 
 
 def _closing(lease: Lease, run: Run, stop: Stop) -> tuple[list[Event], summary.Columns]:

@@ -15,7 +15,7 @@ from django.db import connection, connections
 from runs.store import append as appending
 from runs.store.append import Append, Outcome
 from runs.store.lease import LeaseLost
-from swarmstudio.database.connections import OUTAGE, RETRY_SECONDS, give_back_connection, leased_transaction
+from swarmstudio.database.connections import RETRY_SECONDS, give_back_connection, leased_transaction, outage_of
 from swarmstudio.database.sqlite.base import DatabaseWrapper
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ IDLE_SECONDS = 1
 
 
 @dataclass
-class Job:
+class _Write:
     work: Callable[[], Any]
     future: asyncio.Future[Any]
     # Gives the result of an earlier try whose commit got no answer, or None if that try left no trace.
@@ -43,11 +43,11 @@ class Job:
 
 
 class Writer:
-    """Jobs are done in order, and wait out a database that is down. Cancelling a future leaves its job to be done."""
+    """Writes are done in order, and wait out an outage. Cancelling a future leaves its write to be done."""
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         self._loop = loop
-        self._jobs: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
+        self._writes: queue.SimpleQueue[_Write | None] = queue.SimpleQueue()
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._serve, name="writer", daemon=True)
         self._thread.start()
@@ -61,12 +61,12 @@ class Writer:
 
     def close(self, timeout: float) -> None:
         self._closed.set()
-        self._jobs.put(None)
+        self._writes.put(None)
         self._thread.join(timeout)
 
     def _submit(self, work: Callable[[], T], recover: Callable[[], T | None] | None = None) -> asyncio.Future[T]:
         future: asyncio.Future[T] = self._loop.create_future()
-        self._jobs.put(Job(work, future, recover))
+        self._writes.put(_Write(work, future, recover))
         return future
 
     def _serve(self) -> None:
@@ -74,61 +74,56 @@ class Writer:
         if isinstance(own := connections["default"], DatabaseWrapper):
             own.goes_first = True
         while not self._closed.is_set():
-            if jobs := self._take():
-                self._commit(jobs)
+            if writes := self._take():
+                self._commit(writes)
                 with suppress(RuntimeError):  # A slow last commit may outlive the loop.
-                    self._loop.call_soon_threadsafe(_answer, jobs)
+                    self._loop.call_soon_threadsafe(_answer, writes)
         connection.close()
 
-    def _take(self) -> list[Job]:
+    def _take(self) -> list[_Write]:
         try:
-            taken = [self._jobs.get(timeout=IDLE_SECONDS)]
+            taken = [self._writes.get(timeout=IDLE_SECONDS)]
         except queue.Empty:
             give_back_connection()
-            taken = [self._jobs.get()]
-        taken += [self._jobs.get() for _ in range(self._jobs.qsize())]
-        return [job for job in taken if job]
+            taken = [self._writes.get()]
+        taken += [self._writes.get() for _ in range(self._writes.qsize())]
+        return [write for write in taken if write]
 
-    def _commit(self, jobs: Sequence[Job]) -> None:
+    def _commit(self, writes: Sequence[_Write]) -> None:
         try:
-            self._commit_through_outages(jobs)
+            self._commit_through_outages(writes)
         except Exception as error:
-            if len(jobs) == 1:
-                jobs[0].error = error
+            if len(writes) == 1:
+                writes[0].error = error
                 return
-            # One bad job must not take down the runs that it was grouped with.
-            for job in jobs:
-                self._commit([job])
+            # One bad write must not take down the runs that it was grouped with.
+            for write in writes:
+                self._commit([write])
 
-    def _commit_through_outages(self, jobs: Sequence[Job]) -> None:
+    def _commit_through_outages(self, writes: Sequence[_Write]) -> None:
         while True:
             try:
                 with leased_transaction():
-                    for job in jobs:
-                        job.attempt()
+                    for write in writes:
+                        write.attempt()
                 return
             except Exception as error:
-                if not _is_outage(error):
+                if not outage_of(error):
                     raise
-                if not jobs[0].doubtful:
+                if not writes[0].doubtful:
                     logger.warning("Runs are waiting for the database: %s", error)
-                for job in jobs:
-                    job.doubtful = True
+                for write in writes:
+                    write.doubtful = True
                 connection.close()
                 if self._closed.wait(RETRY_SECONDS):
                     raise
 
 
-def _is_outage(error: Exception) -> bool:
-    # PostgreSQL ends the session of a process that froze in a transaction, and calls that an internal error.
-    return isinstance(error, OUTAGE) or getattr(error.__cause__, "sqlstate", None) == "25P03"
-
-
-def _answer(jobs: Sequence[Job]) -> None:
-    for job in jobs:
-        if job.future.done():
+def _answer(writes: Sequence[_Write]) -> None:
+    for write in writes:
+        if write.future.done():
             continue
-        if job.error:
-            job.future.set_exception(job.error)
+        if write.error:
+            write.future.set_exception(write.error)
         else:
-            job.future.set_result(job.result)
+            write.future.set_result(write.result)

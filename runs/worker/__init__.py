@@ -5,6 +5,8 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Callable
+from contextlib import ExitStack
 from uuid import UUID, uuid4
 
 from celery.worker import state as celery_state
@@ -15,20 +17,23 @@ from runs.worker import telemetry
 from runs.worker.host import Host
 from runs.worker.sweeper import Sweeper
 from swarmstudio.celery import app
+from swarmstudio.jobs.runner import JobRunner
 
 CONCURRENCY = 200
 
 _host: Host | None = None
+_open = ExitStack()
 
 
-def start_embedded(concurrency: int = CONCURRENCY) -> None:
-    """Returns at once."""
+def start_embedded(concurrency: int = CONCURRENCY, heartbeat: Callable[[], None] | None = None) -> None:
+    """Returns at once. `heartbeat` is called every few seconds while the worker reaches the database."""
     global _host
     _tune_interpreter()
     publisher = Publisher()
     _host = host = Host(concurrency, [publisher, *telemetry.audiences()])
     host.keep_running(publisher.serve())
-    host.keep_running(Sweeper(host).serve())
+    host.keep_running(Sweeper(host, heartbeat).serve())
+    _open.enter_context(JobRunner())
     threading.Thread(target=_consume, args=[host], name="celery", daemon=True).start()
 
 
@@ -37,6 +42,7 @@ def stop() -> None:
     if _host:
         celery_state.should_stop = os.EX_OK  # type: ignore[assignment]
         _host.stop()
+        _open.close()
         telemetry.flush()
 
 

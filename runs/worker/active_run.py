@@ -47,7 +47,7 @@ class ActiveRun:
     ) -> None:
         self.lease = lease
         self.background = lease.run.background
-        self.suspect = lease.losses >= leases.SUSPECT_LOSSES
+        self.quarantined = lease.losses >= leases.QUARANTINE_LOSSES
         self._writer = writer
         self._slots = slots
         self._caps = caps
@@ -129,7 +129,7 @@ class ActiveRun:
         return replies.get(tool, f"Done. (This is a stand-in: {tool} was not really called.)")
 
     def _stored(self, append: Append) -> None:
-        self.suspect = self.suspect and not append.progress
+        self.quarantined = self.quarantined and not append.progress
         for follower in self._followers:
             follower.stored(append.events, append.lines)
 

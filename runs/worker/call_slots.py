@@ -1,7 +1,6 @@
 """A connection's limit on calls at once, across workers: first come, first served, and background runs last."""
 
 import asyncio
-import zlib
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -9,13 +8,13 @@ from datetime import timedelta
 from uuid import UUID, uuid4
 
 from django.conf import settings
-from django.db import connection as database
 from django.db.models import F, Q
 from django.db.models.functions import Now
 
-from runs.models import Lease, Place
+from runs.models import CallSlot, Lease
 from runs.store.writer import Writer
 from swarmstudio.database.connections import leased_transaction, retry_during_outage
+from swarmstudio.database.vendors import vendor
 
 # How soon a place that another worker gave back is noticed.
 POLL_SECONDS = 0.1
@@ -46,7 +45,7 @@ class CallSlots:
             yield
         finally:
             self._waiters.pop(ticket, None)
-            self._writer.do(Place.objects.filter(id=ticket).delete).cancel()
+            self._writer.do(CallSlot.objects.filter(id=ticket).delete).cancel()
             self._changed.set()
 
     async def serve(self) -> None:
@@ -81,27 +80,27 @@ async def hold_outside_a_run(connection: str, limit: int, on_wait: Callable[[], 
         finally:
             renewing.cancel()
     finally:
-        await retry_during_outage(Place.objects.filter(id=ticket).delete)
+        await retry_during_outage(CallSlot.objects.filter(id=ticket).delete)
 
 
 def _ask_without_lease(ticket: UUID, connection: str, limit: int) -> bool:
     with leased_transaction():
-        _lock(connection)
-        Place.objects.filter(connection=connection, expires__lt=Now()).delete()
-        Place.objects.get_or_create(id=ticket, defaults={"connection": connection, "background": True, "asked": Now()})
+        vendor().lock(connection)
+        CallSlot.objects.filter(pool=connection, expires__lt=Now()).delete()
+        CallSlot.objects.get_or_create(id=ticket, defaults={"pool": connection, "background": True, "asked": Now()})
         _renew(ticket)
         return ticket in _grant({connection: limit})
 
 
 def _renew(ticket: UUID) -> None:
-    Place.objects.filter(id=ticket).update(expires=Now() + timedelta(seconds=settings.LEASE_SECONDS))
+    CallSlot.objects.filter(id=ticket).update(expires=Now() + timedelta(seconds=settings.LEASE_SECONDS))
 
 
 def _ask(ticket: UUID, lease: Lease, connection: str, limit: int) -> set[UUID]:
-    place = Place(
-        id=ticket, lease=lease, epoch=lease.epoch, connection=connection, background=lease.run.background, asked=Now()
+    place = CallSlot(
+        id=ticket, lease=lease, epoch=lease.epoch, pool=connection, background=lease.run.background, asked=Now()
     )
-    Place.objects.bulk_create([place], ignore_conflicts=True)
+    CallSlot.objects.bulk_create([place], ignore_conflicts=True)
     return _grant({connection: limit})
 
 
@@ -109,19 +108,12 @@ def _grant(limits: Mapping[str, int]) -> set[UUID]:
     """Give out the free places of these connections, and say which tickets have one."""
     admitted: set[UUID] = set()
     for connection, limit in sorted(limits.items()):
-        _lock(connection)
+        vendor().lock(connection)
         leased = Q(lease__epoch=F("epoch"), lease__expires__gt=Now())
-        live = Place.objects.filter(leased | Q(expires__gt=Now()), connection=connection)
+        live = CallSlot.objects.filter(leased | Q(expires__gt=Now()), pool=connection)
         held = set(live.filter(held=True).values_list("id", flat=True))
         queue = live.filter(held=False).order_by("background", "asked").values_list("id", flat=True)
         if granted := list(queue[: max(0, limit - len(held))]):
-            Place.objects.filter(id__in=granted).update(held=True)
+            CallSlot.objects.filter(id__in=granted).update(held=True)
         admitted |= held.union(granted)
     return admitted
-
-
-def _lock(connection: str) -> None:
-    """SQLite has one writer at a time anyway."""
-    if database.vendor == "postgresql":
-        with database.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [zlib.crc32(connection.encode())])

@@ -9,18 +9,16 @@ from contextlib import suppress
 from typing import Any, TypeVar
 from uuid import UUID, uuid4
 
-from django.conf import settings
-
 from runs.live.audience import Audience
 from runs.models import Lease
-from runs.store import ending, orders
 from runs.store import lease as leases
+from runs.store import orders
 from runs.store.append import Outcome
 from runs.store.writer import Writer
 from runs.worker.active_run import ActiveRun
 from runs.worker.call_slots import CallSlots
 from runs.worker.caps import Caps
-from swarmstudio.database.connections import retry_during_outage
+from swarmstudio.database.leases import renewal_seconds
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -69,15 +67,13 @@ class Host:
         while outcome is Outcome.REQUEUED and not self.stopping:
             lease = await self.writer.do(leases.claim, run_id, self.id)
             outcome = await self._hold(lease) if lease else None
-        if outcome is Outcome.SETTLED:
-            await retry_during_outage(ending.announce, run_id)
 
     def background_room(self) -> int:
         return self.background_capacity - sum(active.background for active in self.held.values())
 
-    def has_suspect(self) -> bool:
-        """Suspects are held one at a time, so that a run that kills its workers takes no other to `worker_lost`."""
-        return any(active.suspect for active in self.held.values())
+    def has_quarantined(self) -> bool:
+        """A worker takes one such run at a time. If that is what kills workers, the others can then still finish."""
+        return any(active.quarantined for active in self.held.values())
 
     def stop(self) -> None:
         if not self.stopping:
@@ -87,7 +83,7 @@ class Host:
 
     async def _hold(self, lease: Lease) -> Outcome | None:
         active = ActiveRun(lease, self.writer, self._slots, self._caps, self._audiences)
-        no_room = (active.background and self.background_room() < 1) or (active.suspect and self.has_suspect())
+        no_room = (active.background and self.background_room() < 1) or (active.quarantined and self.has_quarantined())
         if no_room or self.stopping:
             await self.writer.do(leases.give_up, lease)
             return None
@@ -104,7 +100,7 @@ class Host:
 
     async def _renew_leases(self) -> None:
         while True:
-            await asyncio.sleep(settings.LEASE_SECONDS / 4)
+            await asyncio.sleep(renewal_seconds())
             if held := dict(self.held):
                 epochs = await self.writer.do(leases.renew, self.id, list(held))
                 for run_id, active in held.items():

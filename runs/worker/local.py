@@ -54,7 +54,7 @@ class LocalWorker:
         self._host.submit(self._see_through(run.id, run.background))
 
     def wait(self, timeout: float | None = None) -> bool:
-        """Whether every run has ended or waits for a person, and `run_settled` has been sent for it."""
+        """Whether every run has ended or waits for a person."""
         with self._changed:
             return self._changed.wait_for(lambda: not self._busy, timeout)
 

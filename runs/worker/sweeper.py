@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import timedelta
 from uuid import UUID
@@ -12,19 +12,19 @@ from django.conf import settings
 from django.db.models import Q
 from django.db.models.functions import Now
 
-from runs import dispatch, signals
-from runs.models import Lease, Run
+from runs import dispatch
+from runs.models import Lease
 from runs.store import ending
 from runs.store import lease as leases
 from runs.worker.host import Host
-from swarmstudio.database.connections import OUTAGE, in_thread, leased_transaction
+from swarmstudio.database.connections import in_thread, leased_transaction, outage_of
 from swarmstudio.engine.ports import Stop
 
 logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 0.5
 PAUSE_SECONDS = 0.05
-SIGNAL_SECONDS = 5
+HEARTBEAT_SECONDS = 5
 # A run that is unclaimed this long after it was sent, while a worker has room, has lost its message.
 MESSAGE_SECONDS = 4
 LOOK_AHEAD = 1000
@@ -37,21 +37,23 @@ WORKER_LOST = Stop(
 
 
 class Sweeper:
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, heartbeat: Callable[[], None] | None = None) -> None:
+        self._heartbeat = heartbeat
         self._host = host
         self._quiet_until = 0.0
-        self._signalled = 0.0
+        self._beaten = 0.0
 
     async def serve(self) -> None:
         while not self._host.stopping:
             try:
                 await self._sweep()
-            except OUTAGE as error:
-                logger.debug("The sweep is waiting for the database: %s", error)
-                # No worker could renew its leases meanwhile. The living get the time to do so.
-                self._quiet_until = time.monotonic() + settings.LEASE_SECONDS
-            except Exception:
-                logger.exception("The sweep failed")
+            except Exception as error:
+                if outage_of(error):
+                    logger.debug("The sweep is waiting for the database: %s", error)
+                    # No worker could renew its leases meanwhile, so give them the time to do that.
+                    self._quiet_until = time.monotonic() + settings.LEASE_SECONDS
+                else:
+                    logger.exception("The sweep failed")
             await asyncio.sleep(PAUSE_SECONDS)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._host.freed.wait(), SWEEP_SECONDS)
@@ -66,15 +68,15 @@ class Sweeper:
             if time.monotonic() > self._quiet_until:
                 await in_thread(reclaim, host.id, list(host.held))
             room = host.capacity - len(host.held)
-            await in_thread(offer_again, room, host.background_room(), not host.has_suspect())
-        if time.monotonic() - self._signalled > SIGNAL_SECONDS:
-            self._signalled = time.monotonic()
-            await in_thread(signals.swept.send_robust, Run)
+            await in_thread(offer_again, room, host.background_room(), not host.has_quarantined())
+        if self._heartbeat and time.monotonic() - self._beaten > HEARTBEAT_SECONDS:
+            self._beaten = time.monotonic()
+            await in_thread(self._heartbeat)
 
 
 def reclaim(worker: str, held: Collection[UUID]) -> None:
     """Free the runs whose lease ran out, other than those that the sweeping worker is merely late in renewing."""
-    lapsed = leases.expired().exclude(worker=worker, run_id__in=held)
+    lapsed = Lease.objects.expired().exclude(worker=worker, run_id__in=held)
     for run_id in list(lapsed.values_list("run_id", flat=True)):
         with leased_transaction():
             lease = lapsed.select_for_update(skip_locked=True).filter(run_id=run_id).first()
@@ -84,17 +86,17 @@ def reclaim(worker: str, held: Collection[UUID]) -> None:
                 leases.release(Lease.objects.filter(run_id=run_id), lost=True)
 
 
-def offer_again(room: int, background_room: int, takes_suspect: bool) -> None:
+def offer_again(room: int, background_room: int, takes_quarantined: bool) -> None:
     """Send only as many runs as this worker could take, so that the queue's length stays a true count."""
     stale = Now() - timedelta(seconds=min(MESSAGE_SECONDS, settings.LEASE_SECONDS))
     due = leases.unclaimed().filter(Q(offered=None) | Q(offered__lt=stale))
     found = due.order_by("run__background", "run__created").values_list("run_id", "run__background", "losses")
     for run_id, background, losses in list(found[: LOOK_AHEAD if room > 0 else 0]):
-        suspect = losses >= leases.SUSPECT_LOSSES
+        quarantined = losses >= leases.QUARANTINE_LOSSES
         if room < 1 or (background and background_room < 1):
             return
-        if (takes_suspect or not suspect) and due.filter(run_id=run_id).update(offered=Now()):
+        if (takes_quarantined or not quarantined) and due.filter(run_id=run_id).update(offered=Now()):
             if not dispatch.send(run_id):
                 return
             room, background_room = room - 1, background_room - background
-            takes_suspect = takes_suspect and not suspect
+            takes_quarantined = takes_quarantined and not quarantined

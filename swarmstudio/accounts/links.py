@@ -53,7 +53,7 @@ def redeem(link: Link, user: User) -> None:
         raise Refused(_SPENT, 410, "link_spent")
     if link.makes_admin:
         user.is_staff = user.is_superuser = True
-    user.save()
+    people.save(user)
     forget_failed_logins(username=user.username)
 
 

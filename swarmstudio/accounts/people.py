@@ -11,6 +11,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import ManyToOneRel, QuerySet
 
 from swarmstudio.errors import Refused
+from swarmstudio.jobs import outbox
 from swarmstudio.text import storable
 
 # No form accepts this name, so nobody can take it.
@@ -54,20 +55,20 @@ def ensure(username: str, *, admin: bool) -> User:
     user, _ = User.objects.get_or_create(username=name, defaults={"password": make_password(None)})
     if admin and user.is_active:
         user.is_staff = user.is_superuser = True
-        user.save(update_fields=["is_staff", "is_superuser"])
+        save(user, ["is_staff", "is_superuser"])
     return user
 
 
 def set_admin(user: User, admin: bool, *, by: User) -> None:
     _refuse_own_account(user, by)
     user.is_staff = user.is_superuser = admin
-    user.save(update_fields=["is_staff", "is_superuser"])
+    save(user, ["is_staff", "is_superuser"])
 
 
 def set_active(user: User, active: bool, *, by: User) -> None:
     _refuse_own_account(user, by)
     user.is_active = active
-    user.save(update_fields=["is_active"])
+    save(user, ["is_active"])
 
 
 def _refuse_own_account(user: User, by: User) -> None:
@@ -76,16 +77,15 @@ def _refuse_own_account(user: User, by: User) -> None:
 
 
 @transaction.atomic
-def follow_change(instance: User, raw: bool, **_: object) -> None:
-    """Runs after each save of a user, so that Django's own admin and commands have the same effects as our pages."""
-    if raw or instance.username == PLACEHOLDER:
-        return
-    if not instance.is_active:
-        _end_access(instance)
-    if instance.is_active and instance.is_staff:
-        _take_over_placeholder(instance)
+def save(user: User, fields: list[str] | None = None) -> None:
+    """Every change to a user's rights is saved through here, so that what follows from it is in the same commit."""
+    user.save(update_fields=fields)
+    if not user.is_active:
+        _end_access(user)
+    if user.is_active and user.is_staff:
+        take_over_placeholder(user)
     else:
-        instance.links_made.all().delete()
+        user.links_made.all().delete()
 
 
 def _end_access(user: User) -> None:
@@ -93,9 +93,10 @@ def _end_access(user: User) -> None:
     user.reset_links.all().delete()
     theirs = [session.pk for session in Session.objects.all() if session.get_decoded().get(SESSION_KEY) == str(user.pk)]
     Session.objects.filter(pk__in=theirs).delete()
+    outbox.do_now("runs.stop_for_deactivation", user.pk)
 
 
-def _take_over_placeholder(admin: User) -> None:
+def take_over_placeholder(admin: User) -> None:
     placeholder = User.objects.filter(username=PLACEHOLDER, is_active=True).first()
     if placeholder is None:
         return

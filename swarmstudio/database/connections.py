@@ -7,15 +7,21 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import Error, transaction
+
+from swarmstudio.database.outages import Outage
+from swarmstudio.database.vendors import vendor
 
 T = TypeVar("T")
 
-# What a database raises while it is down or too busy; the same request may work a moment later.
-OUTAGE = (OperationalError, InterfaceError)
 RETRY_SECONDS = 0.25
 
 _threads = ThreadPoolExecutor(4, "database")
+
+
+def outage_of(error: object) -> Outage | None:
+    """What is wrong with the database, if the same request may work later."""
+    return vendor().outage(error) if isinstance(error, Error) else None
 
 
 async def in_thread(work: Callable[..., T], *arguments: object) -> T:
@@ -35,22 +41,19 @@ async def retry_during_outage(work: Callable[..., T], *arguments: object) -> T:
     while True:
         try:
             return await in_thread(work, *arguments)
-        except OUTAGE:
+        except Error as error:
+            if not outage_of(error):
+                raise
             await asyncio.sleep(RETRY_SECONDS)
 
 
 def give_back_connection() -> None:
-    """PostgreSQL's goes back to the pool. SQLite's is slow to open and nobody else wants it."""
-    if connection.vendor == "postgresql":
-        connection.close()
+    vendor().give_back_connection()
 
 
 @contextmanager
 def leased_transaction() -> Iterator[None]:
     """A transaction whose locks cannot outlast a lease, even if this process is frozen in the middle of it."""
     with transaction.atomic():
-        if connection.vendor == "postgresql":
-            with connection.cursor() as cursor:
-                milliseconds = int(settings.LEASE_SECONDS * 1000)
-                cursor.execute(f"SET LOCAL idle_in_transaction_session_timeout = {milliseconds}")
+        vendor().limit_idle_transaction(settings.LEASE_SECONDS)
         yield

@@ -1,47 +1,26 @@
 """Getting the database ready before a command runs."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils.crypto import salted_hmac
-from filelock import FileLock
 
 from swarmstudio.accounts.models import KeyCheck
+from swarmstudio.database.vendors import vendor
 from swarmstudio.errors import Refused
-
-_POSTGRES_LOCK = int.from_bytes(b"swarm")
 
 
 def prepare() -> None:
     """Applies any missing migration and checks the secret key. Processes that start together take turns."""
     try:
-        with _one_at_a_time():
+        with vendor().migration_lock():
             _migrate()
             _check_key()
     except DatabaseError as error:
         raise Refused(f"The database {connection.settings_dict['NAME']} cannot be used: {error}") from error
     finally:
         connection.close()
-
-
-def _one_at_a_time() -> AbstractContextManager[object]:
-    return (
-        _postgres_lock() if connection.vendor == "postgresql" else FileLock(f"{connection.settings_dict['NAME']}.lock")
-    )
-
-
-@contextmanager
-def _postgres_lock() -> Iterator[None]:
-    import psycopg
-
-    # Its own connection: closing it frees the lock, and unlike the pool it says at once why it cannot connect.
-    with connection.wrap_database_errors, psycopg.connect(**connection.get_connection_params()) as holder:
-        holder.execute("SELECT pg_advisory_lock(%s)", [_POSTGRES_LOCK])
-        yield
 
 
 def _migrate() -> None:

@@ -1,5 +1,6 @@
 import pytest
 from django.contrib.auth.models import User
+from django.core.management import call_command
 
 from designer.models import Team
 from runs.models import Spend
@@ -51,7 +52,7 @@ def test_only_admins_manage_people(client, owner, stranger, path):
     "make_admin",
     [
         lambda client: people.ensure("chief", admin=True),
-        lambda client: User.objects.create_superuser("chief"),
+        lambda client: call_command("createsuperuser", username="chief", email="", interactive=False),
         lambda client: client.post(
             links.for_first_admin(), {"username": "chief", "password1": "a long phrase", "password2": "a long phrase"}
         ),

@@ -5,7 +5,6 @@ import pytest
 from designer import actions, gallery
 from designer.access import teams_for
 from designer.models import Team
-from designer.signals import team_created
 from swarmstudio.errors import Refused
 from tests.designer.teams import desk, empty
 
@@ -99,13 +98,7 @@ def test_only_the_owner_shares_or_deletes(team, owner, teammate, stranger):
     assert (list(teams_for(teammate, edit=True)), list(teams_for(stranger))) == ([team], [])
 
 
-def test_a_new_team_is_announced_with_its_template(owner):
-    heard, template = [], gallery.find("travel-desk")
-
-    def listen(team, template, **_):
-        heard.append((team, template))
-
-    team_created.connect(listen)
+def test_a_new_team_has_its_templates_name_and_cases(owner):
+    template = gallery.find("travel-desk")
     team = actions.create_team(owner, template.document, template=template)
-    team_created.disconnect(listen)
-    assert (heard, team.template) == ([(team, template)], "travel-desk")
+    assert (team.template, team.cases.count()) == ("travel-desk", len(template.cases))

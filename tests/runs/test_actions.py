@@ -1,7 +1,7 @@
 import pytest
 from django.http import Http404
 
-from runs import signals, spend
+from runs import spend
 from runs.access import run_or_404, runs_for
 from runs.actions import answer_run, cancel_run, delete_run, fork_run, start_run
 from runs.models import EventRow, Lease, Order, Run, Thread
@@ -13,17 +13,7 @@ from tests.runs.teams import PAIR, SIGN_OFF, SOLO, version_of
 from tests.support.model_server import Fail, Say, handoff
 from tests.support.runs import finish
 
-
-@pytest.fixture
-def settled():
-    heard = []
-
-    def hear(run, **_):
-        heard.append(run.status)
-
-    signals.run_settled.connect(hear)
-    yield heard
-    signals.run_settled.disconnect(hear)
+SETTLING = ["run_waiting", "run_ended"]
 
 
 def test_a_run_is_seen_by_its_owner_and_staff_alone(owner, stranger, staff):
@@ -58,7 +48,7 @@ def test_the_row_sums_up_the_log(owner, run_now, model_server):
     assert not Lease.objects.exists()
 
 
-def test_an_answer_wakes_a_waiting_run_and_a_second_changes_nothing(owner, run_now, settled):
+def test_an_answer_wakes_a_waiting_run_and_a_second_changes_nothing(owner, run_now):
     run = run_now(owner, SIGN_OFF)
     [question] = run.pending
     assert (run.status, run.lease.worker) == ("waiting", "")
@@ -70,7 +60,7 @@ def test_an_answer_wakes_a_waiting_run_and_a_second_changes_nothing(owner, run_n
     answer_run(run, owner, Answered(id=question["id"], text="No"))
 
     assert (run.status, run.output) == ("completed", "Yes")
-    assert settled == ["waiting", "completed"]
+    assert [event.type for event in log.read(run.id) if event.type in SETTLING] == SETTLING
     assert not Order.objects.exists()
 
 
@@ -84,7 +74,7 @@ def test_an_answer_that_does_not_fit_leaves_the_run_waiting(owner, run_now, id, 
     assert Run.objects.get().status == "waiting"
 
 
-def test_a_run_with_no_worker_is_stopped_on_the_spot(owner, staff, run_now, settled):
+def test_a_run_with_no_worker_is_stopped_on_the_spot(owner, staff, run_now):
     waiting = run_now(owner, SIGN_OFF)
     queued = start_run(owner, waiting.version, "Go.")
 
@@ -94,7 +84,7 @@ def test_a_run_with_no_worker_is_stopped_on_the_spot(owner, staff, run_now, sett
         assert [event.type for event in log.read(run.id)].count("run_ended") == 1
 
     assert "staff" in queued.message
-    assert settled == ["waiting", "cancelled", "cancelled"]
+    assert [event.type for event in log.read(waiting.id) if event.type in SETTLING] == SETTLING
 
 
 def test_only_an_ended_run_can_be_deleted_and_its_thread_goes_with_it(owner):

@@ -2,10 +2,7 @@
 
 import time
 from collections import Counter
-from threading import Thread
 
-from django.db import connection
-from django.utils import timezone
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Column, Table
@@ -14,10 +11,11 @@ from rich.text import Text
 from runs.evals.models import Eval, Trial
 from runs.evals.reports.rates import percent
 from runs.evals.reports.results import CaseRow, Results, Tally
-from runs.evals.running import judging, progress
+from runs.evals.running import progress
+from swarmstudio.jobs.runner import JobRunner
 from swarmstudio.templatetags.studio import dollars, duration
 
-_TICK_SECONDS = 0.05
+_TICK_SECONDS = 0.1
 _MOST_FAILURES = 5
 _COMPARISONS = {
     None: "",
@@ -33,16 +31,9 @@ def carry_out(evaluation: Eval, console: Console) -> None:
         BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"), TimeElapsedColumn(), console=console
     )
     unfinished = Eval.objects.filter(id=evaluation.id, ended=None)
-    with bar:
+    with bar, JobRunner(only=(progress.JOB, evaluation.id)):
         task = bar.add_task("", total=evaluation.trials.count())
-        judge: Thread | None = None
         while unfinished.exists():
-            now = timezone.now()
-            unfinished.filter(held_until__lt=now + progress.lease() * 0.8).update(held_until=now + progress.lease())
-            trial_id = progress.advance(evaluation.id)
-            if trial_id and not (judge and judge.is_alive()):
-                judge = Thread(target=_judge, args=[trial_id], daemon=True)
-                judge.start()
             done = evaluation.trials.filter(status__in=Trial.COUNTED)
             bar.update(
                 task, completed=done.count(), description=f"{done.filter(status=Trial.Status.FAILED).count()} failed"
@@ -63,13 +54,6 @@ def tell(results: Results, console: Console) -> None:
             _tell_failures(row, row.cells[position], console)
         passed = f"{total.rate.passed} of {total.rate.total} runs passed ({percent(total.rate.share)})."
         console.print(Text(f"\n{passed}{_COMPARISONS[total.comparison]}", "bold"))
-
-
-def _judge(trial_id: int) -> None:
-    try:
-        judging.judge_trial(trial_id)
-    finally:
-        connection.close()
 
 
 def _figures(tally: Tally) -> list[Text | str]:

@@ -1,10 +1,9 @@
-"""Having one trial's rubric scored, under a lease, so that it is asked once and asked again after a crash."""
+"""Having the rubrics of an eval's trials scored, one at a time."""
 
 import asyncio
 import logging
 from dataclasses import asdict
-
-from django.utils import timezone
+from uuid import UUID
 
 from designer.connections import catalog
 from runs import spend, start_checks
@@ -12,54 +11,39 @@ from runs.evals.cases.checks import Failure
 from runs.evals.models import Trial
 from runs.evals.running import judge
 from runs.evals.running.judge import BEST_SCORE, PASSING_SCORE, Opinion
-from runs.evals.running.progress import lease
 from swarmstudio import providers
-from swarmstudio.database.connections import give_back_connection
+from swarmstudio.database.connections import retry_during_outage
 from swarmstudio.errors import Refused
 from swarmstudio.text import storable
 
 logger = logging.getLogger(__name__)
 
 
-def judge_trial(trial_id: int) -> None:
-    free = Trial.objects.filter(status=Trial.Status.JUDGING).exclude(judged_until__gte=timezone.now())
-    if not free.filter(id=trial_id).update(judged_until=timezone.now() + lease()):
-        return
-    trial = Trial.objects.select_related("eval__owner", "run").get(id=trial_id)
+async def judge_next(eval_id: UUID) -> bool:
+    """False if no trial waits for the judge."""
+    waiting = Trial.objects.filter(eval=eval_id, status=Trial.Status.JUDGING).select_related("eval__owner", "run")
+    trial = await retry_during_outage(waiting.first)
+    if trial is None:
+        return False
     try:
-        opinion = _ask(trial)
+        opinion = await _ask(trial)
     except Refused as refusal:
         opinion = Opinion(None, refusal.message)
     except Exception as error:
-        # Left to rise, the same fault would be met again each time the lease ran out.
-        logger.exception("The judge of trial %s failed.", trial_id)
+        # This fails the one trial, where a retry of the job would only meet the same fault.
+        logger.exception("The judge of trial %s failed.", trial.id)
         opinion = Opinion(None, str(error))
-    if opinion:
-        _record(trial, opinion)
+    await retry_during_outage(_record, trial, opinion)
+    return True
 
 
-def _ask(trial: Trial) -> Opinion | None:
-    """None if the eval was stopped meanwhile."""
-    owner, name = trial.eval.owner, trial.eval.judge
+async def _ask(trial: Trial) -> Opinion:
     if trial.run is None:
         raise Refused("The run was deleted.")
-    setup = catalog.resolve(name)
-    model = providers.build(setup)
-    start_checks.check_cap(owner, name, model)
-    question = judge.ask(model, setup, trial.case, trial.run.output)
-    with asyncio.Runner() as runner:
-        asking = runner.get_loop().create_task(question)
-        while _renew(trial):
-            runner.run(asyncio.wait([asking], timeout=lease().total_seconds() / 5))
-            if asking.done():
-                return asking.result()
-    return None
-
-
-def _renew(trial: Trial) -> bool:
-    held = Trial.objects.filter(id=trial.id, status=Trial.Status.JUDGING).update(judged_until=timezone.now() + lease())
-    give_back_connection()
-    return bool(held)
+    setup = await retry_during_outage(catalog.resolve, trial.eval.judge)
+    model = await asyncio.to_thread(providers.build, setup)
+    await retry_during_outage(start_checks.check_cap, trial.eval.owner, trial.eval.judge, model)
+    return await judge.ask(model, setup, trial.case, trial.run.output)
 
 
 def _record(trial: Trial, opinion: Opinion) -> None:

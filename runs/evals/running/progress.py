@@ -1,44 +1,44 @@
 """Moving an eval on. All of its state is in rows, so any process may call `advance` at any time, and twice."""
 
-from datetime import timedelta
 from uuid import UUID
 
-from django.conf import settings
-from django.db.models import Q
 from django.utils import timezone
 
 from runs.evals.models import Eval, Trial
 from runs.evals.running import trials
 from swarmstudio.database.connections import leased_transaction
 
+JOB = "evals.run"
 # Few enough that an eval never fills the workers or a model's queue, whatever its size.
 AT_ONCE = 4
 # A trial that is refused takes no room. This keeps the lock short when all of them are.
 _MOST_TRIED = 25
+_AT_WORK = ("queued", "running")
 
 
-def advance(eval_id: UUID) -> int | None:
-    """Follow up the runs that have settled, and start more. Gives the trial to judge next, if it is time for one."""
+def advance(eval_id: UUID) -> bool:
+    """Follow up the runs that have settled, and start more. False once the eval has ended."""
     with leased_transaction():
         evaluation = Eval.objects.select_for_update().filter(id=eval_id, ended=None).first()
         if evaluation is None:
-            return None
-        settled = evaluation.trials.filter(status=Trial.Status.RUNNING).exclude(run__status__in=("queued", "running"))
+            return False
+        settled = evaluation.trials.filter(status=Trial.Status.RUNNING).exclude(run__status__in=_AT_WORK)
         for trial in settled:
             trials.follow(trial)
             trial.save()
         _start_more(evaluation)
         if not evaluation.trials.filter(status__in=Trial.UNFINISHED).exists():
             Eval.objects.filter(id=eval_id).update(ended=timezone.now())
-        return _next_to_judge(evaluation)
+            return False
+        return True
 
 
-def unheld() -> Q:
-    return Q(ended=None) & (Q(held_until=None) | Q(held_until__lt=timezone.now()))
-
-
-def lease() -> timedelta:
-    return timedelta(seconds=settings.LEASE_SECONDS)
+def can_advance(eval_id: UUID) -> bool:
+    """Asked many times a second, so it only reads. True also once the eval has ended or is gone."""
+    live = list(Trial.objects.filter(eval=eval_id, status__in=Trial.LIVE).values_list("status", "run__status"))
+    if not live or any(status == Trial.Status.RUNNING and run not in _AT_WORK for status, run in live):
+        return True
+    return len(live) < AT_ONCE and Trial.objects.filter(eval=eval_id, status=Trial.Status.QUEUED).exists()
 
 
 def _start_more(evaluation: Eval) -> None:
@@ -49,11 +49,3 @@ def _start_more(evaluation: Eval) -> None:
         trials.begin(trial)
         trial.save()
         room -= trial.status == Trial.Status.RUNNING
-
-
-def _next_to_judge(evaluation: Eval) -> int | None:
-    """One at a time, because a judge takes up a thread of the worker while it waits."""
-    waiting = evaluation.trials.filter(status=Trial.Status.JUDGING)
-    if waiting.filter(judged_until__gte=timezone.now()).exists():
-        return None
-    return waiting.values_list("id", flat=True).first()

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.management import BaseCommand
 from django.db import connection
 
-from runs import signals, worker
+from runs import worker
 from swarmstudio.errors import Refused
 
 
@@ -34,21 +34,20 @@ class Command(BaseCommand):
         if concurrency < 1:
             raise Refused("--concurrency must be at least 1.")
         if heartbeat:
-            _beat_at_each_sweep(heartbeat)
+            _check_writable(heartbeat)
         connection.close()
         asked_to_stop = threading.Event()
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda *_: asked_to_stop.set())
-        worker.start_embedded(concurrency)
+        worker.start_embedded(concurrency, heartbeat.touch if heartbeat else None)
         self.stdout.write(f"The worker is ready for {concurrency} runs at once (Ctrl-C hands them over and stops it).")
         self.stdout.flush()
         asked_to_stop.wait()
         worker.stop()
 
 
-def _beat_at_each_sweep(file: Path) -> None:
+def _check_writable(file: Path) -> None:
     try:
         file.touch()
     except OSError as error:
         raise Refused(f"--heartbeat cannot write {file}: {error.strerror}.") from error
-    signals.swept.connect(lambda **_: file.touch(), weak=False)

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from designer.connections import directory, pulls
 from designer.connections.models import Pull
 from swarmstudio.errors import Refused
+from swarmstudio.jobs.runner import JobRunner
 from tests.support.model_server import Gate, Raw
 from tests.support.waiting import wait_for
 
@@ -15,12 +16,13 @@ HALF = {"status": "pulling abc", "digest": "abc", "total": 2_097_152, "completed
 @pytest.fixture
 def ollama(transactional_db, model_server):
     model_server.connect(provider="ollama")
-    yield directory.connections()["mock"]
+    with JobRunner():
+        yield directory.connections()["mock"]
     wait_for(lambda: not downloading(), "the download's thread to end")
 
 
 def downloading():
-    return any("follow" in thread.name for thread in threading.enumerate())
+    return any(pulls.JOB in thread.name for thread in threading.enumerate())
 
 
 def test_an_admin_connects_ollama_and_pulls_a_model(studio, page, staff, model_server, check_accessibility):
@@ -72,13 +74,17 @@ def test_a_running_pull_is_not_started_twice_and_can_be_stopped(ollama, model_se
     assert [seen.body for seen in model_server.lookups] == [{"model": "tiny"}]
 
 
-def test_a_pull_that_a_restart_cut_off_is_shown_as_that(ollama, client, staff):
-    pull = Pull(connection=ollama, model="tiny")
-    pull.heard -= Pull.SILENCE
-    pull.save()
-    client.force_login(staff)
+def test_a_pull_that_a_restart_cut_off_carries_on(transactional_db, model_server):
+    gate = Gate()
+    model_server.connect(provider="ollama")
+    model_server.pull = Raw(HALF, gate)
+    with JobRunner():
+        pulls.start(directory.connections()["mock"], "tiny")
+        gate.wait_for_caller()
+    model_server.pull = Raw({"status": "success"})
 
-    assert "pull it again" in client.get("/models/connections/mock/").text
+    with JobRunner():
+        wait_for(lambda: Pull.objects.get().done)
 
 
 def test_only_ollama_pulls(db, model_server):

@@ -18,9 +18,10 @@ from runs.evals.cases.from_run import case_from
 from runs.evals.models import Eval, Trial
 from runs.evals.running import progress
 from runs.evals.running.plan import Plan
-from runs.models import Memory, Place, Run
+from runs.models import CallSlot, Memory, Run
 from swarmstudio.engine.events import Answered
 from swarmstudio.errors import Refused
+from swarmstudio.jobs.runner import JobRunner
 from tests.runs.evals.conftest import DESK
 from tests.support.model_server import Fail, Gate, Say, call, delegate, handoff
 from tests.support.runs import finish
@@ -89,7 +90,8 @@ def test_an_eval_that_may_start_no_more_runs_comes_to_an_end(model, team, owner,
         User.objects.update(is_active=False)
     for run in Run.objects.all():
         cancel_run(run, owner)
-    assert Eval.objects.get().status == "completed"
+    with JobRunner():
+        wait_for(lambda: Eval.objects.get().status == "completed")
     assert (evaluation.trials.filter(status="failed").count(), Run.objects.count()) == (6, progress.AT_ONCE)
 
 
@@ -246,20 +248,20 @@ def test_a_case_made_from_a_run_repeats_its_thread(run_now, evaluate, model, own
     assert evaluate([case.document()], versions=[first.version]).overall.rate.passed == 1
 
 
-def test_the_judge_waits_for_a_place_on_its_connection_and_holds_it(evaluate, model):
+def test_the_judge_waits_for_a_slot_on_its_connection_and_holds_it(evaluate, model):
     judge = model.connect("judge", max_calls=1)
-    place = {"connection": "judge", "background": True, "asked": timezone.now(), "held": True}
-    taken = Place.objects.create(id=uuid4(), expires=timezone.now() + timedelta(hours=1), **place)
+    slot = {"pool": "judge", "background": True, "asked": timezone.now(), "held": True}
+    taken = CallSlot.objects.create(id=uuid4(), expires=timezone.now() + timedelta(hours=1), **slot)
     gate = Gate()
     model.script("Hello.", Say(GOOD, gate=gate))
 
     def let_it_in():
         try:
-            wait_for(Place.objects.filter(held=False).exists)
+            wait_for(CallSlot.objects.filter(held=False).exists)
             asked_early = len(model.requests) > 1
-            Place.objects.filter(id=taken.id).update(expires=timezone.now())  # as when its worker died
+            CallSlot.objects.filter(id=taken.id).update(expires=timezone.now())  # as when its worker died
             gate.wait_for_caller()
-            return asked_early, Place.objects.filter(held=True).exclude(id=taken.id).count()
+            return asked_early, CallSlot.objects.filter(held=True).exclude(id=taken.id).count()
         finally:
             gate.release()
             connection.close()
@@ -269,4 +271,4 @@ def test_the_judge_waits_for_a_place_on_its_connection_and_holds_it(evaluate, mo
         evaluate([{"task": "Greet", "rubric": "Polite"}], judge=judge)
 
     assert (seen.result(), Trial.objects.get().status) == ((False, 1), Trial.Status.PASSED)
-    assert not Place.objects.exclude(id=taken.id).exists()
+    assert not CallSlot.objects.exclude(id=taken.id).exists()

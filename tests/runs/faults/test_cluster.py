@@ -11,7 +11,7 @@ import redis
 from celery import Celery
 
 from runs.dispatch import TASK
-from runs.store.lease import MAX_LOSSES, SUSPECT_LOSSES
+from runs.store.lease import MAX_LOSSES, QUARANTINE_LOSSES
 from tests.runs.teams import lap_of, ring_model
 from tests.support.model_server import Gate, Say
 from tests.support.waiting import wait_for
@@ -187,7 +187,7 @@ def test_a_run_that_kills_its_workers_is_lost_and_its_neighbour_is_not(trial, mo
     answer, poison_called, neighbour_called = ring_model(), threading.Semaphore(0), threading.Semaphore(0)
 
     def both_are_trusted():
-        return len(trial.workers) <= SUSPECT_LOSSES
+        return len(trial.workers) <= QUARANTINE_LOSSES
 
     def model(seen):
         if "poison" in seen.text:
@@ -217,4 +217,4 @@ def test_a_run_that_kills_its_workers_is_lost_and_its_neighbour_is_not(trial, mo
     del trial.runs[poison]
     model_server.requests[:] = [seen for seen in model_server.requests if "poison" not in seen.text]
     trial.check(cut_off_at_most=MAX_LOSSES)
-    assert sum(event["type"] == "run_resumed" for event in trial.events(neighbour)) > SUSPECT_LOSSES
+    assert sum(event["type"] == "run_resumed" for event in trial.events(neighbour)) > QUARANTINE_LOSSES

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from runs.models import Place, Run
+from runs.models import CallSlot, Run
 from tests.runs.teams import ring, ring_model, ring_path
 from tests.support.model_server import Gate
 from tests.support.waiting import wait_for
@@ -22,7 +22,7 @@ def test_runs_and_their_connections_place_outlive_the_process(make_studio, owner
         api.post("/api/v1/runs", json=request)
         gate.wait_for_caller()
         api.post("/api/v1/runs", json=request)
-    wait_for(lambda: Place.objects.count() == 2)
+    wait_for(lambda: CallSlot.objects.count() == 2)
 
     studio.stop(how)
     assert "Traceback" not in studio.output

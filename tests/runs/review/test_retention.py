@@ -1,15 +1,14 @@
 import pytest
 from django.utils import timezone
 
-from runs import signals
-from runs.models import Run
+from runs.models import AuditEntry, Run
 from runs.review import actions
-from runs.review.models import AuditEntry
 from swarmstudio.errors import Refused
+from swarmstudio.jobs import registry
 
 
 def after_a_sweep():
-    signals.swept.send(Run)
+    registry.periodic_jobs()["review.retention"].work()
     return set(Run.objects.all())
 
 

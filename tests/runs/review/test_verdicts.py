@@ -1,7 +1,8 @@
 import pytest
 
+from runs.models import AuditEntry
 from runs.review import actions
-from runs.review.models import AuditEntry, Review
+from runs.review.models import Review
 from swarmstudio.errors import Refused
 from tests.runs.review.conftest import ASKING, DESK
 

@@ -3,7 +3,7 @@ import pytest
 from designer.toolshed.actions import allow_host
 from runs import dispatch
 from runs.actions import cancel_run, start_run
-from runs.models import Lease, Place, Run
+from runs.models import CallSlot, Lease, Run
 from runs.store import log
 from runs.worker.host import Host
 from runs.worker.local import LocalWorker
@@ -110,7 +110,7 @@ def test_a_connections_limit_holds_across_workers(owner, model_server, make_host
 
     carrying = [host.submit(host.carry(run.id)) for host, run in zip(hosts * 3, runs, strict=True)]
     model_server.wait_for_requests(2)
-    wait_for(lambda: Place.objects.count() == len(runs), "every run to ask for a place")
+    wait_for(lambda: CallSlot.objects.count() == len(runs), "every run to ask for a slot")
     gate.release()
     for carried in carrying:
         carried.result(120)
@@ -118,10 +118,10 @@ def test_a_connections_limit_holds_across_workers(owner, model_server, make_host
     assert set(Run.objects.values_list("status", flat=True)) == {"completed"}
     assert model_server.most_at_once == 2
     assert any("model_queued" in types(run) for run in runs)
-    assert not Place.objects.exists()
+    assert not CallSlot.objects.exists()
 
 
-def test_places_go_in_order_but_to_people_before_evals(owner, model_server):
+def test_slots_go_in_order_but_to_people_before_evals(owner, model_server):
     gate = Gate()
     model_server.answer(lambda seen: Say("Done.", gate=gate))
     version, model = version_of(owner, SOLO), model_server.connect(max_calls=1)
@@ -129,9 +129,9 @@ def test_places_go_in_order_but_to_people_before_evals(owner, model_server):
     with LocalWorker() as worker:
         for count, task in enumerate(["eval 1", "eval 2", "person 1", "stopped", "person 2"], 1):
             start_run(owner, version, task, model=model, background=task.startswith("eval"))
-            wait_for(lambda count=count: Place.objects.count() == count)
+            wait_for(lambda count=count: CallSlot.objects.count() == count)
         cancel_run(Run.objects.get(task="stopped"), owner)
-        wait_for(lambda: Place.objects.count() == 4)
+        wait_for(lambda: CallSlot.objects.count() == 4)
         gate.release()
         assert worker.wait(60)
 

@@ -17,8 +17,8 @@ from runs.evals import actions as evals
 from runs.evals.cases.case import Case
 from runs.evals.reports import terminal
 from runs.evals.running.plan import Plan
+from runs.models import AuditEntry
 from runs.review.actions import review_run
-from runs.review.models import AuditEntry
 from runs.worker.local import LocalWorker
 from swarmstudio.accounts import links, tokens
 from swarmstudio.accounts.models import Link

@@ -2,8 +2,7 @@
 
 from django.contrib.auth.models import User
 
-from runs.models import Run
-from runs.review.models import AuditEntry
+from runs.models import AuditEntry, Run
 
 
 def record(user: User | None, action: AuditEntry.Action, run: Run | None = None, detail: str = "") -> None:
@@ -14,11 +13,3 @@ def record(user: User | None, action: AuditEntry.Action, run: Run | None = None,
         run_id=run.id if run else None,
         detail=": ".join(filter(None, [whose, detail])),
     )
-
-
-def note_stop(run: Run, user: User, **_: object) -> None:
-    record(user, AuditEntry.Action.STOPPED, run)
-
-
-def note_deletion(run: Run, user: User | None, **_: object) -> None:
-    record(user, AuditEntry.Action.DELETED, run)

@@ -1,0 +1,49 @@
+import asyncio
+from uuid import UUID
+
+from designer import gallery
+from designer.models import Team
+from runs.evals import actions
+from runs.evals.cases import casefile
+from runs.evals.models import Eval
+from runs.evals.running import judging, progress
+from swarmstudio.database.connections import retry_during_outage
+from swarmstudio.jobs.registry import Attempt, job
+
+POLL_SECONDS = 0.1
+
+
+@job("evals.add_template_cases", atomic=True)
+def add_template_cases(attempt: Attempt) -> None:
+    team = Team.objects.get(id=attempt.key)
+    if template := gallery.find(team.template):
+        actions.add_cases(team, casefile.parse(template.cases))
+
+
+def _stop(attempt: Attempt, _: str) -> None:
+    for evaluation in Eval.objects.filter(id=attempt.key):
+        actions.stop_eval(evaluation, evaluation.owner)
+
+
+@job(progress.JOB, at_once=8, gave_up=_stop)
+async def run_eval(attempt: Attempt) -> None:
+    """An eval is one job from its start to its end, so the job's lease covers its judge too."""
+    eval_id = UUID(attempt.key)
+    async with asyncio.TaskGroup() as group:
+        judge = group.create_task(_keep_judging(eval_id))
+        while await retry_during_outage(progress.advance, eval_id):
+            await _until_it_can_advance(eval_id)
+        judge.cancel()
+
+
+async def _until_it_can_advance(eval_id: UUID) -> None:
+    while True:
+        await asyncio.sleep(POLL_SECONDS)
+        if await retry_during_outage(progress.can_advance, eval_id):
+            return
+
+
+async def _keep_judging(eval_id: UUID) -> None:
+    while True:
+        if not await judging.judge_next(eval_id):
+            await asyncio.sleep(2 * POLL_SECONDS)

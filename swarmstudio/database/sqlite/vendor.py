@@ -1,0 +1,45 @@
+"""What is particular to SQLite. `postgresql.py` has the same functions."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import Error, OperationalError, connection
+from filelock import FileLock
+
+from swarmstudio.database.outages import Outage
+
+_CODES = {
+    sqlite3.SQLITE_BUSY: Outage.DOWN,
+    sqlite3.SQLITE_LOCKED: Outage.DOWN,
+    sqlite3.SQLITE_PROTOCOL: Outage.DOWN,
+    sqlite3.SQLITE_CANTOPEN: Outage.DOWN,
+    sqlite3.SQLITE_FULL: Outage.FULL,
+    sqlite3.SQLITE_IOERR: Outage.READ_ONLY,
+    sqlite3.SQLITE_READONLY: Outage.READ_ONLY,
+}
+_PRIMARY_CODE = 0xFF
+
+
+def outage(error: Error) -> Outage | None:
+    if isinstance(error, OperationalError) and error.__cause__ is None:  # no turn came in this process's own queue
+        return Outage.DOWN
+    return _CODES.get(getattr(error.__cause__, "sqlite_errorcode", 0) & _PRIMARY_CODE)
+
+
+def give_back_connection() -> None:
+    """It is slow to open and nobody else wants it, so it is kept."""
+
+
+def limit_idle_transaction(seconds: float) -> None:
+    """SQLite has no server that could end one."""
+
+
+def lock(name: str) -> None:
+    """SQLite has one writer at a time anyway."""
+
+
+@contextmanager
+def migration_lock() -> Iterator[None]:
+    with FileLock(f"{connection.settings_dict['NAME']}.lock"):
+        yield

@@ -1,0 +1,32 @@
+"""The one place that asks which database this is."""
+
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from django.db import Error, connection
+
+from swarmstudio.database import postgresql
+from swarmstudio.database.outages import Outage
+from swarmstudio.database.sqlite import vendor as sqlite
+
+
+class Vendor(Protocol):
+    def outage(self, error: Error) -> Outage | None: ...
+
+    def give_back_connection(self) -> None:
+        """For a thread that is about to wait, or has finished its work."""
+
+    def limit_idle_transaction(self, seconds: float) -> None:
+        """Have the server end this transaction if the process stays silent for so long."""
+
+    def lock(self, name: str) -> None:
+        """Keep out every other transaction that locks this name, until this one ends."""
+
+    def migration_lock(self) -> AbstractContextManager[None]:
+        """Held by one process at a time, outside any transaction."""
+
+
+def vendor() -> Vendor:
+    if connection.vendor == "postgresql":
+        return postgresql
+    return sqlite
