@@ -12,7 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 _SQLITE_OPTIONS = {
     "transaction_mode": "IMMEDIATE",
     "timeout": 30,
-    "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;",
+    "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;",
 }
 # Under ASGI every request has a thread of its own, so without a pool a burst would use up the server's connections.
 _POSTGRES_OPTIONS = {"pool": {"min_size": 1, "max_size": 20, "timeout": 15}, "connect_timeout": 5}

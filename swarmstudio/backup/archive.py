@@ -3,6 +3,7 @@
 The first line is the header. Then come batches of rows, and last a line that says the backup was finished.
 """
 
+import base64
 import gzip
 import json
 import zlib
@@ -48,8 +49,12 @@ def read(source: IO[bytes]) -> tuple[Header, Iterator[Batch]]:
 
 
 def _line(part: BaseModel) -> bytes:
-    # str() keeps a time's microseconds, which Django's own encoder cuts.
-    return json.dumps(dict(part), default=str).encode() + b"\n"
+    return json.dumps(dict(part), default=_as_text).encode() + b"\n"
+
+
+def _as_text(value: object) -> str:
+    """In the form that the value's field reads back. str() keeps a time's microseconds, which Django's encoder cuts."""
+    return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
 
 
 def _lines(source: IO[bytes]) -> Iterator[bytes]:

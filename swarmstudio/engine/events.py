@@ -14,6 +14,8 @@ from pydantic_core import PydanticSerializationError
 from swarmstudio.text import storable_value
 
 FORMAT = 1
+# Stands in a log where a fact or an earlier run has been deleted since.
+DELETED = "[deleted]"
 
 Json = dict[str, Any]
 Mode = Literal["tools", "schema", "prompt", "dry-run"]
@@ -67,6 +69,7 @@ class Exchange(Record):
     task: str
     notes: str = ""
     reply: str = ""
+    number: int = 0  # its place in the thread; a deleted run leaves a gap
 
 
 class Call(Record):
@@ -87,6 +90,8 @@ class Pieces(Record):
 
     new: list[str]
     ranges: list[tuple[int, int]]
+    # The pieces that are earlier runs' text: index in `new`, exchange number, how many in a row, index in `STUBS`.
+    quoted: list[tuple[int, int, int, int]] = []
 
 
 class Fan(Record):
@@ -143,6 +148,7 @@ class Forked(BaseEvent):
     next: str | None = None
     memory: dict[MemoryScope, dict[str, str]] | None = None
     fresh_limits: bool = False
+    already_ran: list[str] = []  # tools that are not repeatable, and ran after this point in another run
     default_model: str | None = None
     model: str | None = None
 
