@@ -85,6 +85,13 @@ class Call(Record):
     extra: Json | None = None  # what the provider wants back with the call
 
 
+class Signed(Record):
+    """What a provider wants back with a reply, such as signed reasoning. No other model is sent it."""
+
+    by: str  # connection/model
+    parts: list[Json]
+
+
 class Pieces(Record):
     """A request's text, as ranges of the run's archive after `new` is added to it."""
 
@@ -272,6 +279,7 @@ class ModelCalled(BaseEvent):
     turn: int
     model: str
     mode: Mode
+    format: str = "chat_completions"  # the wire format of the request
     request: Pieces
 
 
@@ -284,6 +292,9 @@ class Spent(BaseEvent):
     input_tokens: int | None = None
     output_tokens: int | None = None
     budget_tokens: int = 0  # what budgets count: the two above, estimated where missing
+    cached_tokens: int = 0  # of the input, those read from the provider's cache
+    cache_write_tokens: int = 0  # and those written to it
+    reasoning_tokens: int = 0  # of the output
     cost: float | None = None
     first_token_seconds: float | None = None
 
@@ -292,6 +303,8 @@ class ModelReplied(Spent):
     type: Literal["model_replied"] = "model_replied"
     calls: list[Call] = []
     cut_off: bool = False
+    finish_reason: str = ""  # in the provider's word
+    signed: Signed | None = None
 
 
 class ModelFailed(Spent):
@@ -305,6 +318,7 @@ class ModelFailed(Spent):
     model: str = ""
     window: int | None = None
     room: int | None = None  # after an overflow: the estimated tokens to stay within from now on
+    fallback: str = ""  # the other model that takes the call
 
 
 class Notice(BaseEvent):

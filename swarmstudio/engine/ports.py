@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-from swarmstudio.engine.events import Answered, Event, Json, Mode, Reason
+from swarmstudio.engine.events import Answered, Event, Json, Mode, Reason, Signed
 from swarmstudio.engine.spec import Schema, Settings, Tool
 
 
@@ -30,6 +30,7 @@ class AssistantMessage:
     text: str
     calls: tuple[ToolCall, ...] = ()
     reasoning: str = ""
+    signed: Signed | None = None
 
 
 @dataclass(frozen=True)
@@ -74,16 +75,20 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Request:
-    body: Json  # exactly what goes over the wire; stored as "what it saw"
+    body: Json  # what goes over the wire, less any secret; stored as "what it saw"
     mode: Mode
     prompt: Prompt
+    format: str = "chat_completions"
 
 
 @dataclass(frozen=True)
 class Usage:
     input_tokens: int | None = None
     output_tokens: int | None = None
-    cached_tokens: int = 0
+    cached_tokens: int = 0  # of the input, those read from the provider's cache
+    cache_write_tokens: int = 0  # and those written to it
+    reasoning_tokens: int = 0  # of the output
+    reported_cost: float | None = None  # in US dollars, where the provider says
 
 
 @dataclass(frozen=True)
@@ -96,6 +101,8 @@ class Reply:
     cut_off: bool = False
     usage: Usage = Usage()
     repairs: tuple[str, ...] = ()  # a sentence for each thing that was fixed; each becomes an event
+    finish_reason: str = ""
+    signed: Signed | None = None
 
 
 class ModelError(Exception):
@@ -112,11 +119,13 @@ class ModelError(Exception):
         *,
         retry_after: float | None = None,
         reason: Reason = "model_error",
+        request_refused: bool = False,
     ) -> None:
         super().__init__(message)
         self.kind = kind
         self.retry_after = retry_after
         self.reason = reason
+        self.request_refused = request_refused  # the model is there, so no fallback takes the call
 
 
 Channel = Literal["text", "reasoning"]
