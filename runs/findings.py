@@ -8,11 +8,19 @@ from typing import Literal
 
 from swarmstudio.engine.graph import Graph, name_of
 from swarmstudio.engine.spec import DRY_RUN
+from swarmstudio.engine.state import report
 from swarmstudio.engine.state.records import State, Turn
 from swarmstudio.text import shorten
 
 Kind = Literal[
-    "back_and_forth", "repeated_objection", "narrated_handoff", "idle_entry", "history_trimmed", "failing_tool"
+    "back_and_forth",
+    "repeated_objection",
+    "narrated_handoff",
+    "idle_entry",
+    "history_trimmed",
+    "failing_tool",
+    "reply_cut_off",
+    "cut_off",
 ]
 TITLES: dict[Kind, str] = {
     "back_and_forth": "Back and forth",
@@ -21,6 +29,8 @@ TITLES: dict[Kind, str] = {
     "idle_entry": "Entry only passes on",
     "history_trimmed": "History left out",
     "failing_tool": "Failing tool",
+    "reply_cut_off": "Reply cut off",
+    "cut_off": "Output cut off",
 }
 
 # Draft, objection, revision, acceptance is four turns and is how a team should argue.
@@ -88,6 +98,7 @@ class Detector:
 
     def after_run(self) -> Iterator[Finding]:
         state = self._state
+        yield from self._cut_off()
         if not state.turns or self._tells_nothing(state.turns[0].node):
             return
         yield from self._idle_entry(state.turns[0])
@@ -181,6 +192,19 @@ class Detector:
             if count >= FAILURES_IN_A_ROW:
                 message = f"{tool} failed {count} times in a row: “{shorten(task.finished.result, 120)}”"
                 yield Finding("failing_tool", tool, message, turns, turn.node, "tools", f"Check {tool}")
+
+    def _cut_off(self) -> Iterator[Finding]:
+        """Only the end of a run shows whether what was cut off is in its output."""
+        cut = [(turn, step.reply.text) for turn in self._state.turns for step in turn.steps if step.reply.cut_off]
+        # However a team puts its output together, a blank line parts each reply from the next.
+        output = f"{report.output(self._graph, self._state).rstrip()}\n\n" if cut else ""
+        for turn, text in cut:
+            in_output = bool(text.strip()) and f"{text.strip()}\n\n" in output
+            kind: Kind = "cut_off" if in_output else "reply_cut_off"
+            what = "the output" if in_output else "its reply"
+            message = f"{turn.node} reached the token limit in turn {turn.number}, so {what} is not whole."
+            turns = self._note(kind, turn.node, turn.number)
+            yield Finding(kind, turn.node, message, turns, turn.node, "max_tokens", "Raise max_tokens")
 
     def _idle_entry(self, first: Turn) -> Iterator[Finding]:
         node = first.node

@@ -43,6 +43,7 @@ class RunOut(BaseModel):
     node_history: list[str]
     active_agent: str | None
     output: str
+    cut_off: bool = Field(description="Whether the output holds a reply that the token limit cut off.")
     pending: list[PendingOut]
     usage: UsageOut = Field(description="A count that the provider did not give is null.")
     cost: float | None = Field(description="In US dollars; null where a price is unknown.")
@@ -53,6 +54,10 @@ class RunOut(BaseModel):
     ended: Time | None
 
 
+def is_cut_off(run: Run) -> bool:
+    return "cut_off" in run.findings
+
+
 def run_json(run: Run) -> Json:
     derived = {
         "thread": run.thread_id,
@@ -60,6 +65,7 @@ def run_json(run: Run) -> Json:
         "version": run.version.number,
         "url": run.get_absolute_url(),
         "forked_from": run.forked_from_id,
+        "cut_off": is_cut_off(run),
         "reason": run.reason or None,
         "active_agent": run.active_agent or None,
         "usage": {name: getattr(run, name) for name in UsageOut.model_fields},

@@ -27,3 +27,17 @@ def test_only_web_and_mail_links_work(target):
 
 def test_broken_characters_do_not_break_it():
     assert "after" in render("\0 \ud83d after")
+
+
+@pytest.mark.slow
+def test_a_table_of_mostly_empty_cells_is_shown_as_it_was_written():
+    wide = "|<b>" * 250 + "|\n" + "|-" * 250 + "|\n" + "|x\n" * 250 + "\n"
+    html = render(wide * 8)
+    assert html.startswith('<pre tabindex="0"><code>|&lt;b&gt;|')
+    assert len(html) < 5 * len(wide * 8)
+
+
+@pytest.mark.slow
+def test_a_long_report_with_a_real_table_is_rendered():
+    html = render("| a | b | c |\n| - | - | - |\n" + "| one | 2 | three |\n" * 1000)
+    assert html.count("<td>") == 3000

@@ -16,7 +16,7 @@ SHORTEST_SECRET = 4
 LONGEST_SECRET = 10_000
 
 _NAME = r"[A-Za-z0-9_\-]+"
-_CREDENTIAL = re.compile(r"\s*([\w.-]+)\s*[=:]\s*(.*?)\s*", re.ASCII)
+_CREDENTIAL = re.compile(r"\s*([\w.-]+)\s*[=:](.*)", re.ASCII)
 _LITERAL = {"autocomplete": "off", "spellcheck": "false", "autocapitalize": "off", "class": "mono"}
 
 
@@ -119,7 +119,7 @@ class ServerForm(forms.ModelForm[McpServer]):
         typed = {}
         for number, line in enumerate(self.cleaned_data["credentials"].splitlines(), 1):
             if found := _CREDENTIAL.fullmatch(line):
-                typed[found[1]] = found[2]
+                typed[found[1]] = found[2].strip()
             elif line.strip():
                 raise ValidationError(f"Line {number} is neither NAME=value nor Name: value. Enter them all again.")
         return typed

@@ -6,6 +6,7 @@ from ninja.security import HttpBearer
 from ninja.utils import check_csrf
 
 from runs.api import rate
+from swarmstudio import bounded
 from swarmstudio.accounts import tokens
 from swarmstudio.errors import Refused
 
@@ -13,6 +14,7 @@ from swarmstudio.errors import Refused
 def identify(request: HttpRequest) -> User:
     """Sets `request.user`, and counts the request against their limit."""
     request.user = user = _by_token(request) if "Authorization" in request.headers else _by_login(request)
+    bounded.work_for(user.pk)
     rate.count(user)
     return user
 

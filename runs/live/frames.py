@@ -1,20 +1,23 @@
 """A socket's frames: the stored events themselves, or patches to the inspector's view of them."""
 
-import asyncio
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from pydantic_core import to_json
 
 from runs.inspector.projection import Projection
+from swarmstudio import bounded
 from swarmstudio.engine import events
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.graph import Graph
+from swarmstudio.web import markup
 
 # Clients commonly refuse a frame of more than 1 MiB, and a character takes up to four bytes.
 FRAME_CHARACTERS = 200_000
 # More than this is rendered in a thread, so that the other viewers need not wait for it.
 INLINE_CHARACTERS = 20_000
+
+_threads = bounded.FairThreads(8, "frames")
 
 
 class Frames(Protocol):
@@ -46,8 +49,8 @@ class ViewFrames:
         self._after = after
 
     async def make(self, seq: int, lines: Sequence[str], stream: list[Json]) -> list[str]:
-        if sum(map(len, lines)) > INLINE_CHARACTERS:
-            return [await asyncio.to_thread(self._frame, seq, lines, stream)]
+        if sum(map(len, lines)) > INLINE_CHARACTERS or not all(map(markup.is_quick, lines)):
+            return [await _threads.run(self._frame, seq, lines, stream)]
         return [self._frame(seq, lines, stream)]
 
     def _frame(self, seq: int, lines: Sequence[str], stream: list[Json]) -> str:

@@ -3,7 +3,8 @@
 A thread does not bound Python's `re`, or a parser written in C, which hold the interpreter lock. A process does.
 """
 
-from swarmstudio.bounded.deferred import Deferred, NotReady
+from swarmstudio.bounded.deferred import Deferred, NotReady, settled
+from swarmstudio.bounded.handles import raise_file_limit
 from swarmstudio.bounded.pool import Budget, OverBudget, ProcessPool, arun, run
 from swarmstudio.bounded.slots import FairSlots, work_for
 from swarmstudio.bounded.threads import FairThreads
@@ -17,6 +18,8 @@ __all__ = [
     "OverBudget",
     "ProcessPool",
     "arun",
+    "raise_file_limit",
     "run",
+    "settled",
     "work_for",
 ]

@@ -3,8 +3,11 @@
 import asyncio
 import hashlib
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 current: ContextVar["Deferred | None"] = ContextVar("deferred", default=None)
 
@@ -38,3 +41,17 @@ class Deferred:
     def cancel(self) -> None:
         for job in self._jobs.values():
             job.cancel()
+
+
+async def settled(function: Callable[..., T], /, *args: Any) -> T:
+    """Calls a function with no side effects on the loop, and again each time that work which it asked for is done."""
+    ready = asyncio.Event()
+    deferred = Deferred(ready.set)
+    try:
+        while True:
+            with suppress(NotReady), deferred:
+                return function(*args)
+            await ready.wait()
+            ready.clear()
+    finally:
+        deferred.cancel()

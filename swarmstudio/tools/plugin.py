@@ -1,25 +1,22 @@
 """A plugin's Python functions as tools, with their schemas taken from their signatures."""
 
-import asyncio
 import inspect
 import logging
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, cast
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
-from swarmstudio import plugins
+from swarmstudio import bounded, plugins
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, ToolError
 from swarmstudio.tools.kind import Kind
 
 logger = logging.getLogger(__name__)
 
-# Not the loop's own few threads, which slow functions would keep from resolving the names of model servers.
-_threads = ThreadPoolExecutor(64, "plugin")
+_threads = bounded.FairThreads(128, "plugin")
 
 
 class PluginFunctions(Kind[None]):
@@ -59,5 +56,5 @@ def _adapter(function: Callable[..., Any]) -> TypeAdapter[Any]:
 
 async def _invoke(function: Callable[..., Any], arguments: Json) -> object:
     # In a thread, because every run in this process shares the event loop. An async function only starts there.
-    result = await asyncio.get_running_loop().run_in_executor(_threads, _adapter(function).validate_python, arguments)
+    result = await _threads.run(_adapter(function).validate_python, arguments)
     return await result if inspect.isawaitable(result) else result

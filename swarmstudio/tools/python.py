@@ -3,7 +3,6 @@
 import asyncio
 import keyword
 from collections.abc import Sequence
-from weakref import WeakKeyDictionary
 
 from pydantic_monty import (
     AsyncMonty,
@@ -14,6 +13,7 @@ from pydantic_monty import (
     ResourceLimits,
 )
 
+from swarmstudio import bounded
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, ToolError
 from swarmstudio.engine.spec import MAX_RESULT_BYTES, PythonTool
@@ -21,7 +21,7 @@ from swarmstudio.tools.kind import DeclaredKind, Kind, TooLarge
 from swarmstudio.tools.parameters import values_of
 
 LIMITS = ResourceLimits(max_feed_duration_secs=10, max_total_sleep_secs=10, max_memory=128_000_000)
-SANDBOXES_AT_ONCE = 8
+SANDBOXES_AT_ONCE = 16  # of which one user gets half
 MODULES = (
     "asyncio, base64, binascii, bisect, collections, colorsys, copy, csv, dataclasses, datetime, decimal, fnmatch, "
     "functools, hashlib, itertools, json, math, random, re, statistics, time, tomllib, typing, unicodedata"
@@ -37,7 +37,7 @@ except (TypeError, ValueError):
 _text
 """
 
-_slots: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
+_sandboxes = bounded.FairSlots(SANDBOXES_AT_ONCE)
 
 
 class Python(DeclaredKind[PythonTool]):
@@ -87,9 +87,8 @@ class _Printed:
 
 async def _run(code: str, variables: Json) -> str:
     printed = _Printed()
-    slots = _slots.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(SANDBOXES_AT_ONCE))
     try:
-        async with slots, printed.deadline:
+        async with _sandboxes.slot(), printed.deadline:
             value = await _evaluate(code, variables, printed)
     except TimeoutError:
         raise TooLarge("What the code printed") from None

@@ -7,6 +7,8 @@ from functools import cached_property
 from html.entities import codepoint2name
 from urllib.parse import parse_qsl, urlsplit
 
+from swarmstudio import bounded
+from swarmstudio.engine.ports import ToolError
 from swarmstudio.tools.supplies import HttpServer, Server, Supplies
 
 # Ordinary text could hold anything shorter by chance: a setting such as `true`, or a piece of base64.
@@ -16,6 +18,8 @@ _CREDENTIAL_NAME = re.compile(
     re.IGNORECASE,
 )
 _SWITCH = re.compile(r".{,3}|true|false|none", re.IGNORECASE)
+_QUICK_FORMS, _QUICK_TEXT = 300, 20_000  # characters
+_BUDGET = bounded.Budget(seconds=3)
 _SHORT_ESCAPES = {"\n": r"\\{1,4}n", "\r": r"\\{1,4}r", "\t": r"\\{1,4}t", " ": r"\+", "'": "&apos;"}
 
 
@@ -24,12 +28,19 @@ class Redactor:
         self._supplies = supplies
 
     def blank(self, text: str) -> str:
+        """On an event loop, call it through `bounded.settled`."""
         # Looking for a plain piece first is far quicker, and nearly every text holds no secret.
         likely = [(name, form) for name, form in self._hidden if _plainest_piece(form) in text]
         if not likely:
             return text
-        pattern = "|".join(f"({_escaped_anyhow(form)})" for _, form in likely)
-        return re.sub(pattern, lambda found: f"[secret {likely[(found.lastindex or 0) - 1][0]}]", text)
+        forms = "".join(form for _, form in likely)
+        # A backslash is also how other characters are escaped, so the search for one can backtrack without end.
+        if "\\" not in forms and len(forms) <= _QUICK_FORMS and len(text) <= _QUICK_TEXT:
+            return _without(likely, text)
+        try:
+            return bounded.run(_BUDGET, _without, likely, text)
+        except bounded.OverBudget as over:
+            raise ToolError(f"The result is withheld: taking the secrets out of it {over}.") from None
 
     @cached_property
     def _hidden(self) -> list[tuple[str, str]]:
@@ -39,6 +50,11 @@ class Redactor:
             values += [(name, value) for name, value in _hidden_values(server) if _is_credential(name, value)]
         hidden = [(name, form) for name, value in values for form in _forms(value)]
         return sorted(hidden, key=lambda pair: -len(pair[1]))
+
+
+def _without(secrets: list[tuple[str, str]], text: str) -> str:
+    pattern = "|".join(f"({_escaped_anyhow(form)})" for _, form in secrets)
+    return re.sub(pattern, lambda found: f"[secret {secrets[(found.lastindex or 0) - 1][0]}]", text)
 
 
 def _hidden_values(server: Server) -> Iterator[tuple[str, str]]:

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from pkgutil import resolve_name
 from typing import Any
 
+from swarmstudio import bounded
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, Toolbox, ToolError
 from swarmstudio.engine.spec import MAX_RESULT_BYTES, Tool
@@ -77,7 +78,7 @@ class _Toolbox:
             result = storable(await kind.call(tool, function, storable_value(arguments)))
             if len(result.encode()) > MAX_RESULT_BYTES:
                 raise TooLarge
-            return self._redactor.blank(result)
+            return await bounded.settled(self._redactor.blank, result)
 
     async def close(self) -> None:
         await asyncio.gather(*(kind.close() for kind in self._kinds.values()))
@@ -109,7 +110,7 @@ class _Toolbox:
             raise ToolError(f"{name} timed out after {self._timeout:g} seconds.") from None
         except Exception as error:
             message = str(error) if isinstance(error, ToolError) else f"{name} failed: {type(error).__name__}: {error}"
-            raise ToolError(_both_ends(self._redactor.blank(storable(message)))) from None
+            raise ToolError(_both_ends(await bounded.settled(self._redactor.blank, storable(message)))) from None
 
 
 def _both_ends(message: str) -> str:

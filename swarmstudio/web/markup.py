@@ -1,22 +1,39 @@
-"""Markdown from models and people, as HTML that runs nothing and loads nothing."""
+"""Markdown from models and people, for a page. What would cost too much to render is shown as it was written."""
 
-import nh3
+from functools import lru_cache
+
+from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
-from markdown_it import MarkdownIt
 
+from swarmstudio import bounded
 from swarmstudio.text import storable
+from swarmstudio.web.markdown_html import html_of
 
-# With the image rule off, `![alt](url)` is shown as a link, which loads nothing until it is clicked.
-_MARKDOWN = (
-    MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"]).disable("image")
-)
-_CLEANER = nh3.Cleaner(
-    tags=nh3.ALLOWED_TAGS - {"img"},
-    url_schemes={"http", "https", "mailto"},
-    link_rel="noopener noreferrer nofollow",
-    set_tag_attribute_values={"a": {"target": "_blank"}, "pre": {"tabindex": "0"}},
-)
+BUDGET = bounded.Budget(seconds=2)
+_QUICK_CHARACTERS = 3000
+_CACHED_CHARACTERS = 50_000
 
 
 def render(markdown: str) -> SafeString:
-    return mark_safe(_CLEANER.clean(_MARKDOWN.render(storable(markdown))))
+    """Unless the text `is_quick`, this waits for another process, and must not be called on an event loop."""
+    text = storable(markdown)
+    if is_quick(text):
+        html = html_of(text)
+    else:
+        html = _cached(text) if len(text) <= _CACHED_CHARACTERS else _in_another_process(text)
+    return format_html('<pre tabindex="0"><code>{}</code></pre>', text) if html is None else mark_safe(html)
+
+
+def is_quick(markdown: str) -> bool:
+    """A table's short rows are filled up with cells, so its cost is not bounded by its length."""
+    return len(markdown) <= _QUICK_CHARACTERS and "|" not in markdown
+
+
+def _in_another_process(text: str) -> str | None:
+    try:
+        return bounded.run(BUDGET, html_of, text)
+    except bounded.OverBudget:
+        return None
+
+
+_cached = lru_cache(maxsize=64)(_in_another_process)

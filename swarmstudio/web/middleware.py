@@ -9,6 +9,7 @@ from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 from whitenoise.middleware import WhiteNoiseMiddleware
 
+from swarmstudio import bounded
 from swarmstudio.errors import Refused
 
 
@@ -32,6 +33,13 @@ class StaticFiles(WhiteNoiseMiddleware):  # type: ignore[misc]
 @lru_cache(maxsize=32)
 def _gzipped(content: bytes) -> bytes:
     return gzip.compress(content, compresslevel=6)
+
+
+class FairShare(MiddlewareMixin):
+    """Counts a request's costly work against its user's share. The API does the same for a token's user."""
+
+    def process_request(self, request: HttpRequest) -> None:
+        bounded.work_for(request.user.pk)
 
 
 class ExplainRefusals(MiddlewareMixin):

@@ -10,7 +10,11 @@ from daphne.server import Server, twisted_loop
 
 from swarmstudio.asgi import application
 from swarmstudio.errors import Refused
+from swarmstudio.web.arrivals import Arrivals
 from swarmstudio.web.sockets import Valve, any_size
+
+# With Twisted's 50, a burst of connections makes the next client wait a second for its retry.
+BACKLOG = 1024
 
 
 class _Server(Server):  # type: ignore[misc]
@@ -37,13 +41,18 @@ class _Server(Server):  # type: ignore[misc]
 
 def serve(host: str, port: int, ready: Callable[[asyncio.AbstractEventLoop, int], None]) -> None:
     """Serves until SIGINT or SIGTERM. `ready` gets the server's loop and the port, once that is ours."""
+
+    def listening() -> None:
+        server.http_factory.buildProtocol = Arrivals(server.http_factory).connection
+        ready(twisted_loop, server.listening_addresses[0][1])
+
     server: _Server = _Server(
         application,
-        endpoints=build_endpoint_description_strings(host=host, port=port),
+        endpoints=[f"{each}:backlog={BACKLOG}" for each in build_endpoint_description_strings(host=host, port=port)],
         # In a burst of starts, checking a viewer can take longer than the 5 s after which daphne would refuse it.
         websocket_connect_timeout=60,
         websocket_handshake_timeout=60,
-        ready_callable=lambda: ready(twisted_loop, server.listening_addresses[0][1]),
+        ready_callable=listening,
     )
     server.run()
     if server.cannot_listen is None:

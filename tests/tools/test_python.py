@@ -4,6 +4,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from swarmstudio import bounded
 from swarmstudio.engine.spec import PythonTool
 from swarmstudio.tools import python
 from tests.tools.calling import call, failure, taking, until
@@ -111,3 +112,16 @@ async def test_more_calls_than_sandboxes_all_finish():
     numbers = range(python.SANDBOXES_AT_ONCE * 2)
     results = await asyncio.gather(*(call("run_python", {"code": f"{n} + 1"}) for n in numbers))
     assert results == [str(n + 1) for n in numbers]
+
+
+async def test_one_users_sleeping_code_leaves_a_sandbox_for_another():
+    bounded.work_for("sleeper")
+    code = {"code": "import time\ntime.sleep(9)"}
+    sleepers = [asyncio.create_task(call("run_python", code)) for _ in range(python.SANDBOXES_AT_ONCE * 3)]
+    await until(lambda: python._sandboxes._free <= python.SANDBOXES_AT_ONCE // 2)
+    bounded.work_for("other")
+    assert await call("run_python", {"code": "1 + 1"}) == "2"
+    assert not any(task.done() for task in sleepers)
+    for task in sleepers:
+        task.cancel()
+    await asyncio.wait(sleepers)

@@ -7,6 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from swarmstudio import bounded
+from swarmstudio.engine.ports import ToolError
+from swarmstudio.tools import redaction
 from swarmstudio.tools.redaction import Redactor
 from swarmstudio.tools.supplies import HttpServer, SecretValue, StdioServer, Supplies
 from tests.tools.calling import KEY, SUPPLIES
@@ -84,3 +87,11 @@ def test_a_short_setting_whose_name_is_only_like_a_credentials_is_left():
 
 def test_supplies_print_no_secret():
     assert "s3cr3t" not in repr(SUPPLIES)
+
+
+@pytest.mark.slow
+async def test_a_result_that_cannot_be_searched_in_time_is_withheld(monkeypatch):
+    monkeypatch.setattr(redaction, "_BUDGET", bounded.Budget(0.2))
+    redactor = redactor_of(SLASHES="x" + "\\" * 30 + "-")
+    with pytest.raises(ToolError, match="withheld"):
+        await bounded.settled(redactor.blank, "x" + "\\" * 120)

@@ -5,6 +5,7 @@ from django.http import JsonResponse
 from designer.models import Team
 from runs.api.errors import headers_for
 from runs.models import Run
+from runs.representation import is_cut_off
 from swarmstudio.engine.events import Json
 from swarmstudio.errors import Refused
 
@@ -24,8 +25,12 @@ def model(team: Team) -> Json:
 
 def completion(run: Run) -> Json:
     message = {"role": "assistant", "content": run.output, "refusal": None}
-    choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": "stop"}
+    choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": finish_reason(run)}
     return _head(run, "chat.completion") | {"choices": [choice], "usage": _usage(run)}
+
+
+def finish_reason(run: Run) -> str:
+    return "length" if is_cut_off(run) else "stop"
 
 
 def chunk(run: Run, delta: Json, finish_reason: str | None = None) -> Json:

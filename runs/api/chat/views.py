@@ -16,13 +16,17 @@ from runs.api.auth import identify
 from runs.api.chat import replies, waiting
 from runs.api.chat.request import ChatRequest, conversation, read
 from runs.models import Run
-from swarmstudio.database.connections import in_thread
+from swarmstudio import bounded
+from swarmstudio.database.connections import give_back_connection, in_thread
 from swarmstudio.engine import schemas
 from swarmstudio.engine.events import Json
 from swarmstudio.errors import Refused
 from swarmstudio.web.requests import studio_address
 
 KEEP_ALIVE_SECONDS = 1
+
+# Checking a team can take long. It has threads of its own, so that runs and viewers keep those of `in_thread`.
+_starts = bounded.FairThreads(4, "starts")
 
 
 @csrf_exempt
@@ -79,7 +83,9 @@ def _team(user: User, model: str) -> Team:
 
 
 async def _started(request: HttpRequest) -> tuple[ChatRequest, Run]:
-    starting = asyncio.create_task(in_thread(_start, request))
+    user = await in_thread(_caller, request, "POST")
+    bounded.work_for(user.pk)
+    starting = asyncio.create_task(_starts.run(_start, user, request))
     try:
         return await asyncio.shield(starting)
     except asyncio.CancelledError:
@@ -87,14 +93,16 @@ async def _started(request: HttpRequest) -> tuple[ChatRequest, Run]:
         raise
 
 
-def _start(request: HttpRequest) -> tuple[ChatRequest, Run]:
-    user = _caller(request, "POST")
-    chat = read(request.body)
-    task, history = conversation(chat.messages)
-    version, key = published_version(_team(user, chat.model)), request.headers.get("Idempotency-Key")
-    return chat, actions.start_run(
-        user, version, task, inputs=chat.inputs, history=history, source="openai", idempotency_key=key
-    )
+def _start(user: User, request: HttpRequest) -> tuple[ChatRequest, Run]:
+    try:
+        chat = read(request.body)
+        task, history = conversation(chat.messages)
+        version, key = published_version(_team(user, chat.model)), request.headers.get("Idempotency-Key")
+        return chat, actions.start_run(
+            user, version, task, inputs=chat.inputs, history=history, source="openai", idempotency_key=key
+        )
+    finally:
+        give_back_connection()
 
 
 async def _whole(run: Run, url: str) -> JsonResponse:
@@ -123,7 +131,7 @@ async def _frames(chat: ChatRequest, run: Run, url: str) -> AsyncIterator[str]:
         yield _data(replies.error(refused, url=url))
         return
     yield _data(replies.chunk(run, {"content": run.output}))
-    yield _data(replies.chunk(run, {}, "stop"))
+    yield _data(replies.chunk(run, {}, replies.finish_reason(run)))
     if chat.stream_options and chat.stream_options.include_usage:
         yield _data(replies.usage_chunk(run))
     yield "data: [DONE]\n\n"

@@ -13,21 +13,40 @@ from runs.models import Run
 from swarmstudio.database.connections import retry_during_outage
 
 _AT_WORK = (Run.Status.QUEUED, Run.Status.RUNNING)
+_GATHER_SECONDS = 0.02
+_next_look: dict[asyncio.AbstractEventLoop, tuple[set[UUID], asyncio.Task[set[UUID]]]] = {}
 _stopping: set[asyncio.Task[Run]] = set()
 
 
 async def settled(run: Run) -> Run:
     """The run, once it has ended or waits for a person."""
     began = time.monotonic()
-    while (found := await retry_during_outage(_if_settled, run.id)) is None:  # noqa: ASYNC110 (another process ends it)
+    while await _is_at_work(run.id) or (found := await retry_during_outage(_if_settled, run.id)) is None:  # noqa: ASYNC110
         # Looking less often as time passes adds at most a twentieth to the wait.
-        await asyncio.sleep(min(1, max(0.02, (time.monotonic() - began) / 20)))
+        await asyncio.sleep(min(1, (time.monotonic() - began) / 20))
     return found
 
 
+async def _is_at_work(run_id: UUID) -> bool:
+    """All who ask within a moment share one query, so that hundreds of waiting clients do not fill the threads."""
+    loop = asyncio.get_running_loop()
+    if loop not in _next_look:
+        _next_look[loop] = set(), asyncio.create_task(_look(loop))
+    asked, look = _next_look[loop]
+    asked.add(run_id)
+    return run_id in await asyncio.shield(look)
+
+
+async def _look(loop: asyncio.AbstractEventLoop) -> set[UUID]:
+    try:
+        await asyncio.sleep(_GATHER_SECONDS)
+    finally:
+        asked, _ = _next_look.pop(loop)
+    at_work = Run.objects.filter(id__in=asked, status__in=_AT_WORK).order_by().values_list("id", flat=True)
+    return await retry_during_outage(lambda: set(at_work))
+
+
 def _if_settled(run_id: UUID) -> Run | None:
-    if Run.objects.filter(id=run_id, status__in=_AT_WORK).exists():
-        return None
     run = Run.objects.filter(id=run_id).first()
     if run is None:
         raise Http404("The run was deleted.")

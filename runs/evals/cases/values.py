@@ -9,7 +9,7 @@ from runs.evals.cases import cells
 from swarmstudio.engine.spec import MAX_TASK_BYTES
 from swarmstudio.text import shorten
 
-_ARROW = re.compile(r"\s*(?:->|→)\s*")
+_ARROW = re.compile("->|→")
 
 
 def handoff_name(source: str, target: str) -> str:
@@ -21,7 +21,7 @@ def _handoff(value: Any) -> str:
         case {"from": source, "to": target}:
             return handoff_name(source, target)
         case str() if len(ends := _ARROW.split(value.strip(), maxsplit=1)) == 2 and all(ends):
-            return handoff_name(*ends)
+            return handoff_name(*(end.strip() for end in ends))
     raise ValueError(f"write a handoff as `from -> to`, not as `{value}`")
 
 

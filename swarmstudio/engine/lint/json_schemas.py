@@ -9,6 +9,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
+from swarmstudio import bounded
 from swarmstudio.engine import schemas
 from swarmstudio.engine.lint.problems import Problem, error
 from swarmstudio.engine.lint.scope import CheckedTeam
@@ -43,12 +44,21 @@ def fault_of(schema: Schema) -> str | None:
 @lru_cache(maxsize=256)  # checking a schema takes milliseconds, and a draft is checked at every pause in typing
 def _fault(text: str) -> str | None:
     schema = json.loads(text)
+    if schemas.is_small(schema):
+        return _fault_in(schema)
+    try:
+        return bounded.run(schemas.BUDGET, _fault_in, schema)
+    except bounded.OverBudget as over:
+        return f"Checking this schema {over}. Make it smaller."
+
+
+def _fault_in(schema: Schema) -> str | None:
     dialect = schema.get("$schema", "")
     if not isinstance(dialect, str) or "draft-03" in dialect:
         return "`$schema` must name draft 4 of JSON Schema or a later one."
     if problem := schemas.schema_problem(schema):
         return f"This is not a valid JSON Schema: {problem}."
-    for reference in _references(schema):
+    for reference in dict.fromkeys(_references(schema)):
         if not reference.startswith("#"):
             return f"`{shorten(reference, 80)}` is outside this schema, and nothing is fetched. Put it under `$defs`."
         if not _resolves(schema, reference):

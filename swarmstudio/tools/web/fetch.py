@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import aiohttp
+from aiohttp.abc import ResolveResult
 from yarl import URL
 
+from swarmstudio import bounded
 from swarmstudio.engine.ports import ToolError
 from swarmstudio.tools.kind import TooLarge
 from swarmstudio.tools.redaction import Redactor
@@ -16,6 +18,12 @@ from swarmstudio.tools.web.addresses import is_public, matches
 MAX_REDIRECTS = 10
 _REDIRECTS = (301, 302, 303, 307, 308)
 _CONNECT_SECONDS = 15
+_MOST_CONNECTIONS = 1000
+
+# The other file handles are for model calls, the database and the web server.
+_connections = bounded.FairSlots(min(_MOST_CONNECTIONS, bounded.raise_file_limit() // 4))
+# Names are looked up in the loop's own threads, of which there are at least five. Model calls need them too.
+_look_ups = bounded.FairSlots(4)
 
 
 @dataclass(frozen=True)
@@ -59,10 +67,11 @@ def web_url(text: str) -> URL:
 async def fetch(request: WebRequest, supplies: Supplies, limit: int) -> Response:
     """The final response, of any status, with a body of at most `limit` bytes once it is unpacked."""
     for _ in range(MAX_REDIRECTS + 1):
-        response = await _send(request, supplies, limit)
+        async with _connections.slot():
+            response = await _send(request, supplies, limit)
         if response.location is None:
             return response
-        request = _redirected(request, response, supplies)
+        request = await bounded.settled(_redirected, request, response, supplies)
     raise ToolError(f"The server redirected more than {MAX_REDIRECTS} times.")
 
 
@@ -86,7 +95,7 @@ def _stays(source: URL, target: URL) -> bool:
 
 async def _send(request: WebRequest, supplies: Supplies, limit: int) -> Response:
     check = None if matches(request.url, supplies.allowed_hosts) else _public_socket
-    connector = aiohttp.TCPConnector(resolver=aiohttp.ThreadedResolver(), socket_factory=check)
+    connector = aiohttp.TCPConnector(resolver=_FairResolver(), socket_factory=check)
     timeout = aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS)
     content = {} if request.body is None else {"Content-Type": request.content_type}
     try:
@@ -105,6 +114,14 @@ async def _send(request: WebRequest, supplies: Supplies, limit: int) -> Response
             return await _read(request.url, answer, limit)
     except aiohttp.ClientError as error:
         raise _failure(request.url, error) from None
+
+
+class _FairResolver(aiohttp.ThreadedResolver):
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
+        async with _look_ups.slot():
+            return await super().resolve(host, port, family)
 
 
 class _NotPublic(OSError):

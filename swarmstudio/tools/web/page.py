@@ -1,6 +1,5 @@
 """The built-in `read_web_page`: a page as Markdown, without its scripts, styles and navigation."""
 
-import asyncio
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,6 +8,7 @@ from urllib.parse import urljoin
 from bs4 import BeautifulSoup, Tag
 from markdownify import ATX, MarkdownConverter
 
+from swarmstudio import bounded
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, ToolError
 from swarmstudio.tools.kind import Kind
@@ -16,10 +16,13 @@ from swarmstudio.tools.web.fetch import Response, WebRequest, fetch, web_url
 
 # More than a result may hold, because most of a page is markup.
 MAX_PAGE_BYTES = 5_000_000
+BUDGET = bounded.Budget(seconds=20, megabytes=1000)
 
 _UNREAD = "script, style, noscript, template, svg, iframe, nav, title, body > footer, [hidden], [role=navigation]"
 _DEEPEST = 100
 _ACCEPT = {"Accept": "text/html, application/xhtml+xml, text/*;q=0.9, */*;q=0.5"}
+
+_parsers = bounded.ProcessPool(4)
 
 
 class ReadWebPage(Kind[None]):
@@ -35,10 +38,17 @@ class ReadWebPage(Kind[None]):
         if response.status >= 400:
             raise ToolError(f"The page answered {response.status_line}.")
         if response.content_type in ("text/html", "application/xhtml+xml"):
-            return await asyncio.to_thread(_readable, response) or "The page has no text. It may need JavaScript."
+            return await _read(response) or "The page has no text. It may need JavaScript."
         if response.content_type.startswith("text/") or response.content_type.endswith(("json", "xml")):
             return response.text
         raise ToolError(f"The page is {response.content_type}, which cannot be read as text.")
+
+
+async def _read(response: Response) -> str:
+    try:
+        return await _parsers.arun(BUDGET, _readable, response)
+    except bounded.OverBudget as over:
+        raise ToolError(f"Reading the page {over}.") from None
 
 
 def _readable(response: Response) -> str:

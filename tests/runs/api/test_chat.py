@@ -52,6 +52,11 @@ def test_a_team_answers_as_a_model(client, team, model_server, owner):
     assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == "Streamed."
     assert (chunks[-1].choices[0].finish_reason, last.usage.completion_tokens > 0) == ("stop", True)
 
+    model_server.script(*[Say("It began", finish="length")] * 2)
+    assert client.chat.completions.create(model=team, messages=HELLO).choices[0].finish_reason == "length"
+    *_, last = client.chat.completions.create(model=team, messages=AGAIN, stream=True)
+    assert last.choices[0].finish_reason == "length"
+
 
 def test_no_answer_is_an_error_with_the_runs_address_and_is_not_retried(client, team, model_server, owner, studio):
     model_server.answer(lambda request: Fail(401, "Bad key."))

@@ -5,6 +5,7 @@ from designer.actions import freeze
 from runs.actions import fork_run
 from runs.findings import find
 from runs.inspector.projection import Projection
+from runs.representation import run_json
 from runs.store import log
 from swarmstudio.engine.forks import Change
 from swarmstudio.engine.graph import Graph
@@ -132,3 +133,16 @@ def test_a_fork_onto_a_team_that_lacks_an_earlier_node_can_be_inspected(played, 
     rows = Projection(Graph(renamed.spec)).apply(log.read(fork.id))["rows"]
     assert [row["node"] for row in rows if row["kind"] == "turn"] == ["first", "second"]
     assert (fork.status, findings(fork)) == ("completed", [])
+
+
+@pytest.mark.parametrize(
+    ("replies", "kind", "node"),
+    [
+        ([Say("The first half", finish="length"), "The first half was enough."], "reply_cut_off", "a"),
+        (["A draft.", Say("The first half", finish="length")], "cut_off", "b"),
+    ],
+)
+def test_a_cut_off_reply_is_a_finding_and_marks_the_run_if_it_is_the_output(played, replies, kind, node):
+    run = played(team("a", "b", edges=[{"from": "a", "to": "b", "kind": "flow"}]), *replies)
+    assert [(found.kind, found.node, found.field) for found in findings(run)] == [(kind, node, "max_tokens")]
+    assert (run.status, run_json(run)["cut_off"]) == ("completed", kind == "cut_off")

@@ -1,5 +1,7 @@
 import pytest
 
+from swarmstudio import bounded
+from swarmstudio.tools.web import page
 from tests.tools.calling import call, failure
 
 PAGE = """<!doctype html><html><head><title>Tea &amp; more</title><style>p {color: red}</style></head>
@@ -57,3 +59,8 @@ async def test_file_that_is_not_text_is_refused(read):
 
 async def test_missing_page_is_an_error(read):
     assert await read("<p>Gone</p>", status=404, outcome=failure) == "The page answered HTTP 404 Not Found."
+
+
+async def test_page_that_takes_too_long_to_read_is_an_error(read, monkeypatch):
+    monkeypatch.setattr(page, "BUDGET", bounded.Budget(0.05))
+    assert "Reading the page took more than 0.05 s" in await read("<p><b>word</b></p>" * 100_000, outcome=failure)
