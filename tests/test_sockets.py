@@ -11,7 +11,7 @@ from tests.support.waiting import wait_for
 # The studio's server, with an application that sends for as long as it is let and says how far it has come.
 FLOOD = """
 import asyncio, sys
-from swarmstudio import server
+from swarmstudio.web import server
 
 async def flood(scope, receive, send):
     await receive()
