@@ -1,5 +1,6 @@
 """Text as it enters a run: made safe to store, filled in, and measured."""
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -34,6 +35,23 @@ def fit_for_xml(text: str) -> str:
 def fill(template: str, values: Mapping[str, str]) -> str:
     """Fill in `{name}` in one pass, so that a value is never itself filled. Other braces stay as typed."""
     return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), template)
+
+
+def placeholders_in(template: str) -> list[str]:
+    """The names between its braces, each once."""
+    return list(dict.fromkeys(_PLACEHOLDER.findall(template)))
+
+
+def lone_placeholder(template: str) -> str | None:
+    """The placeholder's name, if the template is one placeholder and nothing else."""
+    return found[1] if (found := _PLACEHOLDER.fullmatch(template)) else None
+
+
+def as_text(value: object) -> str:
+    """A JSON value, as it is filled into a text."""
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def estimate_tokens(text: str) -> int:

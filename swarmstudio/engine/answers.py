@@ -4,6 +4,7 @@ from swarmstudio.engine import schemas
 from swarmstudio.engine.events import Answered, Asked
 from swarmstudio.engine.spec import MAX_TASK_BYTES
 from swarmstudio.engine.state.records import State
+from swarmstudio.engine.values import given
 
 
 def check(state: State, answer: Answered) -> None:
@@ -37,7 +38,7 @@ def _decision(asked: Asked, answer: Answered) -> Answered:
         raise ValueError(f"Approve or refuse {asked.tool}: the answer needs `approve`, true or false.")
     if not answer.approve or answer.arguments is None:
         return Answered(id=answer.id, approve=answer.approve, reason=answer.reason)
-    arguments = schemas.parse(schemas.compact(answer.arguments))
+    arguments = schemas.parse(schemas.compact(given.without(answer.arguments, asked.given)))
     if problem := schemas.problem(asked.parameters or {}, arguments):
         raise ValueError(f"The changed arguments do not suit {asked.tool}: {problem}.")
     return Answered(id=answer.id, approve=True, arguments=arguments, reason=answer.reason)

@@ -125,6 +125,7 @@ class RunStarted(BaseEvent):
     history: list[Exchange] = []
     memory: dict[MemoryScope, dict[str, str]] = {}
     guest: str | None = None
+    state: Json = {}  # what the thread's earlier runs saved
 
 
 class RunResumed(BaseEvent):
@@ -391,6 +392,9 @@ Event = (
     | RunEnded
     | Forked
     | ScopeStarted
+    | ItemStarted
+    | GuardStarted
+    | GuardJudged
     | ScopeEnded
     | Halted
     | TurnStarted

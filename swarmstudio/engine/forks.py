@@ -98,6 +98,9 @@ def _at_turn(
         forked.change = f"{change.next} goes next" if change.next else f"goes on after turn {turn.number}"
         return list(events[: end - bool(halts)])
     forked.change = f"the {'message' if change.text is None else 'reply'} of turn {turn.number} was changed"
+    if turn.kind == "reply" and change.text is not None and not halts:
+        ended = events[end - 1].model_copy(update={"text": change.text})
+        return [*events[: end - 1], ev.stamp(ended, end, ended.at)]
     log, edited = list(events[: end - 1]), _edited(turn, change)
     if edited.seq > len(log):
         raise ValueError(f"Turn {turn.number} was stopped before it replied.")
@@ -147,6 +150,9 @@ def _check_team(graph: Graph, state: State) -> None:
     for path, kind in live.items():
         if path not in graph.nodes or graph.nodes[path].kind != kind:
             raise ValueError(f"{path} is at work at this point, but the team no longer has that {kind}. Fork earlier.")
+    for scope in state.open_scopes.values():
+        if scope.guard and scope.guard.index >= len(graph.guards(scope.level, scope.guard.stage)):
+            raise ValueError(f"The guard {scope.node} is at work at this point, but the team no longer has it.")
     for arrival in state.arrivals.values():
         if arrival.node is not None and arrival.node not in graph.nodes:
             raise ValueError(f"{arrival.node} goes next, but is no longer in the team. Choose who goes next.")

@@ -11,6 +11,7 @@ from swarmstudio.engine.spec import (
     Agent,
     Edge,
     EdgeKind,
+    Guard,
     Input,
     Limits,
     NestedTeam,
@@ -160,6 +161,22 @@ class Graph:
             visit(path)
         return {path: -place for place, path in enumerate(finished)}
 
+    def catches_failure(self, path: str) -> bool:
+        return path in self.nodes and any(edge.condition == "failed" for edge in self.edges(path, "flow"))
+
+    def has_gates(self, path: str) -> bool:
+        """Whether one of its handoffs has an `if` or a `run`."""
+        return path in self._gated
+
+    @cached_property
+    def _gated(self) -> set[str]:
+        handoffs = ((source, edge) for (source, _, kind), edge in self.drawn_edges() if kind == "handoff")
+        return {source for source, edge in handoffs if edge.condition or edge.run}
+
+    def guards(self, level: str, stage: str) -> list[Guard]:
+        team = self.levels[level].team
+        return team.input_guards if stage == "input" else team.output_guards
+
     def is_router(self, path: str) -> bool:
         node = self.nodes.get(path)
         return isinstance(node, Agent) and node.must_hand_off
@@ -187,6 +204,11 @@ class Graph:
     def inputs(self) -> dict[str, str]:
         """What a run asks for at its start, with what to ask."""
         return {name: about.ask for name, about in self._run_inputs.items()}
+
+    @cached_property
+    def input_names(self) -> set[str]:
+        """Those of every level, whether the run or an item fills them."""
+        return {name for level in self.levels.values() for name in level.team.inputs}
 
     @cached_property
     def input_defaults(self) -> dict[str, str]:

@@ -2,9 +2,9 @@
 
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.spec import FixedTool
-from swarmstudio.text import fill
+from swarmstudio.text import as_text, fill
 from swarmstudio.tools.kind import DeclaredKind
-from swarmstudio.tools.parameters import as_text, values_of
+from swarmstudio.tools.parameters import values_of
 
 
 class Fixed(DeclaredKind[FixedTool]):

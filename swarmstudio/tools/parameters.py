@@ -1,7 +1,5 @@
 """A call's arguments, as the values of a tool's placeholders and variables."""
 
-import json
-
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.spec import ToolBase
 
@@ -9,17 +7,11 @@ SECRET_PREFIX = "secret."
 
 
 def values_of(tool: ToolBase, arguments: Json) -> Json:
-    """Each declared parameter's argument, else its default, else None. A tool that declares none takes any."""
+    """Each declared or given parameter's argument, else its default, else None. A tool that declares none takes any."""
     declared = tool.parameters.get("properties")
     if not declared or not isinstance(declared, dict):
         return dict(arguments)
     return {
         name: arguments.get(name, schema.get("default") if isinstance(schema, dict) else None)
-        for name, schema in declared.items()
+        for name, schema in (dict.fromkeys(tool.given) | declared).items()
     }
-
-
-def as_text(value: object) -> str:
-    if value is None:
-        return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

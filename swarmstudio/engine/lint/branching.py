@@ -7,10 +7,10 @@ from typing import Any
 
 from swarmstudio.engine.lint.problems import Problem, appending, error, setting, warning
 from swarmstudio.engine.lint.scope import CheckedTeam, listed
-from swarmstudio.engine.planner import conditions
 from swarmstudio.engine.replies import words
 from swarmstudio.engine.spec import END, Agent, Condition, Edge, HumanStep, Node
 from swarmstudio.engine.teamfile import closest
+from swarmstudio.engine.values import conditions
 
 
 def some_edge_is_always_taken(scope: CheckedTeam) -> Iterator[Problem]:

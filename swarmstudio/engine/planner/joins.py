@@ -34,4 +34,6 @@ def _goes_before(graph: Graph, join: str, other: str) -> bool:
 
 def _at_work(state: State, scope: int) -> Iterator[str]:
     yield from (turn.node for turn in (*state.open_turns.values(), *state.delegating.values()) if turn.scope == scope)
-    yield from (inner.node for inner in state.open_scopes.values() if inner.parent == scope and inner.kind == "team")
+    yield from (
+        inner.node for inner in state.open_scopes.values() if inner.parent == scope and inner.kind in ("team", "fan")
+    )

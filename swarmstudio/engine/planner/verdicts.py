@@ -8,6 +8,8 @@ from swarmstudio.engine.planner import limits, narration
 from swarmstudio.engine.replies import conversion
 from swarmstudio.engine.spec import Agent
 from swarmstudio.engine.state.records import State, Turn
+from swarmstudio.engine.values import conditions
+from swarmstudio.engine.values.filling import Values
 from swarmstudio.text import storable
 
 
@@ -25,14 +27,14 @@ def judge(graph: Graph, state: State, turn: Turn, agent: Agent) -> ev.Event | No
     if turn.handoff:
         return ev.TurnEnded(turn=turn.number, outcome="handoff")
     if not reply.text.strip():
-        return _empty(state, turn)
+        return _empty(turn)
     if agent.must_hand_off:
         message = f"{turn.node} only routes, but replied without handing off."
         return _notice(turn, "must_hand_off", message, "You do not answer yourself. Hand off to a teammate now.")
     ended = ev.TurnEnded(turn=turn.number, outcome="reply")
     if agent.output_schema is not None:
         return _json_reply(turn, agent, reply.text, ended)
-    return _narrated(graph, turn, reply.text) or ended
+    return _narrated(graph, state, turn, reply.text) or ended
 
 
 def stop(graph: Graph, turn: Turn, reply: str) -> ev.TurnEnded | None:
@@ -49,14 +51,14 @@ def stop(graph: Graph, turn: Turn, reply: str) -> ev.TurnEnded | None:
     return ev.TurnEnded(turn=turn.number, outcome="reply", text=text or earlier, stop_phrase=True)
 
 
-def _empty(state: State, turn: Turn) -> ev.Event:
+def _empty(turn: Turn) -> ev.Event:
     recent = turn.steps[turn.excused_calls :]
     before = recent[-2].reminder if len(recent) > 1 else None
     if before is None or before.kind != "empty_reply":
         message = f"{turn.node} replied with nothing, and was asked again."
         return _notice(turn, "empty_reply", message, "Your reply was empty. Give your answer, or take an action.")
     advice = "raise its max_tokens" if turn.steps[-1].reply.cut_off else "check its prompt, or try another model"
-    return limits.fail_turn(state, turn, "model_error", f"{turn.node} replied with nothing twice; {advice}.")
+    return limits.fail_turn(turn, "model_error", f"{turn.node} replied with nothing twice; {advice}.")
 
 
 def _json_reply(turn: Turn, agent: Agent, reply: str, ended: ev.TurnEnded) -> ev.Event:
@@ -77,10 +79,10 @@ def repair_notice(turn: Turn, what: str, how: str) -> ev.Notice | None:
     return _notice(turn, "repair", message) if is_new else None
 
 
-def _narrated(graph: Graph, turn: Turn, reply: str) -> ev.Notice | None:
-    edges = graph.edges(turn.node)
+def _narrated(graph: Graph, state: State, turn: Turn, reply: str) -> ev.Notice | None:
+    edges = conditions.open_edges(Values.at(graph, state, turn))
     # Saying that the work goes to the next step of a flow is simply true.
-    flows = {edge.to for edge in edges if edge.kind == "flow"}
+    flows = {edge.to for edge in graph.edges(turn.node, "flow")}
     teammate = narration.announced(reply, [edge.to for edge in edges if edge.to not in flows])
     seen = {notice.kind for notice in turn.notices}
     if teammate is None or "narrated_again" in seen:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 from swarmstudio.engine import schemas
 from swarmstudio.engine.events import Exchange, RunStarted, TurnStarted
@@ -18,9 +19,11 @@ from swarmstudio.engine.ports import (
 )
 from swarmstudio.engine.prompt import instructions, offers, transcript
 from swarmstudio.engine.prompt.fitting import Section, fit
-from swarmstudio.engine.spec import DRY_RUN, Agent
+from swarmstudio.engine.prompt.quoting import inert
+from swarmstudio.engine.spec import DRY_RUN, Agent, McpTool
 from swarmstudio.engine.state import fold
-from swarmstudio.engine.state.records import State, Step, Turn
+from swarmstudio.engine.state.records import Scope, State, Step, Turn
+from swarmstudio.engine.values.filling import Values
 from swarmstudio.text import estimate_tokens, shorten
 
 
@@ -51,14 +54,14 @@ class Context:
 
     async def show(self, turn: Turn, room: int | None) -> Shown:
         """Raises ToolError if one of the agent's tools cannot say what it offers."""
-        state, standing = self.state, await self._stand(turn.node)
+        state, values = self.state, Values(self.graph, self.state, turn.node, turn.scope, turn.trail, inert)
+        standing = await self._stand(values)
         own = transcript.own_turns(state, turn)
-        delegated = state.is_delegated(turn.scope)
-        history = [] if delegated else [_exchange(*pair) for pair in enumerate(state.start.history, 1)]
+        history = self._history(turn, standing.agent)
         others = self._others(own[0], standing.agent)
         steps = [_step(earlier, step) for earlier in own for step in earlier.steps]
-        task = state.task(turn.scope)
-        cue = instructions.cue(state, turn.node, standing.agent, bool(others))
+        task = inert(state.task(turn.scope))
+        cue = instructions.cue(values, standing.agent, bool(others))
         fitted = fit(standing.size + estimate_tokens(task + cue), room, history, others, steps)
         gap = ["[Earlier parts are left out to save space.]"] if fitted.left_out else []
         messages: list[Message] = [
@@ -78,33 +81,57 @@ class Context:
             must_call=instructions.must_call(self.graph, turn.node, agent),
             output_schema=agent.output_schema,
             node=turn.node,
-            node_history=self.state.node_history[: turn.number],
+            node_history=self.state.node_history[: max(0, turn.number)],
         )
 
-    async def _stand(self, path: str) -> _Standing:
-        if path not in self._standing:
-            agent, inputs = self.graph.nodes[path], self.state.start.inputs
-            if not isinstance(agent, Agent):
-                raise ValueError(f"{path} is not an agent, so no model is called for it.")
-            offered = await offers.offers(self.graph, path, agent, self.toolbox, inputs)
-            system = instructions.system(self.graph, path, agent, offered, inputs)
-            listed = schemas.compact([(offer.name, offer.description, offer.parameters) for offer in offered])
-            self._standing[path] = _Standing(
-                agent, offered, system, estimate_tokens(system + listed) + 20 * len(offered)
-            )
-        return self._standing[path]
+    async def _stand(self, values: Values) -> _Standing:
+        path, is_plain = values.node, not self.state.scopes[values.scope].room
+        if is_plain and path in self._standing:
+            return self._standing[path]
+        agent = self.graph.nodes[path]
+        if not isinstance(agent, Agent):
+            raise ValueError(f"{path} is not an agent, so no model is called for it.")
+        offered = await offers.offers(values, agent, self.toolbox)
+        system = instructions.system(values, agent, offered)
+        listed = schemas.compact([(offer.name, offer.description, offer.parameters) for offer in offered])
+        standing = _Standing(agent, offered, system, estimate_tokens(system + listed) + 20 * len(offered))
+        # An MCP server may change its tools during a run.
+        has_server = any(isinstance(self.graph.level(path).tools.get(name), McpTool) for name in agent.tools)
+        if is_plain and not values.varied and not has_server:
+            self._standing[path] = standing
+        return standing
+
+    def _history(self, turn: Turn, agent: Agent) -> list[Section[list[Message]]]:
+        """A delegate, an item and an output guard go without. An input guard needs it to make sense of "yes, 12A"."""
+        room = self.state.scopes[self.state.scopes[turn.scope].room]
+        is_input_guard = room.guard and room.guard.stage == "input" and agent.sees is None and room.parent == 0
+        shown = self.state.start.history if room.id == 0 or is_input_guard else []
+        return [_exchange(*pair) for pair in enumerate(shown, 1)]
 
     def _others(self, turn: Turn, agent: Agent) -> list[Section[str]]:
+        state = self.state
+        fans = [state.scopes[fan] for fan in turn.trail.fans]
         if agent.sees is None:
-            return [self._block(other) for other in transcript.lineage(self.state, turn)]
+            blocks = [(other.number, self._block(other)) for other in transcript.lineage(state, turn)]
+            return self._in_order(blocks, [fan for fan in fans if fan.room == state.scopes[turn.scope].room])
         visible = tuple(f"{path}/" for name in agent.sees if (path := self.graph.find(level_of(turn.node), name)))
+        fans = [fan for fan in fans if f"{fan.node}/".startswith(visible)]
+        summed_up = {number for fan in fans for number in fan.turns}
         # A handoff's message is addressed to this agent, whoever else it may see.
-        return [
-            self._block(other) if shown else _block(other, "")
-            for other in transcript.ancestry(self.state, turn)
+        blocks = [
+            (other.number, self._block(other) if shown else _block(other, ""))
+            for other in transcript.ancestry(state, turn)
+            if other.number not in summed_up
             if (shown := f"{other.node}/".startswith(visible))
             or (other.number in turn.after and transcript.handoff(other))
         ]
+        return self._in_order(blocks, fans)
+
+    def _in_order(self, blocks: list[tuple[int, Section[str]]], fans: list[Scope]) -> list[Section[str]]:
+        if fans:
+            blocks += [(self.state.fans[fan.id].turns_before, _results(self.state, fan)) for fan in fans]
+            blocks.sort(key=itemgetter(0))
+        return [section for _, section in blocks]
 
     def _block(self, turn: Turn) -> Section[str]:
         if turn.number not in self._blocks:
@@ -120,7 +147,7 @@ async def preview(graph: Graph, path: str, toolbox: Toolbox, task: str) -> Promp
 
 
 def _exchange(number: int, exchange: Exchange) -> Section[list[Message]]:
-    asked, reply = "\n\n".join(filter(None, (exchange.task, exchange.notes))), exchange.reply or "(no reply)"
+    asked, reply = "\n\n".join(filter(None, (inert(exchange.task), exchange.notes))), exchange.reply or "(no reply)"
     messages: list[Message] = [UserMessage(asked), AssistantMessage(reply)]
     return Section(f"earlier message {number}", messages, estimate_tokens(asked + reply) + 10)
 
@@ -132,6 +159,14 @@ def _block(turn: Turn, body: str) -> Section[str]:
 
     whole = transcript.block(turn, body)
     return Section(f"turn {turn.number}", whole, estimate_tokens(whole) + 1, cut)
+
+
+def _results(state: State, fan: Scope) -> Section[str]:
+    def cut(length: int | None) -> tuple[str, int]:
+        text = transcript.results(state, fan, length)
+        return text, estimate_tokens(text) + 1
+
+    return Section(f"the results of {fan.node}", *cut(None), cut)
 
 
 def _step(turn: Turn, step: Step) -> Section[list[Message]]:

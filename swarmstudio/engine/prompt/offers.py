@@ -3,15 +3,22 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import compress
 
-from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.graph import join_path, level_of
 from swarmstudio.engine.ports import Function, Offer, Toolbox
 from swarmstudio.engine.spec import Agent, Edge, Schema, Tool
-from swarmstudio.text import fill
+from swarmstudio.engine.values import conditions, given
+from swarmstudio.engine.values.filling import Values
 
 MAX_NAME = 64
 PREFIXES = {"handoff": "transfer_to_", "delegate": "ask_"}
+
+
+@dataclass(frozen=True)
+class PartlyGiven(Offer):
+    given: tuple[str, ...] = ()  # the arguments that the run supplies; any that the model sends are dropped
 
 
 def _strings(**about: str) -> Schema:
@@ -46,36 +53,57 @@ async def functions(toolbox: Toolbox, name: str, tool: Tool | None) -> Sequence[
     return await toolbox.functions(name, tool)
 
 
-async def offers(graph: Graph, path: str, agent: Agent, toolbox: Toolbox, inputs: dict[str, str]) -> list[Offer]:
+async def offers(values: Values, agent: Agent, toolbox: Toolbox) -> list[Offer]:
     """Raises ToolError if a tool cannot say what it offers."""
-    tools = [
-        Offer(function.name, function.description, function.parameters, "tool", name, function.name)
-        for name in dict.fromkeys(agent.tools)
-        for function in await functions(toolbox, name, graph.level(path).tools.get(name))
+    graph, path = values.graph, values.node
+    tools: list[Offer] = [
+        offer for name in dict.fromkeys(agent.tools) for offer in await _tool_offers(values, toolbox, name)
     ]
-    edges: dict[tuple[str, str], list[Edge]] = {}
-    for edge in graph.edges(path):
-        if edge.kind != "flow":
-            edges.setdefault((edge.kind, edge.to), []).append(edge)
-    return _named(tools, [_edge_offer(graph, path, same, inputs) for same in edges.values()])
+    # Closed edges are named too, so that no name changes as they open.
+    edges: dict[tuple[str, str], list[Edge]] = {(e.kind, e.to): [] for e in graph.edges(path) if e.kind != "flow"}
+    for edge in conditions.open_edges(values):
+        edges[edge.kind, edge.to].append(edge)
+    moves = [await _edge_offer(values, toolbox, kind, to, same) for (kind, to), same in edges.items()]
+    is_open = [True] * len(tools) + [bool(same) for same in edges.values()]
+    return list(compress(_named(tools, moves), is_open))
 
 
-def _edge_offer(graph: Graph, path: str, edges: list[Edge], inputs: dict[str, str]) -> Offer:
-    edge, target = edges[0], graph.target(path, edges[0])
-    about = fill(graph.nodes[target].description, inputs).strip()
-    when = fill(" Or: ".join(same.when.strip() for same in edges if same.when.strip()), inputs)
+async def _tool_offers(values: Values, toolbox: Toolbox, name: str) -> list[PartlyGiven]:
+    tool = values.graph.level(values.node).tools.get(name)
+    hidden = tuple(tool.given) if tool else ()
+    return [
+        PartlyGiven(
+            found.name, found.description, given.offered(found.parameters, hidden), "tool", name, found.name, hidden
+        )
+        for found in await functions(toolbox, name, tool)
+    ]
+
+
+async def _edge_offer(values: Values, toolbox: Toolbox, kind: str, to: str, edges: list[Edge]) -> Offer:
+    name, target = PREFIXES[kind] + to, join_path(level_of(values.node), to)
+    about = values.text(values.graph.nodes[target].description).strip()
+    when = values.text(" Or: ".join(same.when.strip() for same in edges if same.when.strip()))
     stop = "." if about[-1:].isalnum() else ""
     details = (f" {about}{stop}" if about else "") + (f" Use it when: {when}" if when else "")
-    name = PREFIXES[edge.kind] + edge.to
-    if edge.kind == "delegate":
+    if kind == "delegate":
         parameters = _strings(task="The whole task, with all that they need: they see nothing else.")
-        return Offer(name, f"Give {edge.to} a task and get the answer back.{details}", parameters, "delegate", target)
-    parameters = _strings(message="What they should do next.")
+        return Offer(name, f"Give {to} a task and get the answer back.{details}", parameters, "delegate", target)
+    parameters, hidden = _strings(message="What they should do next."), tuple[str, ...]()
+    if run := next((same.run for same in edges if same.run), None):
+        for tool in (await _tool_offers(values, toolbox, run))[:1]:  # the model fills in what the tool is not given
+            parameters, hidden = _with_fields(parameters, tool.parameters), tool.given
     if context := next((same.context for same in edges if same.context), None):
-        properties = parameters["properties"] | context.get("properties", {})
-        required = list(dict.fromkeys(["message", *context.get("required", [])]))
-        parameters = context | {"type": "object", "properties": properties, "required": required}
-    return Offer(name, f"Hand off to {edge.to}, who takes over from you.{details}", parameters, "handoff", target)
+        parameters = _with_fields(parameters, given.offered(context, hidden))
+    return PartlyGiven(
+        name, f"Hand off to {to}, who takes over from you.{details}", parameters, "handoff", target, "", hidden
+    )
+
+
+def _with_fields(parameters: Schema, more: Schema) -> Schema:
+    properties = parameters["properties"] | given.declared(more)
+    required = list(dict.fromkeys([*parameters["required"], *more.get("required", [])]))
+    own = {key: part for key, part in parameters.items() if key not in ("type", "properties", "required")}
+    return own | more | {"type": "object", "properties": properties, "required": required}
 
 
 def _named(tools: list[Offer], edges: list[Offer]) -> list[Offer]:

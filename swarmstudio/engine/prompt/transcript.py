@@ -1,8 +1,12 @@
 """Other turns as attributed text. Every provider takes that, and it reads the same to every agent."""
 
 from swarmstudio.engine import schemas
+from swarmstudio.engine.prompt.quoting import inert
 from swarmstudio.engine.state import report
-from swarmstudio.engine.state.records import CallState, State, Turn
+from swarmstudio.engine.state.records import CallState, Scope, State, Turn
+from swarmstudio.text import as_text, shorten
+
+ITEM_LENGTH = 300  # of an item, where it heads its result
 
 
 def own_turns(state: State, turn: Turn) -> list[Turn]:
@@ -14,13 +18,19 @@ def own_turns(state: State, turn: Turn) -> list[Turn]:
 
 
 def lineage(state: State, turn: Turn) -> list[Turn]:
-    """The turns that led to this one, in order. A sibling branch is not among them until a join."""
-    seen, frontier = set(turn.after), list(turn.after)
+    """The turns that led to this one, in order. A sibling branch is not among them until a join.
+
+    An item is shown nothing from before its fan, and what comes after a fan is shown its results instead of its turns.
+    """
+    room = state.scopes[turn.scope].room
+    is_mixed = bool(room or state.fans)
+    seen: set[int] = set()
+    frontier = [turn]
     while frontier:
-        for number in state.turns[frontier.pop() - 1].after:
-            if number not in seen:
+        for number in frontier.pop().after:
+            if number not in seen and not (is_mixed and state.room_of(number) != room):
                 seen.add(number)
-                frontier.append(number)
+                frontier.append(state.turns[number - 1])
     return [state.turns[number - 1] for number in sorted(seen)]
 
 
@@ -45,12 +55,14 @@ def heading(turn: Turn) -> str:
 
 def activity(turn: Turn, with_text: bool = True) -> str:
     """What a turn did and said, without its handoff."""
+    if turn.kind == "reply":
+        return inert(turn.text) if with_text else ""
     if turn.kind != "agent":
         question = turn.own_call.asked if turn.kind == "human" and turn.own_call else None
-        lead = f"The user was asked: {question.prompt}\nThe user answered:" if question else "The tool returned:"
-        return f"{lead} {turn.text}"
-    lines = [_call(task) for step in turn.steps for task in step.calls if task.call.kind in ("tool", "delegate")]
-    return "\n".join([*lines, *(report.said(turn) if with_text else report.said(turn)[:-1])])
+        lead = f"The user was asked: {inert(question.prompt)}\nThe user answered:" if question else "The tool returned:"
+        return f"It failed: {inert(turn.error)}" if turn.error else f"{lead} {inert(turn.text)}"
+    lines = [_call(task) for task in turn.all_calls if task.call.kind in ("tool", "delegate") or task.started]
+    return "\n".join([*lines, *map(inert, report.said(turn) if with_text else report.said(turn)[:-1])])
 
 
 def handoff(turn: Turn) -> str:
@@ -59,24 +71,45 @@ def handoff(turn: Turn) -> str:
         return ""
     context = {key: value for key, value in call.arguments.items() if key != "message"}
     message = " ".join(filter(None, (call.arguments["message"], schemas.compact(context) if context else "")))
-    return f"{turn.node} handed off to {call.target}" + (f": {message}" if message else ".")
+    return f"{turn.node} handed off to {call.target}" + (f": {inert(message)}" if message else ".")
 
 
 def block(turn: Turn, body: str) -> str:
     return "\n".join(filter(None, (f"{heading(turn)}:", body, handoff(turn))))
 
 
+def results(state: State, fan: Scope, length: int | None = None) -> str:
+    """Each item with its result, in the list's order. With `length`, every result is cut to an equal share of it."""
+    items = [(scope.item, scope.output) for scope in state.fans[fan.id].started if scope.item]
+    if not items:
+        return f"[Results] The list for {fan.node} was empty."
+    share = None if length is None else max(1, length // len(items))
+    parts = [
+        f"[Item {item.index + 1}] {inert(shorten(as_text(item.value), min(ITEM_LENGTH, share or ITEM_LENGTH)))}\n"
+        + inert(shorten(output, share) if share else output)
+        for item, output in items
+    ]
+    return "\n\n".join([f"[Results] {fan.node} worked on each item of a list:", *parts])
+
+
 def result(task: CallState) -> str:
     """What a model is told about a call."""
+    return inert(_result(task))
+
+
+def _result(task: CallState) -> str:
     if task.result is None:
         return "It was stopped before it finished." if task.started or task.scope else "It did not run."
+    if task.call.kind == "handoff" and task.finished and task.finished.error:
+        return f"The handoff did not happen. Error: {task.result}"
     if task.started and task.answer and task.answer.arguments not in (None, task.call.arguments):
-        return f"The person changed the arguments to {schemas.compact(task.arguments)}. Result: {task.result}"
+        return f"The person changed the arguments to {schemas.compact(task.answer.arguments)}. Result: {task.result}"
     return f"Error: {task.result}" if task.finished and task.finished.error else task.result or "(empty)"
 
 
 def _call(task: CallState) -> str:
     call = task.call
     if call.kind == "delegate":
-        return f"Asked {call.target}: {call.arguments['task']}\n{call.target} answered: {result(task)}"
-    return f"Called {call.function}({schemas.compact(call.arguments)}), which returned: {result(task)}"
+        return f"Asked {call.target}: {inert(call.arguments['task'])}\n{call.target} answered: {result(task)}"
+    name = call.function or (task.started.tool if task.started else call.name)
+    return f"Called {name}({inert(schemas.compact(call.arguments))}), which returned: {result(task)}"

@@ -8,9 +8,10 @@ from typing import Any
 from swarmstudio.engine import schemas
 from swarmstudio.engine.events import Call, Json, Notice, NoticeKind
 from swarmstudio.engine.ports import Hooks, Offer, Reply, ToolCall
-from swarmstudio.engine.prompt.offers import PREFIXES, wire_name
+from swarmstudio.engine.prompt.offers import PREFIXES, PartlyGiven, wire_name
 from swarmstudio.engine.replies import conversion, loose_json
 from swarmstudio.engine.state.records import Turn
+from swarmstudio.engine.values import given
 from swarmstudio.text import shorten, storable, storable_value
 
 
@@ -44,7 +45,8 @@ class CallReader:
             if offer is None:
                 raise _Rejected(self._unknown(raw.name))
             call.target, call.function = offer.target, offer.function
-            call.arguments = self._arguments(raw, cut_off)
+            hidden = offer.given if isinstance(offer, PartlyGiven) else ()
+            call.arguments = given.without(self._arguments(raw, cut_off), hidden)
             call.arguments = self._converted(offer, call.arguments)
             self._ask_hooks(offer, call.arguments)
         except _Rejected as why:

@@ -56,7 +56,7 @@ class _Driver:
         listener = asyncio.create_task(self._listen())
         try:
             await self._get_ready()
-            for event in (ev.RunResumed(), *_lost_calls(self.state)):
+            for event in (ev.RunResumed(run=self.world.run_id), *_lost_calls(self.state)):
                 self.journal.emit(event)
             while self.state.status == "running":
                 await self._step()
@@ -102,7 +102,7 @@ class _Driver:
         if isinstance(work, CallModel):
             job = ModelCall(self.context, self.world, self.journal, work.turn, self.woken.set).run()
         else:
-            job = ToolRun(self.graph, self.world, self.journal, work.turn, work.task).run(work.later)
+            job = ToolRun(self.graph, self.world, self.journal, work).run()
         self.busy[work.turn.number] = task = asyncio.create_task(job, name=f"turn {work.turn.number}")
         task.add_done_callback(lambda _: self.woken.set())
 

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.planner import turns
+from swarmstudio.engine.planner.tool_calls import RunTool, own_arguments
 from swarmstudio.engine.ports import Function, ToolError, World
 from swarmstudio.engine.prompt import offers
 from swarmstudio.engine.replies import conversion
 from swarmstudio.engine.runner.journal import Journal
-from swarmstudio.engine.spec import Tool
+from swarmstudio.engine.spec import McpTool, Tool
 from swarmstudio.engine.state.records import CallState, Turn
+from swarmstudio.engine.values import given
 
 logger = logging.getLogger(__name__)
 
@@ -23,14 +24,25 @@ class ToolRun:
     graph: Graph
     world: World
     journal: Journal
-    turn: Turn
-    task: CallState
+    work: RunTool
 
-    async def run(self, later: Sequence[CallState] = ()) -> None:
+    @property
+    def turn(self) -> Turn:
+        return self.work.turn
+
+    @property
+    def task(self) -> CallState:
+        return self.work.task
+
+    @property
+    def tool(self) -> Tool | None:
+        return self.graph.level(self.turn.node).tools.get(self.work.name)
+
+    async def run(self) -> None:
         """Repeatable calls in a row run side by side. Any other runs alone, so the model's order holds around it."""
         together: list[ToolRun] = []
-        for task in (self.task, *later) if later else ():
-            if not await (each := replace(self, task=task))._is_repeatable():
+        for work in (self.work, *self.work.later) if self.work.later else ():
+            if not await (each := replace(self, work=work))._is_repeatable():
                 break
             together.append(each)
         if len(together) < 2:
@@ -43,8 +55,7 @@ class ToolRun:
             raise failures.exceptions[0] from None  # the worker tells a lost lease from a fault by its type
 
     async def _is_repeatable(self) -> bool:
-        name = turns.tool_name(self.graph, self.turn, self.task)
-        tool = self.graph.level(self.turn.node).tools.get(name)
+        name, tool = self.work.name, self.tool
         if tool is not None and tool.repeatable:
             return True
         try:
@@ -53,14 +64,21 @@ class ToolRun:
             return False
 
     async def _run(self) -> None:
-        name = turns.tool_name(self.graph, self.turn, self.task)
+        name, tool = self.work.name, self.tool
         try:
-            result, error = await self._call(name, self.graph.level(self.turn.node).tools.get(name)), False
+            result, error = await self._call(name, tool), False
         except ToolError as failure:
             result, error = str(failure), True
         call = self.task.call
         self.journal.emit(
-            ev.ToolFinished(turn=self.turn.number, call=call.id, tool=call.function or name, result=result, error=error)
+            ev.ToolFinished(
+                turn=self.turn.number,
+                call=call.id,
+                tool=call.function or name,
+                result=result,
+                error=error,
+                save_as=tool.save_as if tool else "",
+            )
         )
 
     async def _call(self, name: str, tool: Tool | None) -> str:
@@ -99,18 +117,32 @@ class ToolRun:
         raise ToolError(f"{name} offers {len(found)} tools; a tool step needs exactly one, so name it under `only`.")
 
     def _checked(self, function: Function) -> ev.Json:
-        """A model's own arguments were checked when its reply was read; a step's or a person's are checked here."""
-        arguments = self.task.arguments
-        if self.turn.kind == "agent" and arguments == self.task.call.arguments:
+        """A model's own arguments were checked when its reply was read; all others are checked here."""
+        task, supplied = self.task, self.work.given
+        arguments = own_arguments(task, function.parameters, supplied)
+        if self.turn.kind == "agent" and task.call.kind == "tool" and arguments == task.call.arguments and not supplied:
             return arguments
         # A step's placeholders are text, and its tool may want a number or an object.
-        converted = conversion.convert(function.parameters, arguments)
+        converted = conversion.convert(given.offered(function.parameters, supplied), arguments)
         if converted.problem:
             raise ToolError(f"The arguments do not meet the schema: {converted.problem}.")
-        arguments = dict(converted.value)
+        arguments = given.without(dict(converted.value), supplied) | self._given(function)
         if refusal := self.world.hooks.refuse_tool(self.turn.node, function.name, arguments):
             raise ToolError(f"Refused: {refusal}")
         return arguments
+
+    def _given(self, function: Function) -> ev.Json:
+        declared, typed = given.declared(function.parameters), ev.Json()
+        definitions = {key: part for key, part in function.parameters.items() if key in ("$defs", "definitions")}
+        for name, value in self.work.given.items():
+            if name not in declared and isinstance(self.tool, McpTool):
+                continue  # it is for another of the server's tools
+            schema = {"type": "object", "properties": {name: declared.get(name, {})}, **definitions}
+            converted = conversion.convert(schema, {name: value})
+            if converted.problem:  # which quotes the value, and the model must not be shown that
+                raise ToolError(f"The value that the run gives for {name} does not meet the tool's schema.")
+            typed |= converted.value
+        return typed
 
     def _remember(self, arguments: ev.Json) -> str:
         scope = arguments.get("scope", "thread")

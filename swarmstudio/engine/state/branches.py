@@ -1,32 +1,15 @@
 """The part of the fold that moves control: turns, the branches between them, and the scopes around them."""
 
+from dataclasses import replace
+
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import level_of
-from swarmstudio.engine.state.records import Arrival, Departure, Hop, Scope, State, Turn
+from swarmstudio.engine.state import fans
+from swarmstudio.engine.state.records import Arrival, Hop, Scope, State, Turn
+from swarmstudio.engine.state.scopes import arrive, close_scope, depart, open_scope, save
+from swarmstudio.engine.state.trail import NodeReply, as_value, merge
 
 SUCCESS = ("answered", "stop_phrase")
-
-
-def open_scope(state: State, scope: Scope) -> None:
-    state.scopes.append(scope)
-    state.open_scopes[scope.id] = scope
-
-
-def close_scope(state: State, scope: int) -> None:
-    del state.open_scopes[scope]
-    state.arrivals = {key: found for key, found in state.arrivals.items() if found.scope != scope}
-    state.departures = {key: found for key, found in state.departures.items() if found.scope != scope}
-    state.delegating = {key: found for key, found in state.delegating.items() if found.scope != scope}
-
-
-def arrive(state: State, arrival: Arrival) -> None:
-    arrival.id = state.branches = state.branches + 1
-    state.arrivals[arrival.id] = arrival
-
-
-def _depart(state: State, scope: int, node: str, after: tuple[int, ...], output: str) -> None:
-    state.branches += 1
-    state.departures[state.branches] = Departure(state.branches, scope, node, after, output)
 
 
 def _take(state: State, ids: list[int], node: str, seq: int) -> Arrival:
@@ -38,18 +21,23 @@ def _take(state: State, ids: list[int], node: str, seq: int) -> Arrival:
     state.team_scope(taken[0].scope).members.append(node)
     taken.sort(key=lambda arrival: arrival.after)
     after = tuple(sorted({turn for arrival in taken for turn in arrival.after}))
-    incoming = "\n\n".join(arrival.incoming for arrival in taken if arrival.incoming)
-    return Arrival(0, taken[0].scope, node, taken[0].via, after=after, incoming=incoming)
+    return Arrival(
+        0, taken[0].scope, node, taken[0].via, after=after, trail=merge([arrival.trail for arrival in taken])
+    )
 
 
 def start_turn(state: State, event: ev.TurnStarted) -> None:
     came = _take(state, event.arrivals, event.node, event.seq)
-    turn = Turn(event.turn, event.node, event.kind, came.scope, came.via, came.after, came.incoming, event.seq)
+    turn = Turn(event.turn, event.node, event.kind, came.scope, came.via, came.after, came.trail, event.seq)
     if came.via == "return":
         turn.resumes = came.after[0]
+    state.open_turns[turn.number] = turn
+    if state.scopes[turn.scope].guard:
+        state.guard_turns.append(turn)
+        state.scopes[turn.scope].turns.append(turn.number)
+        return
     state.turns.append(turn)
     state.node_history.append(turn.node)
-    state.open_turns[turn.number] = turn
     for scope in state.chain(turn.scope):
         scope.turns.append(turn.number)
 
@@ -62,16 +50,28 @@ def end_turn(state: State, event: ev.TurnEnded) -> None:
         turn.usage.model_calls += 1
         state.usage.model_calls += 1
     state.pending = {key: asked for key, asked in state.pending.items() if asked.turn != turn.number}
+    if event.save_as:
+        save(state, turn.scope, event.save_as, as_value(turn.text))
+    _move_on(state, turn, event)
+
+
+def _move_on(state: State, turn: Turn, event: ev.TurnEnded) -> None:
     if event.stop_phrase:
         team = state.team_scope(turn.scope)
         team.halted = ev.Halted(scope=team.id, reason="stop_phrase")
+        team.trail = turn.trail.then(turn.node, NodeReply(turn.text, event.seq))
     elif event.outcome == "reply":
-        _depart(state, turn.scope, turn.node, (turn.number,), turn.text)
+        depart(
+            state, turn.scope, turn.node, (turn.number,), turn.trail.then(turn.node, NodeReply(turn.text, event.seq))
+        )
+    elif event.error:
+        turn.error = event.error
+        depart(state, turn.scope, turn.node, (turn.number,), turn.trail.with_last(event.error, failed=turn.node))
     elif event.outcome == "delegated":
         state.delegating[turn.number] = turn
     elif event.outcome == "handoff" and (call := turn.handoff):
-        incoming = turn.text or turn.handoff_message
-        arrive(state, Arrival(0, turn.scope, call.target, "handoff", turn.node, (turn.number,), incoming))
+        trail = turn.trail.then(turn.node, NodeReply(turn.text or turn.handoff_message, event.seq))
+        arrive(state, Arrival(0, turn.scope, call.target, "handoff", turn.node, (turn.number,), trail))
 
 
 def hand_off(state: State, event: ev.Handoff) -> None:
@@ -83,9 +83,11 @@ def hand_off(state: State, event: ev.Handoff) -> None:
 def flow(state: State, event: ev.Flowed) -> None:
     left = state.departures.pop(event.departure)
     for target in event.to:
-        arrive(state, Arrival(0, left.scope, target, "flow", left.node, left.after, left.output))
+        arrive(state, Arrival(0, left.scope, target, "flow", left.node, left.after, left.trail))
+    for fan in event.fans:
+        fans.open_fan(state, left, fan)
     state.exits += [(left.node, target) for target in event.exits]
-    if not event.to:
+    if not event.to and not event.fans:
         state.scopes[left.scope].tails.append(left)
 
 
@@ -93,27 +95,44 @@ def delegate(state: State, event: ev.Delegated) -> None:
     turn = state.turn(event.turn)
     open_scope(state, Scope(event.scope, "delegate", turn.scope, level_of(event.to), event.task, event.to, turn.number))
     next(task for task in turn.calls if task.call.id == event.call).scope = event.scope
-    arrive(state, Arrival(0, event.scope, event.to, "delegate", turn.node, incoming=event.task))
+    arrive(state, Arrival(0, event.scope, event.to, "delegate", turn.node, trail=turn.trail.with_last(event.task)))
 
 
 def start_team(state: State, event: ev.ScopeStarted) -> None:
     came = _take(state, event.arrivals, event.node, event.seq)
     state.team_scope(came.scope).team_calls += 1
-    open_scope(state, Scope(event.scope, "team", came.scope, event.node, state.scopes[came.scope].task, event.node))
+    scope = Scope(event.scope, "team", came.scope, event.node, state.scopes[came.scope].task, event.node)
+    scope.after, scope.trail = came.after, came.trail
+    open_scope(state, scope)
     waiting, state.arrivals = state.arrivals, {}
-    arrive(state, Arrival(0, event.scope, None, "entry", after=came.after, incoming=came.incoming))
+    arrive(state, Arrival(0, event.scope, None, "entry", after=came.after, trail=came.trail))
     state.arrivals |= waiting  # its entry takes the team's place in the order of branches that start together
 
 
 def end_scope(state: State, event: ev.ScopeEnded) -> None:
     scope = state.scopes[event.scope]
     close_scope(state, scope.id)
+    scope.output = event.output
     if scope.caller is not None:
         _return(state, scope, state.turn(scope.caller), event)
-    elif scope.parent is not None and event.reason in SUCCESS:
-        ends = [turn for tail in scope.tails for turn in tail.after] if event.reason == "answered" else scope.turns
-        after = tuple(turn for turn in ends if not _delegated_within(state, turn, scope))
-        _depart(state, scope.parent, scope.node, after, event.output)
+    elif scope.kind == "fan":
+        fans.end_fan(state, scope, event)
+    elif scope.kind == "item" and scope.parent is not None:
+        state.fans[scope.parent].running -= 1
+    elif scope.kind == "team" and scope.parent is not None and (event.reason in SUCCESS or event.caught):
+        _leave_team(state, scope, scope.parent, event)
+
+
+def _leave_team(state: State, scope: Scope, parent: int, event: ev.ScopeEnded) -> None:
+    ends = [turn for tail in scope.tails for turn in tail.after] if event.reason == "answered" else scope.turns
+    after = tuple(turn for turn in ends if not _delegated_within(state, turn, scope)) or scope.after
+    if event.caught:
+        trail = scope.trail_at_end.with_last(event.output, failed=scope.node)
+    else:
+        trail = scope.trail_at_end.then(scope.node, NodeReply(event.output, event.seq))
+    if event.save_as:
+        save(state, parent, event.save_as, as_value(event.output))
+    depart(state, parent, scope.node, after, trail)
 
 
 def _delegated_within(state: State, turn: int, team: Scope) -> bool:
@@ -125,7 +144,9 @@ def _return(state: State, scope: Scope, caller: Turn, event: ev.ScopeEnded) -> N
     task.result = event.output if event.reason in SUCCESS else f"Failed ({event.reason}): {event.output}"
     if caller.number in state.delegating and all(task.result is not None for task in caller.calls):
         del state.delegating[caller.number]
-        arrive(state, Arrival(0, caller.scope, caller.node, "return", scope.node, (caller.number,), event.output))
+        answered = (state.scopes[task.scope].trail_at_end for task in caller.calls if task.scope is not None)
+        trail = replace(merge([caller.trail, *answered]), last=caller.trail.last, failed=caller.trail.failed)
+        arrive(state, Arrival(0, caller.scope, caller.node, "return", scope.node, (caller.number,), trail))
 
 
 def redirect(state: State, turn: Turn, target: str) -> None:
@@ -137,4 +158,5 @@ def redirect(state: State, turn: Turn, target: str) -> None:
     for task in turn.calls:
         if task.call.kind == "handoff":  # its message goes with it
             task.call = task.call.model_copy(update={"target": target})
-    arrive(state, Arrival(0, turn.scope, target, "fork", turn.node, (turn.number,), turn.text))
+    trail = turn.trail.then(turn.node, NodeReply(turn.text, state.seq))
+    arrive(state, Arrival(0, turn.scope, target, "fork", turn.node, (turn.number,), trail))

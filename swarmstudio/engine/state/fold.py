@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from typing import assert_never
 
 from swarmstudio.engine import events as ev
-from swarmstudio.engine.state import branches
+from swarmstudio.engine.state import branches, fans, guards, scopes
 from swarmstudio.engine.state.records import Arrival, CallState, Scope, State, Step, Turn
+from swarmstudio.engine.state.trail import as_value
 
 
 def fold(events: Iterable[ev.Event]) -> State:
@@ -21,8 +22,8 @@ def fold(events: Iterable[ev.Event]) -> State:
 
 def begin(start: ev.RunStarted) -> State:
     state = State(start, seq=start.seq, at=start.at, memory=_copy(start.memory))
-    branches.open_scope(state, Scope(0, "run", None, "", start.task))
-    branches.arrive(state, Arrival(0, 0, start.entry, "entry"))
+    scopes.open_scope(state, Scope(0, "run", None, "", start.task))
+    scopes.arrive(state, Arrival(0, 0, start.entry, "entry"))
     return state
 
 
@@ -34,12 +35,13 @@ def apply(state: State, event: ev.Event) -> None:  # noqa: C901 (one case for ea
         case ev.RunStarted():
             raise ValueError("A run starts once.")
         case ev.RunResumed():
+            state.run_id = event.run
             _resume(state)
         case ev.RunWaiting():
             state.status = "waiting"
         case ev.RunEnded():
             state.status, state.ended = event.status, event
-            branches.close_scope(state, 0)
+            scopes.close_scope(state, 0)
         case ev.Forked():
             _fork(state, event)
         case ev.Halted():
@@ -48,6 +50,12 @@ def apply(state: State, event: ev.Event) -> None:  # noqa: C901 (one case for ea
             branches.start_team(state, event)
         case ev.ScopeEnded():
             branches.end_scope(state, event)
+        case ev.ItemStarted():
+            fans.start_item(state, event)
+        case ev.GuardStarted():
+            guards.start_guard(state, event)
+        case ev.GuardJudged():
+            guards.judge(state, event)
         case ev.TurnStarted():
             branches.start_turn(state, event)
         case ev.TurnEnded():
@@ -165,6 +173,8 @@ def _task_event(state: State, turn: Turn, event: ev.ToolStarted | ev.ToolFinishe
         case ev.ToolFinished():
             task.finished, task.result = event, event.result
             turn.text = event.result if turn.kind == "tool" and not event.error else turn.text
+            if event.save_as and not event.error:
+                scopes.save(state, turn.scope, event.save_as, as_value(event.result))
         case ev.Asked():
             task.asked, task.answer, turn.paused = event, None, True
             state.pending[event.id] = event

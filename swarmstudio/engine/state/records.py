@@ -1,15 +1,18 @@
 """What is known about a run after some of its events. `fold` builds it; nothing else changes it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from swarmstudio.engine.events import (
     Answered,
     Asked,
     Call,
     Forked,
+    GuardJudged,
+    GuardStage,
     Halted,
     Json,
     MemoryScope,
@@ -17,6 +20,7 @@ from swarmstudio.engine.events import (
     ModelFailed,
     ModelReplied,
     Notice,
+    Reason,
     RunEnded,
     RunStarted,
     Spent,
@@ -26,6 +30,7 @@ from swarmstudio.engine.events import (
     Via,
 )
 from swarmstudio.engine.state.archive import Archive
+from swarmstudio.engine.state.trail import Trail, merge
 from swarmstudio.text import fill
 
 Status = Literal["queued", "running", "waiting", "completed", "failed", "cancelled"]
@@ -105,12 +110,13 @@ class Turn:
     scope: int
     via: Via
     after: tuple[int, ...]  # the turns that led straight to it
-    incoming: str  # the previous node's output
+    trail: Trail
     started_seq: int
     resumes: int | None = None  # the turn of the same agent that asked the delegates
     ended_seq: int | None = None
     outcome: Literal["reply", "handoff", "delegated", "failed", "stopped"] | None = None
     text: str = ""  # its last reply that was not empty, a tool step's result, or a person's answer
+    error: str = ""  # why it failed, where the run went on
     steps: list[Step] = field(default_factory=list)
     own_call: CallState | None = None  # of a tool step or a human step
     notices: list[Notice] = field(default_factory=list)
@@ -135,7 +141,11 @@ class Turn:
 
     @property
     def handoff(self) -> Call | None:
-        return next((task.call for task in self.calls if task.call.kind == "handoff"), None)
+        """Unless the edge had closed, or its tool failed."""
+        for task in self.calls:
+            if task.call.kind == "handoff" and not (task.finished and task.finished.error):
+                return task.call
+        return None
 
     @property
     def handoff_message(self) -> str:
@@ -152,7 +162,7 @@ class Arrival:
     via: Via
     source: str | None = None
     after: tuple[int, ...] = ()
-    incoming: str = ""
+    trail: Trail = field(default_factory=Trail)
     announced: bool = False  # its handoff event is stored
 
 
@@ -164,21 +174,65 @@ class Departure:
     scope: int
     node: str
     after: tuple[int, ...]
-    output: str
+    trail: Trail
+
+    @property
+    def output(self) -> str:
+        return self.trail.last.text
+
+
+@dataclass
+class FanProgress:
+    source: str
+    items: list[Any]
+    at_once: int
+    turns_before: int  # how many the run had taken when it opened
+    started: "list[Scope]" = field(default_factory=list)  # in the list's order
+    running: int = 0
+
+
+@dataclass(frozen=True)
+class Item:
+    index: int
+    value: Any
+
+
+@dataclass
+class GuardCheck:
+    stage: GuardStage
+    index: int  # among its team's guards of that stage
+    held: Arrival | None = None  # the entry, which starts once the message has passed
+
+
+@dataclass(frozen=True)
+class Saved:
+    scope: int  # 0, or the item that has the value to itself for now
+    name: str
+    value: Any
 
 
 @dataclass
 class Scope:
     id: int
-    kind: Literal["run", "team", "delegate"]
+    kind: Literal["run", "team", "delegate", "fan", "item", "guard"]
     parent: int | None
     level: str  # the path of the team whose nodes run in it
     task: str
-    node: str = ""  # the nested team, or the delegate
+    node: str = ""  # the nested team, delegate or guard, or the node that a fan runs
     caller: int | None = None  # the turn that delegated
     halted: Halted | None = None
     turns: list[int] = field(default_factory=list)  # all within it, those of scopes inside it too
     tails: list[Departure] = field(default_factory=list)  # where its branches ended
+    after: tuple[int, ...] = ()  # the turns that led to it
+    trail: Trail = field(default_factory=Trail)  # as it began, or as its stop phrase left it
+    output: str = ""
+    room: int = 0  # the delegation, item or guard that it is in, whose turns are shown only to each other; or 0
+    saves_to: int = 0  # the item that it is in, or 0
+    saved: Json = field(default_factory=dict)
+    item: Item | None = None
+    guard: GuardCheck | None = None
+    guards_passed: Counter[GuardStage] = field(default_factory=Counter)
+    ending: Reason = "answered"  # why it ends, once its output guards have passed
     # What the limits count. A delegate's turns count towards the team that it is a member of.
     members: list[str] = field(default_factory=list)  # who had control, a nested team as one
     handoffs: int = 0
@@ -190,6 +244,14 @@ class Scope:
     @property
     def iterations(self) -> int:
         return len(self.members) - self.team_calls
+
+    @property
+    def is_team(self) -> bool:
+        return self.kind in ("run", "team")
+
+    @property
+    def trail_at_end(self) -> Trail:
+        return merge([self.trail, *(tail.trail for tail in self.tails)])
 
 
 @dataclass(frozen=True)
@@ -212,10 +274,15 @@ class State:
     ended: RunEnded | None = None
     fork: Forked | None = None
     turns: list[Turn] = field(default_factory=list)
+    guard_turns: list[Turn] = field(default_factory=list)
     node_history: list[str] = field(default_factory=list)
     hops: list[Hop] = field(default_factory=list)
     exits: list[tuple[str, str]] = field(default_factory=list)  # source and target of flow edges that began no turn
     scopes: list[Scope] = field(default_factory=list)
+    fans: dict[int, FanProgress] = field(default_factory=dict)  # by scope
+    saves: list[Saved] = field(default_factory=list)
+    blocked: GuardJudged | None = None
+    run_id: str = ""
     pending: dict[str, Asked] = field(default_factory=dict)
     memory: dict[MemoryScope, dict[str, str]] = field(default_factory=dict)
     usage: Totals = field(default_factory=Totals)
@@ -233,7 +300,10 @@ class State:
     questions: int = 0
 
     def turn(self, number: int) -> Turn:
-        return self.turns[number - 1]
+        return self.turns[number - 1] if number > 0 else self.guard_turns[-number - 1]
+
+    def room_of(self, turn: int) -> int:
+        return self.scopes[self.turn(turn).scope].room
 
     def chain(self, scope: int) -> list[Scope]:
         """A scope and those around it, innermost first."""
@@ -243,13 +313,13 @@ class State:
         return found
 
     def team_scope(self, scope: int) -> Scope:
-        """The call of a team whose limits count this scope's turns."""
+        """What counts this scope's turns: the call of a team, an item or a guard."""
         return next(found for found in self.chain(scope) if found.kind != "delegate")
 
     def task(self, scope: int) -> str:
         """What a scope works on: a delegate's task as it was given, or the user's with the inputs filled in."""
         text = self.scopes[scope].task
-        return text if self.is_delegated(scope) else fill(text, self.start.inputs)
+        return text if self.scopes[scope].guard or self.is_delegated(scope) else fill(text, self.start.inputs)
 
     def is_delegated(self, scope: int) -> bool:
         return any(found.kind == "delegate" for found in self.chain(scope))

@@ -8,8 +8,7 @@ from urllib.parse import quote_plus, urlencode
 from pydantic import JsonValue
 
 from swarmstudio.engine.ports import ToolError
-from swarmstudio.text import fill
-from swarmstudio.tools.parameters import as_text
+from swarmstudio.text import as_text, fill
 from swarmstudio.tools.web.placeholders import Placeholders
 
 JSON = "application/json"

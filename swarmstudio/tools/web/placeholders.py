@@ -1,13 +1,9 @@
 """The `{parameter}` and `{secret.NAME}` placeholders of one request."""
 
-import re
 from collections.abc import Callable
 
 from swarmstudio.engine.events import Json
-from swarmstudio.text import fill
-from swarmstudio.tools.parameters import as_text
-
-_ALONE = re.compile(r"\{([^{}]+)\}")
+from swarmstudio.text import as_text, fill, lone_placeholder
 
 
 class Placeholders:
@@ -24,8 +20,8 @@ class Placeholders:
 
     def alone(self, template: object) -> str | None:
         """The placeholder's name, if the template is one placeholder and nothing else."""
-        found = _ALONE.fullmatch(template) if isinstance(template, str) else None
-        return found[1] if found and found[1] in self.values else None
+        name = lone_placeholder(template) if isinstance(template, str) else None
+        return name if name in self.values else None
 
     def left_out(self, template: object) -> bool:
         name = self.alone(template)

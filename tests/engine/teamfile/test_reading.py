@@ -102,7 +102,10 @@ def test_what_no_database_can_store_is_replaced():
         ("name: T\nagents: {a: }", "Did you mean `nodes`?"),
         ("name: T\nmax_handoffs: 3\nnodes: {a: }", "It belongs under `limits`."),
         ("name: T\nnodes: {a: {choices: [x]}}", "It belongs to a node with `kind: human`."),
-        ("name: T\nnodes: {a: {kind: humen}}", "nodes.a.kind: `kind` must be one of agent, team, tool, human, reply. Did"),
+        (
+            "name: T\nnodes: {a: {kind: humen}}",
+            "nodes.a.kind: `kind` must be one of agent, team, tool, human, reply. Did",
+        ),
         ("name: T\nnodes:\n  t:\n    kind: team\n    nodes:\n      a: {join: 7}", "line 6, nodes.t.nodes.a.join"),
         ("name: T\nnodes:\n\ta: {}", "line 3: This line is indented with a tab."),
         ("name: T\nnodes:\n  a:\n    prompt: Note: this", "line 4: This is not valid YAML"),
