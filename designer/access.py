@@ -1,5 +1,7 @@
 """Who may see, change and run a team. A team that is not yours does not exist."""
 
+import json
+from dataclasses import dataclass
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -7,7 +9,8 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 from django.http import Http404
 
-from designer.models import Share, Team, Version
+from designer.models import Document, Share, Team, Version
+from swarmstudio.engine import teamfile
 from swarmstudio.errors import Refused
 
 
@@ -26,6 +29,25 @@ def team_or_404(user: User, id: UUID | str, edit: bool = False) -> Team:
 
 def can_edit(user: User, team: Team) -> bool:
     return team.owner_id == user.id or team.shares.filter(user=user, can_edit=True).exists()
+
+
+@dataclass(frozen=True)
+class SeenTeam:
+    document: Document
+    typed: str = ""  # as `Team.typed`
+    version: Version | None = None  # none for the draft
+
+    @property
+    def yaml(self) -> str:
+        return self.typed or teamfile.dump(self.document)
+
+
+def seen_by(user: User, team: Team) -> SeenTeam:
+    """The team that this user would run: the draft for an editor, and else the published version, if there is one."""
+    if team.published is None or can_edit(user, team):
+        return SeenTeam(team.document, team.typed)
+    text = team.published.document
+    return SeenTeam(json.loads(text), team.typed if text == team.draft else "", team.published)
 
 
 def versions_for(user: User, team: Team) -> QuerySet[Version]:

@@ -1,21 +1,26 @@
 """Every change to a team. Callers find the team through `designer.access`, which says who may edit it."""
 
 import json
+from typing import Literal
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from designer import drafts
+from designer import draft_layout, drafts
+from designer.access import seen_by
 from designer.gallery import Template
 from designer.models import LABEL_LENGTH, Document, SetAside, Share, Team, Version
 from designer.readiness import require_runnable
 from designer.toolshed import consent
 from swarmstudio.engine import teamfile
+from swarmstudio.engine.lint.scope import listed
 from swarmstudio.errors import Refused
 from swarmstudio.jobs import outbox
 from swarmstudio.text import storable
+
+Keep = Literal["mine", "theirs"]
 
 
 @transaction.atomic
@@ -54,10 +59,44 @@ def save_draft(team: Team, user: User, document: Document, revision: int, typed:
     # The same draft twice is no conflict: a save is sent again when its answer is lost.
     if text == team.draft and typed in ("", team.typed):
         return
-    if revision != team.revision:
-        editor = "You, in another tab," if team.updated_by == user else f"{team.updated_by or 'Someone'}"
-        raise Refused(f"{editor} changed this team after you opened it.", 409, "conflict")
+    require_revision(team, user, revision)
     _write(team, user, text, typed)
+
+
+def require_revision(team: Team, user: User, revision: int | None) -> None:
+    """Refuses an action on a draft other than the one that the person saw. None takes whatever is there."""
+    if revision not in (None, team.revision):
+        raise Refused(f"{_changed_since(team, user)}.", 409, "conflict")
+
+
+def _changed_since(team: Team, user: User) -> str:
+    editor = "You, in another tab," if team.updated_by == user else f"{team.updated_by or 'Someone'}"
+    return f"{editor} changed this team after you opened it"
+
+
+@transaction.atomic
+def merge_draft(
+    team: Team, user: User, base: Document, document: Document, typed: str = "", keep: Keep | None = None
+) -> None:
+    """Store a draft that was made from `base`, together with whatever has been saved since.
+
+    Where both changed one thing, `keep` says whose change stands, and the other draft is set aside.
+    """
+    for sent in (base, document):
+        drafts.encode(sent)  # refuses what is too deep to walk
+    _lock(team)
+    # The canvas was sent positions that are not stored, and would take their absence for a change.
+    stored = draft_layout.with_layouts(team.document) if "layout" in base else team.document
+    merged = teamfile.merge(base, stored, document) if keep == "theirs" else teamfile.merge(base, document, stored)
+    if merged.clashes and keep is None:
+        places = listed(map(teamfile.spell_place, merged.clashes))
+        raise Refused(f"{_changed_since(team, user)}, and you both changed {places}.", 409, "conflict")
+    if merged.clashes and keep == "mine":
+        _set_aside(team, team.updated_by, team.draft, team.typed, user)
+    elif merged.clashes:
+        _set_aside(team, user, drafts.encode(document), typed or teamfile.with_comments(document, team.typed), user)
+    if typed or json.dumps(merged.document) != json.dumps(stored):
+        _write(team, user, drafts.encode(merged.document), teamfile.with_comments(merged.document, typed, team.typed))
 
 
 @transaction.atomic
@@ -65,20 +104,25 @@ def replace_draft(team: Team, user: User, document: Document, typed: str = "") -
     """Store a draft whatever is there now, which is set aside so that it can be restored."""
     text = drafts.encode(document)
     _lock(team)
-    if text != team.draft:
-        set_aside(team, team.updated_by, team.document)
+    is_kept = text == team.draft or team.versions.filter(digest=drafts.digest(team.draft)).exists()
+    if not is_kept or (typed and teamfile.comments_in(team.typed) - teamfile.comments_in(typed)):
+        _set_aside(team, team.updated_by, team.draft, team.typed, user)
     _write(team, user, text, typed)
 
 
-def set_aside(team: Team, author: User | None, document: Document) -> None:
-    text = drafts.encode(document)
-    if not team.versions.filter(digest=drafts.digest(text)).exists():
-        team.set_aside.filter(document=text).delete()
-        team.set_aside.create(document=text, author=author)
+def _set_aside(team: Team, author: User | None, text: str, typed: str, user: User) -> None:
+    team.set_aside.filter(document=text, typed=typed, author=author).delete()
+    team.set_aside.create(document=text, typed=typed, author=author, overwritten_by=None if user == author else user)
+
+
+def dismiss_overwritten(draft: SetAside, user: User) -> None:
+    if draft.author == user:
+        draft.overwritten_by = None
+        draft.save(update_fields=["overwritten_by"])
 
 
 def restore(team: Team, user: User, source: Version | SetAside) -> None:
-    replace_draft(team, user, json.loads(source.document))
+    replace_draft(team, user, json.loads(source.document), source.typed if isinstance(source, SetAside) else "")
 
 
 def freeze(team: Team, user: User, document: Document | None = None) -> Version:
@@ -90,8 +134,27 @@ def freeze(team: Team, user: User, document: Document | None = None) -> Version:
         Team.objects.select_for_update().values("id").get(id=team.id)
         if identical := team.versions.filter(digest=digest).first():
             return identical
-        last = team.versions.aggregate(last=Max("number"))["last"] or 0
-        return team.versions.create(number=last + 1, document=text, digest=digest, author=user)
+        return _add_version(team, user, text)
+
+
+def _add_version(team: Team, user: User, text: str) -> Version:
+    last = team.versions.aggregate(last=Max("number"))["last"] or 0
+    return team.versions.create(number=last + 1, document=text, digest=drafts.digest(text), author=user)
+
+
+@transaction.atomic
+def save_version(
+    team: Team, user: User, label: str = "", published: bool = False, revision: int | None = None
+) -> Version:
+    """Keep the draft as a version. One that is identical keeps its own name, so another name makes another version."""
+    require_revision(team, user, revision)
+    version, label = freeze(team, user), storable(label).strip()
+    if label and version.label not in ("", label):
+        namesake = team.versions.filter(digest=version.digest, label=label).first()
+        version = namesake or _add_version(team, user, version.document)
+    if label:
+        name_version(version, label)
+    return publish(team, user, version) if published else version
 
 
 def publish(team: Team, user: User, version: Version | None = None) -> Version:
@@ -110,7 +173,9 @@ def name_version(version: Version, label: str) -> None:
 
 @transaction.atomic
 def duplicate(team: Team, user: User) -> Team:
-    copy = create_team(user, team.document | {"name": f"{team.name} (copy)"}, typed=team.typed)
+    seen = seen_by(user, team)
+    name = drafts.heading(seen.document)["name"]
+    copy = create_team(user, seen.document | {"name": f"{name} (copy)"}, typed=seen.typed)
     copy.template = team.template
     copy.save(update_fields=["template"])
     consent.note_copy(user, team, copy)

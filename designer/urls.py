@@ -8,6 +8,7 @@ team_patterns = [
     path("", design.page, name="design"),
     path("draft/", design.draft, name="draft"),
     path("draft/settle/", design.settle, name="settle"),
+    path("draft/overwritten/", design.overwritten, name="overwritten"),
     path("draft/copy-of/<uuid:source>/", design.copy_of, name="copy_of"),
     path("checks/", design.checks, name="checks"),
     path("tidy/", design.tidy, name="tidy"),

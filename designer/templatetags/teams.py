@@ -26,6 +26,12 @@ def team_tabs(request: HttpRequest, team: Team) -> dict[str, object]:
     return {"tabs": tabs, "current": "Design" if here == home else current}
 
 
+@register.inclusion_tag("designer/overwritten.html")
+def overwritten_notices(request: HttpRequest, team: Team) -> dict[str, object]:
+    drafts = team.set_aside.filter(author=request.user.pk, overwritten_by__isnull=False)
+    return {"team": team, "overwritten": drafts.select_related("overwritten_by").defer("document", "typed")[:3]}
+
+
 @register.filter
 def named(message: str) -> str:
     """A check's message, with the names that it has in backticks in bold."""

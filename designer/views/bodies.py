@@ -1,9 +1,10 @@
 """What the designer's script sends."""
 
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel
 
+from designer.actions import Keep
 from designer.models import Document
 
 
@@ -16,7 +17,12 @@ class Save(DraftBody):
 
 
 class Settlement(DraftBody):
-    keep: Literal["mine", "theirs"]
+    base: Document  # what the document was made from
+    keep: Keep | None = None
+
+
+class Seen(BaseModel):
+    revision: int | None = None
 
 
 class Look(DraftBody):

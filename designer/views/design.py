@@ -12,18 +12,19 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from designer import actions, draft_layout, gallery
-from designer.access import can_edit, team_or_404, teams_for
+from designer.access import can_edit, seen_by, team_or_404, teams_for
 from designer.connections import catalog
-from designer.models import Document, Team
+from designer.models import Document, SetAside, Team
 from designer.preview import preview
 from designer.readiness import require_runnable, setup_for
+from designer.templatetags.teams import overwritten_notices
 from designer.tool_forms import tool_forms
 from designer.toolshed import consent
 from designer.toolshed.trial import try_tool
 from designer.views import bodies
+from designer.views.versions import kept_or_404
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine import lint, spec
-from swarmstudio.engine.graph import Graph
 from swarmstudio.text import shorten
 from swarmstudio.web.requests import parsed
 
@@ -34,14 +35,15 @@ MOST_PROBLEMS = 200
 @never_cache
 def page(request: UserRequest, id: UUID) -> HttpResponse:
     user, team = request.user, team_or_404(request.user, id)
-    setup, template, published = setup_for(user), gallery.find(team.template), team.published
+    setup, template, seen = setup_for(user), gallery.find(team.template), seen_by(user, team)
     others = teams_for(user).exclude(id=id).order_by("-updated").values_list("id", "name")
-    data = _stored(team) | {
+    data = _shown(user, team) | {
+        "user": user.id,
         "url": team.get_absolute_url(),
         "canEdit": can_edit(user, team),
         "isOwner": team.owner_id == user.id,
-        "problems": _problems(draft_layout.with_layouts(team.document), user),
-        "published": published and {"number": published.number, "inputs": [*Graph(published.spec).inputs.items()]},
+        "problems": _problems(draft_layout.with_layouts(seen.document), user),
+        "published": team.published and team.published.number,
         "sample": {"task": template.task if template else "", "inputs": [*template.inputs.items()] if template else []},
         "defaultModel": catalog.default_model(user),
         "models": catalog.model_choices(),
@@ -61,28 +63,45 @@ def page(request: UserRequest, id: UUID) -> HttpResponse:
 @never_cache
 def draft(request: UserRequest, id: UUID) -> HttpResponse:
     if request.method == "GET":
-        return JsonResponse(_stored(team_or_404(request.user, id)))
+        return _news(request, id)
     team, save = team_or_404(request.user, id, edit=True), parsed(bodies.Save, request)
     actions.save_draft(team, request.user, save.document, save.revision)
     return JsonResponse({"revision": team.revision})
 
 
+def _news(request: UserRequest, id: UUID) -> HttpResponse:
+    """An open canvas asks every few seconds, with the revision that it has."""
+    revision = teams_for(request.user).filter(id=id).values_list("revision", flat=True).first()
+    if revision is not None and request.GET.get("after") == str(revision):
+        return HttpResponse(status=204)
+    return JsonResponse(_shown(request.user, team_or_404(request.user, id)))
+
+
 @require_POST
 def settle(request: UserRequest, id: UUID) -> HttpResponse:
-    team, settlement = team_or_404(request.user, id, edit=True), parsed(bodies.Settlement, request)
-    if settlement.keep == "mine":
-        actions.replace_draft(team, request.user, settlement.document)
-    else:
-        actions.set_aside(team, request.user, settlement.document)
-    return JsonResponse(_stored(team))
+    """Saves a draft that was made from an older one than is stored."""
+    team, sent = team_or_404(request.user, id, edit=True), parsed(bodies.Settlement, request)
+    colleague = _colleague(request.user, team)
+    actions.merge_draft(team, request.user, sent.base, sent.document, keep=sent.keep)
+    return JsonResponse(_shown(request.user, team) | {"by": colleague})
+
+
+@require_http_methods(["GET", "POST"])
+@never_cache
+def overwritten(request: UserRequest, id: UUID) -> HttpResponse:
+    """The notices that a colleague overwrote this user's work. A POST dismisses one."""
+    team = team_or_404(request.user, id)
+    if request.method == "POST" and isinstance(kept := kept_or_404(team, request.GET.get("key", "")), SetAside):
+        actions.dismiss_overwritten(kept, request.user)
+    return render(request, "designer/overwritten.html", overwritten_notices(request, team))
 
 
 @require_POST
 def copy_of(request: UserRequest, id: UUID, source: UUID) -> HttpResponse:
-    """Another team's draft, for the script to nest in this one."""
+    """Another team, for the script to nest in this one."""
     team, copied = team_or_404(request.user, id, edit=True), team_or_404(request.user, source)
     consent.note_copy(request.user, copied, team)
-    return JsonResponse(_stored(copied))
+    return JsonResponse(_shown(request.user, copied))
 
 
 @require_POST
@@ -116,17 +135,26 @@ def tool_trial(request: UserRequest, id: UUID) -> HttpResponse:
 
 @require_POST
 def publish(request: UserRequest, id: UUID) -> HttpResponse:
-    return JsonResponse({"number": actions.publish(team_or_404(request.user, id, edit=True), request.user).number})
+    team, seen = team_or_404(request.user, id, edit=True), parsed(bodies.Seen, request)
+    return JsonResponse(
+        {"number": actions.save_version(team, request.user, published=True, revision=seen.revision).number}
+    )
 
 
 # Documents and their parts go as JSON text, which the script reads without reordering keys.
 
 
-def _stored(team: Team) -> dict[str, Any]:
+def _shown(user: User, team: Team) -> dict[str, Any]:
     return {
         "revision": team.revision,
-        "draft": json.dumps(draft_layout.with_layouts(team.document), ensure_ascii=False),
+        "draft": json.dumps(draft_layout.with_layouts(seen_by(user, team).document), ensure_ascii=False),
+        "by": _colleague(user, team),
     }
+
+
+def _colleague(user: User, team: Team) -> str | None:
+    """Who saved the draft last, unless it was this user."""
+    return None if team.updated_by_id == user.id else str(team.updated_by or "Someone")
 
 
 def _problems(document: Document, user: User) -> list[dict[str, Any]]:

@@ -12,7 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
 from designer import actions
-from designer.access import can_edit, team_or_404
+from designer.access import SeenTeam, can_edit, seen_by, team_or_404, teams_for
 from designer.models import Document, Team
 from designer.picture import mermaid, svg
 from designer.readiness import require_runnable, setup_for
@@ -36,32 +36,53 @@ class Note:
 @require_http_methods(["GET", "POST"])
 @never_cache
 def yaml_tab(request: UserRequest, id: UUID) -> HttpResponse:
-    team = team_or_404(request.user, id, edit=request.method == "POST")
-    context = {"team": team, "can_edit": can_edit(request.user, team)}
-    if request.method == "GET":
-        text = team.typed or teamfile.dump(team.document)
-        shown = {"text": text, "revision": team.revision, "notes": _notes(text, team.document, request.user)}
-        return render(request, "designer/yaml.html", context | shown)
-    text, revision = storable(request.POST.get("text", "")).replace("\r\n", "\n"), request.POST.get("revision", "")
-    unsaved = context | {"text": text, "revision": revision, "unsaved": True}
+    if request.method == "POST":
+        return _submitted(request, id)
+    team = team_or_404(request.user, id)
+    seen = seen_by(request.user, team)
+    context = {
+        "team": team,
+        "can_edit": can_edit(request.user, team),
+        "version": seen.version,
+        "text": seen.yaml,
+        "revision": team.revision,
+        "base": "" if seen.version else team.draft,
+        "notes": _notes(seen.yaml, seen.document, request.user),
+    }
+    return render(request, "designer/yaml.html", context)
+
+
+def _submitted(request: UserRequest, id: UUID) -> HttpResponse:
+    """Whatever stops the save, the answer holds the text."""
+    sent = {key: storable(request.POST.get(key, "")).replace("\r\n", "\n") for key in ("text", "revision", "base")}
+    team = teams_for(request.user, edit=True).filter(id=id).first()
+    if team is None:
+        return render(request, "designer/yaml_refused.html", sent, status=404)
+    unsaved = {"team": team, "can_edit": True, "unsaved": True, **sent}
     try:
-        _save(team, request, text, revision)
+        messages.success(request, _save(team, request, **sent))
     except teamfile.TeamFileError as error:
         notes = [Note("error", fault.message, fault.line) for fault in error.problems[:MOST_NOTES]]
         return render(request, "designer/yaml.html", unsaved | {"notes": notes})
     except Refused as refusal:
         refused = {"notes": [Note("error", refusal.message)], "conflict": refusal.code == "conflict"}
         return render(request, "designer/yaml.html", unsaved | refused)
-    messages.success(request, "The draft is saved.")
     return redirect("designer:yaml", id)
 
 
-def _save(team: Team, request: UserRequest, text: str, revision: str) -> None:
-    document = teamfile.load(text)
-    if "overwrite" in request.POST:
-        actions.replace_draft(team, request.user, document, text)
-    else:
-        actions.save_draft(team, request.user, document, int(revision[:12]) if revision.isdecimal() else 0, text)
+def _save(team: Team, request: UserRequest, text: str, revision: str, base: str) -> str:
+    """Says what was done."""
+    document, user = teamfile.load(text), request.user
+    try:
+        actions.save_draft(team, user, document, int(revision[:12]) if revision.isdecimal() else 0, text)
+    except Refused as refusal:
+        if refusal.code != "conflict":
+            raise
+        keep: actions.Keep | None = "mine" if "overwrite" in request.POST else None
+        opened = teamfile.load_data(base)
+        actions.merge_draft(team, user, opened if isinstance(opened, dict) else {}, document, text, keep)
+        return "The draft is saved, together with the other changes made since you opened it."
+    return "The draft is saved."
 
 
 def _notes(text: str, document: Document, user: User) -> list[Note]:
@@ -78,10 +99,11 @@ def _notes(text: str, document: Document, user: User) -> list[Note]:
 @require_safe
 def export(request: UserRequest, id: UUID, extension: str) -> HttpResponse:
     team, version = team_or_404(request.user, id), request.GET.get("version")
-    document = json.loads(kept_or_404(team, version).document) if version else team.document
+    seen = SeenTeam(json.loads(kept_or_404(team, version).document)) if version else seen_by(request.user, team)
+    document = seen.document
     match extension:
         case "yaml":
-            text, kind = (not version and team.typed) or teamfile.dump(document), "application/yaml"
+            text, kind = seen.yaml, "application/yaml"
         case "json":
             text, kind = json.dumps(document, indent=2, ensure_ascii=False) + "\n", "application/json"
         case "svg":

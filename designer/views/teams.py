@@ -4,29 +4,26 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Q
+from django.db.models import Count
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from designer import actions, drafts, gallery
-from designer.access import team_or_404, teams_for
+from designer import actions, drafts, gallery, search
+from designer.access import team_or_404
 from designer.models import Team
 from designer.thumbnails import thumbnail
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.text import storable
 
 PER_PAGE = 24
-LONGEST_SEARCH = 200
 DELETED_SHOWN = 20
 
 
 @require_safe
 def index(request: UserRequest) -> HttpResponse:
-    user, query = request.user, storable(request.GET.get("q", ""))[:LONGEST_SEARCH].strip()
-    teams = teams_for(user).select_related("owner", "published").defer("typed", "published__document")
-    for word in query.split():
-        teams = teams.filter(Q(name__icontains=word) | Q(description__icontains=word))
+    user, query = request.user, storable(request.GET.get("q", ""))[: search.LONGEST_SEARCH].strip()
+    teams = search.find_teams(user, query).select_related("owner", "published").defer("typed", "published__document")
     teams = teams.annotate(shared_with=Count("shares")).order_by("-updated", "id")
     page = Paginator(teams, PER_PAGE).get_page(request.GET.get("page"))
     templates = [template for template in gallery.templates() if _matches(template, query)]
@@ -73,5 +70,4 @@ def undelete(request: UserRequest, id: UUID) -> HttpResponse:
 
 
 def _matches(template: gallery.Template, query: str) -> bool:
-    about = f"{template.title} {template.pattern} {template.description}".casefold()
-    return all(word in about for word in query.casefold().split())
+    return search.matches(query, f"{template.title} {template.pattern} {template.description}")

@@ -27,14 +27,14 @@ def index(request: UserRequest, id: UUID) -> HttpResponse:
         try:
             return _save_version(request, team)
         except Refused as error:
-            refusal = error.message
+            refusal = error.message + (" Look at the draft, then try again." if error.code == "conflict" else "")
     versions = team.versions.select_related("author").defer("document")
     context = {
         "team": team,
         "can_edit": can_edit(request.user, team),
         "page": Paginator(versions, PER_PAGE).get_page(request.GET.get("page")),
         "draft_digest": drafts.digest(team.draft),
-        "set_aside": team.set_aside.select_related("author").defer("document")[:PER_PAGE],
+        "set_aside": team.set_aside.select_related("author").defer("document", "typed")[:PER_PAGE],
         "label": request.POST.get("label", ""),
         "label_length": LABEL_LENGTH,
         "refusal": refusal,
@@ -43,11 +43,9 @@ def index(request: UserRequest, id: UUID) -> HttpResponse:
 
 
 def _save_version(request: UserRequest, team: Team) -> HttpResponse:
-    version = actions.freeze(team, request.user)
-    if label := request.POST.get("label", "").strip():
-        actions.name_version(version, label)
-    if "publish" in request.POST:
-        actions.publish(team, request.user, version)
+    label, revision = request.POST.get("label", ""), request.POST.get("revision", "")
+    seen = int(revision[:12]) if revision.isdecimal() else None
+    version = actions.save_version(team, request.user, label, "publish" in request.POST, seen)
     messages.success(request, f"The draft is {'published' if 'publish' in request.POST else 'saved'} as {version}.")
     return redirect("designer:versions", team.id)
 

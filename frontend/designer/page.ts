@@ -20,6 +20,8 @@ export interface StoredDraft {
   revision: number;
   /** JSON text. */
   draft: string;
+  /** Who saved it last, unless that was this user. */
+  by: string | null;
 }
 
 /** How the form asks for one key of a tool: `Control` in swarmstudio/engine/spec.py. */
@@ -43,10 +45,12 @@ export interface ToolKind {
 
 interface Page extends StoredDraft {
   url: string;
+  user: number;
   canEdit: boolean;
   isOwner: boolean;
   problems: Problem[];
-  published: { number: number; inputs: [string, string][] } | null;
+  /** The number of the published version, which is what someone who cannot edit is shown. */
+  published: number | null;
   sample: { task: string; inputs: [string, string][] };
   defaultModel: string;
   models: string[];

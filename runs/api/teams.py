@@ -6,13 +6,12 @@ from typing import Any, Literal
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
 from django.http import Http404, HttpResponse
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
-from designer import actions, gallery, importers
-from designer.access import team_or_404, teams_for
+from designer import actions, gallery, importers, search
+from designer.access import seen_by, team_or_404
 from designer.models import Document, Share, Team
 from designer.readiness import setup_for
 from runs.api.shapes import TEAM_FILE, Body, Listing, Number, Paging, Text, body_text, page
@@ -35,7 +34,7 @@ class TeamOut(BaseModel):
 
 
 class TeamFilter(Paging):
-    q: Text = Field("", description="Text in the name or description.")
+    q: Text = Field("", description="Words or quoted phrases that are all in the name or description.")
 
 
 class CheckOut(BaseModel):
@@ -95,7 +94,7 @@ def _whole_team(request: UserRequest) -> Document:
 @router.get("/teams", response=Listing[TeamOut])
 def list_teams(request: UserRequest, filters: Query[TeamFilter]) -> dict[str, Any]:
     """Your own teams and those shared with you, newest first."""
-    teams = teams_for(request.user).filter(Q(name__icontains=filters.q) | Q(description__icontains=filters.q))
+    teams = search.find_teams(request.user, filters.q)
     teams = teams.select_related("owner", "published").defer("draft", "typed", "published__document")
     return page(teams.order_by("-created", "id"), filters, team_out)
 
@@ -136,7 +135,7 @@ def duplicate_team(request: UserRequest, team_id: UUID) -> Status[TeamOut]:
 
 @router.get("/teams/{team_id}/draft", response=DraftOut)
 def get_draft(request: UserRequest, team_id: UUID) -> DraftOut:
-    """What the designer shows, with its checks."""
+    """What the designer edits, with its checks."""
     team = team_or_404(request.user, team_id)
     checks = [CheckOut.model_validate(asdict(found)) for found in lint.check(team.document, setup_for(request.user))]
     return DraftOut(revision=team.revision, document=team.document, checks=checks)
@@ -146,14 +145,17 @@ def get_draft(request: UserRequest, team_id: UUID) -> DraftOut:
 def save_draft(request: UserRequest, team_id: UUID, revision: Number) -> DraftOut:
     """Saves even a team that cannot run. 409 if the draft has moved on since `revision`."""
     team = team_or_404(request.user, team_id, edit=True)
-    actions.save_draft(team, request.user, teamfile.load(body_text(request)), revision)
+    source = teamfile.Source(body_text(request))
+    actions.save_draft(
+        team, request.user, teamfile.document_of(source), revision, "" if source.is_json else source.text
+    )
     return get_draft(request, team_id)
 
 
 @router.get("/teams/{team_id}/export", response={200: None})
 def export_team(request: UserRequest, team_id: UUID) -> HttpResponse:
-    """The draft, as a YAML team file."""
-    text = teamfile.dump(team_or_404(request.user, team_id).document)
+    """The draft as a YAML team file, with its comments. Someone who may only view it gets the published version."""
+    text = seen_by(request.user, team_or_404(request.user, team_id)).yaml
     return HttpResponse(text, content_type="application/yaml; charset=utf-8")
 
 

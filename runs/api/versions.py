@@ -5,9 +5,8 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db import transaction
 from ninja import Query, Router, Status
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from designer import actions, diff
 from designer.access import team_or_404, version_or_404
@@ -38,6 +37,7 @@ class LabelIn(Body):
 class FreezeIn(Body):
     label: Text | None = None
     publish: bool = False
+    revision: Number | None = Field(None, description="Of the draft as you read it. 409 if it has moved on.")
 
 
 def _out(team: Team, version: Version) -> VersionOut:
@@ -58,14 +58,9 @@ def list_versions(request: UserRequest, team_id: UUID, paging: Query[Paging]) ->
 
 @router.post("/teams/{team_id}/versions", response={201: VersionOut})
 def freeze_draft(request: UserRequest, team_id: UUID, body: FreezeIn) -> Status[VersionOut]:
-    """Makes a version of the draft, unless one is identical to it."""
+    """Makes a version of the draft, unless one is identical to it and has no other label."""
     team = team_or_404(request.user, team_id, edit=True)
-    with transaction.atomic():
-        version = actions.freeze(team, request.user)
-        if body.label is not None:
-            actions.name_version(version, body.label)
-        if body.publish:
-            actions.publish(team, request.user, version)
+    version = actions.save_version(team, request.user, body.label or "", body.publish, body.revision)
     return Status(201, _out(team, version))
 
 

@@ -1,11 +1,30 @@
 // What the canvas says about itself.
+
+import { misshapenPlaces } from "../document/shape";
 import { type EdgeKind, levelPlace, readEdges } from "../document/team";
+import { placeKey } from "../document/value";
 import { EditButton } from "../fields/EditButton";
 import { page } from "../page";
 import { addNode } from "../state/commands";
-import { useLevel, useValue } from "../state/editor";
+import { editor, useLevel, useValue } from "../state/editor";
 
 export function EmptyTeam() {
+  const place = placeKey([...levelPlace(useLevel()), "nodes"]);
+  const isMisshapen = editor.use(({ draft }) => misshapenPlaces(draft).map(placeKey).includes(place));
+  if (isMisshapen) {
+    return (
+      <div className="empty blank-board">
+        <h2>These nodes cannot be drawn</h2>
+        <p>
+          Nothing is lost, but <code>nodes</code> needs a name before each node, as in <code>writer:</code>, and cannot
+          be a list.
+        </p>
+        <a className="button primary" href={`${page.url}yaml/`}>
+          Fix it on the YAML tab
+        </a>
+      </div>
+    );
+  }
   return (
     <div className="empty blank-board">
       <h2>Start with one agent</h2>

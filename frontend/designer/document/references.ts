@@ -1,9 +1,20 @@
 // Renaming or removing a node or a tool, with everything that refers to it.
-import { END, kindOf, type Level, levelPlace, levelsFrom, nodePlace, nodesOf, teamAt, toolOwner } from "./team";
 import {
-  asMapping,
+  END,
+  kindOf,
+  type Level,
+  levelPlace,
+  levelsFrom,
+  nodePlace,
+  nodesOf,
+  outwards,
+  teamAt,
+  toolOwner,
+} from "./team";
+import {
   asText,
   getIn,
+  isMapping,
   type Mapping,
   mapIn,
   mapping,
@@ -15,16 +26,43 @@ import {
 
 const PROSE = ["description", "prompt", "role", "goal", "backstory", "task", "expected_output"];
 
-/** With no `to`, the node is dropped from `entry`, `output` and each `sees`. */
+/**
+ * What a reference that is written at `from` becomes when the node at `path` is renamed, or with no `to` removed.
+ * It is a name or a path, and is looked for in its own team and then in each one around that.
+ */
+function repointed(draft: Mapping, from: Level, reference: Value, path: Level, to?: string): Value | undefined {
+  const steps = asText(reference).split("/");
+  const start = outwards(from).find((around) => getIn(draft, levelPlace([...around, ...steps])) !== undefined);
+  if (!start || start.length >= path.length) return reference;
+  if (!path.every((name, depth) => [...start, ...steps][depth] === name)) return reference;
+  return to === undefined ? undefined : steps.with(path.length - 1 - start.length, to).join("/");
+}
+
+/** Changes `entry`, and `output` and `sees` at every level, while the node still has its old name. */
 function repointNames(draft: Mapping, level: Level, from: string, to?: string): Mapping {
-  const at = levelPlace(level);
-  let next = draft;
-  for (const name of nodesOf(teamAt(draft, level)).keys()) {
-    next = mapIn(next, [...nodePlace(level, name), "sees"], (seen) => (asText(seen) === from ? to : seen));
+  const entry = [...levelPlace(level), "entry"];
+  let next = asText(getIn(draft, entry)) === from ? setIn(draft, entry, to) : draft;
+  for (const holder of levelsFrom(draft)) {
+    const repoint = (reference: Value) => repointed(draft, holder, reference, [...level, from], to);
+    for (const name of nodesOf(teamAt(draft, holder)).keys()) {
+      next = mapIn(next, [...nodePlace(holder, name), "sees"], repoint);
+    }
+    const output = [...levelPlace(holder), "output"];
+    const before = getIn(draft, [...output, "node"]);
+    const node = before === undefined ? before : repoint(before);
+    if (node !== before) next = setIn(next, output, node === undefined ? node : mapping({ node }));
   }
-  if (asText(getIn(next, [...at, "entry"])) === from) next = setIn(next, [...at, "entry"], to);
-  if (asText(getIn(next, [...at, "output", "node"])) !== from) return next;
-  return setIn(next, [...at, "output"], to === undefined ? undefined : mapping({ node: to }));
+  return next;
+}
+
+/** A node's name as it stands in `transfer_to_…` and `ask_…`: `wire_name` in engine/prompt/offers.py. */
+function wireName(name: string): string {
+  if (/^\w+$/.test(name)) return name;
+  const words = name
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .match(/[A-Za-z0-9]+/g);
+  return words?.join("_") ?? "";
 }
 
 /** Every text of a level in which a teammate may be named. */
@@ -71,19 +109,20 @@ export function renameNode(draft: Mapping, level: Level, from: string, to: strin
   const at = levelPlace(level);
   const repoint = (holder: Mapping, place: Place) =>
     asText(getIn(holder, place)) === from ? setIn(holder, place, to) : holder;
-  let next = renameIn(renameIn(draft, [...at, "nodes"], from, to), [...at, "layout"], from, to);
-  next = mapIn(next, [...at, "edges"], (edge) => repoint(repoint(asMapping(edge), ["from"]), ["to"]));
-  next = repointNames(next, level, from, to);
-  // Only a plain name is used as it is in the name of a handoff's tool.
-  return /^\w+$/.test(to) ? rewriteProse(next, level, wordPattern(from, "transfer_to_|ask_(?!user\\b)"), to) : next;
+  let next = repointNames(draft, level, from, to);
+  next = renameIn(renameIn(next, [...at, "nodes"], from, to), [...at, "layout"], from, to);
+  next = mapIn(next, [...at, "edges"], (edge) => (isMapping(edge) ? repoint(repoint(edge, ["from"]), ["to"]) : edge));
+  // A name with no ASCII letters gets a numbered stand-in, and the checks point at a prompt that has the old one.
+  if (!wireName(from) || !wireName(to)) return next;
+  return rewriteProse(next, level, wordPattern(wireName(from), "transfer_to_|ask_(?!user\\b)"), wireName(to));
 }
 
 export function removeNode(draft: Mapping, level: Level, name: string): Mapping {
   const at = levelPlace(level);
   const touches = (edge: Value) => ["from", "to"].some((end) => asText(getIn(edge, [end])) === name);
-  let next = setIn(setIn(draft, nodePlace(level, name), undefined), [...at, "layout", name], undefined);
-  next = mapIn(next, [...at, "edges"], (edge) => (touches(edge) ? undefined : edge));
-  return repointNames(next, level, name);
+  let next = repointNames(draft, level, name);
+  next = setIn(setIn(next, nodePlace(level, name), undefined), [...at, "layout", name], undefined);
+  return mapIn(next, [...at, "edges"], (edge) => (touches(edge) ? undefined : edge));
 }
 
 export function nodeNameProblem(name: string): string | undefined {

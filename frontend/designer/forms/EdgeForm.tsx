@@ -1,6 +1,18 @@
 import { Swatch } from "../canvas/Guides";
+import { propertiesOf } from "../document/schema";
 import { type Edge, type EdgeKind, END, levelPlace, nodesOf, readEdges } from "../document/team";
-import { asList, asMapping, getIn, type Mapping, mapping, type Place, setIn, type Value } from "../document/value";
+import {
+  asList,
+  asMapping,
+  asText,
+  getIn,
+  type Mapping,
+  mapping,
+  type Place,
+  placeKey,
+  setIn,
+  type Value,
+} from "../document/value";
 import { namedOptions, Segments, SelectField } from "../fields/Chosen";
 import { EditButton } from "../fields/EditButton";
 import { Fold, Group } from "../fields/Field";
@@ -9,6 +21,7 @@ import { SchemaField } from "../fields/SchemaField";
 import { KEPT_TEXT, LITERAL, TextField } from "../fields/Typed";
 import { connect, deleteSelected, editEdge } from "../state/commands";
 import { change, editor, put, useLevel, useTeam, useValue } from "../state/editor";
+import { keepSpares } from "../state/spares";
 import { Pane } from "./Pane";
 
 const KINDS: Record<EdgeKind, { title: string; about: string; drops: string[] }> = {
@@ -34,14 +47,17 @@ function formOf(condition: Value | undefined): string {
   return ["field", "contains", "equals"].find((key) => asMapping(condition).has(key)) ?? "otherwise";
 }
 
-function Condition({ place }: { place: Place }) {
+/** `fields` are those of the JSON that the edge's source replies with. */
+function Condition({ place, fields }: { place: Place; fields: Mapping }) {
   const condition = useValue(place);
   const form = formOf(condition);
   const text = getIn(condition, ["contains"]) ?? getIn(condition, ["equals"]) ?? "";
+  const schema = fields.get(asText(getIn(condition, ["field"])));
+  const values = getIn(schema, ["type"]) === "boolean" ? [true, false] : asList(getIn(schema, ["enum"]));
   const blank: Record<string, Value> = {
-    contains: mapping({ contains: text }),
-    equals: mapping({ equals: text }),
-    field: mapping({ field: "", equals: text }),
+    contains: mapping({ contains: asText(text) }),
+    equals: mapping({ equals: asText(text) }),
+    field: mapping({ field: "", equals: text === "" ? true : text }),
     otherwise: "otherwise",
   };
   return (
@@ -58,16 +74,27 @@ function Condition({ place }: { place: Place }) {
       )}
       {form === "field" && (
         <div className="halves">
-          <TextField place={[...place, "field"]} label="Field" codec={KEPT_TEXT} />
-          <TextField place={[...place, "equals"]} label="Value" codec={LITERAL} placeholder="true" />
+          <TextField place={[...place, "field"]} label="Field" codec={KEPT_TEXT} suggestions={[...fields.keys()]} />
+          <TextField
+            place={[...place, "equals"]}
+            label="Value"
+            codec={LITERAL}
+            suggestions={values.map(LITERAL.show)}
+          />
         </div>
       )}
     </>
   );
 }
 
-const withKind = (edge: Mapping, kind: EdgeKind): Mapping =>
-  KINDS[kind].drops.reduce((next, key) => setIn(next, [key], undefined), setIn(edge, ["kind"], kind));
+const keysOf = (kind: EdgeKind): string[] =>
+  ["when", "context", "if"].filter((key) => !KINDS[kind].drops.includes(key));
+
+/** `spare` holds what was typed for this kind before. */
+function withKind(edge: Mapping, kind: EdgeKind, spare: Mapping): Mapping {
+  const restored = keysOf(kind).reduce((next, key) => setIn(next, [key], spare.get(key)), setIn(edge, ["kind"], kind));
+  return KINDS[kind].drops.reduce((next, key) => setIn(next, [key], undefined), restored);
+}
 
 /** Branches that start together are listed in the order of their edges. */
 function moveEarlier(edges: Place, index: number, before: number): void {
@@ -89,6 +116,10 @@ export function EdgeForm({ edge }: { edge: Edge }) {
   const sibling = edges.findLast(
     ({ from, kind, index }) => from === edge.from && kind === "flow" && index < edge.index,
   );
+  const changeKind = (kind: EdgeKind) => {
+    const spare = keepSpares(placeKey([...list, edge.from, edge.to]), stored, keysOf(edge.kind));
+    put(place, withKind(stored, kind, spare));
+  };
   return (
     <Pane title="Edge" actions={<EditButton onClick={deleteSelected}>Delete</EditButton>}>
       <div className="halves">
@@ -104,11 +135,11 @@ export function EdgeForm({ edge }: { edge: Edge }) {
               <Swatch kind={kind} /> {KINDS[kind].title}
             </span>,
           ])}
-          onChange={(kind) => put(place, withKind(stored, kind))}
+          onChange={changeKind}
         />
       </Group>
       {edge.kind === "flow" ? (
-        <Condition place={[...place, "if"]} />
+        <Condition place={[...place, "if"]} fields={propertiesOf(getIn(team, ["nodes", edge.from, "output_schema"]))} />
       ) : (
         <TextField
           place={[...place, "when"]}

@@ -1,6 +1,6 @@
 import { repointTool } from "../document/references";
 import { levelPlace } from "../document/team";
-import { asMapping } from "../document/value";
+import { asMapping, placeKey } from "../document/value";
 import { CheckField, Segments } from "../fields/Chosen";
 import { EditButton } from "../fields/EditButton";
 import { Field, Group } from "../fields/Field";
@@ -10,6 +10,7 @@ import { TextField } from "../fields/Typed";
 import { page } from "../page";
 import { edit, oneNode, put, type Selection, TEAM, useValue } from "../state/editor";
 import { open } from "../state/reveal";
+import { keepSpares, moveSpares } from "../state/spares";
 import { withToolKind } from "../state/tools";
 import { Pane } from "./Pane";
 import { ToolControl } from "./ToolControl";
@@ -24,7 +25,8 @@ export function ToolForm({ selection }: { selection: Extract<Selection, { kind: 
   const kind = kindNamed(tool.get("kind"));
   const changeKind = (wanted: string) => {
     const to = kindNamed(wanted);
-    if (to) put(place, withToolKind(tool, to));
+    const spare = keepSpares(placeKey(place), tool, kind?.controls.map(({ key }) => key) ?? []);
+    if (to) put(place, withToolKind(tool, to, spare));
   };
   const back = () => open(usedBy === undefined ? TEAM : oneNode(usedBy));
   const remove = () => {
@@ -49,6 +51,7 @@ export function ToolForm({ selection }: { selection: Extract<Selection, { kind: 
             name={name}
             rename={(draft, from, to) => repointTool(draft, owner, from, to)}
             selectionFor={(to) => ({ ...selection, name: to })}
+            onRenamed={(_, to) => moveSpares(placeKey(place), placeKey([...holder, to]))}
           />
         )}
       </Field>

@@ -1,13 +1,16 @@
 // The designer's part of the page's head: whether the draft is saved, and what can be done with it.
 import { type MouseEvent, useEffect, useState } from "react";
+import { Refusal } from "../../site/request";
 import { toast } from "../../site/toast";
 import { asText, mapping } from "../document/value";
 import { EditButton } from "../fields/EditButton";
+import { Message } from "../fields/Problems";
 import { page } from "../page";
 import { ask, messageOf } from "../server";
-import { useValue } from "../state/editor";
+import { agreesToPublishTheirs } from "../state/colleagues";
+import { editor, useValue } from "../state/editor";
 import { open } from "../state/reveal";
-import { saveNow, saving, settle } from "../state/saving";
+import { catchUp, revisionOf, saveNow, saving, settle } from "../state/saving";
 import { askForTask } from "./dockState";
 
 const BADGES = {
@@ -23,7 +26,7 @@ export function SaveBadge() {
   const [text, tone] = BADGES[saving.use(({ status }) => status)];
   return (
     <span className={`badge ${tone}`} role="status">
-      {page.canEdit ? text : "View only"}
+      {page.canEdit ? text : page.published ? `View only: v${page.published}` : "View only"}
     </span>
   );
 }
@@ -34,7 +37,7 @@ export function SaveTrouble() {
   const next =
     status === "failed"
       ? "Your changes are safe in this tab, and saving is being retried."
-      : "Whichever you choose, the other draft is kept under Versions.";
+      : "All other changes are merged. Whichever you choose, the other draft is kept under Versions.";
   const choices: [string, () => unknown][] =
     status === "failed"
       ? [["Retry now", saveNow]]
@@ -45,7 +48,7 @@ export function SaveTrouble() {
   return (
     <div className="notice danger row" role="alert">
       <span className="spacer">
-        <b>Not saved.</b> {message} {next}
+        <b>Not saved.</b> <Message text={message} /> {next}
       </span>
       {choices.map(([label, act]) => (
         <button key={label} type="button" className="button small" onClick={act}>
@@ -57,15 +60,20 @@ export function SaveTrouble() {
 }
 
 function Publish() {
-  const [number, setNumber] = useState(page.published?.number);
+  const [number, setNumber] = useState(page.published);
   const publish = async () => {
     try {
       if (!(await saveNow())) return;
-      const published = await ask<{ number: number }>(`${page.url}publish/`, mapping({}));
+      const revision = revisionOf(editor.get().draft);
+      if (!agreesToPublishTheirs()) return;
+      const published = await ask<{ number: number }>(`${page.url}publish/`, mapping({ revision }));
       setNumber(published.number);
       toast(`Published as v${published.number}. Programs and viewers now run this version.`);
     } catch (error) {
-      toast(messageOf(error).replaceAll("`", ""), "danger");
+      const isStale = error instanceof Refusal && error.code === "conflict";
+      if (isStale) await catchUp().catch(() => {});
+      const next = isStale ? " Nothing was published. Look at the changes, then publish again." : "";
+      toast(messageOf(error).replaceAll("`", "") + next, "danger");
     }
   };
   return (

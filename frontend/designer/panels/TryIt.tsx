@@ -2,11 +2,12 @@ import { lazy, Suspense, type SyntheticEvent, useState } from "react";
 import { hasEnded } from "../../inspector/ended";
 import { MessageBox } from "../../inspector/MessageBox";
 import { isOpen, type Scene } from "../../inspector/scene";
+import { inputsOf } from "../document/team";
 import { Message } from "../fields/Problems";
 import { page } from "../page";
 import { editor } from "../state/editor";
 import { type Trail, trail } from "../state/trail";
-import { attempt, clear, inputsAsked, start } from "./attempt";
+import { attempt, clear, start } from "./attempt";
 
 const MOST_NUMBERS = 3;
 
@@ -42,7 +43,7 @@ function trailOf({ turns, hops, run }: Scene): Trail {
 }
 
 function Inputs() {
-  const asked = inputsAsked(editor.use(({ draft }) => draft));
+  const asked = inputsOf(editor.use(({ draft }) => draft));
   const inputs = attempt.use((state) => state.inputs);
   return asked.map(([name, about]) => (
     <label key={name} className="asked">
@@ -123,7 +124,7 @@ export function TryIt() {
     trail.set(trailOf(scene));
     setEnded(hasEnded(scene.run?.status) ? run?.id : undefined);
   };
-  const runs = page.canEdit ? "the draft as it is now" : `the published version, v${page.published?.number}`;
+  const runs = page.canEdit ? "the draft as it is now" : `the published version, v${page.published}`;
   if (!page.canEdit && !page.published)
     return <p className="muted">This team has no published version for you to run yet.</p>;
   return (

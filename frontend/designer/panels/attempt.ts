@@ -6,7 +6,7 @@ import { type Mapping, mapping } from "../document/value";
 import { page } from "../page";
 import { ask, messageOf } from "../server";
 import { editor } from "../state/editor";
-import { saveNow, saving } from "../state/saving";
+import { revisionOf, saveNow, saving } from "../state/saving";
 import { createStore } from "../state/store";
 import { NO_TRAIL, trail } from "../state/trail";
 
@@ -25,30 +25,51 @@ interface Attempt {
   refusal?: { message: string; url?: string };
 }
 
+type Remembered = Pick<Attempt, "task" | "model" | "run"> & { inputs: [string, string][] };
+
+// The tab remembers it, so that a reload or a visit to another page comes back to a run that is waiting.
+const KEY = `try-it ${page.user} ${page.url}`;
+const remembered: Partial<Remembered> = JSON.parse(sessionStorage.getItem(KEY) ?? "{}");
+
 export const attempt = createStore<Attempt>({
   task: page.sample.task,
-  inputs: new Map(page.sample.inputs),
   model: "",
+  ...remembered,
+  inputs: new Map(remembered.inputs ?? page.sample.inputs),
   isStarting: false,
 });
 
-/** An editor tries the draft; anyone else, the published version. */
-export const inputsAsked = (draft: Mapping): [string, string][] =>
-  page.canEdit ? inputsOf(draft) : (page.published?.inputs ?? []);
+attempt.subscribe(() => {
+  const { task, inputs, model, run } = attempt.get();
+  const brief = run && { id: run.id, thread: run.thread, dry_run: run.dry_run };
+  try {
+    sessionStorage.setItem(KEY, JSON.stringify({ task, inputs: [...inputs], model, run: brief } satisfies Remembered));
+  } catch {
+    // A task too long for the storage can still be run.
+  }
+});
 
-function request(thread?: string): Mapping {
+/** It names the team that was on show, since a colleague may have changed or published another by now. */
+function request(shown: Mapping, thread?: string): Mapping {
   const { task, inputs, model } = attempt.get();
-  const given = new Map(inputsAsked(editor.get().draft).map(([name]) => [name, inputs.get(name) ?? ""]));
-  return mapping({ task, ...(thread ? { thread } : { inputs: given }), ...(model && { model }) });
+  const given = new Map(inputsOf(shown).map(([name]) => [name, inputs.get(name) ?? ""]));
+  const team = page.canEdit
+    ? mapping({ revision: revisionOf(shown), document: shown })
+    : mapping({ version: page.published });
+  return new Map([
+    ...team,
+    ...mapping({ task, ...(thread ? { thread } : { inputs: given }), ...(model && { model }) }),
+  ]);
 }
 
 /** With `thread`, the task is the next message of that conversation. */
 export async function start(thread?: string): Promise<void> {
   if (attempt.get().isStarting) return;
   attempt.set({ isStarting: true, refusal: undefined });
+  const shown = editor.get().draft;
   try {
     if (!(await saveNow())) throw new Error(`The draft is not saved, so it cannot run. ${saving.get().message}`);
-    const run = await ask<Started>(`${page.url}run/`, request(thread));
+    const run = await ask<Started>(`${page.url}run/`, request(shown, thread));
     trail.set(NO_TRAIL);
     attempt.set({ run });
   } catch (error) {

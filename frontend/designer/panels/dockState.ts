@@ -1,8 +1,9 @@
 import { flushSync } from "react-dom";
 import { createStore } from "../state/store";
+import { attempt } from "./attempt";
 
 /** The panel under the canvas. */
-export const dock = createStore<{ tab: "checks" | "try" }>({ tab: "checks" });
+export const dock = createStore<{ tab: "checks" | "try" }>({ tab: attempt.get().run ? "try" : "checks" });
 
 export function askForTask(): void {
   flushSync(() => dock.set({ tab: "try" }));

@@ -1,5 +1,8 @@
 // The one draft that the canvas and the forms edit, with what is selected in it and its undo history.
-import { kindOf, type Level, teamAt } from "../document/team";
+import { toast } from "../../site/toast";
+import { CLASH, changeBetween } from "../document/changes";
+import { overwrittenPlace } from "../document/shape";
+import { kindOf, type Level, readEdges, teamAt } from "../document/team";
 import { asMapping, getIn, type Mapping, type Place, placeKey, read, setIn, type Value } from "../document/value";
 import { page } from "../page";
 import { createStore } from "./store";
@@ -54,6 +57,11 @@ export function endGesture(): void {
 export function change(draft: Mapping, name = "", selection = editor.get().selection): void {
   const { past, draft: before } = editor.get();
   if (!page.canEdit || draft === before) return;
+  const misshapen = overwrittenPlace(before, draft);
+  if (misshapen) {
+    toast(`This would replace ${misshapen.join(".")}, which the forms cannot read. Fix it on the YAML tab.`, "warn");
+    return;
+  }
   const continues = name !== "" && name === gesture.name && performance.now() - gesture.at < TYPING_PAUSE_MS;
   gesture = { name, at: performance.now() };
   editor.set({ draft, selection, future: [], past: continues ? past : [...past.slice(-UNDO_STEPS), moment()] });
@@ -90,11 +98,36 @@ export function redo(): void {
   travel(future.at(-1), { past: [...past, moment()], future: future.slice(0, -1) });
 }
 
-/** Shows a draft that was saved elsewhere. History ends here, or Undo would quietly overwrite that work. */
+/** An edge is selected by its position, which changes when one before it comes or goes. */
+function followEdge({ draft, level, selection }: Moment, next: Mapping): Selection {
+  if (selection.kind !== "edge") return selection;
+  const edgesIn = (holder: Mapping) => readEdges(teamAt(holder, level).get("edges"));
+  const chosen = edgesIn(draft)[selection.index];
+  const twinsIn = (holder: Mapping) =>
+    edgesIn(holder).filter(({ from, to }) => from === chosen?.from && to === chosen.to);
+  const found = twinsIn(next)[twinsIn(draft).findIndex(({ index }) => index === selection.index)];
+  return found ? { kind: "edge", index: found.index } : TEAM;
+}
+
+/**
+ * Shows a draft that was saved elsewhere, and leaves the open form as it is. The history gets the same change, so
+ * Undo takes back only this person's work. It ends at the first step that cannot take the change.
+ */
 export function adopt(draft: Mapping): void {
-  const { level, opened } = editor.get();
-  const stillThere = kindOf(teamAt(draft, level)) === "team";
-  editor.set({ draft, level: stillThere ? level : [], selection: TEAM, past: [], future: [], opened: opened + 1 });
+  const { past, future, opened } = editor.get();
+  const change = changeBetween(editor.get().draft, draft);
+  if (!change) return;
+  const carried = (moments: Moment[]): Moment[] =>
+    moments.reduce<Moment[]>((kept, one) => {
+      const changed = change(one.draft);
+      if (changed === CLASH) return [];
+      kept.push({ ...one, draft: asMapping(changed), selection: followEdge(one, asMapping(changed)) });
+      return kept;
+    }, []);
+  const [now = { ...moment(), draft }] = carried([moment()]);
+  const isOpen = now.level.length === 0 || kindOf(teamAt(draft, now.level)) === "team";
+  const shown = isOpen ? now : { draft: now.draft, level: [], selection: TEAM, opened: opened + 1 };
+  editor.set({ ...shown, past: carried(past), future: carried(future) });
 }
 
 export const useValue = (place: Place): Value | undefined => editor.use(({ draft }) => getIn(draft, place));

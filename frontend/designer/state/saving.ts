@@ -1,15 +1,20 @@
 // The draft saves itself. One save is on its way at a time, and each names the revision that it was made from.
+// If someone else has saved since, the server merges the two.
 
 import { Refusal } from "../../site/request";
 import { asMapping, type Mapping, mapping, read } from "../document/value";
 import { page, type StoredDraft } from "../page";
 import { ask, messageOf } from "../server";
+import { noteColleague } from "./colleagues";
 import { adopt, editor } from "./editor";
 import { createStore } from "./store";
 
 const QUIET_MS = 500;
 const LONGEST_WAIT_MS = 4000;
 const RETRY_MS = [1000, 2000, 4000, 8000];
+const POLL_MS = 2000;
+/** No stored draft has this revision, so a save that names it is merged. */
+const BEHIND = 0;
 const DRAFT_URL = `${page.url}draft/`;
 
 interface Saving {
@@ -27,6 +32,8 @@ let unanswered: Mapping | undefined;
 let queue: Promise<unknown> = Promise.resolve();
 
 const isSaved = (): boolean => saving.get().status === "saved";
+
+const isConflict = (error: unknown): boolean => error instanceof Refusal && error.code === "conflict";
 
 function inTurn<Result>(step: () => Promise<Result>): Promise<Result> {
   const result = queue.then(step);
@@ -46,16 +53,36 @@ function noteStored(draft: Mapping, revision: number): void {
 }
 
 function noteFailure(error: unknown): void {
-  const conflict = error instanceof Refusal && error.code === "conflict";
+  const conflict = isConflict(error);
   saving.set({ status: conflict ? "conflict" : "failed", message: messageOf(error) });
   if (!conflict) saveIn(RETRY_MS[Math.min(failures++, RETRY_MS.length - 1)] as number);
+}
+
+/** False if the stored draft has moved on. */
+async function store(draft: Mapping): Promise<boolean> {
+  try {
+    const { revision } = await ask<StoredDraft>(DRAFT_URL, mapping({ revision: stored.revision, document: draft }));
+    noteStored(draft, revision);
+    return true;
+  } catch (error) {
+    if (isConflict(error)) return false;
+    throw error;
+  }
+}
+
+async function merge(draft: Mapping, keep: "mine" | "theirs" | null = null): Promise<void> {
+  const merged = await ask<StoredDraft>(`${DRAFT_URL}settle/`, mapping({ base: stored.draft, document: draft, keep }));
+  if (editor.get().draft === draft) return show(merged);
+  // What was typed meanwhile was made from `draft`, and is merged in its turn.
+  if (merged.by) noteColleague(merged.by, draft, asMapping(read(merged.draft)));
+  noteStored(draft, BEHIND);
+  saveIn(QUIET_MS);
 }
 
 async function send(draft: Mapping): Promise<void> {
   unanswered = undefined;
   try {
-    const { revision } = await ask<StoredDraft>(DRAFT_URL, mapping({ revision: stored.revision, document: draft }));
-    noteStored(draft, revision);
+    if (stored.revision === BEHIND || !(await store(draft))) await merge(draft);
   } catch (error) {
     if (error instanceof Refusal && error.code === "unreachable") unanswered = draft;
     noteFailure(error);
@@ -76,32 +103,44 @@ export async function saveNow(): Promise<boolean> {
   return isSaved() || saving.get().status === "saving";
 }
 
-function show({ draft, revision }: StoredDraft): void {
-  const theirs = asMapping(read(draft));
-  stored = { draft: theirs, revision };
-  adopt(theirs);
-  noteStored(theirs, revision);
+/** The revision that holds this draft, for an action that must not take any other. */
+export const revisionOf = (draft: Mapping): number => (stored.draft === draft ? stored.revision : BEHIND);
+
+function show({ draft, revision, by }: StoredDraft): void {
+  const before = editor.get().draft;
+  adopt(asMapping(read(draft)));
+  noteStored(editor.get().draft, revision);
+  if (by) noteColleague(by, before, editor.get().draft);
+  // The page's notice of overwritten work listens for this.
+  document.body.dispatchEvent(new Event("draft-changed"));
 }
 
 /** Ends a conflict. The server sets the other draft aside, so neither choice loses work. */
 export function settle(keep: "mine" | "theirs"): Promise<void> {
-  return inTurn(async () => {
-    const { draft } = editor.get();
-    try {
-      const answer = await ask<StoredDraft>(`${DRAFT_URL}settle/`, mapping({ keep, document: draft }));
-      if (keep === "mine") noteStored(draft, answer.revision);
-      else show(answer);
-    } catch (error) {
-      saving.set({ message: messageOf(error) });
-    }
-  });
+  return inTurn(() => merge(editor.get().draft, keep).catch((error) => saving.set({ message: messageOf(error) })));
 }
 
-/** Coming back to a tab with nothing unsaved shows what was changed elsewhere meanwhile. */
-async function catchUp(): Promise<void> {
-  if (!isSaved()) return;
-  const latest = await ask<StoredDraft>(DRAFT_URL).catch(() => undefined);
-  if (latest && latest.revision > stored.revision && isSaved()) show(latest);
+/** Shows what was saved elsewhere, unless something here is unsaved: saving that brings it in. */
+export const catchUp = (): Promise<void> =>
+  inTurn(async () => {
+    if (!isSaved()) return;
+    const latest = await ask<StoredDraft | undefined>(`${DRAFT_URL}?after=${stored.revision}`);
+    if (latest && isSaved()) show(latest);
+  });
+
+/** It rests while the tab is hidden, and after a refusal until the tab is next shown. */
+function followColleagues(): void {
+  let next: ReturnType<typeof setTimeout> | undefined;
+  const poll = async () => {
+    clearTimeout(next);
+    if (document.hidden) return;
+    const failure = await catchUp().catch((error: unknown) => error);
+    if (failure instanceof Refusal && ["gone", "logged_out"].includes(failure.code)) return;
+    clearTimeout(next);
+    next = setTimeout(poll, POLL_MS);
+  };
+  document.addEventListener("visibilitychange", poll);
+  next = setTimeout(poll, POLL_MS);
 }
 
 function noteChange(): void {
@@ -126,8 +165,8 @@ export function keepSaved(): void {
     noteChange();
   });
   document.addEventListener("click", saveBeforeFollowing);
-  document.addEventListener("visibilitychange", () => void (document.hidden ? saveNow() : inTurn(catchUp)));
-  window.addEventListener("pageshow", ({ persisted }) => persisted && void inTurn(catchUp));
+  document.addEventListener("visibilitychange", () => document.hidden && void saveNow());
+  if (page.canEdit) followColleagues();
   window.addEventListener("online", () => void saveNow());
   window.addEventListener("beforeunload", (event) => {
     if (isSaved()) return;

@@ -24,9 +24,10 @@ export function openTool(name: string, usedBy?: string): void {
   if (owner) open({ kind: "tool", owner, name, usedBy });
 }
 
-export function withToolKind(tool: Mapping, { kind, controls }: ToolKind): Mapping {
+/** `spare` holds what was typed for this kind before. */
+export function withToolKind(tool: Mapping, { kind, controls }: ToolKind, spare: Mapping = tool): Mapping {
   const ofKinds = new Set(page.toolKinds.flatMap((each) => each.controls.map(({ key }) => key)));
   const changed = new Map([...tool].filter(([key]) => !ofKinds.has(key))).set("kind", kind);
-  for (const { key, required } of controls) if (required) changed.set(key, "");
+  for (const { key, required } of controls) if (required || spare.has(key)) changed.set(key, spare.get(key) ?? "");
   return changed;
 }

@@ -12,9 +12,9 @@ from django.views.decorators.http import require_http_methods
 from pydantic import BaseModel
 
 from designer.access import can_edit, published_version, team_or_404
-from designer.actions import freeze
+from designer.actions import freeze, require_revision
 from designer.connections.catalog import default_model, model_choices
-from designer.models import Team
+from designer.models import Document, Team, Version
 from runs.access import thread_or_404
 from runs.actions import start_run
 from runs.models import Run
@@ -35,15 +35,21 @@ class Start(BaseModel):
     inputs: dict[str, str] | None = None
     model: str | None = None
     thread: str | None = None
+    # What the page showed: a revision of the draft, perhaps with its document, or else the published version.
+    revision: int | None = None
+    document: Document | None = None
+    version: int | None = None
 
 
 class StartForm(forms.Form):
     task = forms.CharField(widget=forms.Textarea({"rows": 4, "dir": "auto", "autofocus": True}))
     model = forms.CharField(required=False, widget=forms.TextInput({"list": "models"}))
     thread = forms.CharField(required=False, widget=forms.HiddenInput)
+    revision = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    version = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
-    def __init__(self, data: Any, inputs: dict[str, str], models: list[str]) -> None:
-        super().__init__(data)
+    def __init__(self, data: Any, inputs: dict[str, str], models: list[str], shown: dict[str, int]) -> None:
+        super().__init__(data, initial=shown)
         for name, about in inputs.items():
             widget = forms.TextInput({"dir": "auto"})
             # Help text is HTML, and this is the team author's.
@@ -55,7 +61,7 @@ class StartForm(forms.Form):
     def start(self) -> Start:
         typed = self.cleaned_data
         inputs = {name.removeprefix(INPUT): value for name, value in typed.items() if name.startswith(INPUT)}
-        return Start(task=typed["task"], inputs=inputs, model=typed["model"], thread=typed["thread"])
+        return Start(inputs=inputs, **{key: typed[key] for key in ("task", "model", "thread", "revision", "version")})
 
 
 @require_http_methods(["GET", "POST"])
@@ -65,7 +71,8 @@ def run_team(request: UserRequest, id: UUID) -> HttpResponse:
         return JsonResponse(run_json(_start(user, team, parsed(Start, request))), status=201)
     graph = _graph(user, team)
     models = graph.models(default_model(user))
-    form = StartForm(request.POST if request.method == "POST" else None, graph.inputs, models)
+    shown = {"revision": team.revision} if can_edit(user, team) else {"version": published_version(team).number}
+    form = StartForm(request.POST.copy() if request.method == "POST" else None, graph.inputs, models, shown)
     consent = None
     if form.is_valid():
         try:
@@ -73,6 +80,7 @@ def run_team(request: UserRequest, id: UUID) -> HttpResponse:
         except Refused as refusal:
             form.add_error(None, refusal.message)
             consent = refusal.url
+            form.data.update(shown)  # type: ignore[attr-defined]  # the person has now been told of any change
     context = {
         "team": team,
         "description": graph.team.description,
@@ -87,8 +95,22 @@ def run_team(request: UserRequest, id: UUID) -> HttpResponse:
 
 def _start(user: User, team: Team, start: Start) -> Run:
     thread = thread_or_404(user, start.thread) if start.thread else None
-    version = freeze(team, user) if can_edit(user, team) else published_version(team)
+    version = _version_shown(user, team, start)
     return start_run(user, version, start.task, model=start.model or None, inputs=start.inputs, thread=thread)
+
+
+def _version_shown(user: User, team: Team, start: Start) -> Version:
+    if start.version is None and can_edit(user, team):
+        if start.document is None:
+            require_revision(team, user, start.revision)
+        return freeze(team, user, None if start.revision == team.revision else start.document)
+    version = published_version(team)
+    if start.version not in (None, version.number) or start.revision is not None:
+        message = (
+            f"What runs for you is now {version}, which is not what this page showed. Reload it to see that version."
+        )
+        raise Refused(message, 409, "conflict")
+    return version
 
 
 def _graph(user: User, team: Team) -> Graph:

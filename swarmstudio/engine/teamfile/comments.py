@@ -13,25 +13,42 @@ from swarmstudio.engine.teamfile.source import Source
 from swarmstudio.engine.teamfile.writing import dump
 
 
-def with_comments(document: Document, typed: str) -> str:
-    """The document as YAML with the comments of `typed`, which is itself the answer if it still says the same.
+def with_comments(document: Document, *files: str) -> str:
+    """The document as YAML with the comments of these files. The first is the answer if it still says it all.
 
     Empty if there is no comment to keep. One whose subject is gone moves up to what held that.
     """
     try:
-        return _carried(document, Source(typed)) if "#" in typed else ""
+        return _carried(document, [source for source in map(_commented, files) if source])
     except TeamFileError:  # a draft may be past the limits of a file
         return ""
 
 
-def _carried(document: Document, old: Source) -> str:
-    if old.is_json or not (comments := list(_comments(old))):
+def comments_in(text: str) -> set[str]:
+    source = _commented(text)
+    return {comment for _, comment in _between_tokens(source.text)} if source else set()
+
+
+def _commented(text: str) -> Source | None:
+    try:
+        source = Source(text) if "#" in text else None
+    except TeamFileError:
+        return None
+    return source if source and not source.is_json and any(_between_tokens(source.text)) else None
+
+
+def _carried(document: Document, sources: list[Source]) -> str:
+    if not sources:
         return ""
-    if (text := dump(document)) == dump(document_of(old)):
-        return old.text
+    first, text = sources[0], dump(document)
+    comments = [(first, *found) for found in _comments(first)]
+    own = {comment for _, _, comment in comments}
+    others = [(source, *found) for source in sources[1:] for found in _comments(source) if found[1] not in own]
+    if not others and text == dump(document_of(first)):
+        return first.text
     new, above = Source(text), defaultdict(list)
-    for place, comment in comments:
-        above[new.line(_moved(place, old.value, new.value)) or 1].append(comment)
+    for source, place, comment in comments + others:
+        above[new.line(_moved(place, source.value, new.value)) or 1].append(comment)
     lines = enumerate(text.split("\n"), 1)
     return "\n".join(each for n, line in lines for each in (*(_indent(line) + said for said in above[n]), line))
 
@@ -60,7 +77,7 @@ def _between_tokens(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _moved(place: Place, old: Any, new: Any) -> Place:
-    """As much of a place as is still there. An item of a list is followed to its new position."""
+    """As much of a place as is still there. An item is followed to its new position, and a key to its new name."""
     if not place or type(old) is not type(new):
         return ()
     step = found = place[0]
@@ -69,9 +86,31 @@ def _moved(place: Place, old: Any, new: Any) -> Place:
         if item not in new and len(new) != len(old):
             return ()
         found = new.index(item) if item in new else step
-    elif step not in old or step not in new:
+    elif step not in old:
         return ()
+    elif step not in new:
+        if (renamed := _new_name(str(step), old, new)) is None:
+            return ()
+        found = renamed
     return (found, *_moved(place[1:], old[step], new[found]))
+
+
+def _new_name(key: str, old: Document, new: Document) -> str | None:
+    """The new key that stands where this one stood, among the keys that stayed."""
+    gone, come = _gaps(old, new), _gaps(new, old)
+    after = next(after for after, keys in gone.items() if key in keys)
+    return dict(zip(gone[after], come.get(after, ()), strict=False)).get(key)
+
+
+def _gaps(mapping: Document, other: Document) -> dict[str | None, list[str]]:
+    """The keys that `other` lacks, by the last key before them that it has."""
+    gaps, after = defaultdict[str | None, list[str]](list), None
+    for key in mapping:
+        if key in other:
+            after = key
+        else:
+            gaps[after].append(key)
+    return gaps
 
 
 def _indent(line: str) -> str:

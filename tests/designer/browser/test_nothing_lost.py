@@ -1,32 +1,60 @@
 from playwright.sync_api import expect
 
 from designer import actions
+from swarmstudio.engine import teamfile
 from tests.designer.browser.conftest import Designer
 from tests.designer.teams import desk
 
 
-def test_a_colleagues_save_is_never_overwritten_unseen(design, page, teammate, console_errors):
-    designer = design(desk())
-    team = designer.team
+def test_what_was_typed_survives_a_change_of_kind_a_rename_and_a_reload(design, page, owner):
+    document = desk() | {"tools": {"look": {"kind": "http", "url": "https://example.com/a"}}}
+    document["nodes"]["general"]["tools"] = ["look"]
+    document["nodes"] = {"person": {"kind": "human", "prompt": "Which way?"}} | document["nodes"]
+    document["edges"].append({"from": "person", "to": "general", "kind": "flow"})
+    designer = design(document, "?field=tools.look")
+    typed = teamfile.dump(document).replace("  flight:", "  # Seats\n  flight:")
+    actions.save_draft(designer.team, owner, document, 1, typed)
+    page.reload()
 
-    def collide(theirs, mine):
-        actions.save_draft(team, teammate, desk() | {"description": theirs}, team.revision)
-        designer.field("Description").fill(mine)
-        expect(page.get_by_role("alert")).to_contain_text("teammate changed this team")
-        team.refresh_from_db()
-        assert team.description == theirs
+    designer.form.get_by_text("Python", exact=True).click()
+    designer.field("Name").fill("find")
+    designer.form.get_by_text("HTTP", exact=True).click()
+    expect(designer.field("URL")).to_have_value("https://example.com/a")
+    designer.label("general", "flight").click()
+    designer.form.get_by_role("radio", name="Flow").check()
+    designer.field("Taken").select_option("field")
+    expect(designer.field("Value")).to_have_value("true")
+    expect(designer.checks).to_contain_text("Name the field")
+    designer.form.get_by_role("radio", name="Handoff").check()
+    expect(designer.field("When")).to_have_value("A seat is wanted.")
 
-    collide("Their first", "My first")
-    designer.press("Load their changes")
-    expect(designer.field("Description")).to_have_value("Their first")
-    assert "My first" in team.set_aside.get().document
+    designer.node("flight").click()
+    designer.field("Name").fill("seats")
+    designer.saved()
+    assert "  # Seats\n  seats:" in designer.team.typed
+    page.keyboard.press("Control+z")
+    expect(designer.node("flight")).to_be_visible()
+    designer.saved()
+    assert "  # Seats\n  flight:" in designer.team.typed
 
-    collide("Their second", "My second")
-    designer.press("Keep mine")
-    assert designer.saved()["description"] == "My second"
-    assert "Their second" in team.set_aside.first().document
-    assert all("409" in error for error in console_errors)
-    console_errors.clear()
+    designer.press("Run")
+    page.keyboard.insert_text("A seat, please")
+    page.keyboard.press("Enter")
+    expect(page.locator(".try-run")).to_contain_text("Which way?")
+    page.reload()
+    expect(page.locator(".try-run").get_by_text("Which way?").first).to_be_visible()
+    expect(page.get_by_label("Task", exact=True)).to_have_value("A seat, please")
+
+
+def test_nodes_saved_as_a_list_are_not_written_over(design, page):
+    document = {"name": "Listed", "nodes": [{"name": "writer", "prompt": "Write."}]}
+    designer = design(document)
+    expect(page.get_by_role("link", name="Fix it on the YAML tab")).to_be_visible()
+    expect(designer.button("Add the first agent")).to_have_count(0)
+    designer.press("+ Agent")
+    expect(page.get_by_role("alert")).to_contain_text("This would replace nodes")
+    designer.field("Description").fill("Other fields still work")
+    assert designer.saved()["nodes"] == document["nodes"]
 
 
 def test_a_failed_save_is_shown_and_retried_and_leaving_waits_for_the_save(design, page):
@@ -81,9 +109,12 @@ def test_versions_are_published_compared_and_restored_and_yaml_edits_the_same_dr
 def test_a_viewer_reads_and_runs_the_published_version_but_changes_nothing(studio, page, owner, teammate):
     team = actions.create_team(owner, desk(), publish=True)
     actions.share(team, owner, "teammate")
+    draft = {"name": "Desk", "nodes": {"unpublished": {}}}
+    actions.save_draft(team, owner, draft, 1)
     studio.log_in(page, teammate, team.get_absolute_url())
     designer = Designer(page, team)
 
+    expect(page.locator("#save-badge")).to_have_text("View only: v1")
     designer.node("flight").click()
     expect(designer.field("Prompt")).not_to_be_editable()
     expect(designer.button("+ Agent")).to_have_count(0)
@@ -96,4 +127,4 @@ def test_a_viewer_reads_and_runs_the_published_version_but_changes_nothing(studi
 
     expect(page.locator(".try-run .badge").first).to_have_text("Completed")
     team.refresh_from_db()
-    assert (team.revision, team.document) == (1, desk())
+    assert (team.revision, team.document) == (2, draft)

@@ -53,3 +53,47 @@ def test_exports_are_downloads_named_after_the_team(client, url, team, owner):
         assert exported["Content-Disposition"] == f'attachment; filename="my-desk.{extension}"'
         assert "flight" in exported.text
     assert teamfile.load(client.get(f"{url}export.yaml?version=1").text) == desk()
+
+
+def test_stale_yaml_is_merged_with_a_change_to_another_node_and_both_keep_their_comments(client, url, team, teammate):
+    opened = client.get(f"{url}yaml/").context
+    theirs = opened["text"].replace("  flight:", "  # Theirs\n  flight:").replace("Books seats.", "Sells seats.")
+    actions.save_draft(team, teammate, teamfile.load(theirs), 1, theirs)
+    mine = "# Mine\n" + opened["text"].replace("Plans trips.", "Plans tours.")
+
+    page = client.post(f"{url}yaml/", {"text": mine, "revision": 1, "base": opened["base"]}, follow=True)
+
+    assert page.context["text"] == "# Mine\n" + theirs.replace("Plans trips.", "Plans tours.")
+    assert "together with the other changes" in page.text
+    assert not team.set_aside.exists()
+
+
+def test_a_draft_that_is_set_aside_comes_back_with_its_comments(client, url, team, owner, teammate):
+    actions.save_draft(team, teammate, teamfile.load(TYPED), 1, TYPED)
+    actions.replace_draft(team, owner, desk(), "# Another\n" + teamfile.dump(desk()))
+    client.post(f"{url}versions/{team.set_aside.get().key}/restore/")
+    assert client.get(f"{url}yaml/").context["text"] == TYPED
+
+
+@pytest.mark.parametrize("may_view", [True, False])
+def test_yaml_typed_before_the_right_to_edit_ended_is_handed_back(client, url, team, owner, teammate, may_view):
+    if may_view:
+        actions.share(team, owner, "teammate")
+    client.force_login(teammate)
+    page = client.post(f"{url}yaml/", {"text": TYPED, "revision": 1})
+    assert (page.status_code, TYPED in page.text, "Desk" in page.text) == (404, True, False)
+    assert Team.objects.get().document == desk()
+
+
+def test_a_viewer_reads_exports_and_copies_the_version_that_they_would_run(client, url, team, owner, teammate):
+    actions.share(team, owner, "teammate")
+    actions.save_draft(team, owner, desk() | {"description": "Unpublished"}, 1)
+    client.force_login(teammate)
+    for path in ("", "draft/", "yaml/", "export.yaml", "export.json"):
+        page = client.get(url + path).text
+        assert ("You book seats." in page, "Unpublished" in page) == (True, False), path
+    assert actions.duplicate(team, teammate).document == desk() | {"name": "Desk (copy)"}
+
+    actions.publish(team, owner)
+    refused = client.post(f"{url}run/", {"task": "Hi", "version": 1}, "application/json")
+    assert (refused.status_code, "now v2" in refused.text) == (409, True)

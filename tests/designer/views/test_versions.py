@@ -34,3 +34,19 @@ def test_a_draft_that_a_restore_replaced_can_be_restored_in_its_turn(client, url
 @pytest.mark.parametrize("key", ["2", "aside-1", "x", "9" * 30])
 def test_comparing_with_what_is_not_there_is_a_404(client, url, key):
     assert client.get(f"{url}versions/compare/", {"old": key}).status_code == 404
+
+
+def test_saving_an_unchanged_draft_under_another_name_keeps_both_names(client, url, team):
+    for label in ("First", "Second", "", "First"):
+        client.post(f"{url}versions/", {"label": label})
+    assert [str(version) for version in team.versions.all()] == ["v2 Second", "v1 First"]
+
+
+def test_a_page_opened_before_a_colleagues_change_neither_publishes_nor_runs_it(client, url, team, teammate):
+    actions.save_draft(team, teammate, desk() | {"description": "Half ty"}, 1)
+    for path in ("versions/", "run/"):
+        page = client.post(url + path, {"revision": 1, "publish": "", "label": "Typed", "task": "Typed"}).text
+        assert "teammate changed this team after you opened it" in page
+        assert 'name="revision" value="2"' in page
+        assert "Typed" in page
+    assert team.versions.count() == 1

@@ -65,3 +65,19 @@ def test_comment_on_every_key_changes_no_value(template):
 
     assert teamfile.load(kept) == changed
     assert (kept.count("# note"), kept.count("# last")) == (len(starts), 1)
+
+
+def test_comments_follow_a_node_through_a_rename_and_back():
+    document = teamfile.load(TYPED)
+    renamed = teamfile.load(TYPED.replace("desk:", "front:").replace(": desk", ": front"))
+    there = teamfile.with_comments(renamed, TYPED)
+    assert "  # It only routes.\n  front:\n    # keep it short\n    prompt:" in there
+    assert there.endswith("  # out\n  - {from: front, to: flight}\n  # and back\n  - {from: flight, to: front}\n")
+    assert teamfile.with_comments(document, there) == there.replace("front", "desk")
+
+
+def test_the_comments_of_two_files_are_joined_and_none_is_doubled():
+    theirs = TYPED.replace("flight: {}", "flight: {}  # to do")
+    joined = teamfile.with_comments(teamfile.load(TYPED), TYPED, theirs)
+    assert "  # to do\n  flight: {}" in joined
+    assert (joined.count("# It only routes."), teamfile.comments_in(joined)) == (1, teamfile.comments_in(theirs))

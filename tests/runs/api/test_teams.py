@@ -85,3 +85,29 @@ def test_files_are_converted_without_being_saved(api):
     converted = api.post("/imports", {"files": files}).json()
     assert (converted["origin"], api.get("/teams").json()["count"]) == ("CrewAI", 0)
     assert api.post("/teams", converted["document"]).status_code == 201
+
+
+def test_the_draft_and_the_export_keep_comments(api):
+    team, typed = api.team(), f"# Ours\n{TEAM}"
+    api.put(f"/teams/{team}/draft?revision=1", typed)
+    assert api.get(f"/teams/{team}/export").text == typed
+    api.put(f"/teams/{team}/draft?revision=2", teamfile.load(TEAM) | {"name": "From JSON"})
+    assert api.get(f"/teams/{team}/export").text.startswith("# Ours\nname: From JSON\n")
+
+
+@pytest.mark.parametrize(
+    ("query", "count"), [("ОТДЕЛ équipe", 1), ('"équipe une"', 1), ('"une équipe"', 0), ("équipe autre", 0), (" ", 2)]
+)
+def test_the_api_and_the_page_find_the_same_teams(api, client, owner, query, count):
+    api.team(TEAM.replace("Pair", "Équipe une\ndescription: Наш отдел"))
+    api.team()
+    client.force_login(owner)
+    assert api.get("/teams", {"q": query}).json()["count"] == count
+    assert len(client.get("/teams/", {"q": query}).context["teams"]) == count
+
+
+def test_a_version_is_made_only_of_the_revision_that_was_read(api):
+    team = api.team()
+    api.put(f"/teams/{team}/draft?revision=1", TEAM.replace("Pair", "Duo"))
+    assert error(api.post(f"/teams/{team}/versions", {"publish": True, "revision": 1})) == (409, "conflict")
+    assert api.post(f"/teams/{team}/versions", {"publish": True, "revision": 2}).json()["number"] == 2

@@ -45,7 +45,7 @@ def json_bodies(ids):
     api_start, thread = start | {"team": str(ids["team"])}, {"thread": str(ids["thread"])}
     fork = {"turn": 1, "model": "dry-run"}
     return {
-        "draft": {"document": TEAM, "revision": 2, "keep": "mine", "node": TAG},
+        "draft": {"document": TEAM, "revision": 2, "base": {}, "keep": "mine", "node": TAG},
         "tool": {"name": "lookup", "tool": {"kind": "fixed", "reply": MARKUP}, "arguments": {}},
         "dry_start": start,
         "next_message": start | thread,

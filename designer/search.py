@@ -1,0 +1,28 @@
+"""Finding teams by what a person types, the same for the Teams page and the API."""
+
+import re
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+
+from designer.access import teams_for
+from designer.models import Team
+
+LONGEST_SEARCH = 200
+
+_TERM = re.compile(r'["“]([^"“”]+)["”]|([^\s"“”]+)')
+
+
+def matches(query: str, text: str) -> bool:
+    """Whether the text has every word and quoted phrase, in any letter case."""
+    folded = text.casefold()
+    return all((phrase or word) in folded for phrase, word in _TERM.findall(query[:LONGEST_SEARCH].casefold()))
+
+
+def find_teams(user: User, query: str) -> QuerySet[Team]:
+    """By name and description. They are compared here, because SQLite knows the case of ASCII letters only."""
+    teams = teams_for(user)
+    if not query.strip():
+        return teams
+    headings = teams.values_list("id", "name", "description")
+    return teams.filter(id__in=[id for id, name, about in headings if matches(query, f"{name}\n{about}")])
