@@ -20,9 +20,31 @@ def save_secret(user: User, name: str, host: str, value: str) -> Secret:
 @transaction.atomic
 def save_server(server: McpServer, credentials: Mapping[str, str], users: Iterable[User] = ()) -> McpServer:
     server.sealed = vault.seal(json.dumps(dict(credentials))) if credentials else ""
+    stored = McpServer.objects.select_for_update().filter(id=server.id).first()
+    if stored:
+        server.signed_in, server.sealed_oauth_client = stored.signed_in, stored.sealed_oauth_client
+        if stored.address != server.address:  # tokens are granted for one URL
+            forget_sign_in(server)
     server.save()
     server.users.set(users)
     return server
+
+
+def save_oauth_client(server: McpServer, issuer: str, client_id: str, client_secret: str) -> None:
+    client = {"issuer": issuer, "client_id": client_id} | ({"client_secret": client_secret} if client_secret else {})
+    server.sealed_oauth_client = vault.seal(json.dumps(client))
+    McpServer.objects.filter(id=server.id).update(sealed_oauth_client=server.sealed_oauth_client)
+
+
+def mark_signed_in(server: McpServer) -> None:
+    McpServer.objects.filter(id=server.id, address=server.address).update(signed_in=True)
+
+
+@transaction.atomic
+def forget_sign_in(server: McpServer) -> None:
+    server.signed_in, server.sealed_oauth_client = False, ""
+    McpServer.objects.filter(id=server.id).update(signed_in=False, sealed_oauth_client="")
+    server.oauth_records.all().delete()
 
 
 def allow_host(host: str, note: str = "") -> AllowedHost:

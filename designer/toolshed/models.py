@@ -1,7 +1,6 @@
 """What tools need from the studio: users' secrets and consent, and admins' MCP servers and allowed hosts."""
 
 import json
-import shlex
 from typing import Self
 
 from django.contrib.auth.models import User
@@ -50,6 +49,8 @@ class McpServer(models.Model):
     sealed = models.TextField(blank=True)
     for_everyone = models.BooleanField(default=False)
     users = models.ManyToManyField(User, blank=True, related_name="mcp_servers")
+    signed_in = models.BooleanField(default=False)  # with OAuth
+    sealed_oauth_client = models.TextField(blank=True, default="")  # one that an admin registered by hand
 
     objects = McpServerQuerySet.as_manager()
 
@@ -69,10 +70,20 @@ class McpServer(models.Model):
         found: dict[str, str] = json.loads(vault.unseal(self.sealed)) if self.sealed else {}
         return found
 
-    def supply(self) -> supplies.Server:
-        if self.over_http:
-            return supplies.HttpServer(self.address, self.credentials())
-        return supplies.StdioServer(tuple(shlex.split(self.address)), self.credentials())
+
+class OAuthRecord(models.Model):
+    """What the MCP SDK keeps for a server: its tokens, the studio's registration, or a sign-in under way."""
+
+    server = models.ForeignKey(McpServer, models.CASCADE, related_name="oauth_records")
+    key = models.CharField(max_length=128)
+    sealed = models.TextField()
+    expires = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["server", "key"], name="one_oauth_record_per_key")]
+
+    def __str__(self) -> str:
+        return self.key
 
 
 class AllowedHost(models.Model):

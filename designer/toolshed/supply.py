@@ -1,12 +1,17 @@
 """What a user's runs are given: their own secrets, the MCP servers they may use, and the allowed hosts."""
 
+import json
+import shlex
+
 from django.conf import settings
 from django.contrib.auth.models import User
 
 from designer.models import Version
 from designer.toolshed import consent
 from designer.toolshed.models import AllowedHost, McpServer
-from swarmstudio.tools.supplies import Supplies
+from designer.toolshed.token_store import DatabaseTokenStore
+from swarmstudio import vault
+from swarmstudio.tools.supplies import HttpServer, OAuthAccess, Server, StdioServer, Supplies
 
 
 def supplies_for(user: User, version: Version) -> Supplies:
@@ -16,10 +21,21 @@ def supplies_for(user: User, version: Version) -> Supplies:
 def supplies_of(user: User, consented: bool) -> Supplies:
     return Supplies(
         secrets={secret.name: secret.supply() for secret in user.secrets.all()},
-        servers={server.name: server.supply() for server in McpServer.objects.for_user(user)},
+        servers={server.name: server_of(server) for server in McpServer.objects.for_user(user)},
         allowed_hosts=frozenset(AllowedHost.objects.values_list("host", flat=True)),
         consented=consented,
     )
+
+
+def server_of(server: McpServer) -> Server:
+    if server.over_http:
+        return HttpServer(server.address, server.credentials(), oauth_access(server) if server.signed_in else None)
+    return StdioServer(tuple(shlex.split(server.address)), server.credentials())
+
+
+def oauth_access(server: McpServer) -> OAuthAccess:
+    client = json.loads(vault.unseal(server.sealed_oauth_client)) if server.sealed_oauth_client else {}
+    return OAuthAccess(DatabaseTokenStore(server.id), client)
 
 
 def secret_names(user: User) -> set[str]:

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from designer.models import Document, Team
 from designer.toolshed import consent
 from designer.toolshed.models import McpServer
-from designer.toolshed.supply import supplies_of
+from designer.toolshed.supply import server_of, supplies_of
 from swarmstudio import plugins
 from swarmstudio.engine import schemas, teamfile
 from swarmstudio.engine.events import Json
@@ -67,7 +67,7 @@ def list_tools(server: McpServer) -> Sequence[Function]:
         async with open_toolbox(supplies) as toolbox:
             return await toolbox.functions(server.name, McpTool(server=server.name))
 
-    return asyncio.run(ask(Supplies(servers={server.name: server.supply()})))
+    return asyncio.run(ask(Supplies(servers={server.name: server_of(server)})))
 
 
 def _parse(document: Document) -> Tool:

@@ -204,7 +204,7 @@ class PythonTool(ToolBase):
 class McpTool(ToolBase):
     title = "MCP"
     about = "the tools of an MCP server"
-    runner = "swarmstudio.tools.mcp:Mcp"
+    runner = "swarmstudio.tools.mcp.kind:Mcp"
 
     kind: Literal["mcp"] = "mcp"
     server: Annotated[str, Control("Server", help="One that an admin has set up.", offers="servers")]

@@ -50,6 +50,13 @@ def fail() -> str:
 
 
 @server.tool()
+async def grow(name: str, context: Context) -> str:
+    server.add_tool(add, name=name)
+    await context.notify_tools_changed()
+    return "Grown."
+
+
+@server.tool()
 def die() -> str:
     os._exit(1)
 

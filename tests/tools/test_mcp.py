@@ -61,10 +61,18 @@ async def test_tools_are_listed_and_called_from_different_tasks(server):
         assert (functions[0].name, functions[0].description) == ("add", "Adds two numbers.")
         assert functions[0].parameters["required"] == ["a", "b"]
         assert await asyncio.gather(*(use("add", a=n, b=1) for n in range(3))) == ["1", "2", "3"]
-        assert await use("picture") == "[image left out: a tool's result is text]"
+        assert await use("picture") == "[image/png, 20 bytes: not text, so it is left out]"
         assert "The shelf is empty." in await error_of(use("fail"))
         assert "limit of 1 MB" in await error_of(use("repeat", times=1_000_001))
         assert await use("add", a=2, b=2) == "4"
+
+
+async def test_a_tool_that_the_server_announces_is_listed(server):
+    async with open_toolbox(over(server)) as toolbox:
+        await toolbox.call("shop", SHOP, "grow", {"name": "sum"})
+        async with asyncio.timeout(30):  # the announcement has a stream of its own
+            while (await toolbox.functions("shop", SHOP))[-1].name != "sum":  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
 
 
 async def test_only_narrows_what_is_offered_and_what_can_be_called(remote):

@@ -9,6 +9,7 @@ from yarl import URL
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import ToolError
 from swarmstudio.engine.spec import MAX_RESULT_BYTES, RESERVED_HEADERS, HttpTool
+from swarmstudio.text import as_text
 from swarmstudio.tools.kind import DeclaredKind
 from swarmstudio.tools.parameters import SECRET_PREFIX, values_of
 from swarmstudio.tools.supplies import Supplies
@@ -27,9 +28,10 @@ _escape_typed = partial(quote, safe="%/?:@!$&'()*+,;=[]")
 class Http(DeclaredKind[HttpTool]):
     async def call(self, tool: HttpTool, function: str, arguments: Json) -> str:
         response = await fetch(_request(tool, arguments, self.supplies), self.supplies, MAX_RESULT_BYTES)
+        text = response.text
         if response.status >= 400:
-            raise ToolError(f"{response.status_line}\n{response.text}".strip())
-        return response.text or response.status_line
+            raise ToolError(f"{response.status_line}\n{text}".strip())
+        return text or response.status_line
 
 
 def _request(tool: HttpTool, arguments: Json, supplies: Supplies) -> WebRequest:
@@ -76,8 +78,15 @@ def _path(template: str, placeholders: Placeholders) -> str:
 
 
 def _query(template: str, placeholders: Placeholders) -> str:
-    pairs = [pair for pair in template.split("&") if not placeholders.left_out(pair.partition("=")[2])]
-    return _escape_typed(placeholders.fill("&".join(pairs), _escape_all))
+    pairs = []
+    for pair in template.split("&"):
+        key, _, value = pair.partition("=")
+        name = placeholders.alone(value)
+        if name and isinstance(items := placeholders.values[name], list):
+            pairs += [f"{placeholders.fill(key, _escape_all)}={_escape_all(as_text(item))}" for item in items]
+        elif not placeholders.left_out(value):
+            pairs.append(placeholders.fill(pair, _escape_all))
+    return _escape_typed("&".join(pairs))
 
 
 def _headers(templates: dict[str, str], placeholders: Placeholders) -> dict[str, str]:

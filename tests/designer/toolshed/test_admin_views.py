@@ -6,6 +6,7 @@ from django.core import serializers
 from designer.toolshed.actions import allow_host, save_server
 from designer.toolshed.models import AllowedHost, McpServer
 from designer.toolshed.supply import server_names, supplies_of
+from designer.toolshed.supply import server_of
 from swarmstudio.tools.supplies import HttpServer, StdioServer
 from tests.support.mcp_server import COMMAND
 
@@ -34,7 +35,7 @@ def test_editing_keeps_replaces_and_removes_stored_values(admin):
     server = save_server(McpServer(name="shop", address="https://shop.test/mcp"), {"A": "1", "B": "2", "C": "3"})
     form = {"name": "shop", "address": server.address, "credentials": "b: Bearer new", "forget": ["C"]}
     admin.post(f"/mcp-servers/{server.id}/", form)
-    assert McpServer.objects.get().supply() == HttpServer(server.address, {"A": "1", "b": "Bearer new"})
+    assert server_of(McpServer.objects.get()) == HttpServer(server.address, {"A": "1", "b": "Bearer new"})
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,23 @@
-"""The `mcp` kind: the tools of an MCP server, over stdio or streamable HTTP."""
+"""One run's MCP servers."""
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
 
 from mcp import types
 
+from swarmstudio import bounded
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, ToolError
 from swarmstudio.engine.spec import McpTool
 from swarmstudio.tools.kind import Kind
-from swarmstudio.tools.mcp_link import McpConnection
+from swarmstudio.tools.mcp.connection import McpConnection, SessionExpired
+from swarmstudio.tools.mcp.results import result_text
 from swarmstudio.tools.redaction import Redactor
-from swarmstudio.tools.supplies import Supplies
+from swarmstudio.tools.supplies import SecretValue, Supplies
+
+T = TypeVar("T")
 
 
 class Mcp(Kind[McpTool]):
@@ -24,7 +29,7 @@ class Mcp(Kind[McpTool]):
         self._links: list[McpConnection] = []
 
     async def functions(self, name: str, tool: McpTool) -> Sequence[Function]:
-        listed = {each.name: each for each in await self._link(tool.server).tools()}
+        listed = {each.name: each for each in await self._ask(tool.server, McpConnection.tools)}
         if missing := [wanted for wanted in tool.only or () if wanted not in listed]:
             raise ToolError(
                 f"The MCP server {tool.server} has no tool called {', '.join(missing)}. It has: {', '.join(listed)}."
@@ -38,16 +43,30 @@ class Mcp(Kind[McpTool]):
     async def call(self, tool: McpTool, function: str, arguments: Json) -> str:
         if tool.only is not None and function not in tool.only:
             raise ToolError(f"This team may not use {function} of the MCP server {tool.server}.")
-        result = await self._link(tool.server).call(function, arguments)
-        text = "\n".join(_block_text(block) for block in result.content)
-        if not text and result.structured_content is not None:
-            text = json.dumps(result.structured_content, ensure_ascii=False)
+        try:
+            result = await self._ask(tool.server, lambda link: link.call(function, arguments))
+        except ToolError as error:
+            raise ToolError(await bounded.settled(self._without_tokens, str(error))) from None
+        text = await bounded.settled(self._without_tokens, result_text(result))
         if result.is_error:
             raise ToolError(text or f"{function} failed, and the server did not say why.")
         return text
 
     async def close(self) -> None:
         await asyncio.gather(*(link.close() for link in self._links))
+
+    async def _ask(self, server: str, request: Callable[[McpConnection], Awaitable[T]]) -> T:
+        try:
+            return await request(self._link(server))
+        except SessionExpired:
+            return await request(self._link(server))
+
+    def _without_tokens(self, text: str) -> str:
+        """OAuth tokens change during a run, so the toolbox does not know them."""
+        for link in self._links:
+            for token in link.access_tokens:
+                text = Redactor(Supplies(secrets={link.name: SecretValue("", token)})).blank(text)
+        return text
 
     def _link(self, name: str) -> McpConnection:
         if name not in self.supplies.servers:
@@ -70,12 +89,3 @@ class Mcp(Kind[McpTool]):
 
         redacted: Json = json.loads(json.dumps(schema), object_hook=blank_strings)
         return redacted
-
-
-def _block_text(block: types.ContentBlock) -> str:
-    match block:
-        case types.TextContent(text=text) | types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
-            return text
-        case types.ResourceLink():
-            return f"{block.name}: {block.uri}"
-    return f"[{block.type} left out: a tool's result is text]"

@@ -1,0 +1,1 @@
+"""The `mcp` kind: the tools of an MCP server, over stdio or streamable HTTP."""

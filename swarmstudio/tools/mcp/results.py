@@ -1,0 +1,47 @@
+"""An MCP tool's result, as text."""
+
+import json
+from typing import Any
+
+from mcp import types
+
+from swarmstudio.tools.readable import not_text, unescaped
+
+
+def result_text(result: types.CallToolResult) -> str:
+    parts = [_block_text(block) for block in result.content]
+    if result.structured_content is not None and not _repeats(result.structured_content, parts):
+        parts.append(json.dumps(result.structured_content, ensure_ascii=False))
+    return "\n".join(filter(None, parts))
+
+
+def _repeats(structured: Any, texts: list[str]) -> bool:
+    """Servers are advised to give the same data both ways, and the Python SDK wraps a plain value as `result`."""
+    values = [_parsed(text) for text in texts]
+    if isinstance(structured, dict) and structured.keys() == {"result"} and any(texts):
+        return structured in values or structured["result"] in (*texts, *values, texts, values)
+    return structured in values
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _block_text(block: types.ContentBlock) -> str:
+    match block:
+        case types.TextContent(text=text) | types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+            return unescaped(text)
+        case types.ResourceLink():
+            return f"{block.name}: {block.uri}"
+        case types.ImageContent() | types.AudioContent():
+            return _binary(block.mime_type, block.data)
+        case types.EmbeddedResource(resource=types.BlobResourceContents() as file):
+            return _binary(file.mime_type or "application/octet-stream", file.blob)
+    return f"[{block.type} left out: a tool's result is text]"
+
+
+def _binary(media_type: str, in_base64: str) -> str:
+    return not_text(media_type, len(in_base64.rstrip("=")) * 3 // 4)
