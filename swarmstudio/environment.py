@@ -2,6 +2,7 @@
 
 import math
 import os
+import secrets
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,7 +16,12 @@ _SQLITE_OPTIONS = {
     "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;",
 }
 # Under ASGI every request has a thread of its own, so without a pool a burst would use up the server's connections.
-_POSTGRES_OPTIONS = {"pool": {"min_size": 1, "max_size": 20, "timeout": 15}, "connect_timeout": 5}
+_POSTGRES_OPTIONS = {
+    "pool": {"min_size": 1, "max_size": 20, "timeout": 15},
+    "connect_timeout": 5,
+    # By this name, a restore tells its own connections from those of a studio that is running.
+    "application_name": f"swarmstudio {secrets.token_hex(4)}",
+}
 
 
 def text(name: str) -> str:
@@ -47,6 +53,13 @@ def count(name: str, default: int) -> int:
     if not value.isdecimal() or not int(value):
         raise ImproperlyConfigured(f"{name} must be a whole number above zero, not {value!r}.")
     return int(value)
+
+
+def optional_count(name: str) -> int | None:
+    """Zero is a count too."""
+    if text(name) and not text(name).isdecimal():
+        raise ImproperlyConfigured(f"{name} must be a whole number, not {text(name)!r}.")
+    return int(text(name)) if text(name) else None
 
 
 def origin(name: str) -> str:

@@ -18,6 +18,7 @@ DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 SECRET_KEY = environment.text("SWARMSTUDIO_SECRET_KEY") or secret_key.stored_in(DATA_DIR)
 PUBLIC_URL = environment.origin("SWARMSTUDIO_URL")
+PROXIES = environment.optional_count("SWARMSTUDIO_PROXIES")
 REDIS_URL = environment.redis_url("REDIS_URL")
 LEASE_SECONDS = environment.seconds("SWARMSTUDIO_LEASE_SECONDS", default=15)
 MAX_REQUESTS_A_SECOND = environment.count("SWARMSTUDIO_MAX_REQUESTS_A_SECOND", default=100)
@@ -60,6 +61,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "swarmstudio.web.middleware.ExplainRefusals",
     "swarmstudio.submissions.middleware.FreshPages",
+    "swarmstudio.accounts.lockout.RememberBrowser",
     "axes.middleware.AxesMiddleware",
     "swarmstudio.submissions.middleware.ActOnce",
 ]
@@ -135,7 +137,8 @@ AUTH_PASSWORD_VALIDATORS = [
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
 
-AXES_FAILURE_LIMIT = 5
+AXES_CLIENT_IP_CALLABLE = "swarmstudio.accounts.lockout.client_address"
+AXES_FAILURE_LIMIT = "swarmstudio.accounts.lockout.failure_limit"
 AXES_COOLOFF_TIME = timedelta(minutes=5)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"

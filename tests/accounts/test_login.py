@@ -1,5 +1,6 @@
 import pytest
 
+from swarmstudio.accounts import lockout
 from tests.conftest import PASSWORD
 
 
@@ -40,6 +41,35 @@ def test_the_lock_holds_for_any_spelling_any_claimed_address_and_djangos_admin(c
     assert log_in(client, " ｓtaff", PASSWORD).status_code == 429
     assert client.post("/admin/login/", {"username": "staff", "password": PASSWORD}).url.startswith("/login/")
     assert client.get("/admin/").status_code == 302
+
+
+def through_a_proxy(client, forwarded, password):
+    form = {"username": "owner", "password": password}
+    return client.post("/login/", form, headers={"X-Forwarded-For": forwarded}, REMOTE_ADDR="10.0.0.2").status_code
+
+
+@pytest.mark.parametrize(
+    ("proxies", "guesser"),
+    [(None, "192.0.2.{}, 198.51.100.7"), (None, "2001:db8::{}"), (2, "198.51.100.7:500{0}, 10.0.0.{0}")],
+)
+def test_behind_a_proxy_the_lock_holds_only_for_the_guesser(client, owner, settings, proxies, guesser):
+    settings.PUBLIC_URL, settings.PROXIES = "https://studio.test", proxies
+    for number in range(5):
+        through_a_proxy(client, guesser.format(number), "wrong")
+    assert through_a_proxy(client, guesser.format(9), PASSWORD) == 429
+    assert through_a_proxy(client, "203.0.113.5", PASSWORD) == 302
+
+
+def test_many_addresses_buy_few_guesses_and_do_not_lock_out_a_known_browser(client, owner, settings, monkeypatch):
+    settings.PUBLIC_URL = "https://studio.test"
+    monkeypatch.setattr(lockout, "FROM_ALL_ADDRESSES", 7)
+    guesser = type(client)()
+    through_a_proxy(client, "192.0.2.0", PASSWORD)
+    client.post("/logout/")
+    for number in [0, 0, 0, 0, 0, 1, 2]:
+        through_a_proxy(guesser, f"192.0.2.{number}", "wrong")
+    assert through_a_proxy(guesser, "192.0.2.99", PASSWORD) == 429
+    assert through_a_proxy(client, "192.0.2.0", PASSWORD) == 302
 
 
 def test_nul_in_a_username_is_a_form_error(client, db):
