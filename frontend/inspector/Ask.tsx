@@ -1,35 +1,54 @@
 import { type FormEvent, useState } from "react";
 import { Refusal } from "../site/request";
+import { toast } from "../site/toast";
 import { MessageBox } from "./MessageBox";
 import { Problem } from "./Problem";
 import { post, useAction } from "./requests";
 import type { AskRow } from "./rows";
+import { forgetTyped, useTyped } from "./useTyped";
 
 export type Question = Pick<AskRow, "question" | "wants" | "choices" | "arguments">;
 
 interface Props {
   run: string;
   ask: Question;
-  onAnswered?: () => void;
+  /** Called once the question needs no more answers, with whether this one counted. */
+  onSettled?: (counted: boolean) => void;
 }
 
 interface FormProps {
   ask: Question;
+  /** Begins the keys under which what is typed is kept. */
+  kept: string;
   send: (answer: object, typedArguments?: string) => void;
 }
 
 /** The controls that answer a question, a human step or an approval. */
-export function AskForm({ run, ask, onAnswered }: Props) {
+export function AskForm({ run, ask, onSettled }: Props) {
   const { busy, error, act } = useAction();
+  const [dropped, setDropped] = useState<string | null>(null);
+  const kept = `answer:${run}:${ask.question}:`;
   const send = (answer: object, typedArguments = "null") =>
     act(async () => {
-      await post(`/api/v1/runs/${run}/answer`, withArguments({ id: ask.question, ...answer }, typedArguments));
-      onAnswered?.();
+      const body = withArguments({ id: ask.question, ...answer }, typedArguments);
+      const outcome = await post<{ dropped: string | null }>(`/api/v1/runs/${run}/answer`, body);
+      forgetTyped(kept);
+      setDropped(outcome.dropped);
+      // On the run's own page this form goes as soon as the other answer arrives.
+      if (outcome.dropped && !onSettled) toast(outcome.dropped, "warn");
+      onSettled?.(!outcome.dropped);
     });
+  if (dropped) {
+    return (
+      <p className="notice warn" role="alert">
+        {dropped}
+      </p>
+    );
+  }
   const Form = ask.wants === "approval" || ask.wants === "rerun" ? Approval : ask.choices.length > 0 ? Choices : Reply;
   return (
     <fieldset className="stack ask-form" disabled={busy}>
-      <Form ask={ask} send={send} />
+      <Form ask={ask} kept={kept} send={send} />
       <Problem error={error} />
     </fieldset>
   );
@@ -47,8 +66,8 @@ function Choices({ ask, send }: FormProps) {
   );
 }
 
-function Reply({ send }: FormProps) {
-  const [text, setText] = useState("");
+function Reply({ kept, send }: FormProps) {
+  const [text, setText] = useTyped(`${kept}text`, "");
   const submit = (event: FormEvent) => {
     event.preventDefault();
     send({ text });
@@ -73,10 +92,11 @@ function withArguments(answer: object, typed: string): string {
   }
 }
 
-function Approval({ ask, send }: FormProps) {
-  const [mode, setMode] = useState<"decide" | "change" | "refuse">("decide");
-  const [changed, setChanged] = useState(ask.arguments);
-  const [reason, setReason] = useState("");
+function Approval({ ask, kept, send }: FormProps) {
+  const [mode, setMode] = useTyped<"decide" | "change" | "refuse">(`${kept}mode`, "decide");
+  const [changed, setChanged] = useTyped(`${kept}arguments`, ask.arguments);
+  const [reason, setReason] = useTyped(`${kept}reason`, "");
+  const isEdited = changed !== ask.arguments;
   const again = ask.wants === "rerun";
   const button = (label: string, style: string, onClick: () => void) => (
     <button type="button" className={`button ${style}`} onClick={onClick}>
@@ -121,8 +141,10 @@ function Approval({ ask, send }: FormProps) {
   }
   return (
     <div className="row">
-      {button(again ? "Run it again" : "Approve", "primary", () => send({ approve: true }))}
-      {!again && button("Change arguments", "", () => setMode("change"))}
+      {button(again ? "Run it again" : isEdited ? "Approve without my changes" : "Approve", "primary", () =>
+        send({ approve: true }),
+      )}
+      {!again && button(isEdited ? "Back to my changes" : "Change arguments", "", () => setMode("change"))}
       {button(again ? "Do not run it…" : "Refuse…", "danger", () => setMode("refuse"))}
     </div>
   );

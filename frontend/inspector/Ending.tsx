@@ -20,7 +20,7 @@ export function Ending({ page, scene, onChange }: { page: Page; scene: Scene; on
   const { busy, act } = useToastedAction();
   const { run } = scene;
   if (run?.status !== "failed" && run?.status !== "cancelled") return null;
-  const limit = LIMITS[run.reason ?? ""];
+  const limit = run.capped ? undefined : LIMITS[run.reason ?? ""];
   // A nested team's limit is named as such in the message.
   const level = levelOf(scene.turns.at(-1)?.node ?? "");
   const field = new URLSearchParams({
@@ -31,9 +31,10 @@ export function Ending({ page, scene, onChange }: { page: Page; scene: Scene; on
   return (
     <div className={run.status === "failed" ? "notice danger ending-note" : "notice ending-note"} role="alert">
       <span>
-        <bdi>{run.message}</bdi> {run.status === "failed" && <code>{run.reason}</code>}
+        <bdi>{run.message}</bdi> {run.status === "failed" && !run.capped && <code>{run.reason}</code>}
       </span>
       <span className="actions">
+        {run.capped && page.mayAct && <a href="/models/#spend-title">See your spend and cap</a>}
         {limit && page.mayEdit && <a href={`${page.teamUrl}?${field}`}>Change the limit</a>}
         {page.mayFork && run.reason !== "stalled" && (
           <>

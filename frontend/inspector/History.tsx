@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "react";
 import { classes, number } from "./format";
-import { isOpen, type Turn } from "./scene";
+import { isOpen, startedWith, type Turn } from "./scene";
 import { useExcerpt } from "./useExcerpt";
 
 interface Props {
@@ -29,7 +29,7 @@ export function History({ turns, selected, onSelect }: Props) {
       {turns.length === 0 && <li className="muted">No turn has begun yet.</li>}
       {from > 0 && <More label={`${number(from)} earlier`} onClick={showEarlier} />}
       {turns.slice(from, to).map((turn) => (
-        <li key={turn.number} className={turn.beside ? "beside" : undefined}>
+        <li key={turn.number} className={startedWith(turn, turns[turn.number - 2]) ? "beside" : undefined}>
           <button
             type="button"
             className={classes("chip", `agent-${turn.colour}`, isOpen(turn) && "open", turn.progress?.outcome)}

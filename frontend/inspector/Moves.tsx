@@ -55,6 +55,6 @@ function describe(move: Move): ReactNode {
         </>
       );
     case "resumed":
-      return "The run was interrupted here, and carried on from its log.";
+      return "The run was interrupted here by a restart or a lost worker, and carried on from its log.";
   }
 }

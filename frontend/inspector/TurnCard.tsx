@@ -2,8 +2,9 @@ import { memo } from "react";
 import { classes, dotted, duration, MODES, spentInTurn } from "./format";
 import type { Draft } from "./live";
 import { Moves } from "./Moves";
-import { activityOf, isOpen, type Scene, type Turn } from "./scene";
+import { type Activity, activityOf, isOpen, type Scene, type Turn } from "./scene";
 import { TurnItems } from "./TurnItems";
+import { useSilence } from "./useSilence";
 
 /** What can be done with a turn. Each is left out where it is not offered. */
 export interface TurnActions {
@@ -43,7 +44,9 @@ function Card({ run, turn, answers, draft, selected, mayAnswer, actions }: Props
             <span className="turn-number">{number}</span>
             <bdi className="truncate">{turn.node}</bdi>
           </button>
-          <span className="muted">{open ? activityOf(turn, answers) : dotted(done)}</span>
+          <span className="muted">
+            {open ? <Doing activity={activityOf(turn, answers)} draft={draft} /> : dotted(done)}
+          </span>
           {troubled && (
             <span className={classes("badge", progress.outcome === "failed" && "danger")}>{progress.outcome}</span>
           )}
@@ -72,6 +75,14 @@ function Card({ run, turn, answers, draft, selected, mayAnswer, actions }: Props
       <Moves moves={turn.moves} />
     </div>
   );
+}
+
+/** A model is said to write only while its words arrive. */
+function Doing({ activity, draft }: { activity: Activity; draft?: Draft }) {
+  const isSilent = useSilence(draft && draft.text.length + draft.reasoning.length);
+  if (activity !== "calling the model") return activity;
+  if (isSilent || !(draft?.text || draft?.reasoning)) return "waiting for the model";
+  return draft.text ? "writing" : "reasoning";
 }
 
 export const TurnCard = memo(

@@ -6,9 +6,10 @@ import { AskForm } from "./Ask";
 import { classes, duration, sentence } from "./format";
 import type { Draft } from "./live";
 import { Markup } from "./Markup";
+import { Moves } from "./Moves";
 import type { AnswerRow, AskRow, NoticeRow, ReplyRow, ResultRow, ToolRow, TurnItem } from "./rows";
 import { StreamedText } from "./StreamedText";
-import { isOpen, type Scene, type Turn } from "./scene";
+import { isOpen, outcomeOf, type Scene, type Turn } from "./scene";
 
 interface Props {
   run: string;
@@ -21,10 +22,8 @@ interface Props {
 export function TurnItems({ run, turn, answers, draft, mayAnswer }: Props) {
   const { items } = turn;
   const open = isOpen(turn);
-  const resultOf = (tool: ToolRow) =>
-    items.find((item): item is ResultRow => item.kind === "result" && item.call === tool.call && item.seq > tool.seq);
   const wasStarted = (result: ResultRow) =>
-    items.some((item) => item.kind === "tool" && item.call === result.call && item.seq < result.seq);
+    items.some((item) => item.kind === "tool" && item.call === result.call && outcomeOf(item, turn) === result);
 
   return items.map((item: TurnItem, index) => {
     const next = items[index + 1];
@@ -38,13 +37,20 @@ export function TurnItems({ run, turn, answers, draft, mayAnswer }: Props) {
       case "call":
         return open && !next && <Writing key={item.id} draft={draft} />;
       case "reply":
-        return <Reply key={item.id} reply={item} />;
+        return <Reply key={item.id} reply={item} wasLast={!open && !next} />;
       case "notice":
         return <Notice key={item.id} notice={item} />;
-      case "tool":
-        return <Tool key={item.id} run={run} tool={item} result={resultOf(item)} open={open} />;
+      case "tool": {
+        const outcome = outcomeOf(item, turn);
+        if (typeof outcome === "object") return <Tool key={item.id} run={run} tool={item} result={outcome} />;
+        const state = outcome ? "cut off; it may have taken effect" : open ? "running…" : "did not finish";
+        return <Tool key={item.id} run={run} tool={item} state={state} />;
+      }
       case "result":
-        return !wasStarted(item) && <Tool key={item.id} run={run} result={item} open={open} />;
+        return !wasStarted(item) && <Tool key={item.id} run={run} result={item} />;
+      case "forked":
+      case "resumed":
+        return <Moves key={item.id} moves={[item]} />;
       default:
         return (
           <Asked key={item.id} run={run} ask={item} answer={answers.get(item.question)} live={open && mayAnswer} />
@@ -76,10 +82,11 @@ const FAILURES = {
   adapt: "Request refused",
   overflow: "Prompt too long",
   fatal: "Call failed",
-  stopped: "Stopped",
+  stopped: "Call cut short",
 };
 
-function Reply({ reply: { html, reasoning, cutOff, failure } }: { reply: ReplyRow }) {
+function Reply({ reply: { html, reasoning, cutOff, failure }, wasLast }: { reply: ReplyRow; wasLast: boolean }) {
+  const whyStopped = wasLast ? "The turn was stopped." : "Its worker was shut down, so the call is made again.";
   const next = failure?.retry ? `Tried again after ${duration(failure.retry)}.` : "Tried again.";
   return (
     <>
@@ -96,7 +103,8 @@ function Reply({ reply: { html, reasoning, cutOff, failure } }: { reply: ReplyRo
       )}
       {failure && (
         <p className={classes("aside", failure.retry !== null ? "warn" : failure.kind !== "stopped" && "danger")}>
-          <b>{FAILURES[failure.kind]}.</b> <bdi>{failure.error}</bdi> {failure.retry !== null && next}
+          <b>{FAILURES[failure.kind]}.</b> <bdi>{failure.error || (failure.kind === "stopped" && whyStopped)}</bdi>{" "}
+          {failure.retry !== null && next}
         </p>
       )}
     </>
@@ -120,7 +128,7 @@ function Notice({ notice: { about, message, reminder } }: { notice: NoticeRow })
   );
 }
 
-function Tool({ run, tool, result, open }: { run: string; tool?: ToolRow; result?: ResultRow; open: boolean }) {
+function Tool({ run, tool, result, state }: { run: string; tool?: ToolRow; result?: ResultRow; state?: string }) {
   const [whole, setWhole] = useState<string>();
   const fetchWhole = () =>
     request<{ result: string }>(`/runs/${run}/events/${result?.seq}/`).then(
@@ -128,7 +136,7 @@ function Tool({ run, tool, result, open }: { run: string; tool?: ToolRow; result
       (error) => toast(error.message, "danger"),
     );
   const took = tool && result ? duration(result.t - tool.t) : "not run";
-  const ending = result ? `${result.error ? "✕" : "✓"} ${took}` : open ? "running…" : "did not finish";
+  const ending = result ? `${result.error ? "✕" : "✓"} ${took}` : state;
   return (
     <details className={classes("tool-call", result?.error && "failed")}>
       <summary>

@@ -31,8 +31,10 @@ export function dollars(cost: number | null): string {
 
 export const known = (value: number | null): string => (value === null ? "unknown" : number(value));
 
-export const tokens = ({ input, output }: UsageCounts): string =>
-  input === null || output === null ? "tokens unknown" : count(input + output, "token");
+export const tokens = ({ input, output, partial }: UsageCounts): string =>
+  input === null || output === null
+    ? "tokens unknown"
+    : `${partial ? "at least " : ""}${count(input + output, "token")}`;
 
 /** Tokens and cost, or nothing while no model has used any. */
 export const spent = (usage: UsageCounts): string[] =>

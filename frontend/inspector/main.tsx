@@ -12,9 +12,9 @@ if (inspector) {
 // The "Needs you" page answers with the same controls.
 for (const slot of document.querySelectorAll<HTMLElement>("[data-ask]")) {
   const { run, ...ask } = JSON.parse(slot.dataset.ask ?? "");
-  const answered = () => {
-    slot.closest("[data-question]")?.classList.add("answered");
+  const settled = (counted: boolean) => {
+    slot.closest("[data-question]")?.classList.add(counted ? "answered" : "dropped");
     refreshNeedsYou();
   };
-  createRoot(slot).render(<AskForm run={run} ask={ask} onAnswered={answered} />);
+  createRoot(slot).render(<AskForm run={run} ask={ask} onSettled={settled} />);
 }

@@ -2,15 +2,11 @@
 import { useEffect, useEffectEvent } from "react";
 import type { Go, Place } from "./place";
 import type { Row } from "./rows";
-import type { Scene } from "./scene";
+import { endOfStep, type Scene } from "./scene";
 
 export type Step = (direction: 1 | -1, fine?: boolean) => void;
 
-/** The run as it stood when turn `number` was the latest. */
-function atTurn(whole: Scene, number: number): Partial<Place> {
-  const next = whole.turns[number];
-  return { turn: number, at: next ? next.seq - 1 : null };
-}
+const atTurn = (whole: Scene, number: number): Partial<Place> => ({ turn: number, at: endOfStep(whole, number) });
 
 /** A step goes by one turn, or if it is `fine` by one event. */
 export function stepper(rows: readonly Row[], whole: Scene, shown: Scene, place: Place, go: Go): Step {

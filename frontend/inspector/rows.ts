@@ -12,11 +12,11 @@ export type Via = "entry" | "handoff" | "delegate" | "flow" | "return" | "fork";
 
 export type Status = "queued" | "running" | "waiting" | "completed" | "failed" | "cancelled";
 
-export type TurnItem = QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow;
+export type TurnItem = QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | ForkedRow | ResumedRow;
 
 export type Move = HandoffRow | DelegateRow | FlowRow | ReturnRow | ForkedRow | ResumedRow;
 
-export type Row = StatusRow | CountsRow | TurnRow | ProgressRow | NodeRow | HopRow | MemoryRow | FindingRow | IdleRow | AnswerRow | QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | HandoffRow | DelegateRow | FlowRow | ReturnRow | ForkedRow | ResumedRow;
+export type Row = StatusRow | CountsRow | TurnRow | ProgressRow | NodeRow | HopRow | MemoryRow | FindingRow | IdleRow | AnswerRow | QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | ForkedRow | ResumedRow | HandoffRow | DelegateRow | FlowRow | ReturnRow;
 
 export interface Ends {
   from: string;
@@ -48,6 +48,7 @@ export interface UsageCounts {
   input: number | null;
   output: number | null;
   cost: number | null;
+  partial: boolean;
 }
 
 export interface StatusRow extends Stamp {
@@ -56,6 +57,7 @@ export interface StatusRow extends Stamp {
   status: Status;
   reason: Reason | null;
   message: string;
+  capped: boolean;
   working: boolean;
   seconds: number;
   usage: UsageCounts;

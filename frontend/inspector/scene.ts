@@ -82,6 +82,11 @@ function file(scene: Scene, row: R.Row): unknown {
     case "notice":
     case "queued":
       return touch(row.turn)?.items.push(row);
+    case "forked":
+    case "resumed": {
+      const turn = touch(row.turn);
+      return turn && isOpen(turn) ? turn.items.push(row) : (turn?.moves ?? scene.prelude).push(row);
+    }
     default:
       return (touch(row.turn)?.moves ?? scene.prelude).push(row);
   }
@@ -92,16 +97,37 @@ export const isOpen = (turn: Turn): boolean => !turn.progress?.outcome;
 /** Where on the timeline a turn ended; undefined while it is open. */
 export const endOf = (turn: Turn): number | undefined => (isOpen(turn) ? undefined : turn.progress?.t);
 
-export type Activity = "writing" | "queued" | "retrying" | "using a tool" | "waiting for you" | "working";
+export type Activity = "calling the model" | "queued" | "retrying" | "using a tool" | "waiting for you" | "working";
 
 /** What an open turn is doing. */
 export function activityOf(turn: Turn, answers: Scene["answers"]): Activity {
   if (turn.items.some((item) => item.kind === "ask" && !answers.has(item.question))) return "waiting for you";
   const last = turn.items.findLast((item) => item.kind !== "notice");
-  if (last?.kind === "call") return "writing";
+  if (last?.kind === "call") return "calling the model";
   if (last?.kind === "queued") return "queued";
   if (last?.kind === "tool") return "using a tool";
-  return last?.kind === "reply" && last.failure ? "retrying" : "working";
+  return last?.kind === "reply" && last.failure && last.failure.kind !== "stopped" ? "retrying" : "working";
+}
+
+/** Whether one turn started both, so that they ran side by side. */
+export const startedWith = (turn: Turn, previous: Turn | undefined): boolean =>
+  previous !== undefined &&
+  String(previous.after) === String(turn.after) &&
+  (isOpen(previous) || (previous.progress?.seq ?? 0) > turn.seq);
+
+/** What came of one start of a tool: its result, the restart or fork that cut it off, or as yet nothing. */
+export function outcomeOf(tool: R.ToolRow, turn: Turn): R.ResultRow | "cut off" | undefined {
+  for (const item of turn.items) {
+    if (item.seq <= tool.seq) continue;
+    if (item.kind === "result" && item.call === tool.call) return item;
+    if (item.kind === "resumed" || item.kind === "forked") return "cut off";
+  }
+}
+
+/** The event at which a turn has said all that it has to, and the turn after it has as little as possible. */
+export function endOfStep({ turns }: Scene, number: number): number | null {
+  const [turn, next] = [turns[number - 1], turns[number]];
+  return turn && next && !isOpen(turn) ? Math.max(next.seq - 1, turn.progress?.seq ?? 0) : null;
 }
 
 /** The last event that had happened by `t` on the timeline. */

@@ -1,4 +1,4 @@
-import { csrfToken, renewCsrfToken } from "./csrf";
+import { csrfToken, isJson, renewCsrfToken } from "./csrf";
 
 export class Refusal extends Error {
   constructor(
@@ -44,7 +44,7 @@ async function exchange<Answer>(url: string, body?: string): Promise<Answer> {
   if (response.redirected || response.status === 401) {
     throw new Refusal(LOGGED_OUT, "logged_out");
   }
-  const answer = response.headers.get("Content-Type") === "application/json" ? await response.json() : undefined;
+  const answer = isJson(response.headers.get("Content-Type")) ? await response.json() : undefined;
   if (response.ok) return answer;
   if (answer?.error) throw new Refusal(answer.error.message, answer.error.code, answer.error.url);
   if (response.status === 404) throw new Refusal("This was deleted, or is no longer yours to change.", "gone");

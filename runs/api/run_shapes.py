@@ -6,6 +6,7 @@ from ninja import Schema
 from pydantic import BaseModel, ConfigDict, Field
 
 from runs.api.shapes import Body, Number, Text
+from runs.representation import RunOut
 from swarmstudio.engine import forks
 from swarmstudio.engine.events import Json
 
@@ -56,6 +57,10 @@ class AnswerIn(Body):
     approve: bool | None = Field(None, description="For an approval, or to run a tool again.")
     arguments: Json | None = Field(None, description="In place of the model's.")
     reason: Text | None = None
+
+
+class AnswerOut(RunOut):
+    dropped: str | None = Field(description="Why the answer was not used, if another came first or the run stopped.")
 
 
 class ForkIn(forks.Change):

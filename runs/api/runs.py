@@ -10,10 +10,10 @@ from ninja import Header, Query, Router, Status
 from designer.access import team_or_404, version_to_run
 from runs import actions, findings
 from runs.access import run_or_404, runs_for
-from runs.api.run_shapes import AnswerIn, ComparisonOut, EventPaging, EventsOut, ForkIn, Retry, RunIn
+from runs.api.run_shapes import AnswerIn, AnswerOut, ComparisonOut, EventPaging, EventsOut, ForkIn, Retry, RunIn
 from runs.api.shapes import Listing, Number, Paging, page
 from runs.history.filters import RunFilter
-from runs.inspector import compare, details, export
+from runs.inspector import answered, compare, details, export
 from runs.representation import RunOut, run_json
 from runs.store import log
 from swarmstudio.accounts.access import UserRequest
@@ -96,11 +96,12 @@ def cancel_run(request: UserRequest, run_id: UUID) -> Json:
     return run_json(actions.cancel_run(run_or_404(request.user, run_id), request.user))
 
 
-@router.post("/runs/{run_id}/answer", response=RunOut)
+@router.post("/runs/{run_id}/answer", response=AnswerOut)
 def answer_run(request: UserRequest, run_id: UUID, body: AnswerIn) -> Json:
-    """An answer to what is already answered changes nothing."""
+    """An answer to what is already answered changes nothing, and `dropped` says so."""
     answer = Answered(**body.model_dump(exclude_none=True))
-    return run_json(actions.answer_run(run_or_404(request.user, run_id), request.user, answer))
+    run = actions.answer_run(run_or_404(request.user, run_id), request.user, answer)
+    return run_json(run) | {"dropped": answered.why_dropped(run, answer)}
 
 
 @router.post("/runs/{run_id}/fork", response={201: RunOut})

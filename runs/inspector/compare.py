@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 
 from designer import diff
 from runs.models import Run
 from runs.store import log
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.state.records import Turn
+from swarmstudio.engine.state.records import State, Turn
 
 # Aligning exactly is cubic at worst. Past this, only nodes that are rare in the paths anchor them.
 MOST_ALIGNED_PAIRS = 300 * 300
@@ -36,6 +36,10 @@ class Pair:
     right: ComparedTurn | None
 
     @property
+    def number(self) -> int:
+        return next(entry.number for entry in self.entries if entry)
+
+    @property
     def entries(self) -> tuple[ComparedTurn | None, ComparedTurn | None]:
         return self.left, self.right
 
@@ -58,6 +62,7 @@ class Comparison:
     sides: tuple[Side, Side]
     pairs: list[Pair]
     parting: int | None  # the first turn that another node took
+    shared: int  # how many pairs come before that
     first_difference: int | None  # the first turn that differs in anything
     team_changes: list[diff.Difference]
 
@@ -65,17 +70,38 @@ class Comparison:
 def compare(left: Run, right: Run) -> Comparison:
     sides = _side(left), _side(right)
     ours, theirs = (side.entries for side in sides)
-    verdicts = [Pair(*both).verdict for both in zip_longest(ours, theirs)]
-    parting = verdicts.index("apart") + 1 if "apart" in verdicts else None
-    difference = next((number for number, verdict in enumerate(verdicts, 1) if verdict != "same"), None)
-    shared = parting - 1 if parting else len(verdicts)
-    pairs = [*map(Pair, ours[:shared], theirs[:shared]), *_aligned(ours[shared:], theirs[shared:])]
-    return Comparison(sides, pairs, parting, difference, _team_changes(left, right))
+    in_step = [Pair(*both) for both in zip_longest(ours, theirs)]
+    shared = next((index for index, pair in enumerate(in_step) if pair.verdict == "apart"), len(in_step))
+    parting = in_step[shared].number if shared < len(in_step) else None
+    difference = next((pair.number for pair in in_step if pair.verdict != "same"), None)
+    pairs = [*in_step[:shared], *_aligned(ours[shared:], theirs[shared:])]
+    return Comparison(sides, pairs, parting, shared, difference, _team_changes(left, right))
 
 
 def _side(run: Run) -> Side:
     graph, state = log.graph_and_state(run)
-    return Side(run, state.start.inputs, [_entry(graph, turn) for turn in state.turns])
+    return Side(run, state.start.inputs, [_entry(graph, turn) for turn in _in_causal_order(state)])
+
+
+def _in_causal_order(state: State) -> list[Turn]:
+    """The turns by what led to what, so that it makes no difference which side-by-side branch answered first."""
+    causes = {turn.number: _causes(state, turn) for turn in state.turns}
+    depth: dict[int, int] = {}
+    for number, earlier in causes.items():
+        depth[number] = 1 + max((depth[cause] for cause in earlier), default=0)
+    rank: dict[int, int] = {}
+    for _, equally_deep in groupby(sorted(depth, key=depth.__getitem__), depth.__getitem__):
+        for number in sorted(equally_deep, key=lambda number: sorted(rank[cause] for cause in causes[number])):
+            rank[number] = len(rank)
+    return [state.turn(number) for number in rank]
+
+
+def _causes(state: State, turn: Turn) -> set[int]:
+    causes = set(turn.after) or {scope.caller for scope in state.chain(turn.scope) if scope.caller}
+    if turn.resumes:
+        asked = (state.scopes[task.scope] for task in state.turn(turn.resumes).calls if task.scope is not None)
+        causes.update(number for scope in asked for number in scope.turns)
+    return {number for number in causes if 0 < number < turn.number}
 
 
 def _entry(graph: Graph, turn: Turn) -> ComparedTurn:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from runs.inspector import rows
 from runs.inspector.row_types import AskRow, InTurn, ReplyRow, ResultRow, Row, ToolRow
 from swarmstudio.engine import events as ev
-from swarmstudio.engine.state.records import State
+from swarmstudio.engine.state.records import State, Turn
 from swarmstudio.text import shorten
 from swarmstudio.web import markup
 
@@ -85,14 +85,22 @@ def _between_turns(state: State, event: ev.Event) -> Iterator[Row]:
                 "failure": "" if event.reason in ("answered", "stop_phrase") else shorten(event.output, PREVIEW_LENGTH),
             }
         case ev.Forked():
-            yield {"kind": "forked", **_at(event, latest), "source": event.source, "change": event.change}
-        case ev.RunResumed() if _was_interrupted(state):
-            yield {"kind": "resumed", **_at(event, latest)}
+            for place in _in_each(event, list(state.open_turns) or [latest]):
+                yield {"kind": "forked", **place, "source": event.source, "change": event.change}
+        case ev.RunResumed() if state.fork is None or state.fork.seq != state.seq - 1:
+            for place in _in_each(event, [turn.number for turn in state.open_turns.values() if _was_cut_off(turn)]):
+                yield {"kind": "resumed", **place}
 
 
-def _was_interrupted(state: State) -> bool:
-    just_forked = state.fork is not None and state.fork.seq == state.seq - 1
-    return not just_forked and any(turn.calling for turn in state.open_turns.values())
+def _in_each(event: ev.BaseEvent, turns: list[int]) -> list[InTurn]:
+    return [{"id": f"item:{event.seq}:{turn}", "turn": turn} for turn in turns]
+
+
+def _was_cut_off(turn: Turn) -> bool:
+    """Whether its worker went away in the middle of a model call or a tool."""
+    if turn.calling or (turn.failures and turn.failures[-1].kind == "stopped"):
+        return True
+    return any(task.interrupted and not (task.asked and task.asked.kind == "rerun") for task in turn.calls)
 
 
 def _last_turn_of(state: State, node: str) -> int:
@@ -112,7 +120,13 @@ def _reply(event: ev.ModelReplied | ev.ModelFailed, call: int | None) -> ReplyRo
         "call": call,
         "html": markup.render(event.text) if event.text else "",
         "reasoning": event.reasoning,
-        "usage": {"calls": 1, "input": event.input_tokens, "output": event.output_tokens, "cost": event.cost},
+        "usage": {
+            "calls": 1,
+            "input": event.input_tokens,
+            "output": event.output_tokens,
+            "cost": event.cost,
+            "partial": False,
+        },
         "cutOff": isinstance(event, ev.ModelReplied) and event.cut_off,
         "failure": None,
     }

@@ -138,7 +138,9 @@ class Projection:
 
     def _counts(self, scope: int) -> Iterator[Row]:
         teams = (found for found in self.state.chain(scope) if found.kind != "delegate")
-        return filter(self._is_news, (rows.counts_row(self._graph, team) for team in teams))
+        # A fork may begin with turns of a nested team that its own version no longer has.
+        known = (team for team in teams if team.level in self._graph.levels)
+        return filter(self._is_news, (rows.counts_row(self._graph, team) for team in known))
 
     def _whole_memory(self) -> Iterator[Row]:
         now = {(scope, key): value for scope, kept in self.state.memory.items() for key, value in kept.items()}

@@ -34,6 +34,7 @@ class UsageCounts(TypedDict):
     input: int | None
     output: int | None
     cost: float | None
+    partial: bool  # some call gave no reply, and what it used is not in the counts
 
 
 class StatusRow(BaseRow):
@@ -41,6 +42,7 @@ class StatusRow(BaseRow):
     status: Status
     reason: Reason | None
     message: str
+    capped: bool  # its `max_cost` is the owner's monthly cap, and not the team's limit
     working: bool
     seconds: float
     usage: UsageCounts
@@ -229,8 +231,8 @@ class ResumedRow(InTurn):
     kind: Literal["resumed"]
 
 
-# What happens inside a turn, and after one.
-TurnItem = QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow
+# What happens inside a turn, and after one. A fork or a restart may come at either place.
+TurnItem = QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | ForkedRow | ResumedRow
 Move = HandoffRow | DelegateRow | FlowRow | ReturnRow | ForkedRow | ResumedRow
 Row = (
     StatusRow

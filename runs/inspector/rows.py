@@ -23,11 +23,13 @@ from swarmstudio.engine.state.records import Scope, State, Totals, Turn
 
 
 def usage(totals: Totals) -> UsageCounts:
+    counted = (totals.input_tokens or 0) + (totals.output_tokens or 0)
     return {
         "calls": totals.model_calls,
         "input": totals.input_tokens,
         "output": totals.output_tokens,
         "cost": totals.cost,
+        "partial": totals.model_calls > totals.replies or totals.budget_tokens > counted,
     }
 
 
@@ -39,10 +41,18 @@ def run_row(state: State) -> StatusRow:
         "status": state.status,
         "reason": state.ended.reason if state.ended else None,
         "message": state.ended.message if state.ended else "",
+        "capped": met_monthly_cap(state),
         "working": working,
         "seconds": round(state.seconds, 3),
         "usage": usage(state.usage),
     }
+
+
+def met_monthly_cap(state: State) -> bool:
+    """The cap refuses a model call, whereas a team's limit halts the team before one is made."""
+    if state.ended is None or state.ended.reason != "max_cost":
+        return False
+    return any(failure.reason == "max_cost" for turn in state.turns for failure in turn.failures)
 
 
 def counts_row(graph: Graph, scope: Scope) -> CountsRow:

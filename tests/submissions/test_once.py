@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import httpx
 import pytest
+from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from django.contrib.sessions.models import Session
 from django.db.models import F
 from django.test import Client
@@ -90,6 +91,8 @@ def test_a_page_from_before_the_last_login_is_kept_unless_another_site_sent_it(c
 
 
 def test_in_a_browser(studio, page, staff, owner, check_accessibility):
+    staff.password = PBKDF2PasswordHasher().encode(PASSWORD, "salt" * 6)  # tests use a hash that the studio does not
+    staff.save()
     session = studio.session(staff)
     with httpx.Client(base_url=studio.url, cookies={session["name"]: session["value"]}, trust_env=False) as web:
         form = page_token(web.get("/teams/"))

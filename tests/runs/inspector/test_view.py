@@ -47,12 +47,12 @@ def test_tokens_and_cost_add_up_by_call_turn_agent_and_run(played):
     assert [row["usage"]["input"] for row in latest(rows, "reply")] == [10] * 4
     assert [row["usage"]["output"] for row in latest(rows, "progress")] == [5, 10, 5]
     assert {row["node"]: row["usage"]["cost"] for row in latest(rows, "node")}["flight"] == 0.04
-    assert latest(rows, "run")[0]["usage"] == {"calls": 4, "input": 40, "output": 20, "cost": 0.08}
+    assert latest(rows, "run")[0]["usage"] == {"calls": 4, "input": 40, "output": 20, "cost": 0.08, "partial": False}
 
 
 def test_a_count_or_price_that_was_not_given_stays_unknown(played, model):
     rows = rows_of(played(desk(), Say(handoff("flight")), Say("Done.", usage=None), model=model.connect("unpriced")))
-    assert latest(rows, "run")[0]["usage"] == {"calls": 2, "input": None, "output": None, "cost": None}
+    assert latest(rows, "run")[0]["usage"] == {"calls": 2, "input": None, "output": None, "cost": None, "partial": True}
 
 
 def test_a_reply_is_markdown_that_runs_and_loads_nothing(played):
