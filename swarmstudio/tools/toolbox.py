@@ -12,6 +12,7 @@ from swarmstudio.engine.ports import Function, Toolbox, ToolError
 from swarmstudio.engine.spec import MAX_RESULT_BYTES, Tool
 from swarmstudio.text import storable, storable_value
 from swarmstudio.tools.kind import Kind, TooLarge
+from swarmstudio.tools.readable import unescaped
 from swarmstudio.tools.redaction import Redactor
 from swarmstudio.tools.supplies import Supplies
 
@@ -75,7 +76,7 @@ class _Toolbox:
             kind = await self._kind(name, tool)
             if await self._is_replaced(kind, name, tool):
                 return self._stand_in(name) if self._stand_in else f"(This is a dry run, so {name} was not called.)"
-            result = storable(await kind.call(tool, function, storable_value(arguments)))
+            result = storable(unescaped(await kind.call(tool, function, storable_value(arguments))))
             if len(result.encode()) > MAX_RESULT_BYTES:
                 raise TooLarge
             return await bounded.settled(self._redactor.blank, result)

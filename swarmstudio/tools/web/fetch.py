@@ -14,6 +14,7 @@ from swarmstudio.tools.kind import TooLarge
 from swarmstudio.tools.redaction import Redactor
 from swarmstudio.tools.supplies import Supplies
 from swarmstudio.tools.web.addresses import is_public, matches
+from swarmstudio.tools.web.response import Response, is_media
 
 MAX_REDIRECTS = 10
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -33,25 +34,6 @@ class WebRequest:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     body: str | None = field(default=None, repr=False)
     content_type: str = ""
-
-
-@dataclass(frozen=True)
-class Response:
-    url: URL
-    status: int
-    reason: str
-    content_type: str
-    charset: str | None
-    location: str | None
-    body: bytes
-
-    @property
-    def text(self) -> str:
-        return self.body.decode(self.charset or "utf-8", errors="replace")
-
-    @property
-    def status_line(self) -> str:
-        return f"HTTP {self.status} {self.reason}".strip()
 
 
 def web_url(text: str) -> URL:
@@ -155,9 +137,12 @@ def _failure(url: URL, error: aiohttp.ClientError) -> ToolError:
 
 async def _read(url: URL, answer: aiohttp.ClientResponse, limit: int) -> Response:
     location = answer.headers.get("Location") if answer.status in _REDIRECTS else None
+    response = Response(url, answer.status, answer.reason or "", answer.content_type, answer.charset, location)
+    if is_media(answer.content_type) and (answer.content_length or 0) > limit:
+        return replace(response, unread_bytes=answer.content_length or 0)
     body = bytearray()
     while location is None and (piece := await answer.content.readany()):
         body += piece
         if len(body) > limit:
             raise TooLarge("The response", limit)
-    return Response(url, answer.status, answer.reason or "", answer.content_type, answer.charset, location, bytes(body))
+    return replace(response, body=bytes(body))

@@ -28,7 +28,7 @@ _escape_typed = partial(quote, safe="%/?:@!$&'()*+,;=[]")
 class Http(DeclaredKind[HttpTool]):
     async def call(self, tool: HttpTool, function: str, arguments: Json) -> str:
         response = await fetch(_request(tool, arguments, self.supplies), self.supplies, MAX_RESULT_BYTES)
-        text = response.text
+        text = response.readable()
         if response.status >= 400:
             raise ToolError(f"{response.status_line}\n{text}".strip())
         return text or response.status_line

@@ -12,7 +12,8 @@ from swarmstudio import bounded
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, ToolError
 from swarmstudio.tools.kind import Kind
-from swarmstudio.tools.web.fetch import Response, WebRequest, fetch, web_url
+from swarmstudio.tools.web.fetch import WebRequest, fetch, web_url
+from swarmstudio.tools.web.response import Response
 
 # More than a result may hold, because most of a page is markup.
 MAX_PAGE_BYTES = 5_000_000
@@ -39,9 +40,9 @@ class ReadWebPage(Kind[None]):
             raise ToolError(f"The page answered {response.status_line}.")
         if response.content_type in ("text/html", "application/xhtml+xml"):
             return await _read(response) or "The page has no text. It may need JavaScript."
-        if response.content_type.startswith("text/") or response.content_type.endswith(("json", "xml")):
-            return response.text
-        raise ToolError(f"The page is {response.content_type}, which cannot be read as text.")
+        if not response.is_text:
+            raise ToolError(response.readable())
+        return response.readable()
 
 
 async def _read(response: Response) -> str:
@@ -52,7 +53,7 @@ async def _read(response: Response) -> str:
 
 
 def _readable(response: Response) -> str:
-    page = BeautifulSoup(response.body, "lxml", from_encoding=response.charset)
+    page = BeautifulSoup(response.text, "lxml")
     title = page.title.get_text(" ", strip=True) if page.title else ""
     for unread in page.select(_UNREAD):
         unread.decompose()

@@ -5,8 +5,7 @@ from django.core import serializers
 
 from designer.toolshed.actions import allow_host, save_server
 from designer.toolshed.models import AllowedHost, McpServer
-from designer.toolshed.supply import server_names, supplies_of
-from designer.toolshed.supply import server_of
+from designer.toolshed.supply import server_names, server_of, supplies_of
 from swarmstudio.tools.supplies import HttpServer, StdioServer
 from tests.support.mcp_server import COMMAND
 
