@@ -28,6 +28,7 @@ DEBUG = environment.text("SWARMSTUDIO_DEBUG") == "1"
 INSTALLED_APPS = [
     "swarmstudio",
     "swarmstudio.accounts",
+    "swarmstudio.content",
     "swarmstudio.jobs",
     "swarmstudio.submissions",
     "designer",

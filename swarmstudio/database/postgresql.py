@@ -49,3 +49,11 @@ def migration_lock() -> Iterator[None]:
     with connection.wrap_database_errors, psycopg.connect(**connection.get_connection_params()) as holder:
         holder.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
         yield
+
+
+def enable_shrinking() -> None:
+    """Autovacuum sees to it."""
+
+
+def give_back_space() -> None:
+    """Autovacuum sees to it."""

@@ -16,6 +16,7 @@ def prepare() -> None:
     try:
         with vendor().migration_lock():
             _migrate()
+            vendor().enable_shrinking()
             _check_key()
     except DatabaseError as error:
         raise Refused(f"The database {connection.settings_dict['NAME']} cannot be used: {error}") from error

@@ -25,6 +25,12 @@ class Vendor(Protocol):
     def migration_lock(self) -> AbstractContextManager[None]:
         """Held by one process at a time, outside any transaction."""
 
+    def enable_shrinking(self) -> None:
+        """Have deletions give their space back from now on. Outside any transaction."""
+
+    def give_back_space(self) -> None:
+        """For a transaction that deletes what a person wants gone."""
+
 
 def vendor() -> Vendor:
     if connection.vendor == "postgresql":

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import Error, OperationalError, connection
+from django.db import Error, OperationalError, connection, transaction
 from filelock import FileLock
 
 from swarmstudio.database.outages import Outage
@@ -19,6 +19,7 @@ _CODES = {
     sqlite3.SQLITE_READONLY: Outage.READ_ONLY,
 }
 _PRIMARY_CODE = 0xFF
+_FULL_AUTO_VACUUM = 1
 
 
 def outage(error: Error) -> Outage | None:
@@ -43,3 +44,28 @@ def lock(name: str) -> None:
 def migration_lock() -> Iterator[None]:
     with FileLock(f"{connection.settings_dict['NAME']}.lock"):
         yield
+
+
+def enable_shrinking() -> None:
+    """Rewrites the file, once. From then on each commit returns the pages that it freed."""
+    with connection.cursor() as cursor:
+        if cursor.execute("PRAGMA auto_vacuum").fetchone()[0] != _FULL_AUTO_VACUUM:
+            cursor.execute(f"PRAGMA auto_vacuum = {_FULL_AUTO_VACUUM}")
+            cursor.execute("VACUUM")
+            _empty_the_journal()
+
+
+def give_back_space() -> None:
+    """Until the write-ahead log is emptied, the files keep their size and the deleted text."""
+    transaction.on_commit(_empty_the_journal, robust=True)
+
+
+def _empty_the_journal() -> None:
+    """Waiting for a long reader, such as a backup, would hold up every writer. A later checkpoint does it then."""
+    with connection.cursor() as cursor:
+        (timeout,) = cursor.execute("PRAGMA busy_timeout").fetchone()
+        cursor.execute("PRAGMA busy_timeout = 100")
+        try:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout = {timeout}")
