@@ -9,10 +9,11 @@ from django.http import Http404
 
 from runs import audit, dispatch
 from runs.access import run_or_404
-from runs.models import AuditEntry, Lease, Memory, Run, Thread
+from runs.models import Lease, Memory, Run, Thread
 from runs.starting import fork_run, start_run
 from runs.store import ending, log, orders
 from runs.store import lease as leases
+from swarmstudio.accounts.models import AuditEntry
 from swarmstudio.engine import answers
 from swarmstudio.engine.events import Answered
 from swarmstudio.engine.ports import Stop

@@ -2,14 +2,11 @@
 
 from django.contrib.auth.models import User
 
-from runs.models import AuditEntry, Run
+from runs.models import Run
+from swarmstudio.accounts import audit
+from swarmstudio.accounts.models import AuditEntry
 
 
 def record(user: User | None, action: AuditEntry.Action, run: Run | None = None, detail: str = "") -> None:
     whose = f"{run.owner.username}’s run of {run.team.name}" if run else ""
-    AuditEntry.objects.create(
-        actor=user.username if user else "",
-        action=action,
-        run_id=run.id if run else None,
-        detail=": ".join(filter(None, [whose, detail])),
-    )
+    audit.record(user, action, ": ".join(filter(None, [whose, detail])), run.id if run else None)

@@ -242,29 +242,3 @@ class Spend(models.Model):
 
     def __str__(self) -> str:
         return f"{self.month:%Y-%m}: ${self.dollars:.2f}"
-
-
-class AuditEntry(models.Model):
-    """It outlives its run and its actor, so it holds their id and name, and none of the run's text."""
-
-    class Action(models.TextChoices):
-        REVIEWED = "reviewed"
-        WITHDREW = "withdrew", "Withdrew a review"
-        STOPPED = "stopped"
-        DELETED = "deleted"
-        EXPORTED = "exported"
-        RETENTION = "retention", "Set the retention period"
-
-    at = models.DateTimeField(default=timezone.now)
-    actor = models.CharField(max_length=150, blank=True, help_text="Empty for the retention period.")
-    action = models.CharField(max_length=20, choices=Action)
-    run_id = models.UUIDField(null=True, blank=True, db_index=True)
-    detail = models.TextField(blank=True)
-
-    class Meta:
-        app_label = "review"  # which shows it, and whose table backups name
-        ordering = ["-id"]
-        verbose_name_plural = "audit entries"
-
-    def __str__(self) -> str:
-        return f"{self.actor or 'retention'}: {self.action}"

@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.forms import Form
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 from designer.connections import actions, catalog, directory, pulls
 from designer.connections.forms import EditConnectionForm, LimitForm, NewConnectionForm, PriceForm, PullForm
 from designer.connections.models import Connection, DefaultModel, Price, Pull
+from swarmstudio.accounts import audit
 from swarmstudio.accounts.access import UserRequest, admin_only
 from swarmstudio.providers import TokenPrice, prices
 from swarmstudio.providers.registry import PRESETS
@@ -24,7 +25,9 @@ def add(request: UserRequest, preset_name: str) -> HttpResponse:
     preset = PRESETS[preset_name]
     form = NewConnectionForm(request.POST if request.method == "POST" else None, preset)
     if form.is_valid():
-        return _checked(request, actions.add_connection(preset, **form.cleaned_data))
+        connection = actions.add_connection(preset, **form.cleaned_data)
+        audit.record(request.user, audit.Action.CONNECTION, f"added {connection.name}, at {connection.address}")
+        return _checked(request, connection)
     return render(request, "connections/add.html", {"preset": preset, "form": form}, status=400 if form.errors else 200)
 
 
@@ -38,11 +41,13 @@ def show(request: UserRequest, name: str) -> HttpResponse:
 @require_POST
 def edit(request: UserRequest, name: str) -> HttpResponse:
     connection = _find(name)
-    form = LimitForm(request.POST) if connection.from_environment else EditConnectionForm(request.POST, connection)
+    form = _settings_form(connection, request.POST)
     if not form.is_valid():
         return _page(request, connection, settings_form=form)
     given = form.cleaned_data
     actions.limit_calls(connection, given["max_calls"])
+    if changed := [str(form.fields[name].label) for name in form.changed_data]:
+        audit.record(request.user, audit.Action.CONNECTION, f"{connection.name}: {', '.join(changed)}")
     messages.success(request, "Saved.")
     if connection.from_environment:
         return _back(connection)
@@ -61,6 +66,7 @@ def check(request: UserRequest, name: str) -> HttpResponse:
 @require_POST
 def delete(request: UserRequest, name: str) -> HttpResponse:
     actions.delete_connection(_find(name))
+    audit.record(request.user, audit.Action.CONNECTION, f"deleted {name}")
     messages.success(request, f"Deleted {name}.")
     return redirect("connections:overview")
 
@@ -68,11 +74,17 @@ def delete(request: UserRequest, name: str) -> HttpResponse:
 @admin_only
 @require_POST
 def set_price(request: UserRequest, name: str) -> HttpResponse:
-    connection, form = _find(name), PriceForm(request.POST)
+    connection = _find(name)
+    form = PriceForm(request.POST, connection)
     if not form.is_valid():
         return _page(request, connection, price_form=form)
-    actions.set_price(connection, form.cleaned_data.pop("model"), TokenPrice(**form.cleaned_data))
-    messages.success(request, "Saved the price. It holds for runs that start from now on.")
+    model = form.cleaned_data.pop("model")
+    price, priced = TokenPrice(**form.cleaned_data), f"{name}/{model}" if model else f"all models of {name}"
+    actions.set_price(connection, model, price)
+    audit.record(request.user, audit.Action.PRICE, f"{priced}: ${price.input:g} in, ${price.output:g} out")
+    messages.success(request, f"Saved the price of {priced}. It holds for runs that start from now on.")
+    if model and connection.listed and model not in connection.listed:
+        messages.warning(request, f"{name} lists no model “{model}”. The price applies only to exactly that name.")
     return _back(connection)
 
 
@@ -80,7 +92,9 @@ def set_price(request: UserRequest, name: str) -> HttpResponse:
 @require_POST
 def delete_price(request: UserRequest, name: str, price_id: int) -> HttpResponse:
     connection = _find(name)
-    Price.objects.filter(connection__name=connection.name, id=price_id).delete()
+    for price in Price.objects.filter(connection__name=connection.name, id=price_id):
+        price.delete()
+        audit.record(request.user, audit.Action.PRICE, f"{name}/{price.model or '*'}: removed")
     return _back(connection)
 
 
@@ -114,6 +128,12 @@ def _find(name: str) -> Connection:
     raise Http404
 
 
+def _settings_form(connection: Connection, data: QueryDict | None = None) -> Form:
+    if connection.from_environment:
+        return LimitForm(data, initial={"max_calls": connection.max_calls})
+    return EditConnectionForm(data, connection)
+
+
 def _back(connection: Connection) -> HttpResponse:
     return redirect("connections:show", connection.name)
 
@@ -144,10 +164,9 @@ def _listed(connection: Connection) -> dict[str, object]:
 
 
 def _page(request: UserRequest, connection: Connection, **refused: Form) -> HttpResponse:
-    limit = LimitForm(initial={"max_calls": connection.max_calls})
     context = {
-        "settings_form": limit if connection.from_environment else EditConnectionForm(None, connection),
-        "price_form": PriceForm(),
+        "settings_form": _settings_form(connection),
+        "price_form": PriceForm(None, connection),
         "pull_form": PullForm(),
         "prices": Price.objects.filter(connection__name=connection.name),
     }

@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from designer.connections import addresses, directory
 from designer.connections.models import MAX_MODEL_NAME, Connection, SpendCap
 from swarmstudio.providers.registry import Preset
+from swarmstudio.web.forms import EditForm
 
 _PLAIN = {"autocomplete": "off", "spellcheck": "false", "autocapitalize": "none"}
 
@@ -31,7 +32,7 @@ def _dollars_field(label: str, *, required: bool, **attrs: str) -> forms.FloatFi
     return forms.FloatField(label=label, required=required, min_value=0, max_value=1_000_000_000, widget=widget)
 
 
-class LimitForm(forms.Form):
+class LimitForm(EditForm, forms.Form):
     """All that can be changed of a connection that the environment gives."""
 
     max_calls = forms.IntegerField(
@@ -95,6 +96,9 @@ class NewConnectionForm(AddressForm):
             not key.required
         )
 
+    def _is_stored(self, name: str) -> bool:
+        return False
+
     def clean_name(self) -> str:
         name: str = self.cleaned_data["name"]
         if name in directory.connections():
@@ -114,7 +118,7 @@ class EditConnectionForm(AddressForm):
             del self.fields["remove_key"]
 
 
-class DefaultForm(forms.Form):
+class DefaultForm(EditForm, forms.Form):
     model = forms.CharField(required=False, widget=forms.TextInput(_PLAIN | {"list": "model-choices"}))
 
     def __init__(self, data: Any, prefix: str, label: str, current: str, otherwise: str) -> None:
@@ -129,6 +133,18 @@ class PriceForm(forms.Form):
     output = _dollars_field("Output", required=True)
     cached_input = _dollars_field("Cached input", required=False, placeholder="As input")
 
+    def __init__(self, data: Any, connection: Connection) -> None:
+        super().__init__(data)
+        self._connection = connection
+
+    def clean_model(self) -> str:
+        """Pages and team files call a model connection/model, and its price is stored under the server's own name."""
+        model: str = self.cleaned_data["model"]
+        listed = self._connection.listed
+        names = [model, model.removeprefix(f"{self._connection.name}/")]
+        found = (known for name in names for known in listed if known.casefold() == name.casefold())
+        return next((name for name in names if name in listed), None) or next(found, names[1])
+
 
 class PullForm(forms.Form):
     prefix = "pull"
@@ -136,7 +152,7 @@ class PullForm(forms.Form):
     model = _model_field("Model to pull", required=True, placeholder="llama3.2")
 
 
-class CapsForm(forms.Form):
+class CapsForm(EditForm, forms.Form):
     everyone = _dollars_field("Cap for everyone", required=False, placeholder="No cap")
 
     def __init__(self, data: Any) -> None:
@@ -150,9 +166,11 @@ class CapsForm(forms.Form):
         return [(user, self[_field_of(user.id)]) for user in self.users]
 
     def changes(self) -> list[tuple[User | None, float | None]]:
-        """Only fields that the page had: someone who joined since keeps the cap that they may have been given."""
+        """Only fields that the page had, and that this admin changed."""
         fields = [(user, _field_of(user.id if user else None)) for user in (None, *self.users)]
-        return [(user, self.cleaned_data[name]) for user, name in fields if name in self.data]
+        return [
+            (user, self.cleaned_data[name]) for user, name in fields if name in self.data and name in self.changed_data
+        ]
 
 
 def _field_of(user_id: int | None) -> str:

@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from designer.connections import actions, catalog, directory
 from designer.connections.forms import CapsForm, DefaultForm
 from designer.connections.models import DefaultModel
+from swarmstudio.accounts import audit
 from swarmstudio.accounts.access import UserRequest, admin_only
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.errors import Refused
@@ -25,6 +26,8 @@ def overview(request: UserRequest) -> HttpResponse:
             except Refused as refused:
                 form.add_error("model", refused.message)
             else:
+                if user is None and form.has_changed():
+                    audit.record(request.user, audit.Action.DEFAULT_MODEL, form.cleaned_data["model"] or "none")
                 messages.success(request, f"Saved. Your runs use {catalog.default_model(request.user)} by default.")
                 return redirect("connections:overview")
     context = {
@@ -53,6 +56,8 @@ def caps(request: UserRequest) -> HttpResponse:
     if form.is_valid():
         for user, dollars in form.changes():
             actions.set_cap(user, dollars)
-        messages.success(request, "Saved the caps.")
+            amount = "none" if dollars is None else f"${dollars:,.2f}"
+            audit.record(request.user, audit.Action.CAP, f"{user or 'everyone'}: {amount}")
+        messages.success(request, "Saved the caps." if form.changes() else "You changed no cap.")
         return redirect("connections:caps")
     return render(request, "connections/caps.html", {"form": form}, status=400 if form.errors else 200)

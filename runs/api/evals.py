@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from designer.access import team_or_404, version_to_run
 from designer.models import Team
-from runs.access import run_or_404
+from runs.access import run_or_404, teams_of_runs
 from runs.api.shapes import Body, Listing, Number, Paging, Text, page
 from runs.evals import actions
 from runs.evals.access import eval_or_404, evals_for
@@ -199,5 +199,5 @@ def delete_eval(request: UserRequest, eval_id: UUID) -> Status[None]:
 @router.get("/teams/{team_id}/insights", response=Json)
 def get_insights(request: UserRequest, team_id: UUID, filters: Query[InsightFilter]) -> Json:
     """What the team's ended runs did: its nodes, edges, paths and endings, and totals by version and by day."""
-    team = team_or_404(request.user, team_id)
+    team = get_object_or_404(teams_of_runs(request.user), id=team_id)
     return insight_json(insight_into(team, request.user, filters_in(request.GET, request.user, team)))

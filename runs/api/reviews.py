@@ -10,10 +10,11 @@ from pydantic import BaseModel, Field
 
 from runs.access import run_or_404
 from runs.api.shapes import Body, Listing, Number, Paging, Text, page
-from runs.models import AuditEntry, Run
+from runs.models import Run
 from runs.review import actions
 from runs.review.models import Review, Verdict
 from swarmstudio.accounts.access import UserRequest
+from swarmstudio.accounts.models import AuditEntry
 
 router = Router(tags=["Review (admins)"])
 

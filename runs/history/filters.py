@@ -14,6 +14,7 @@ from runs.findings import TITLES
 from runs.history import query_plans, search, selection
 from runs.models import Run, RunQuerySet, Tag
 from runs.review.models import Review, Verdict
+from swarmstudio.accounts import people
 from swarmstudio.engine.events import Reason
 from swarmstudio.errors import Refused
 
@@ -28,6 +29,7 @@ _SOURCES = {
     "fork": "Fork",
 }
 _FEW_TAGS = 5000
+_RUNS_FOR_SPELLING = 1000
 
 
 class _OneOrMore(filters.MultipleChoiceFilter):  # type: ignore[misc]
@@ -103,7 +105,8 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
         return search.matching(runs, text)
 
     def by_user(self, runs: RunQuerySet, name: str, username: str) -> RunQuerySet:
-        return runs.filter(owner__username=username)
+        user = people.find(username)
+        return runs.filter(owner=user) if user else runs.none()
 
     def by_date(self, runs: RunQuerySet, name: str, day: date) -> RunQuerySet:
         if name == "since":
@@ -111,7 +114,7 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
         return runs.filter(created__lte=datetime.combine(day, time.max, UTC))
 
     def by_tag(self, runs: RunQuerySet, kind: str, value: str) -> RunQuerySet:
-        tags = Tag.objects.filter(kind=kind, value=value[: Tag.LENGTH])
+        tags = Tag.objects.filter(kind=kind, value=self._as_spelt(kind, value[: Tag.LENGTH]))
         tagged = Q(Exists(tags.filter(run=OuterRef("pk"))))
         if connection.vendor == "postgresql":
             return runs.filter(query_plans.quickest(tagged, tags.values("run")))
@@ -119,6 +122,15 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
         if tags[_FEW_TAGS:].exists():
             return runs.filter(tagged)
         return runs.filter(pk__in=tags.values("run"))
+
+    def _as_spelt(self, kind: str, value: str) -> str:
+        """The index knows exact names only, so one in another letter case is looked up in the newest runs."""
+        tags = Tag.objects.filter(kind=kind)
+        if tags.filter(value=value).exists():
+            return value
+        newest = list(self.queryset.values_list("id", flat=True)[:_RUNS_FOR_SPELLING])
+        names = tags.filter(run__in=newest).values_list("value", flat=True)
+        return next((name for name in names if name.casefold() == value.casefold()), value)
 
     def by_verdict(self, runs: RunQuerySet, name: str, verdict: str) -> RunQuerySet:
         if verdict == UNREVIEWED:

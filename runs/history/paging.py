@@ -1,4 +1,4 @@
-"""Pages without a total, since counting every match costs far more than showing fifty."""
+"""Pages whose total is counted only so far, since counting every match costs far more than showing fifty."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,10 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from swarmstudio.text import counted
+
 SIZE = 50
+MOST_COUNTED = 1000
 
 
 @dataclass(frozen=True)
@@ -40,3 +43,13 @@ def page_of(request: HttpRequest, items: QuerySet[Any, Any]) -> Page:
     number = max(1, int(asked)) if asked.isdecimal() and len(asked) < 8 else 1
     found = list(items[(number - 1) * SIZE : number * SIZE + 1])
     return Page(found[:SIZE], number, len(found) > SIZE)
+
+
+def total(page: Page, items: QuerySet[Any, Any], noun: str) -> str:
+    """How many there are on all pages, in words."""
+    before = (page.number - 1) * SIZE
+    if page.items and not page.has_next:
+        return counted(before + len(page.items), noun)
+    most = max(MOST_COUNTED, before + SIZE)
+    count = len(items[: most + 1])
+    return counted(count, noun) if count <= most else f"More than {counted(most, noun)}"

@@ -10,17 +10,20 @@ from django.db import connection, transaction
 
 from runs.history import search_postgres, search_sqlite
 from runs.models import RunQuerySet
+from swarmstudio.database.text_search import terms
 
 _RUN_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 def matching(runs: RunQuerySet, text: str) -> RunQuerySet:
-    """The runs that hold every word of the text, in any letter case; or the run whose id or address it is."""
-    words = text.split()
+    """The runs that hold every word and quoted phrase, in any letter case; or the run whose id or address it is."""
+    words = terms(text)
     if len(words) == 1 and (found := _RUN_ID.search(text)):
         by_id = runs.filter(id=UUID(found[0]))
         if by_id.exists():
             return by_id
+    if not words:
+        return runs
     containing = search_sqlite.containing if connection.vendor == "sqlite" else search_postgres.containing
     return containing(runs, words)
 

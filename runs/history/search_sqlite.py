@@ -1,13 +1,13 @@
 """SQLite's index of runs' text: an FTS5 table of trigrams, which triggers keep up."""
 
-import re
 from collections.abc import Iterator
 
 from django.db import connection
-from django.db.models import BooleanField, Q
+from django.db.models import BooleanField
 from django.db.models.expressions import RawSQL
 
 from runs.models import RunQuerySet
+from swarmstudio.database.text_search import has_case_beyond_ascii, holds
 
 # A run enters the index when it ends, so that a handoff costs no indexing.
 # The spaces at the end let every character start a trigram.
@@ -43,7 +43,7 @@ _IN_STEP = (
 
 def containing(runs: RunQuerySet, words: list[str]) -> RunQuerySet:
     among = [RawSQL(_AMONG.format(sql), values, BooleanField()) for sql, values in _lookups(words)]
-    return runs.filter(*among, *map(_holds, words))
+    return runs.filter(*among, *(holds(word, "task", "output", "message") for word in words))
 
 
 def is_in_step() -> bool:
@@ -59,20 +59,10 @@ def _lookups(words: list[str]) -> Iterator[tuple[str, list[str]]]:
     if trigrams:
         yield _WITH_TRIGRAMS, [" ".join('"' + trigram.replace('"', '""') + '"' for trigram in trigrams)]
     # Most Chinese words are shorter than a trigram. Where one is common, reading the newest runs is quicker.
-    for word in [word.lower() for word in words if len(word) < 3 and not _has_case_beyond_ascii(word)][:3]:
+    for word in [word.lower() for word in words if len(word) < 3 and not has_case_beyond_ascii(word)][:3]:
         bounds = [word, word + "\U0010ffff"]
         with connection.cursor() as cursor:
             cursor.execute(f"{_WITH_PREFIX} LIMIT 1 OFFSET {_COMMON}", bounds)
             is_rare = cursor.fetchone() is None
         if is_rare:
             yield _WITH_PREFIX, bounds
-
-
-def _has_case_beyond_ascii(word: str) -> bool:
-    return any(not character.isascii() and character.lower() != character.upper() for character in word)
-
-
-def _holds(word: str) -> Q:
-    # LIKE knows the letter case of ASCII only.
-    lookup, value = ("iregex", re.escape(word)) if _has_case_beyond_ascii(word) else ("icontains", word)
-    return Q(*((f"{column}__{lookup}", value) for column in ("task", "output", "message")), _connector=Q.OR)

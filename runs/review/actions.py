@@ -8,8 +8,9 @@ from django.utils import timezone
 
 from runs import audit
 from runs.actions import delete_run
-from runs.models import AuditEntry, Run, RunQuerySet
+from runs.models import Run, RunQuerySet
 from runs.review.models import Retention, Review, Verdict
+from swarmstudio.accounts.models import AuditEntry
 from swarmstudio.errors import Refused
 from swarmstudio.text import storable
 
@@ -40,6 +41,15 @@ def withdraw_review(review: Review, user: User) -> None:
         raise Refused("Only its reviewer can withdraw a review.", 403, "forbidden")
     audit.record(user, AuditEntry.Action.WITHDREW, review.run, str(review))
     review.delete()
+
+
+@transaction.atomic
+def undo_verdict(review: Review, user: User) -> None:
+    """Takes back the verdict, and keeps the note."""
+    if review.note:
+        review_run(review.run, user, "", review.note, review.turn)
+    else:
+        withdraw_review(review, user)
 
 
 def retention_days() -> int | None:

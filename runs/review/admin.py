@@ -9,8 +9,9 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from runs.history import search
-from runs.models import AuditEntry, EventRow, Run
+from runs.models import EventRow, Run
 from runs.review.models import Review
+from swarmstudio.accounts.models import AuditEntry
 
 
 class ReadOnly(admin.ModelAdmin[Any]):

@@ -1,5 +1,6 @@
 """What the filter form above a list shows."""
 
+from collections import Counter
 from typing import Any
 from urllib.parse import urlencode
 
@@ -11,7 +12,7 @@ from runs.history.filters import RunFilter
 from runs.models import Tag
 
 _ALWAYS_SHOWN = ("q", "team", "status")
-_NOT_FILTERS = ("page", "run")
+_NOT_FILTERS = ("page", "run", "judged")
 _TEAMS_OFFERED = 100
 _RUNS_FOR_SUGGESTIONS = 300
 
@@ -43,10 +44,25 @@ def _repeated(run_filter: RunFilter) -> list[str]:
 
 
 def _team_choices(teams: QuerySet[Team], chosen: object) -> list[tuple[object, str]]:
-    names: dict[object, str] = dict(teams.order_by("-updated").values_list("id", "name")[:_TEAMS_OFFERED])
-    if chosen and chosen not in names:
-        names[chosen] = teams.filter(id=str(chosen)).values_list("name", flat=True).first() or "Another team"
+    brief = teams.select_related("owner").only("name", "created", "deleted_at", "owner__username")
+    offered = list(brief.order_by("-updated")[:_TEAMS_OFFERED])
+    if chosen and all(team.id != chosen for team in offered):
+        offered += brief.filter(id=str(chosen))
+    names = _distinct_names(offered)
+    if chosen:
+        names.setdefault(chosen, "Another team")
     return [("", "Any team"), *sorted(names.items(), key=lambda choice: choice[1].casefold())]
+
+
+def _distinct_names(teams: list[Team]) -> dict[object, str]:
+    """Each team's name, with no more added than it takes to tell it from the others."""
+    labels = {}
+    for team in teams:
+        name = team.name + " (deleted)" * bool(team.deleted_at)
+        owned = f"{name} · {team.owner}"
+        labels[team.id] = [name, owned, f"{owned} · made {team.created:%Y-%m-%d %H:%M}", f"{owned} · {team.id.hex[:8]}"]
+    uses = Counter(label.casefold() for options in labels.values() for label in options)
+    return {id: next((o for o in options if uses[o.casefold()] == 1), options[-1]) for id, options in labels.items()}
 
 
 def _suggestions(run_filter: RunFilter) -> dict[str, list[str]]:

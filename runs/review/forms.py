@@ -1,6 +1,7 @@
 from django import forms
 
 from runs.review.models import Retention
+from swarmstudio.web.forms import EditForm
 
 
 class ReviewForm(forms.Form):
@@ -11,7 +12,7 @@ class ReviewForm(forms.Form):
     turn = forms.IntegerField(required=False)
 
 
-class RetentionForm(forms.Form):
+class RetentionForm(EditForm, forms.Form):
     days = forms.IntegerField(
         label="Days to keep a run after it ends",
         help_text="Leave it empty to keep runs for ever.",

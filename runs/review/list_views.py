@@ -1,11 +1,13 @@
 """The lists of runs: one's own history, and for admins the live board, everyone's runs and their charts."""
 
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.db.models import Count, QuerySet
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -14,13 +16,14 @@ from django.views.decorators.http import require_POST, require_safe
 from designer.access import teams_for
 from designer.models import Team
 from runs import actions, audit
-from runs.access import run_or_404
+from runs.access import run_or_404, runs_for, teams_of_runs
 from runs.history.filters import RunFilter
-from runs.history.paging import page_of
-from runs.models import UNFINISHED, AuditEntry, Run
+from runs.history.paging import page_of, total
+from runs.models import UNFINISHED, Run
 from runs.review import charts, filter_bar, spreadsheet
 from runs.review.rows import rows_of
 from swarmstudio.accounts.access import UserRequest, admin_only
+from swarmstudio.accounts.models import AuditEntry
 from swarmstudio.errors import Refused
 from swarmstudio.text import counted
 from swarmstudio.web.requests import attachment
@@ -31,12 +34,18 @@ _DAYS_CHARTED = 30
 
 @require_safe
 def history(request: UserRequest) -> HttpResponse:
-    run_filter = RunFilter(request.GET, Run.objects.filter(owner=request.user), request.user)
-    teams = teams_for(request.user)
-    context = _list(request, run_filter, teams, without=("user",))
-    chosen = run_filter.form.cleaned_data.get("team")
-    team = teams.filter(id=chosen).first() if chosen else None
-    return render(request, "review/team_history.html" if team else "review/history.html", {**context, "team": team})
+    """One's own runs. As a team's tab, all of that team's that one may see, which are what its Insights count."""
+    user, teams = request.user, teams_for(request.user)
+    own = RunFilter(request.GET, Run.objects.filter(owner=user), user)
+    own.is_valid()
+    chosen = own.form.cleaned_data.get("team")
+    team = teams_of_runs(user).filter(id=chosen).first() if chosen else None
+    if team is None:
+        return render(request, "review/history.html", _list(request, own, teams, without=("user",)))
+    visible = RunFilter(request.GET, runs_for(user), user)
+    context = _list(request, visible, teams | Team.objects.filter(id=team.id), () if user.is_staff else ("user",))
+    about = {"team": team, "everyone": user.is_staff, "may_open": teams.filter(id=team.id).exists()}
+    return render(request, "review/team_history.html", context | about)
 
 
 @admin_only
@@ -95,7 +104,8 @@ def delete(request: UserRequest) -> HttpResponse:
     chosen = _chosen(request)
     finished = [run for run in chosen if run.finished]
     for run in finished:
-        actions.delete_run(run, request.user)
+        with suppress(Http404):  # someone else is deleting it too
+            actions.delete_run(run, request.user)
     if finished:
         messages.success(request, f"Deleted {counted(len(finished), 'run')}.")
     if kept := len(chosen) - len(finished):
@@ -118,15 +128,30 @@ def everyones(request: UserRequest) -> RunFilter:
 def _list(
     request: UserRequest, run_filter: RunFilter, teams: QuerySet[Team], without: tuple[str, ...] = ()
 ) -> dict[str, Any]:
-    page = page_of(request, run_filter.runs.values_list("id", flat=True))
-    return {"filters": filter_bar.context(run_filter, teams, without), "page": page, "rows": rows_of(page.items)}
+    ids = run_filter.runs.values_list("id", flat=True)
+    page = page_of(request, ids)
+    return {
+        "filters": filter_bar.context(run_filter, teams, without),
+        "page": page,
+        "rows": rows_of(page.items),
+        "total": total(page, ids, "run") if page.items else "",
+    }
 
 
 def _chosen(request: UserRequest) -> list[Run]:
     ids = set(request.POST.getlist("run"))
     if not ids:
         raise Refused("Tick at least one run.")
-    return [run_or_404(request.user, run_id) for run_id in ids]
+    chosen = []
+    for run_id in ids:
+        with suppress(ValidationError):
+            if Run.objects.filter(id=run_id).exists():
+                chosen.append(run_or_404(request.user, run_id))
+    if not chosen:
+        raise Http404("There are no such runs.")
+    if gone := len(ids) - len(chosen):
+        messages.warning(request, f"{counted(gone, 'ticked run')} had already been deleted.")
+    return chosen
 
 
 def _back(request: UserRequest) -> HttpResponse:

@@ -6,10 +6,11 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from runs.history.paging import page_of
-from runs.models import AuditEntry, Run
+from runs.models import Run
 from runs.review import actions
 from runs.review.forms import RetentionForm
 from swarmstudio.accounts.access import UserRequest, admin_only
+from swarmstudio.accounts.models import AuditEntry
 
 
 @admin_only

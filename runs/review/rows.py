@@ -13,7 +13,7 @@ from runs.models import Run
 from runs.review.models import Review
 from swarmstudio.engine.graph import Graph
 
-_TURNS_SHOWN = 8
+_TURNS_SHOWN = 6
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,11 @@
 """Giving verdicts: in the queue of unreviewed runs, and in the strip on a run's own page."""
 
+from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
+from django.contrib import messages
+from django.contrib.auth.models import User
 from django.db.models import Q
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
@@ -24,6 +27,7 @@ from swarmstudio.errors import Refused
 
 _COUNTED = 1000
 _TURNS_SHOWN = 100
+_UNDONE_AT_MOST = 10
 
 
 @admin_only
@@ -32,18 +36,26 @@ def queue(request: UserRequest) -> HttpResponse:
     """One run at a time, newest first. Each has its own address, so the browser's Back returns to it."""
     run_filter = everyones(request)
     waiting = unreviewed(run_filter.runs).exclude(status__in=UNFINISHED).order_by("-created", "id")
-    context = {"filters": filter_bar.context(run_filter, Team.objects.all(), without=("verdict",))}
+    context: dict[str, Any] = {"filters": filter_bar.context(run_filter, Team.objects.all(), without=("verdict",))}
+    judged = request.GET.getlist("judged")[-_UNDONE_AT_MOST:]
+    last = _verdict_on(judged[-1], request.user) if judged else None
+    if "undo" in request.POST:
+        return _undo(request, last, judged[:-1])
+    context["last"] = last
     if "run" not in request.GET:
         first = waiting.values_list("id", flat=True).first()
-        return redirect(_queue_url(request.GET, first)) if first else render(request, "review/queue.html", context)
+        if first is None:
+            return render(request, "review/queue.html", context)
+        return redirect(_queue_url(request.GET, first, judged))
     run = run_or_404(request.user, request.GET["run"])
-    following = _queue_url(request.GET, _after(run, waiting))
+    following = _after(run, waiting)
     error = _save(request, run) if request.method == "POST" else ""
     if request.method == "POST" and not error:
-        judged = request.POST.get("verdict") and not request.POST.get("turn")
-        return redirect(following if judged else request.get_full_path())
+        if request.POST.get("verdict") and not request.POST.get("turn"):
+            return redirect(_queue_url(request.GET, following, [*judged, str(run.id)]))
+        return redirect(request.get_full_path())
     left = waiting.order_by()[: _COUNTED + 1].count()
-    place = {"following": following, "left": min(left, _COUNTED), "more_left": left > _COUNTED}
+    place = {"following": _queue_url(request.GET, following), "left": min(left, _COUNTED), "more_left": left > _COUNTED}
     return render(request, "review/queue.html", context | place | _story(run) | _reviews(request, run, error))
 
 
@@ -63,18 +75,34 @@ def withdraw(request: UserRequest, review_id: int) -> HttpResponse:
     return render(request, "review/reviews.html", _reviews(request, review.run))
 
 
+def _verdict_on(run_id: str, user: User) -> Review | None:
+    try:
+        return user.reviews.filter(run=UUID(run_id), turn=None).exclude(verdict="").first()
+    except ValueError:
+        return None
+
+
+def _undo(request: UserRequest, review: Review | None, earlier: list[str]) -> HttpResponse:
+    if review is None:
+        messages.warning(request, "That verdict was already taken back, or its run was deleted.")
+    else:
+        actions.undo_verdict(review, request.user)
+        messages.success(request, f"Took back your verdict, “{review.get_verdict_display()}”, on this run.")
+    return redirect(_queue_url(request.GET, review.run_id if review else None, earlier))
+
+
 def _save(request: UserRequest, run: Run) -> str:
     """Gives what was wrong, if anything was."""
     form = ReviewForm(request.POST)
     if not form.is_valid():
         return " ".join(f"{name.title()}: {errors[0]}" for name, errors in form.errors.items())
     typed = form.cleaned_data
-    # The form adds to what the reviewer said before: a note keeps their verdict, and a verdict their note.
+    # The form adds to what the reviewer said before: a note keeps their verdict, and goes below their notes.
     before = run.reviews.filter(reviewer=request.user, turn=typed["turn"]).first() or Review()
+    is_news = typed["note"] and not f"\n\n{before.note}".endswith(f"\n\n{typed['note']}")
+    note = f"{before.note}\n\n{typed['note']}" if is_news else before.note
     try:
-        actions.review_run(
-            run, request.user, typed["verdict"] or before.verdict, typed["note"] or before.note, typed["turn"]
-        )
+        actions.review_run(run, request.user, typed["verdict"] or before.verdict, note, typed["turn"])
     except Refused as refusal:
         return refusal.message
     return ""
@@ -104,8 +132,12 @@ def _after(run: Run, waiting: RunQuerySet) -> UUID | None:
     return later.values_list("id", flat=True).first()
 
 
-def _queue_url(query: QueryDict, run_id: UUID | None) -> str:
-    """With no run, the queue starts again from the newest, and so comes back to those that were skipped."""
+def _queue_url(query: QueryDict, run_id: UUID | None, judged: Sequence[str] = ()) -> str:
+    """With no run, the queue starts again from the newest, and so comes back to those that were skipped.
+
+    `judged` are the runs whose verdicts led here, which Undo takes back from the last.
+    """
     query = query.copy()
+    query.setlist("judged", list(judged))
     query.setlist("run", [str(run_id)] if run_id else [])
     return f"{reverse('review:queue')}?{query.urlencode()}"

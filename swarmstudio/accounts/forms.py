@@ -4,6 +4,9 @@ from django import forms
 from django.contrib.auth.forms import BaseUserCreationForm, PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.models import User
 
+from swarmstudio.accounts import people
+from swarmstudio.text import counted
+
 
 class _ShortHelp(forms.BaseForm):
     """One line in place of Django's list of password rules; a broken rule is named in its error."""
@@ -17,19 +20,51 @@ class _ShortHelp(forms.BaseForm):
                 field.label = "The same password again"
 
 
-class AccountForm(_ShortHelp, BaseUserCreationForm[User]):
+class UniqueUsername(forms.BaseModelForm[User]):
+    """In any letter case, so that a name typed in Share or a filter means one person."""
+
     def clean_username(self) -> str:
         username: str = self.cleaned_data["username"]
-        if User.objects.filter(username__iexact=username).exclude(pk=self.instance.pk).exists():
+        if username != self.instance.username and people.called(username).exclude(pk=self.instance.pk).exists():
             raise forms.ValidationError("Someone already has that username.")
         return username
 
 
-class NewPasswordForm(_ShortHelp, SetPasswordForm):  # type: ignore[type-arg]
+class AccountForm(_ShortHelp, UniqueUsername, BaseUserCreationForm[User]):
     pass
 
 
-class ChangePasswordForm(_ShortHelp, PasswordChangeForm):
+class _AboutTokens(forms.BaseForm):
+    """A password is often replaced because someone else has it, and they may have made a token."""
+
+    user: User
+    ticked = False
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if count := self.user.tokens.count():
+            self.fields["revoke_tokens"] = forms.BooleanField(
+                label=f"Also revoke my {counted(count, 'API token')}",
+                help_text="A token goes on working whatever the password is. Programs will need new ones.",
+                required=False,
+                initial=self.ticked and self.user.has_usable_password(),
+            )
+
+    def settle_tokens(self) -> str:
+        """Revokes them if that was asked for. Gives a sentence that says what became of them."""
+        if not (count := self.user.tokens.count()):
+            return ""
+        if not self.cleaned_data.get("revoke_tokens"):
+            return f" You kept {counted(count, 'API token')}."
+        self.user.tokens.all().delete()
+        return f" You revoked {counted(count, 'API token')}."
+
+
+class NewPasswordForm(_AboutTokens, _ShortHelp, SetPasswordForm):  # type: ignore[type-arg]
+    ticked = True
+
+
+class ChangePasswordForm(_AboutTokens, _ShortHelp, PasswordChangeForm):
     pass
 
 

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from swarmstudio.accounts import people
+from swarmstudio.accounts import audit, people
 from swarmstudio.accounts.models import Link, digest_of
 from swarmstudio.errors import Refused
 
@@ -22,6 +22,7 @@ def for_first_admin() -> str:
 
 
 def invite(by: User, note: str, *, admin: bool) -> str:
+    audit.record(by, audit.Action.INVITED, ": ".join(filter(None, ["an admin" if admin else "a user", note])))
     return _make(Link(purpose=Link.Purpose.INVITE, made_by=by, note=note, makes_admin=admin), days=7)
 
 
@@ -29,6 +30,7 @@ def for_new_password(user: User, *, by: User) -> str:
     if not user.is_active:
         raise Refused(f"{user.username} is deactivated. Activate them first.", 409, "inactive")
     user.reset_links.all().delete()
+    audit.record(by, audit.Action.RESET, str(user))
     return _make(Link(purpose=Link.Purpose.RESET, made_by=by, user=user), days=1)
 
 
@@ -53,7 +55,7 @@ def redeem(link: Link, user: User) -> None:
         raise Refused(_SPENT, 410, "link_spent")
     if link.makes_admin:
         user.is_staff = user.is_superuser = True
-    people.save(user)
+    people.save(user, by=user)
     forget_failed_logins(username=user.username)
 
 

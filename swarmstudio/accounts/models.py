@@ -1,9 +1,10 @@
-"""API tokens, one-time links, and the record of which secret key the database belongs to."""
+"""API tokens, one-time links, the record of who did what, and which secret key the database belongs to."""
 
 import hashlib
 
 from django.contrib.auth.models import User
 from django.db import models
+from django.utils import timezone
 
 
 def digest_of(secret: str) -> str:
@@ -53,3 +54,48 @@ class KeyCheck(models.Model):
 
     def __str__(self) -> str:
         return self.fingerprint
+
+
+class AuditEntry(models.Model):
+    """It outlives its run and its actor, so it holds their id and name, and none of the run's text."""
+
+    class Action(models.TextChoices):
+        REVIEWED = "reviewed"
+        WITHDREW = "withdrew", "Withdrew a review"
+        STOPPED = "stopped"
+        DELETED = "deleted"
+        EXPORTED = "exported"
+        RETENTION = "retention", "Set the retention period"
+        INVITED = "invited"
+        JOINED = "joined", "Made an account"
+        PROMOTED = "promoted", "Made an admin"
+        DEMOTED = "demoted", "Removed an admin"
+        DEACTIVATED = "deactivated"
+        ACTIVATED = "activated"
+        RENAMED = "renamed", "Renamed a user"
+        RESET = "reset", "Made a password reset link"
+        PASSWORD = "password", "Set a password"
+        CAP = "cap", "Set a monthly cap"
+        CONNECTION = "connection", "Changed a connection"
+        PRICE = "price", "Changed a price"
+        DEFAULT_MODEL = "default_model", "Set the default model"
+        MCP_SERVER = "mcp_server", "Changed an MCP server"
+        ALLOWED_HOST = "allowed_host", "Changed the allowed hosts"
+
+    at = models.DateTimeField(default=timezone.now)
+    actor = models.CharField(max_length=150, blank=True, help_text="Empty for the studio itself, or a command.")
+    action = models.CharField(max_length=20)  # with no choices, so that a new action needs no migration
+    run_id = models.UUIDField(null=True, blank=True, db_index=True)
+    detail = models.TextField(blank=True)
+
+    class Meta:
+        app_label = "review"  # which shows it, and whose table backups name
+        ordering = ["-id"]
+        verbose_name_plural = "audit entries"
+
+    def __str__(self) -> str:
+        return f"{self.actor or 'the studio'}: {self.action}"
+
+    @property
+    def label(self) -> str:
+        return str(dict(self.Action.choices).get(self.action, self.action))

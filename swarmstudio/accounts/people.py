@@ -1,5 +1,6 @@
 """Changes to who has an account and who is an admin."""
 
+import unicodedata
 from contextlib import suppress
 
 from django.contrib.auth import SESSION_KEY
@@ -10,6 +11,7 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.db.models import ManyToOneRel, QuerySet
 
+from swarmstudio.accounts import audit
 from swarmstudio.errors import Refused
 from swarmstudio.jobs import outbox
 from swarmstudio.text import storable
@@ -36,12 +38,31 @@ def first_admin() -> User:
     return admins().first() or User.objects.update_or_create(username=PLACEHOLDER, defaults=placeholder)[0]
 
 
+def called(username: str) -> QuerySet[User]:
+    """Those of that name in any letter case. Only accounts from before names were unique in that way can be several."""
+    wanted = _folded(username)
+    alike = [pk for pk, name in everyone().values_list("pk", "username") if _folded(name) == wanted]
+    return everyone().filter(pk__in=alike)
+
+
+def find(username: str) -> User | None:
+    """The user who is spelt exactly so, or else the only one who is in another letter case."""
+    if exact := everyone().filter(username=storable(username).strip()).first():
+        return exact
+    alike = list(called(username))
+    return alike[0] if len(alike) == 1 else None
+
+
+def _folded(username: str) -> str:
+    return unicodedata.normalize("NFKC", username.strip()).casefold()
+
+
 def named(username: str | None) -> User:
     """Whom a command's --user means. With no name, the first admin."""
     if username is None:
         return first_admin()
-    user = everyone().filter(username=storable(username), is_active=True).first()
-    if user is None:
+    user = find(username)
+    if user is None or not user.is_active:
         raise Refused(f"There is no active user called {username!r}. `swarmstudio token NAME` makes one.")
     return user
 
@@ -52,7 +73,7 @@ def ensure(username: str, *, admin: bool) -> User:
         name = User._meta.get_field("username").clean(User.normalize_username(username), None)
     except ValidationError as error:
         raise Refused(f"{username!r} cannot be a username. {' '.join(error.messages)}") from error
-    user, _ = User.objects.get_or_create(username=name, defaults={"password": make_password(None)})
+    user = find(name) or User.objects.get_or_create(username=name, defaults={"password": make_password(None)})[0]
     if admin and user.is_active:
         user.is_staff = user.is_superuser = True
         save(user, ["is_staff", "is_superuser"])
@@ -62,13 +83,13 @@ def ensure(username: str, *, admin: bool) -> User:
 def set_admin(user: User, admin: bool, *, by: User) -> None:
     _refuse_own_account(user, by)
     user.is_staff = user.is_superuser = admin
-    save(user, ["is_staff", "is_superuser"])
+    save(user, ["is_staff", "is_superuser"], by=by)
 
 
 def set_active(user: User, active: bool, *, by: User) -> None:
     _refuse_own_account(user, by)
     user.is_active = active
-    save(user, ["is_active"])
+    save(user, ["is_active"], by=by)
 
 
 def _refuse_own_account(user: User, by: User) -> None:
@@ -77,15 +98,31 @@ def _refuse_own_account(user: User, by: User) -> None:
 
 
 @transaction.atomic
-def save(user: User, fields: list[str] | None = None) -> None:
+def save(user: User, fields: list[str] | None = None, *, by: User | None = None) -> None:
     """Every change to a user's rights is saved through here, so that what follows from it is in the same commit."""
+    before = User.objects.filter(pk=user.pk).first()
     user.save(update_fields=fields)
+    _record_changes(before, user, by)
     if not user.is_active:
         _end_access(user)
     if user.is_active and user.is_staff:
         take_over_placeholder(user)
     else:
         user.links_made.all().delete()
+
+
+def _record_changes(before: User | None, user: User, by: User | None) -> None:
+    if before is None:
+        audit.record(by, audit.Action.JOINED, f"{user}, an admin" if user.is_staff else str(user))
+        return
+    if before.username != user.username:
+        audit.record(by, audit.Action.RENAMED, f"{before} to {user}")
+    if before.is_staff != user.is_staff:
+        audit.record(by, audit.Action.PROMOTED if user.is_staff else audit.Action.DEMOTED, str(user))
+    if before.is_active != user.is_active:
+        audit.record(by, audit.Action.ACTIVATED if user.is_active else audit.Action.DEACTIVATED, str(user))
+    if before.password != user.password:
+        audit.record(by, audit.Action.PASSWORD, str(user))
 
 
 def _end_access(user: User) -> None:

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 from swarmstudio.accounts import links, people
 from swarmstudio.accounts.access import UserRequest, admin_only
 from swarmstudio.accounts.forms import InviteForm
+from swarmstudio.text import counted
 from swarmstudio.web.requests import studio_address
 
 
@@ -29,9 +30,10 @@ def people_list(request: UserRequest) -> HttpResponse:
 def reset_password(request: UserRequest, user_id: int) -> HttpResponse:
     person = get_object_or_404(people.everyone(), pk=user_id)
     path = links.for_new_password(person, by=request.user)
-    return _page(
-        request, InviteForm(), path, f"Send this link to {person} to set a password. It works once, for a day."
-    )
+    advice = f"Send this link to {person} to set a password. It works once, for a day."
+    if count := person.tokens.count():
+        advice += f" It offers to revoke their {counted(count, 'API token')}; to end those now, deactivate them."
+    return _page(request, InviteForm(), path, advice)
 
 
 @admin_only
@@ -56,8 +58,10 @@ def set_active(request: UserRequest, user_id: int) -> HttpResponse:
 @admin_only
 @require_POST
 def withdraw_invitation(request: UserRequest, link_id: int) -> HttpResponse:
-    get_object_or_404(links.open_invitations(), pk=link_id).delete()
-    messages.success(request, "The invitation is withdrawn.")
+    if links.open_invitations().filter(pk=link_id).delete()[0]:
+        messages.success(request, "The invitation is withdrawn.")
+    else:
+        messages.warning(request, "That invitation was no longer open. If it was used, its account is in this list.")
     return redirect("accounts:people")
 
 

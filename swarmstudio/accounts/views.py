@@ -9,11 +9,12 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
+from django.urls import reverse_lazy
 from django.utils.decorators import method_decorator
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from swarmstudio.accounts import links, people, tokens
+from swarmstudio.accounts import audit, links, people, tokens
 from swarmstudio.accounts.access import UserRequest, admin_only
 from swarmstudio.accounts.forms import AccountForm, ChangePasswordForm, NewPasswordForm, TokenForm
 from swarmstudio.accounts.models import Link
@@ -39,10 +40,14 @@ class Login(auth_views.LoginView):
 class ChangePassword(auth_views.PasswordChangeView):
     template_name = "accounts/password.html"
     form_class = ChangePasswordForm
+    success_url = reverse_lazy("accounts:password")
 
-    def get_success_url(self) -> str:
-        messages.success(self.request, "Your password is changed, and your other browsers are logged out.")
-        return self.request.path
+    def form_valid(self, form: Any) -> HttpResponse:
+        response = super().form_valid(form)
+        audit.record(form.user, audit.Action.PASSWORD, str(form.user))
+        done = "Your password is changed, and your other browsers are logged out."
+        messages.success(self.request, done + form.settle_tokens())
+        return response
 
 
 @admin_only
@@ -62,6 +67,10 @@ def welcome(request: HttpRequest, secret: str) -> HttpResponse:
     user = form.save(commit=False)
     links.redeem(link, user)
     auth.login(request, user, "django.contrib.auth.backends.ModelBackend")
+    if isinstance(form, NewPasswordForm):
+        messages.success(
+            request, f"Your password is set, and your other browsers are logged out.{form.settle_tokens()}"
+        )
     return redirect("home")
 
 

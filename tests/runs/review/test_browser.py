@@ -80,9 +80,16 @@ def test_the_queue_is_worked_through_from_the_keyboard(studio, page, owner, staf
     page.keyboard.press("Escape")
     page.keyboard.press("u")
     expect(page.locator("#reviews")).to_contain_text("Turn 2")
+    press("b", then="Nothing left to review")
+    press("k", then="Older task")
+    press("k", then="Newer task")
+    assert set(Review.objects.filter(turn=None).values_list("verdict", "note")) == {("", "good bug")}
+    page.locator("#review-note").fill("and slow")
+    page.keyboard.press("Escape")
+    press("b", then="Older task")
     press("g", then="Nothing left to review")
     assert set(Review.objects.values_list("run__task", "turn", "verdict", "note")) == {
-        ("Newer task", None, "bad", "good bug"),
+        ("Newer task", None, "bad", "good bug\n\nand slow"),
         ("Older task", 2, "unsure", ""),
         ("Older task", None, "good", ""),
     }

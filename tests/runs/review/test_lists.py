@@ -5,8 +5,9 @@ import pytest
 
 from designer.actions import create_team, freeze
 from runs.history import filters, paging
-from runs.models import AuditEntry, Run
+from runs.models import Run
 from runs.review import actions
+from swarmstudio.accounts.models import AuditEntry
 from tests.runs.review.conftest import ASKING, DESK, listed
 
 

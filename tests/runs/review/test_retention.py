@@ -1,8 +1,9 @@
 import pytest
 from django.utils import timezone
 
-from runs.models import AuditEntry, Run
+from runs.models import Run
 from runs.review import actions
+from swarmstudio.accounts.models import AuditEntry
 from swarmstudio.errors import Refused
 from swarmstudio.jobs import registry
 

@@ -4,8 +4,8 @@ import io
 import pytest
 from asgiref.sync import async_to_sync
 
-from runs.models import AuditEntry
 from runs.review import actions
+from swarmstudio.accounts.models import AuditEntry
 
 
 def exported(client, **query):

@@ -1,8 +1,8 @@
 import pytest
 
-from runs.models import AuditEntry
 from runs.review import actions
 from runs.review.models import Review
+from swarmstudio.accounts.models import AuditEntry
 from swarmstudio.errors import Refused
 from tests.runs.review.conftest import ASKING, DESK
 

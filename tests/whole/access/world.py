@@ -17,11 +17,10 @@ from runs.evals import actions as evals
 from runs.evals.cases.case import Case
 from runs.evals.reports import terminal
 from runs.evals.running.plan import Plan
-from runs.models import AuditEntry
 from runs.review.actions import review_run
 from runs.worker.local import LocalWorker
 from swarmstudio.accounts import links, tokens
-from swarmstudio.accounts.models import Link
+from swarmstudio.accounts.models import AuditEntry, Link
 from tests.conftest import PASSWORD
 from tests.support.model_server import Fail, Say, call
 
