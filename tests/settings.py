@@ -8,7 +8,9 @@ import tempfile
 from tests.support.ports import free_port
 
 for name in list(os.environ):
-    if name.startswith(("OPENAI_", "OLLAMA_", "GEMINI_", "OTEL_", "SWARMSTUDIO_", "DATABASE_URL", "REDIS_URL")):
+    if name.startswith(
+        ("OPENAI_", "OLLAMA_", "GEMINI_", "ANTHROPIC_", "OTEL_", "SWARMSTUDIO_", "DATABASE_URL", "REDIS_URL")
+    ):
         del os.environ[name]
 
 os.environ["SWARMSTUDIO_DATA"] = tempfile.mkdtemp(prefix="swarmstudio-tests-")

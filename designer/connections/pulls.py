@@ -74,7 +74,7 @@ class _Download:
             give_back_connection()
 
     async def _fetch(self) -> None:
-        from swarmstudio.providers.ollama.server import OllamaServer  # its client library is slow to load
+        from swarmstudio.providers.formats.ollama.server import OllamaServer  # its client library is slow to load
 
         layers: dict[str | None, tuple[int, int]] = {}
         try:

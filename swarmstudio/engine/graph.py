@@ -7,6 +7,7 @@ from functools import cached_property
 from pydantic import JsonValue
 
 from swarmstudio.engine.spec import (
+    DRY_RUN,
     END,
     Agent,
     Edge,
@@ -47,6 +48,7 @@ class Level:
     path: str
     team: TeamBase
     model: str | None
+    fallback_models: list[str]
     settings: Settings
     tools: dict[str, Tool]
     limits: Limits
@@ -67,7 +69,7 @@ class Graph:
         self.nodes: dict[str, Node] = {}
         self._edges: dict[str, list[Edge]] = {}
         self._next: dict[str, set[str]] = {}
-        self._add(Level("", team, team.model, team.settings, team.tools, team.limits))
+        self._add(Level("", team, team.model, team.fallback_models or [], team.settings, team.tools, team.limits))
 
     def _add(self, level: Level) -> None:
         self.levels[level.path] = level
@@ -186,15 +188,22 @@ class Graph:
         node = self.nodes[path]
         return override or (node.model if isinstance(node, Agent) else None) or self.level(path).model or default
 
+    def models_of(self, path: str, default: str, override: str | None = None) -> list[str]:
+        """The node's model, and then its fallbacks. A run that overrides the model uses that one alone."""
+        node, first = self.nodes[path], self.model(path, default, override)
+        own = node.fallback_models if isinstance(node, Agent) else None
+        fallbacks = self.level(path).fallback_models if own is None else own
+        return [first] if override or first == DRY_RUN else list(dict.fromkeys([first, *fallbacks]))
+
     def settings(self, path: str) -> Settings:
         """The node's own model settings, over those that it inherits."""
         node, inherited = self.nodes[path], self.level(path).settings
         return node.settings.over(inherited) if isinstance(node, Agent) else inherited
 
     def models(self, default: str, override: str | None = None) -> list[str]:
-        """Every model that a run would use, each once."""
-        agents = (path for path, node in self.nodes.items() if isinstance(node, Agent))
-        return list(dict.fromkeys(self.model(path, default, override) for path in agents))
+        """Every model that a run may use, each once, with the fallbacks last."""
+        each = [self.models_of(path, default, override) for path, node in self.nodes.items() if isinstance(node, Agent)]
+        return list(dict.fromkeys([*(models[0] for models in each), *(name for models in each for name in models)]))
 
     def colour(self, path: str) -> int:
         """By its place among all nodes, a nested team's members straight after it, so that levels do not clash."""
@@ -252,6 +261,7 @@ def _nested(path: str, team: NestedTeam, outer: Level) -> Level:
         path=path,
         team=team,
         model=team.model or outer.model,
+        fallback_models=outer.fallback_models if team.fallback_models is None else team.fallback_models,
         settings=team.settings.over(outer.settings),
         tools=outer.tools | team.tools,
         limits=team.limits.model_copy(update=outer.limits.model_dump(include=carried)),

@@ -19,6 +19,7 @@ RESERVED_HEADERS = ("host", "content-length", "transfer-encoding")  # an http to
 MAX_FILE_BYTES = 2_000_000
 MAX_NODES = 200
 MAX_NESTING = 5
+MAX_FALLBACKS = 10
 MAX_AT_ONCE = 100
 MAX_TASK_BYTES = 1_000_000
 MAX_RESULT_BYTES = 1_000_000
@@ -226,6 +227,7 @@ class Agent(NodeBase):
     kind: Literal["agent"] = "agent"
     prompt: str = ""
     model: str | None = None
+    fallback_models: list[str] | None = Field(None, max_length=MAX_FALLBACKS)
     settings: Settings = Settings()
     tools: list[str] = Field(default_factory=list)
     role: str = ""
@@ -269,6 +271,7 @@ class TeamBase(Part):
     name: str = ""
     description: str = ""
     model: str | None = None
+    fallback_models: list[str] | None = Field(None, max_length=MAX_FALLBACKS)
     settings: Settings = Settings()
     entry: str | None = None
     handoffs: Literal["drawn", "any"] = "drawn"

@@ -5,13 +5,18 @@ import time
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
+from swarmstudio.engine.events import Signed
 from swarmstudio.engine.ports import ModelError, Prompt, Reply, Request, Stream, Usage
 from swarmstudio.engine.spec import Settings
-from swarmstudio.providers import adaptations, faults, modes, prices
-from swarmstudio.providers.reading import ReplyReader
+from swarmstudio.providers import adaptations, extras, faults, prices
+from swarmstudio.providers.modes import written_calls
+from swarmstudio.providers.modes.arrange import Arranged, arrange
+from swarmstudio.providers.modes.reading import ReplyReader
+from swarmstudio.providers.profiles import profile_of
 from swarmstudio.providers.redaction import WithoutKey
-from swarmstudio.providers.server import Facts, Server, ServerFault, Unreachable
+from swarmstudio.providers.server import Body, Facts, Heard, ReplyEnd, Server, ServerFault, Unreachable
 from swarmstudio.providers.setup import Endpoint, ModelSetup
+from swarmstudio.providers.transport.watchdog import Watchdog
 
 # A server can be restarted with another model or other options under the same name.
 FACTS_SECONDS = 60
@@ -23,7 +28,7 @@ class _Knowledge:
     facts: Facts = field(default_factory=Facts)
     facts_expire: float = 0
     asking: asyncio.Task[None] | None = None
-    refused: set[str] = field(default_factory=set)
+    refused: frozenset[str] = frozenset()
     expires: float = field(default_factory=lambda: time.monotonic() + ADAPTATIONS_SECONDS)
 
 
@@ -37,10 +42,20 @@ def _knowledge_of(setup: ModelSetup) -> _Knowledge:
     return _known[key]
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Prepared(Request):
+    """A refusal is read against what was sent, since other runs may have learnt more in the meantime."""
+
+    arranged: Arranged
+    wire: Body  # with the connection's secret fields, which `body` hides
+
+
 class ChatModel:
     def __init__(self, setup: ModelSetup, server: Server) -> None:
         self._setup = setup
         self._server = server
+        self._profile = profile_of(setup.endpoint, setup.model)
+        self._secrets = setup.endpoint.secrets
         self._known = _knowledge_of(setup)
         self._tariff = prices.tariff(setup.price, setup.url, setup.model)
         self._told: set[str] = set()
@@ -49,23 +64,52 @@ class ChatModel:
         return self._server.window(await self._facts(), settings)
 
     async def prepare(self, prompt: Prompt) -> Request:
-        facts, refused = await self._facts(), self._known.refused
-        mode, chat = modes.arrange(prompt, self._setup.model, facts, refused)
-        return Request(self._server.body(chat, facts, refused), mode, prompt)
+        facts, setup = await self._facts(), self._setup
+        refused = self._known.refused.union(
+            self._profile.refuses, facts.lacks, () if facts.tools else [adaptations.TOOLS]
+        )
+        arranged = arrange(prompt, setup.connection, setup.model, self._profile, refused)
+        wire = self._server.body(arranged.chat, facts)
+        shown = wire.json
+        if setup.extras.body:
+            shown = extras.merged(wire.json, setup.extras.shown_fields)
+            wire = replace(wire, json=extras.merged(wire.json, setup.extras.fields))
+        return _Prepared(shown, arranged.mode, prompt, wire.format, arranged=arranged, wire=wire)
 
     async def send(self, request: Request, stream: Stream) -> Reply:
+        assert isinstance(request, _Prepared)
         reading = ReplyReader(request, stream)
         try:
-            with closing(WithoutKey(self._setup.key, reading.add)) as filtered:
-                ending = filtered.ending(await self._server.send(request.body, filtered.add))
+            with closing(WithoutKey(self._secrets, reading.add)) as filtered:
+                async with Watchdog(*self._profile.patience, reading.has_text) as watchdog:
+                    ending = filtered.ending(await self._call(request, filtered.add, watchdog.heard))
             reply = reading.reply(ending)
         except ServerFault as fault:
             raise self._error(fault, request) from None
-        notes = self._untold(request.prompt) if self._known.refused else []
+        finally:
+            if self._known.facts.provisional:
+                self._known.facts_expire = 0
+        if ending.signed:
+            reply = replace(
+                reply, signed=Signed(by=f"{self._setup.connection}/{self._setup.model}", parts=ending.signed)
+            )
+        notes = self._untold(request) if request.arranged.chat.refused or request.wire.left_out else []
         return replace(reply, repairs=(*notes, *reply.repairs)) if notes else reply
 
     def cost(self, usage: Usage) -> float | None:
+        """At the price that an admin set; else what the provider reports; else at its list price."""
+        if usage.reported_cost is not None and self._setup.price is None:
+            return usage.reported_cost
         return prices.cost(self._tariff, usage)
+
+    async def _call(self, request: _Prepared, stream: Stream, heard: Heard) -> ReplyEnd:
+        try:
+            return await self._server.send(request.wire, stream, heard)
+        except ServerFault as fault:
+            # Groq refuses a call whose arguments miss the schema. The engine can fix them, or tell the model why not.
+            if calls := written_calls.split(fault.generation, request.arranged.chat.tools)[1]:
+                return ReplyEnd(calls, finish_reason="tool_calls")
+            raise
 
     async def _facts(self) -> Facts:
         known = self._known
@@ -85,27 +129,27 @@ class ChatModel:
                 return
         self._known.facts_expire = time.monotonic() + FACTS_SECONDS
 
-    def _error(self, fault: ServerFault, request: Request) -> ModelError:
-        endpoint = self._setup.endpoint
+    def _error(self, fault: ServerFault, request: _Prepared) -> ModelError:
+        endpoint, sent = self._setup.endpoint, request.arranged
         error = faults.judge(fault, endpoint)
         if error.kind != "overflow" and (
-            adaptation := adaptations.adaptation_for(fault, request.body, self._known.refused)
+            adaptation := adaptations.adaptation_for(fault, sent.chat, request.wire, sent.schema)
         ):
-            self._known.refused.add(adaptation.refused)
+            self._known.refused |= {adaptation.refused, *adaptation.also}
             self._told.add(adaptation.refused)
             return ModelError(f"{faults.quote(fault, endpoint)} {adaptation.remedy}", "adapt")
         if isinstance(fault, Unreachable) or fault.status == 503:
             self._known.facts_expire = 0  # it may come back with another model
         return error
 
-    def _untold(self, prompt: Prompt) -> list[str]:
-        """Settings that an earlier run learnt to leave out. This run did not see the refusal, so it is told once."""
-        refused, settings = self._known.refused, prompt.settings
+    def _untold(self, request: _Prepared) -> list[str]:
+        """Settings that were left out with no refusal in this run. It is told of each once."""
+        chat, settings = request.arranged.chat, request.prompt.settings
         notes = {
             adaptations.about_setting(name, getattr(settings, name)): f"{name} was left out: this model refuses it."
-            for name in adaptations.refused_settings(settings, refused)
+            for name in (*adaptations.refused_settings(settings, chat.refused), *request.wire.left_out)
         }
-        if prompt.offers and adaptations.REASONING_WITH_TOOLS in refused and adaptations.TOOLS not in refused:
+        if chat.tools and adaptations.REASONING_WITH_TOOLS in chat.refused:
             notes[adaptations.REASONING_WITH_TOOLS] = (
                 "Reasoning was turned off: this model refuses it together with tools."
             )

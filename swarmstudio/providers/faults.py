@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from swarmstudio.engine.ports import ModelError
+from swarmstudio.providers.adaptations import SLIPPED
 from swarmstudio.providers.server import Broken, ServerFault, Unreachable
 from swarmstudio.providers.setup import Endpoint
 from swarmstudio.text import shorten, storable
@@ -18,7 +19,7 @@ _OVERFLOW = re.compile(
 )
 _NO_CREDIT = re.compile(
     r"insufficient[ _](quota|balance|credits?|funds)|credit balance|billing.{0,20}limit|arrearage"
-    r"|exceeded_current_quota|余额不足|exceeded your current quota"
+    r"|exceeded_current_quota|余额不足|exceeded your current quota|api usage limits"
 )
 # Gemini words its limit for a minute like spent credit, and says when to come back. It says that even where the
 # limit is 0, for a model that the key's plan does not include.
@@ -27,19 +28,24 @@ _COME_BACK = re.compile(r"(?:retry|try again) in (\d+(?:\.\d+)?) ?(ms|s)")
 _BAD_KEY = re.compile(
     r"(invalid|incorrect|valid|missing)[ _]api[ _-]?key|api[ _-]?key (is )?(not valid|invalid|expired)"
 )
-_NO_MODEL = re.compile(r"model.{0,120}(not[ _]found|not exist)|(unknown|invalid|no such) model")
+_NO_MODEL = re.compile(
+    r"model.{0,120}(not[ _]found|not exist)|(unknown|invalid|no such|not a valid) model|not_found_error model:"
+    r"|supported api model names|deploymentnotfound"
+)
 _NO_MEMORY = re.compile(r"more system memory|out of memory|unable to allocate")
 _FILTERED = re.compile(r"content[ _](filter|policy|management)|data_inspection_failed")
-_SLIPPED = re.compile(r"tool_use_failed|json_validate_failed|failed to call a function")
+_FILTER_ADVICE = "The provider's filter stopped it; reword the task or the prompt."
+_REQUEST_ADVICE = "Check the agent's model, settings and tools against what the provider allows."
 
 
 def judge(fault: ServerFault, endpoint: Endpoint) -> ModelError:
-    kind = _verdict(fault)[0]
+    kind, advice = _verdict(fault)
     wait = fault.retry_after
     if wait is None and (hint := _COME_BACK.search(fault.words.lower())):
         wait = float(hint[1]) / (1000 if hint[2] == "ms" else 1)
     reason: Literal["context_overflow", "model_error"] = "context_overflow" if kind == "overflow" else "model_error"
-    return ModelError(explain(fault, endpoint), kind, retry_after=wait, reason=reason)
+    request_refused = advice in (_FILTER_ADVICE, _REQUEST_ADVICE)
+    return ModelError(explain(fault, endpoint), kind, retry_after=wait, reason=reason, request_refused=request_refused)
 
 
 def explain(fault: ServerFault, endpoint: Endpoint) -> str:
@@ -49,12 +55,8 @@ def explain(fault: ServerFault, endpoint: Endpoint) -> str:
 def quote(fault: ServerFault, endpoint: Endpoint) -> str:
     """What happened, as a sentence. Servers echo a key that they dislike, whole or in part."""
     words = fault.words
-    if len(endpoint.key) >= 8:
-        head, tail = re.escape(endpoint.key[:3]), re.escape(endpoint.key[-4:])
-        words = re.sub(rf"{head}[\w-]{{0,20}}\*{{3,200}}\w{{0,4}}|\*{{3,200}}{tail}", "[key]", words)
-        words = words.replace(endpoint.key, "[key]")
-    elif endpoint.key:
-        words = re.sub(rf"(?<!\w){re.escape(endpoint.key)}(?!\w)", "[key]", words)
+    for secret in endpoint.secrets:
+        words = _without(secret, words)
     words = shorten(" ".join(storable(words).split()), _LONGEST_QUOTE).rstrip(".") or "no reason given"
     match fault:
         case Unreachable():
@@ -62,6 +64,14 @@ def quote(fault: ServerFault, endpoint: Endpoint) -> str:
         case Broken():
             return f"The reply from {endpoint.connection} broke off: {words}."
     return f"{endpoint.connection} answered{f' {fault.status}' if fault.status else ''}: {words}."
+
+
+def _without(secret: str, words: str) -> str:
+    if len(secret) < 8:
+        return re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "[key]", words)
+    head, tail = re.escape(secret[:3]), re.escape(secret[-4:])
+    words = re.sub(rf"{head}[\w-]{{0,20}}\*{{3,200}}\w{{0,4}}|\*{{3,200}}{tail}", "[key]", words)
+    return words.replace(secret, "[key]")
 
 
 def _verdict(fault: ServerFault) -> tuple[Kind, str]:
@@ -79,8 +89,8 @@ def _verdict(fault: ServerFault) -> tuple[Kind, str]:
     if _NO_MEMORY.search(said):
         return "fatal", "Choose a smaller model, or lower num_ctx."
     if _FILTERED.search(said):
-        return "fatal", "The provider's filter stopped it; reword the task or the prompt."
-    if status is None or status in (408, 409, 425, 429) or (status >= 500 and status != 501) or _SLIPPED.search(said):
+        return "fatal", _FILTER_ADVICE
+    if status is None or status in (408, 409, 425, 429) or (status >= 500 and status != 501) or SLIPPED.search(said):
         return "retry", "If it goes on, lower the connection's calls at once." if status == 429 else ""
     return "fatal", _advice(status)
 
@@ -90,4 +100,4 @@ def _advice(status: int) -> str:
         return "Check that this key may use this model."
     if status < 400 or status in (404, 405, 501):
         return "Check the model's name, and the address on the Models page: an OpenAI-compatible one often ends in /v1."
-    return "Check the agent's model, settings and tools against what the provider allows."
+    return _REQUEST_ADVICE

@@ -1,4 +1,4 @@
-"""What a call costs: at the price that an admin set, else at the list price that genai-prices ships, else unknown."""
+"""What a call costs at the price that an admin set, or else at the list price that genai-prices ships."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -6,7 +6,7 @@ from functools import lru_cache
 from swarmstudio.engine.ports import Usage
 from swarmstudio.providers.setup import TokenPrice
 
-Tariff = Callable[[int, int, int], float]  # from the input, output and cached tokens
+Tariff = Callable[[Usage], float]
 
 
 def tariff(price: TokenPrice | None, url: str, model: str) -> Tariff | None:
@@ -16,22 +16,25 @@ def tariff(price: TokenPrice | None, url: str, model: str) -> Tariff | None:
 def rates(price: TokenPrice | None, url: str, model: str) -> TokenPrice | None:
     """The price to show. Some list prices rise for long prompts; this is that of a short one."""
     found = tariff(price, url, model)
-    return TokenPrice(found(1000, 0, 0) * 1000, found(0, 1000, 0) * 1000) if found else None
+    return TokenPrice(found(Usage(1000, 0)) * 1000, found(Usage(0, 1000)) * 1000) if found else None
 
 
 def cost(tariff: Tariff | None, usage: Usage) -> float | None:
     if tariff is None:
         return None
     if usage.input_tokens is None or usage.output_tokens is None:
-        return 0.0 if tariff(1, 1, 0) == 0 else None
-    return tariff(usage.input_tokens, usage.output_tokens, usage.cached_tokens)
+        return 0.0 if tariff(Usage(1, 1)) == 0 else None
+    return tariff(usage)
 
 
 def _at(price: TokenPrice) -> Tariff:
-    cached_price = price.input if price.cached_input is None else price.cached_input
-    return lambda sent, written, cached: (
-        ((sent - cached) * price.input + cached * cached_price + written * price.output) / 1_000_000
-    )
+    def priced(usage: Usage) -> float:
+        fresh = (usage.input_tokens or 0) - usage.cached_tokens - usage.cache_write_tokens
+        read = usage.cached_tokens * (price.input if price.cached_input is None else price.cached_input)
+        stored = usage.cache_write_tokens * (price.input if price.cache_write is None else price.cache_write)
+        return (fresh * price.input + read + stored + (usage.output_tokens or 0) * price.output) / 1_000_000
+
+    return priced
 
 
 @lru_cache(maxsize=4096)
@@ -48,8 +51,13 @@ def listing(url: str, model: str) -> Tariff | None:
     except LookupError:
         return None
 
-    def listed(sent: int, written: int, cached: int) -> float:
-        usage = genai_prices.Usage(input_tokens=sent, output_tokens=written, cache_read_tokens=cached)
-        return float(found.model.calc_price(usage, found.provider).total_price)
+    def listed(usage: Usage) -> float:
+        counts = genai_prices.Usage(
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            cache_read_tokens=usage.cached_tokens,
+            cache_write_tokens=usage.cache_write_tokens,
+        )
+        return float(found.model.calc_price(counts, found.provider).total_price)
 
     return listed

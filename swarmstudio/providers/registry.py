@@ -5,8 +5,11 @@ from pkgutil import resolve_name
 
 from swarmstudio.engine.ports import Model
 from swarmstudio.providers.chat import ChatModel
+from swarmstudio.providers.profiles import profile_of
 from swarmstudio.providers.server import Server
 from swarmstudio.providers.setup import Endpoint, ModelSetup
+
+_RESPONSES = "swarmstudio.providers.formats.responses.server:ResponsesServer"
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Preset:
     max_calls: int | None = None
     key_variable: str = ""
     url_variable: str = ""
+    url_help: str = ""
 
     @property
     def provider(self) -> str:
@@ -35,7 +39,7 @@ PRESETS = {
             "Ollama",
             "Free models on your own machine.",
             "http://127.0.0.1:11434",
-            server="swarmstudio.providers.ollama.server:OllamaServer",
+            server="swarmstudio.providers.formats.ollama.server:OllamaServer",
             needs_key=False,
             max_calls=2,
             url_variable="OLLAMA_HOST",
@@ -45,9 +49,19 @@ PRESETS = {
             "OpenAI",
             "GPT models.",
             "https://api.openai.com/v1",
-            server="swarmstudio.providers.openai.chat_server:OpenAIServer",
+            server="swarmstudio.providers.formats.chat_completions.server:ChatCompletionsServer",
             key_variable="OPENAI_API_KEY",
             url_variable="OPENAI_BASE_URL",
+        ),
+        Preset(
+            "anthropic",
+            "Anthropic",
+            "Claude models.",
+            "https://api.anthropic.com",
+            server="swarmstudio.providers.formats.anthropic.server:AnthropicServer",
+            key_variable="ANTHROPIC_API_KEY",
+            url_variable="ANTHROPIC_BASE_URL",
+            url_help="Without /v1.",
         ),
         Preset(
             "gemini",
@@ -56,11 +70,37 @@ PRESETS = {
             "https://generativelanguage.googleapis.com/v1beta/openai",
             key_variable="GEMINI_API_KEY",
         ),
+        Preset(
+            "azure",
+            "Azure OpenAI",
+            "Your deployments on Azure.",
+            "",
+            server=_RESPONSES,
+            url_help="Such as https://RESOURCE.openai.azure.com/openai/v1. A team names a deployment as its model.",
+        ),
+        Preset(
+            "bedrock",
+            "Amazon Bedrock",
+            "With a Bedrock API key.",
+            "https://bedrock-mantle.us-east-1.api.aws/v1",
+            url_help="Put your region in place of us-east-1.",
+        ),
+        Preset("openrouter", "OpenRouter", "Many makers' models, with one key.", "https://openrouter.ai/api/v1"),
+        Preset("groq", "Groq", "Open models, hosted.", "https://api.groq.com/openai/v1"),
+        Preset("mistral", "Mistral", "Mistral's own API.", "https://api.mistral.ai/v1"),
         Preset("deepseek", "DeepSeek", "DeepSeek's own API.", "https://api.deepseek.com/v1"),
         Preset("qwen", "Qwen", "From Alibaba Model Studio.", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1"),
         Preset("glm", "GLM", "From Z.ai.", "https://api.z.ai/api/paas/v4"),
         Preset("kimi", "Kimi", "From Moonshot AI.", "https://api.moonshot.ai/v1"),
-        Preset("vllm", "vLLM", "Your own GPU server.", "http://127.0.0.1:8000/v1", needs_key=False),
+        Preset("lmstudio", "LM Studio", "Its server on your machine.", "http://127.0.0.1:1234/v1", needs_key=False),
+        Preset(
+            "vllm",
+            "vLLM",
+            "Your own GPU server.",
+            "http://127.0.0.1:8001/v1",
+            needs_key=False,
+            url_help="vLLM's usual port, 8000, is also the studio's. On this machine, start it with --port 8001.",
+        ),
         Preset("llamacpp", "llama.cpp", "Your own llama-server.", "http://127.0.0.1:8080/v1", needs_key=False),
         Preset("other", "Another server", "Anything OpenAI-compatible.", "", needs_key=False),
     )
@@ -68,7 +108,8 @@ PRESETS = {
 
 
 def server_at(endpoint: Endpoint) -> Server:
-    server: Server = resolve_name(PRESETS[endpoint.provider].server)(endpoint)
+    named = _RESPONSES if profile_of(endpoint).responses else PRESETS[endpoint.provider].server
+    server: Server = resolve_name(named)(endpoint)
     return server
 
 

@@ -1,11 +1,11 @@
-"""What a provider supplies: its wire format and nothing else. Modes, repairs and learning are shared."""
+"""The seam. A provider supplies its wire format and nothing else: modes, repairs and learning read a `Chat`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from swarmstudio.engine.events import Json
-from swarmstudio.engine.ports import Message, Offer, Stream, ToolCall, Usage
+from swarmstudio.engine.ports import AssistantMessage, Message, Offer, Stream, ToolCall, Usage
 from swarmstudio.engine.spec import Schema, Settings
 
 
@@ -16,11 +16,14 @@ class Facts:
     tools: bool = True
     window: int | None = None
     largest_window: int | None = None  # where a request may choose its own
+    longest_reply: int | None = None
+    lacks: frozenset[str] = frozenset()  # by the names that `adaptations` and the format use
+    provisional: bool = False  # more will be known once the model is loaded
 
 
 @dataclass(frozen=True)
 class Chat:
-    """A prompt once the mode is applied: only the wire format is left to choose."""
+    """A request in no provider's format, once the mode and all that is known of the server are applied."""
 
     model: str
     system: str
@@ -29,6 +32,21 @@ class Chat:
     tools: Sequence[Offer] = ()
     must_call: bool = False
     schema: Schema | None = None  # the whole reply is held to it
+    strict_tools: frozenset[str] = frozenset()  # those whose parameters the server can enforce
+    strict_schema: bool = False
+    refused: frozenset[str] = frozenset()  # what the server is known not to take
+
+
+@dataclass(frozen=True)
+class Body:
+    """A `Chat` in one wire format."""
+
+    format: str  # its folder in `formats`
+    json: Json
+    # What it holds that a server may refuse and a call can do without, with a pattern for a refusal that names it.
+    # Once refused, the name is in `Chat.refused`.
+    optional: Mapping[str, str] = field(default_factory=dict)
+    left_out: Sequence[str] = ()  # settings that the format has no place for
 
 
 @dataclass
@@ -38,6 +56,8 @@ class ReplyEnd:
     calls: list[ToolCall] = field(default_factory=list)
     cut_off: bool = False
     usage: Usage = field(default_factory=Usage)
+    finish_reason: str = ""
+    signed: list[Json] | None = None  # what must go back with the reply; see `in_order`
 
 
 class ServerFault(Exception):
@@ -49,6 +69,7 @@ class ServerFault(Exception):
         self.status = status
         self.code = code
         self.retry_after = retry_after
+        self.generation = ""  # what the model wrote, where the server refused that and not the request
 
 
 class Unreachable(ServerFault):
@@ -59,8 +80,11 @@ class Broken(ServerFault):
     """A reply began and did not end well."""
 
 
+Heard = Callable[[], None]
+
+
 class Server(Protocol):
-    """Every method that uses the network raises `Fault`."""
+    """Every method that uses the network raises `ServerFault`."""
 
     async def models(self) -> list[str]: ...
 
@@ -68,14 +92,38 @@ class Server(Protocol):
 
     def window(self, facts: Facts, settings: Settings) -> int | None: ...
 
-    def body(self, chat: Chat, facts: Facts, refused: set[str]) -> Json:
-        """The request, less what the server has refused before; see `adaptations`."""
+    def body(self, chat: Chat, facts: Facts) -> Body: ...
 
-    async def send(self, body: Json, stream: Stream) -> ReplyEnd: ...
+    async def send(self, body: Body, stream: Stream, heard: Heard) -> ReplyEnd:
+        """Calls `heard` whenever bytes come, so that a slow reply is not taken for a silent one."""
 
 
-def describe(tool: Offer) -> Json:
-    """A tool in the form that OpenAI set and the others follow. Several refuse one with no `properties`."""
-    parameters = {"type": "object", "properties": {}, **tool.parameters}
-    function = {"name": tool.name, "description": tool.description, "parameters": parameters}
-    return {"type": "function", "function": function}
+def parameters_of(tool: Offer) -> Schema:
+    """Several servers refuse a tool with no `properties`."""
+    return {"type": "object", "properties": {}, **tool.parameters}
+
+
+def in_order(message: AssistantMessage) -> Iterator[tuple[Json, str | ToolCall | None]]:
+    """A reply's parts as they came, since a signature may cover their order.
+
+    Among the signed parts, `{"text": LENGTH}` and `{"call": 1}` hold the places of the text and the calls. Each is
+    given with what stands there. Any other part is the provider's own, and is given with None.
+    """
+    parts = message.signed.parts if message.signed else []
+    text, calls = message.text, list(message.calls)
+    texts_left = sum("type" not in part and "text" in part for part in parts)
+    for part in parts:
+        if "type" in part:
+            yield part, None
+        elif "text" in part:
+            texts_left -= 1
+            end = part["text"] if texts_left else len(text)
+            if text[:end].strip():
+                yield part, text[:end]
+            text = text[end:]
+        elif calls:
+            yield part, calls.pop(0)
+    if text.strip():
+        yield {}, text
+    for call in calls:
+        yield {}, call

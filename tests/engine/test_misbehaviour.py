@@ -149,4 +149,4 @@ async def test_each_retry_is_an_event_and_they_count_as_one_call():
 async def test_retries_give_up_with_the_providers_words():
     run = await play(SWARM, lambda prompt: ModelError("HTTP 503: overloaded", "retry", retry_after=0))
     assert run.result == ("failed", "model_error", "a")
-    assert run.summary.message == "a could not use test/model after 5 tries: HTTP 503: overloaded"
+    assert run.summary.message == "a could not use test/model after 8 tries: HTTP 503: overloaded"

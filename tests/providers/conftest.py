@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from swarmstudio.engine.runner import model_call
+from swarmstudio.engine.runner import retries
 from swarmstudio.providers import build
 from tests.engine.script import Played, team
 
@@ -24,7 +24,7 @@ DESK = team(
 
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
-    monkeypatch.setattr(model_call, "RETRY_DELAYS", (0,) * len(model_call.RETRY_DELAYS))
+    monkeypatch.setattr(retries, "RETRY_DELAYS", (0,) * len(retries.RETRY_DELAYS))
 
 
 @pytest.fixture(params=["openai", "ollama"])

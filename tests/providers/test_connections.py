@@ -20,12 +20,18 @@ def elsewhere():
     server.close()
 
 
+@pytest.mark.parametrize("provider", ["openai", "ollama", "azure", "anthropic"])
 @pytest.mark.parametrize("key", ["", KEY])
-async def test_nothing_from_the_environment_is_sent_or_obeyed(talk, model_server, elsewhere, monkeypatch, key):
+async def test_nothing_from_the_environment_is_sent_or_obeyed(
+    talk, model_server, elsewhere, monkeypatch, provider, key
+):
     for name in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OLLAMA_API_KEY"):
         monkeypatch.setenv(name, "ambient")
-    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: ambient\nAuthorization: Bearer ambient")
-    for name in ("OPENAI_BASE_URL", "OLLAMA_HOST", "http_proxy"):
+    for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_PROFILE"):
+        monkeypatch.setenv(name, "ambient")
+    for name in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
+        monkeypatch.setenv(name, "X-Gateway: ambient\nAuthorization: Bearer ambient")
+    for name in ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "OLLAMA_HOST", "http_proxy"):
         monkeypatch.setenv(name, elsewhere.root)
     monkeypatch.setenv("no_proxy", "")
 
@@ -33,7 +39,8 @@ async def test_nothing_from_the_environment_is_sent_or_obeyed(talk, model_server
 
     seen = model_server.requests + model_server.lookups
     assert run.summary.output == "Done."
-    assert {request.headers.get("authorization") for request in seen} == {f"Bearer {key}" if key else None}
+    header, value = ("x-api-key", key) if provider == "anthropic" else ("authorization", f"Bearer {key}")
+    assert {request.headers.get(header) for request in seen} == {value if key else None}
     assert "ambient" not in str([request.headers for request in seen])
     assert elsewhere.requests + elsewhere.lookups == []
 

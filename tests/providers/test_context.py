@@ -11,14 +11,38 @@ LONG_RUN = [*(Say("word " * 400, handoff("ba"[turn % 2], f"Note {turn}.")) for t
 
 
 @only("ollama")
-@pytest.mark.parametrize(("trained", "asked", "sent"), [(None, None, 8192), (4096, None, 4096), (4096, 9000, 4096)])
-async def test_ollama_is_always_told_its_context_and_not_to_cut(talk, model_server, trained, asked, sent):
-    model_server.window = trained
+@pytest.mark.parametrize(
+    ("version", "trained", "asked", "sent"),
+    [
+        ("0.24.0", None, None, None),
+        ("0.24.0", 4096, None, None),
+        ("0.24.0", 4096, 9000, 4096),
+        ("0.9.6", None, None, 8192),
+        ("0.9.6", 4096, None, 4096),
+    ],
+)
+async def test_ollama_keeps_its_own_context_unless_it_would_cut_unseen(
+    talk, model_server, version, trained, asked, sent
+):
+    model_server.version, model_server.window = version, trained
 
     await talk("Done.", settings={"num_ctx": asked})
 
     body = model_server.requests[0].body
-    assert (body["truncate"], body["shift"], body["options"]["num_ctx"]) == (False, False, sent)
+    assert (body["truncate"], body["shift"], body["options"].get("num_ctx")) == (False, False, sent)
+
+
+@only("ollama")
+async def test_ollamas_context_is_learnt_once_the_model_is_loaded(talk, model_server):
+    model_server.loaded_window = None
+
+    def load(seen):
+        model_server.loaded_window = 4096
+        return LONG_RUN[0]
+
+    run = await talk(load, *LONG_RUN[1:], document=PAIR)
+
+    assert (run.summary.output, failures(run), "history_trimmed" in run.notices) == ("Done.", [], True)
 
 
 async def test_a_long_run_on_a_small_context_leaves_out_old_turns(talk, mode, model_server):

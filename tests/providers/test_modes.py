@@ -54,7 +54,7 @@ async def test_the_mode_comes_from_metadata_or_one_refusal(talk, mode, model_ser
     assert failures(first) == (["adapt"] if mode == "prompt" else [])
     assert failures(second) == []
     assert model_server.requests[-1].mode == mode
-    assert len(model_server.lookups) == 1
+    assert len(model_server.lookups) == len({seen.path for seen in model_server.lookups})
 
 
 async def test_an_agent_and_the_next_both_see_what_a_tool_returned(talk, mode, model_server):
@@ -168,7 +168,8 @@ async def test_nested_parameters_and_their_references_reach_the_server(talk, mod
         assert validator.is_valid({"action": "lookup", "arguments": {"at": {"zip": 1}}})
         assert not validator.is_valid({"action": "lookup", "arguments": {"at": {"zip": "one"}}})
     elif mode == "tools":
-        assert seen.body["tools"][0]["function"]["parameters"] == parameters
+        inlined = {"type": "object", "properties": {"at": place}}
+        assert seen.body["tools"][0]["function"]["parameters"] == (inlined if seen.ollama else parameters)
     else:
         assert json.dumps(place) in seen.system
 

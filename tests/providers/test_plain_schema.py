@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from swarmstudio.providers.plain_schema import plain
+from swarmstudio.providers.schemas.plain import plain
 from tests.engine.script import team
-from tests.providers.conftest import failures, ran
+from tests.providers.conftest import failures, only, ran
 from tests.support.model_server import Fail, Say, call
 
 RICH = {
@@ -40,6 +40,7 @@ BOOKING = team({"desk": {"tools": ["book"]}}) | {
 }
 
 
+@only("openai")
 @pytest.mark.parametrize("refusal", [GEMINI, OPENAI], ids=["Gemini", "OpenAI"])
 async def test_refused_parameters_are_sent_plain_and_still_checked_whole(talk, model_server, refusal):
     run = await talk(refusal, Say(call("book", nights=0)), Say(call("book", nights=2)), "Done.", document=BOOKING)
@@ -52,6 +53,21 @@ async def test_refused_parameters_are_sent_plain_and_still_checked_whole(talk, m
 
 async def test_plain_parameters_that_are_refused_end_the_run(talk):
     assert failures(await talk(GEMINI, GEMINI, document=BOOKING)) == ["adapt", "fatal"]
+
+
+@only("ollama")
+async def test_ollama_gets_what_it_would_drop_in_keywords_that_it_reads(talk, model_server):
+    pay = {"oneOf": [{"const": "cash"}, {"allOf": [{"$ref": "#/$defs/Stop"}, {"required": ["city"]}]}]}
+    parameters = RICH | {"properties": {"pay": pay, "again": {"$ref": "#"}}, "required": []}
+    document = BOOKING | {"tools": {"book": {"kind": "fixed", "parameters": parameters}}}
+
+    await talk("Done.", document=document)
+
+    sent = model_server.requests[0].body["tools"][0]["function"]["parameters"]
+    city = {"type": "string", "description": '{"format":"uri"}'}
+    stop = {"type": "object", "properties": {"city": city}, "required": ["city"]}
+    assert sent["properties"]["pay"] == {"anyOf": [{"enum": ["cash"]}, stop]}
+    assert "$" not in json.dumps(sent)
 
 
 def test_invalid_schema_is_made_a_valid_one():

@@ -30,3 +30,9 @@ def test_any_other_price_is_unknown(where):
 
 def test_without_counts_the_cost_is_unknown():
     assert cost(Usage(10, None)) is None
+
+
+def test_a_list_price_counts_cache_writes():
+    usage = Usage(1_000_000, 0, cache_write_tokens=1_000_000)
+
+    assert cost(usage, "https://api.anthropic.com", "claude-haiku-4-5") == pytest.approx(1.25)

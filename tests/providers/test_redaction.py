@@ -7,7 +7,7 @@ KEY = "sk-sk-planted-key"
 
 def passed(key, *pieces):
     out = []
-    filtered = WithoutKey(key, lambda channel, text: out.append(text))
+    filtered = WithoutKey([key], lambda channel, text: out.append(text))
     for piece in pieces:
         filtered.add("text", piece)
     filtered.close()

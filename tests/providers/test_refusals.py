@@ -6,7 +6,8 @@ from email.utils import format_datetime
 
 import pytest
 
-from swarmstudio.providers import Endpoint, faults, wire
+from swarmstudio.providers import Endpoint, faults
+from swarmstudio.providers.transport import wire
 from tests.engine.script import team
 from tests.providers.conftest import failures, only
 from tests.support.model_server import Fail, Raw, Say, call, handoff
@@ -236,3 +237,27 @@ async def test_a_call_with_no_signature_gets_the_placeholder_once(talk, model_se
     (sent,) = model_server.requests[-1].messages[2]["tool_calls"]
     assert sent["extra_content"] == {"google": {"thought_signature": "skip_thought_signature_validator"}}
     assert failures(run) == ["adapt", "fatal"]
+
+
+@only("openai")
+@pytest.mark.parametrize("status", [400, 200])
+@pytest.mark.parametrize("written", ['{"name": "lookup", "arguments": {"days": "many"}}', "<garbled"])
+async def test_a_call_that_groq_refuses_leaves_native_tools_on(talk, status, written):
+    words = "Tool call validation failed: parameters for tool lookup did not match: additionalProperties not allowed"
+    refusal = {"error": {"message": words, "code": "tool_use_failed", "failed_generation": written}}
+
+    run = await talk(Raw(json.dumps(refusal).encode(), status=status), "Done.")
+
+    assert [event.mode for event in run.of("model_called")] == ["tools", "tools"]
+    assert (failures(run), run.notices) == ((["retry"], []) if written == "<garbled" else ([], ["invalid_call"]))
+
+
+@only("openai")
+async def test_a_gateway_that_refuses_alternatives_at_the_root_gets_one_object(talk, model_server):
+    model_server.tools = False
+    refusal = Fail(400, """Invalid schema for response_format: schema must be a JSON Schema of 'type: "object"'.""")
+
+    run = await talk(refusal, Say(handoff("flight")), "Done.")
+
+    assert model_server.requests[1].schema["type"] == "object"
+    assert run.result == ("completed", "answered", "desk flight")

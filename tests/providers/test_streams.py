@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from swarmstudio.providers import wire
+from swarmstudio.providers import TokenPrice
+from swarmstudio.providers.transport import wire
 from tests.providers.conftest import failures, only, ran
 from tests.support.model_server import Raw
 from tests.support.model_wire import delta, piece
@@ -180,3 +181,44 @@ async def test_ollama_gets_its_call_ids_and_thinking_back(talk, model_server):
     asked, answered = model_server.requests[1].messages[2:]
     assert (asked["thinking"], asked["tool_calls"]) == ("Hm.", [made])
     assert (answered["tool_call_id"], answered["tool_name"]) == ("call_7", "lookup")
+
+
+@only("openai")
+async def test_a_stream_that_ends_with_done_needs_no_finish_reason(talk):
+    run = await talk(
+        Raw(part("lookup", OSLO, id="a"), b"data: [DONE]\n\n"), Raw(delta(content="Done."), b"data: [DONE]")
+    )
+
+    assert (run.summary.output, failures(run), len(ran(run))) == ("Done.", [], 1)
+
+
+@only("openai")
+async def test_fragments_of_reasoning_details_go_back_as_whole_blocks(talk, model_server):
+    text, sealed = {"type": "reasoning.text", "index": 0}, {"type": "reasoning.encrypted", "data": "x", "index": 0}
+    fragments = [text | {"text": "Let me ", "signature": ""}, text | {"text": "see."}, text | {"signature": "s"}]
+    fragments += [text | {"text": "More."}, sealed, sealed]
+
+    await talk(Raw(*(delta(reasoning_details=[f]) for f in fragments), part("lookup", OSLO), delta("stop")), "Done.")
+
+    blocks = [text | {"text": "Let me see.", "signature": "s"}, text | {"text": "More."}, sealed, sealed]
+    assert model_server.requests[1].messages[2]["reasoning_details"] == blocks
+
+
+@only("openai")
+@pytest.mark.parametrize(
+    ("reported", "price", "cost"),
+    [
+        ({"cost": 0.25}, None, 0.25),
+        ({"cost": 0.01, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.2}}, None, 0.21),
+        ({"cost_in_usd_ticks": 5_000_000_000}, None, 0.5),
+        ({"cost": -1}, None, None),
+        ({"cost": 0.25}, TokenPrice(0, 0), 0),
+        ({"prompt_tokens_details": {"cache_write_tokens": 10}}, TokenPrice(0, 0, cache_write=100), 0.001),
+    ],
+)
+async def test_cost_is_the_admins_price_or_else_what_the_provider_reports(talk, reported, price, cost):
+    usage = {"prompt_tokens": 10, "completion_tokens": 2, **reported}
+
+    run = await talk(Raw(delta("stop", content="Done.") | {"usage": usage}), price=price)
+
+    assert run.of("model_replied")[0].cost == pytest.approx(cost)

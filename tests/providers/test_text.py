@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from swarmstudio.providers.thinking import Thinking
+from swarmstudio.providers.modes.thinking import Thinking
 from tests.engine.script import team
 from tests.providers.conftest import LOOKUP, ran, streamed
 from tests.support.model_server import Raw, Say
@@ -41,6 +41,8 @@ THOUGHTS = {
     "in code": ("Use `<think>` and `</think>` tags.", "Use `<think>` and `</think>` tags.", ""),
     "as a subject": ("The <think> tag hides text.", "The <think> tag hides text.", ""),
     "its end as a subject": ("Strip all before </think> first.", "Strip all before </think> first.", ""),
+    "in brackets": ("[THINK]Let me see.[/THINK]Nine.", "Nine.", "Let me see."),
+    "brackets as a subject": ("Use [THINK] or [1] [TH", "Use [THINK] or [1] [TH", ""),
     "only alike": ("1 <th 2 <", "1 <th 2 <", ""),
 }
 

@@ -1,9 +1,9 @@
-"""A scripted model server on loopback that speaks OpenAI's and Ollama's formats, and refuses what strict ones refuse.
+"""A scripted model server on loopback that speaks all four wire formats, and refuses what strict ones refuse.
 
     def test_it(model_server):
         model_server.script(Say("Over to you.", handoff("flight")), Say(call("search", city="Oslo")), "Booked.")
         name = model_server.connect()        # a Connection row; gives "mock/test-model". Or, without Django:
-        model = build(model_server.setup())  # both take provider="ollama"
+        model = build(model_server.setup())  # both take provider="ollama", "anthropic" or "azure" (Responses)
         ...                                  # for another process: env=model_server.environment(), "openai/test-model"
         assert "You book" in model_server.requests[1].system
 
@@ -99,6 +99,8 @@ class ModelServer:
         self.tools = self.schemas = self.keeps_connections = True
         self.window = self.key = None
         self.models = [MODEL]
+        self.version, self.loaded_window = "0.24.0", 8192  # Ollama's; None while its model is not loaded
+        self.about = {"max_tokens": 64_000}  # what Anthropic says of the model
         self.pull = Raw({"status": "pulling manifest"}, {"status": "success"})
         self.requests = []  # the calls of a model, as Seen
         self.lookups = []  # every other request
@@ -125,7 +127,7 @@ class ModelServer:
             assert self.changed.wait_for(lambda: len(self.requests) >= count, PATIENCE), f"{len(self.requests)} came"
 
     def setup(self, provider="openai", **fields):
-        url = self.url if provider == "openai" else self.root
+        url = self.url if provider in ("openai", "azure") else self.root
         usual = {"connection": "mock", "provider": provider, "url": url, "model": MODEL, "key": self.key or ""}
         return ModelSetup(**usual | fields)
 
@@ -136,7 +138,7 @@ class ModelServer:
 
         connection = Connection.objects.create(
             name=name,
-            preset="ollama" if provider == "ollama" else "other",
+            preset="other" if provider == "openai" else provider,
             provider=provider,
             url=self.setup(provider).url,
             sealed_key=vault.seal(self.key) if self.key else "",
@@ -182,10 +184,14 @@ class ModelServer:
     def metadata(self, path):
         capabilities = ["completion", "tools"] if self.tools else ["completion"]
         about = {"llama.context_length": self.window} if self.window else {}
+        loaded = {"context_length": self.window or self.loaded_window}
         props = {"default_generation_settings": {"n_ctx": self.window}, "chat_template_caps": {"supports_tools": False}}
         return {
             "/v1/models": {"object": "list", "data": [{"id": name, "object": "model"} for name in self.models]},
             "/api/tags": {"models": [{"name": name, "model": name} for name in self.models]},
+            "/api/version": {"version": self.version},
+            "/api/ps": {"models": [loaded | {"model": name} for name in self.models if self.loaded_window]},
+            f"/v1/models/{MODEL}": {"id": MODEL, "max_input_tokens": self.window, **self.about},
             "/api/show": {"capabilities": capabilities, "model_info": about},
             "/props": None if self.tools else props,
         }.get(path)
@@ -223,10 +229,11 @@ class _Handler(BaseHTTPRequestHandler):
             raise ConnectionAbortedError
         headers = {name.lower(): value for name, value in self.headers.items()}
         seen = Seen(self.path.partition("?")[0], headers, json.loads(content or "{}"))
-        if owner.key and headers.get("authorization") != f"Bearer {owner.key}":
+        given = headers.get("x-api-key" if "anthropic-version" in headers else "authorization", "")
+        if owner.key and given != (owner.key if "anthropic-version" in headers else f"Bearer {owner.key}"):
             owner.lookups.append(seen)
-            self._send(seen, Fail(401, f"Incorrect API key provided: {headers.get('authorization', '')[7:]}"))
-        elif seen.path in ("/v1/chat/completions", "/api/chat"):
+            self._send(seen, Fail(401, f"Incorrect API key provided: {given.removeprefix('Bearer ')}"))
+        elif seen.path in ("/v1/chat/completions", "/api/chat", "/v1/responses", "/v1/messages"):
             self._chat(owner, seen)
         else:
             owner.lookups.append(seen)

@@ -1,10 +1,12 @@
-"""The two wire formats as the scripted model server reads, checks and writes them."""
+"""Chat completions and Ollama's format, as the scripted model server reads, checks and writes them."""
 
 import json
 import re
 import uuid
 from dataclasses import dataclass
 from itertools import chain, pairwise
+
+from tests.support import model_blocks
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _FIELDS = {
@@ -30,7 +32,8 @@ class Seen:
 
     @property
     def messages(self):
-        return self.body["messages"]
+        """As chat completions has them, whatever the format."""
+        return model_blocks.as_chat(self)
 
     @property
     def system(self):
@@ -44,22 +47,27 @@ class Seen:
     @property
     def tools(self):
         """The names of the native tools."""
-        return [tool["function"]["name"] for tool in self.body.get("tools", [])]
+        return [tool.get("function", tool)["name"] for tool in self.body.get("tools", [])]
 
     @property
     def schema(self):
-        return self.body.get("format") or self.body.get("response_format", {}).get("json_schema", {}).get("schema")
+        held = self.body.get("text") or self.body.get("output_config") or {}
+        held = held.get("format") or self.body.get("response_format", {}).get("json_schema", {})
+        return self.body.get("format") or held.get("schema")
 
     @property
     def mode(self):
-        if "anyOf" in (self.schema or {}):
+        if "anyOf" in (self.schema or {}) or list((self.schema or {}).get("properties", ()))[:2] == [
+            "action",
+            "arguments",
+        ]:
             return "schema"
         return "prompt" if "tools" not in self.body and "<tool_call>" in self.messages[0]["content"] else "tools"
 
 
 def malformed(seen):
     """Why a strict provider would refuse the request, if it would."""
-    return next(chain(_problems(seen), _history_problems(seen)), None)
+    return next(chain(model_blocks.problems(seen), _problems(seen), _history_problems(seen)), None)
 
 
 def _problems(seen):
@@ -109,6 +117,8 @@ def _call_problems(call, ollama):
 def framed(chunk, seen):
     if isinstance(chunk, bytes):
         return chunk
+    if seen.path in model_blocks.WRITERS:
+        return f"event: {chunk.get('type')}\ndata: {json.dumps(chunk)}\n\n".encode()
     return (f"{json.dumps(chunk)}\n" if seen.ollama else f"data: {json.dumps(chunk)}\n\n").encode()
 
 
@@ -125,6 +135,9 @@ def piece(done=None, **fields):
 
 def chunks(say, seen):
     text, calls = _in_mode(say, seen.mode)
+    if write := model_blocks.WRITERS.get(seen.path):
+        yield from write(say, _words(say.reasoning), _words(text), [(c.name, _json(c.arguments)) for c in calls])
+        return
     make, thinking = (piece, "thinking") if seen.ollama else (delta, "reasoning_content")
     yield from (make(**{thinking: word}) for word in _words(say.reasoning))
     yield from (make(content=word) for word in _words(text))

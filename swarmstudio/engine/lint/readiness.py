@@ -11,11 +11,13 @@ from swarmstudio.engine.teamfile import closest
 def models_are_set_up(scope: CheckedTeam) -> Iterator[Problem]:
     chosen = {scope.at("model"): scope.team.model}
     chosen |= {scope.at("nodes", name, "model"): agent.model for name, agent in scope.agents.items()}
-    for place, model in chosen.items():
-        if not model or model == DRY_RUN:
-            continue
+    lists = {scope.at("fallback_models"): scope.team.fallback_models}
+    lists |= {scope.at("nodes", name, "fallback_models"): agent.fallback_models for name, agent in scope.agents.items()}
+    fallbacks = {(*place, index): model for place, models in lists.items() for index, model in enumerate(models or ())}
+    named = {place: model for place, model in chosen.items() if model and model != DRY_RUN}
+    for place, model in (named | fallbacks).items():
         connection, _, name = model.partition("/")
-        fix = removing("Use the default model", place)
+        fix = removing("Remove this fallback" if place in fallbacks else "Use the default model", place)
         if not connection.strip() or not name.strip():
             yield error("bad_model", f"Write `{model}` as connection/model, such as `ollama/llama3.2`.", place, fix)
         elif scope.setup and connection not in scope.setup.connections:

@@ -177,7 +177,7 @@ def _step(turn: Turn, step: Step) -> Section[list[Message]]:
         if length is not None:
             share = max(1, length // (len(results) + bool(text)))
             text, results = shorten(text, share), [shorten(result, share) for result in results]
-        messages: list[Message] = [AssistantMessage(text, calls, step.reply.reasoning)]
+        messages: list[Message] = [AssistantMessage(text, calls, step.reply.reasoning, step.reply.signed)]
         messages += [ToolMessage(call.id, call.name, result) for call, result in zip(calls, results, strict=True)]
         messages += [UserMessage(step.reminder.reminder)] if step.reminder else []
         size = sum(estimate_tokens(message.text) + 5 for message in messages)

@@ -2,23 +2,24 @@
 
 import asyncio
 import logging
-import random
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import inf
 from typing import Any
 
 from swarmstudio.engine import events as ev
-from swarmstudio.engine.ports import Channel, Model, ModelError, Reply, Request, ToolError, Usage, World
+from swarmstudio.engine.ports import Channel, Model, ModelError, Reply, Request, ToolError, World
 from swarmstudio.engine.prompt import transcript
 from swarmstudio.engine.prompt.context import Context, Shown
+from swarmstudio.engine.runner import retries
 from swarmstudio.engine.runner.calls import CallReader
 from swarmstudio.engine.runner.journal import Journal, now
 from swarmstudio.engine.state.records import Turn
-from swarmstudio.text import estimate_tokens, storable
+from swarmstudio.text import estimate_tokens, shorten, storable
 
-RETRY_DELAYS = (0.5, 1, 2, 4)
-MAX_ADAPTATIONS = 8
 REPLY_TOKENS = 1024  # kept free for the reply where max_tokens is not set
 
 logger = logging.getLogger(__name__)
@@ -35,16 +36,24 @@ class ModelCall:
     _first_token: float | None = None
     _window: int | None = None
 
-    @property
-    def _name(self) -> str:
+    @cached_property
+    def _models(self) -> list[str]:
         start = self.context.state.start
-        return self.context.graph.model(self.turn.node, start.default_model, start.model)
+        return self.context.graph.models_of(self.turn.node, start.default_model, start.model)
+
+    @cached_property
+    def _name(self) -> str:
+        """A fallback keeps the rest of its turn. After a fork, the team may no longer have it."""
+        return self.turn.fallback if self.turn.fallback in self._models else self._models[0]
 
     async def run(self) -> None:
         await self._back_off()
         try:
             model = await self.world.model(self._name)
-            shown = await self.context.show(self.turn, await self._room(model))
+            self._window, room = await self._room(self._name, model)
+            shown = await self.context.show(self.turn, room)
+            if room is not None and (shown.left_out or shown.size > room) and await self._fall_back_for_room(room):
+                return
             request = await model.prepare(shown.prompt)
             async with self.world.admit(self._name, self._queued):
                 await self._attempt(model, shown, request)
@@ -58,13 +67,25 @@ class ModelCall:
             last = self.turn.failures[-1]
             await asyncio.sleep(last.retry_seconds - (now() - last.at).total_seconds())
 
-    async def _room(self, model: Model) -> int | None:
+    async def _room(self, name: str, model: Model) -> tuple[int | None, int | None]:
+        """The model's context, and the part of it that a prompt may take, where those are known."""
         settings = self.context.graph.settings(self.turn.node)
-        window = self._window = await model.window(settings)
-        learnt = self.context.state.room.get((self._name, window))
+        window = await model.window(settings)
+        learnt = self.context.state.room.get((name, window))
         if window is None:
-            return learnt
-        return min(learnt or window, window - min(settings.max_tokens or REPLY_TOKENS, window // 3))
+            return None, learnt
+        return window, min(learnt or window, window - min(settings.max_tokens or REPLY_TOKENS, window // 3))
+
+    async def _fall_back_for_room(self, room: int) -> bool:
+        """Rather than lose part of the history, pass the call to a fallback that may hold more of it."""
+        tried = {failure.model for failure in self.turn.failures}
+        for name in self._models[self._models.index(self._name) + 1 :]:
+            with suppress(ModelError):
+                if name not in tried and ((await self._room(name, await self.world.model(name)))[1] or inf) > room:
+                    failed = self._failure(ModelError(f"The prompt is too long for {self._name}.", "overflow"), room)
+                    self.journal.emit(failed.model_copy(update={"fallback": name}))
+                    return True
+        return False
 
     def _queued(self) -> None:
         self.journal.emit(ev.ModelQueued(turn=self.turn.number, model=self._name))
@@ -91,7 +112,7 @@ class ModelCall:
             self.journal.emit(ev.Notice(turn=turn.number, kind="history_trimmed", message=message))
         pieces = self.context.state.archive.pack(request.body)
         called = self.journal.emit(
-            ev.ModelCalled(turn=turn.number, model=self._name, mode=request.mode, request=pieces)
+            ev.ModelCalled(turn=turn.number, model=self._name, mode=request.mode, format=request.format, request=pieces)
         )
         if was_queued:
             self.clock_changed()
@@ -123,7 +144,13 @@ class ModelCall:
         reading = CallReader(self.turn, shown.prompt.offers, self.world.hooks, used)
         reading.read(reply)
         self.journal.emit(
-            ev.ModelReplied(calls=reading.calls, cut_off=reply.cut_off, **self._spent(model, shown, reply))
+            ev.ModelReplied(
+                calls=reading.calls,
+                cut_off=reply.cut_off,
+                finish_reason=shorten(reply.finish_reason, 60),
+                signed=reply.signed,
+                **self._spent(model, shown, reply),
+            )
         )
         for notice in reading.notices:
             self.journal.emit(notice)
@@ -146,7 +173,10 @@ class ModelCall:
             "input_tokens": given.input_tokens,
             "output_tokens": given.output_tokens,
             "budget_tokens": read + written,
-            "cost": model.cost(Usage(read, written, given.cached_tokens)),
+            "cached_tokens": given.cached_tokens,
+            "cache_write_tokens": given.cache_write_tokens,
+            "reasoning_tokens": given.reasoning_tokens,
+            "cost": model.cost(replace(given, input_tokens=read, output_tokens=written)),
             "first_token_seconds": self._first_token,
         }
 
@@ -155,27 +185,35 @@ class ModelCall:
         room = shown.size * 7 // 10
         return room if (await self.context.show(self.turn, room)).size < shown.size else None
 
+    def _failure(self, error: ModelError, room: int | None, **spent: Any) -> ev.ModelFailed:
+        known = {"kind": error.kind, "error": str(error), "model": self._name, "window": self._window, "room": room}
+        return ev.ModelFailed(**{"turn": self.turn.number} | spent | known)
+
     def _fail(self, error: ModelError, room: int | None = None, **spent: Any) -> None:
-        failed = ev.ModelFailed(
-            **{"turn": self.turn.number} | spent,
-            kind=error.kind,
-            error=str(error),
-            model=self._name,
-            window=self._window,
-        )
-        tries = sum(earlier.kind == error.kind for earlier in self.turn.failures)
-        if error.kind == "retry" and tries < len(RETRY_DELAYS):
-            jittered = RETRY_DELAYS[tries] * random.uniform(1, 1.25)  # so that runs hit by one outage spread out
-            failed.retry_seconds = round(jittered if error.retry_after is None else error.retry_after, 3)
-        elif room is not None:
-            failed.room = room
-        elif error.kind == "overflow":
-            failed.reason = "context_overflow"
-            failed.error = (
-                f"The task and prompt of {self.turn.node} alone do not fit the context of {self._name}; "
-                f"raise num_ctx or the server's context size, lower max_tokens, or shorten the task. {error}"
-            )
-        elif error.kind != "adapt" or tries >= MAX_ADAPTATIONS:
-            after = f" after {tries + 1} tries" if tries else ""
-            failed.reason, failed.error = error.reason, f"{self.turn.node} could not use {self._name}{after}: {error}"
+        failed = self._failure(error, room, **spent)
+        # A cap, a tool or the request itself would fail the call on any model.
+        is_final = error.kind == "fatal" and (error.request_refused or error.reason != "model_error")
+        if not is_final and (following := retries.next_try(self._models, [*self.turn.failures, failed])):
+            name, seconds = following
+            if name != self._name:
+                failed.fallback = name
+            elif error.kind == "retry" and error.retry_after is not None:
+                seconds = error.retry_after
+            failed.retry_seconds = round(seconds, 3)
+        else:
+            failed.reason = "context_overflow" if error.kind == "overflow" else error.reason
+            failed.error = self._why_given_up(error)
         self.journal.emit(failed)
+
+    def _why_given_up(self, error: ModelError) -> str:
+        failures, node = self.turn.failures, self.turn.node
+        others = dict.fromkeys(failure.model for failure in failures if failure.model not in ("", self._name))
+        also = f" Before it, {' and '.join(others)} had failed." if others else ""
+        if error.kind == "overflow":
+            return (
+                f"The task and prompt of {node} alone do not fit the context of {self._name}; "
+                f"raise num_ctx or the server's context size, lower max_tokens, or shorten the task. {error}{also}"
+            )
+        tries = sum((earlier.model, earlier.kind) == (self._name, error.kind) for earlier in failures)
+        after = f" after {tries + 1} tries" if tries else ""
+        return f"{node} could not use {self._name}{after}: {error}{also}"

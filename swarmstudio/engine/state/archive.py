@@ -11,7 +11,9 @@ from pydantic_core import to_json
 
 from swarmstudio.engine.events import Json, Pieces
 
-_CUT = re.compile(r'(\\n\\n\[(?:Turn \d|Now\])|\{"role":|"(?:tools|format|response_format)":)')
+_CUT = re.compile(
+    r'(\\n\\n\[(?:Turn \d|Now\])|\{"role":|\{"type":"(?:reasoning|function_call)"|"(?:tools|format|response_format)":)'
+)
 
 
 class Archive:

@@ -143,6 +143,7 @@ def _model_event(
         case ev.ModelFailed():
             _spend(state, turn, event)
             turn.failures.append(event)
+            turn.fallback = event.fallback or turn.fallback
             if event.room is not None:
                 state.room[event.model, event.window] = event.room
         case ev.Notice():

@@ -122,6 +122,7 @@ class Turn:
     notices: list[Notice] = field(default_factory=list)
     calling: ModelCalled | None = None
     failures: list[ModelFailed] = field(default_factory=list)  # since the last reply
+    fallback: str = ""  # the model that a failed call was last passed to
     paused: bool = False  # waiting for a person or a free slot, so that its clock stands still
     seconds: float = 0
     usage: Totals = field(default_factory=Totals)

@@ -11,8 +11,8 @@ from swarmstudio.engine.ports import AssistantMessage, Offer, Prompt, Reply, Req
 from swarmstudio.engine.spec import DRY_RUN, Condition, Schema, Settings
 from swarmstudio.providers.dry_run.samples import sample
 from swarmstudio.providers.dry_run.walk import Walk
-from swarmstudio.providers.openai.chat_format import wire_messages
-from swarmstudio.providers.server import describe
+from swarmstudio.providers.formats.chat_completions import request as chat_completions
+from swarmstudio.providers.server import Chat
 
 SECONDS_PER_WORD = 0.02
 PACED_TURNS = 25  # a very large team hurries after these
@@ -28,9 +28,8 @@ class DryRun:
         return None
 
     async def prepare(self, prompt: Prompt) -> Request:
-        body = {"model": DRY_RUN, "messages": wire_messages(prompt.system, prompt.messages)}
-        tools = {"tools": [describe(offer) for offer in prompt.offers]} if prompt.offers else {}
-        return Request(body | tools, "dry-run", prompt)
+        body = chat_completions.write(Chat(DRY_RUN, prompt.system, prompt.messages, Settings(), prompt.offers)).json
+        return Request({key: body[key] for key in ("model", "messages", "tools") if key in body}, "dry-run", prompt)
 
     async def send(self, request: Request, stream: Stream) -> Reply:
         text, offers = self._decide(request.prompt)

@@ -1,9 +1,9 @@
 """From what a server streams to a `Reply` that is the same in every mode."""
 
 from swarmstudio.engine.ports import Channel, Reply, Request, Stream, ToolCall
-from swarmstudio.providers import envelope, written_calls
+from swarmstudio.providers.modes import envelope, written_calls
+from swarmstudio.providers.modes.thinking import Thinking
 from swarmstudio.providers.server import ReplyEnd
-from swarmstudio.providers.thinking import Thinking
 
 
 class ReplyReader:
@@ -17,6 +17,9 @@ class ReplyReader:
         self._thinking = Thinking(stream)
         self.add: Stream = self._thinking.add
 
+    def has_text(self) -> bool:
+        return self._thinking.has_text
+
     def reply(self, ending: ReplyEnd) -> Reply:
         text, reasoning = self._thinking.finish()
         calls, cut_off = ending.calls, ending.cut_off
@@ -26,7 +29,7 @@ class ReplyReader:
             cut_off = cut_off or not whole
         elif not calls:
             text, calls, repairs = self._written(text)
-        return Reply(text, reasoning, tuple(calls), cut_off, ending.usage, tuple(repairs))
+        return Reply(text, reasoning, tuple(calls), cut_off, ending.usage, tuple(repairs), ending.finish_reason)
 
     def _written(self, text: str) -> tuple[str, list[ToolCall], list[str]]:
         expected = self._request.mode == "prompt"
@@ -54,7 +57,7 @@ class _EnvelopeText:
             return
         self._raw += piece
         # Each look parses from the start, so a long reply is looked at less often.
-        if len(self._raw) - self._read <= self._read // 1000:
+        if len(self._raw) - self._read <= (self._read // 1000 if self._read < 50_000 else self._read // 20):
             return
         self._read = len(self._raw)
         text = envelope.so_far(self._raw).get("text")

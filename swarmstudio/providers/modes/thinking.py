@@ -1,12 +1,12 @@
-"""Keeping what a model thinks aloud in <think> tags apart from what it says, while both stream."""
+"""Keeping what a model thinks aloud in <think> or [THINK] tags apart from what it says, while both stream."""
 
 import re
 
 from swarmstudio.engine.ports import Channel, Stream
 
-_NAMES = ("think", "thinking", "thought")
-_TAGS = [f"<{slash}{name}>" for name in _NAMES for slash in ("", "/")]
-_TAG = re.compile(f"({'|'.join(_TAGS)})")
+_CLOSERS = {f"<{name}>": f"</{name}>" for name in ("think", "thinking", "thought")} | {"[THINK]": "[/THINK]"}
+_TAGS = [*_CLOSERS, *_CLOSERS.values()]
+_TAG = re.compile(f"({'|'.join(map(re.escape, _TAGS))})")
 
 
 class Thinking:
@@ -20,11 +20,16 @@ class Thinking:
         self._opened = ""  # the tag that we are inside
         self._opened_at = 0
         self._seen_tag = False
+        self._backticks = 0
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self._text)
 
     def add(self, channel: Channel, piece: str) -> None:
         if channel == "reasoning":
             self._pass_on("reasoning", piece)
-        elif "<" not in piece and not self._held:
+        elif "<" not in piece and "[" not in piece and not self._held:
             self._pass_on("reasoning" if self._opened else "text", piece)
         else:
             self._scan(self._held + piece)
@@ -40,7 +45,7 @@ class Thinking:
         return (text.strip() if self._seen_tag else text), reasoning.strip()
 
     def _scan(self, text: str) -> None:
-        start = text.rfind("<")
+        start = max(text.rfind("<"), text.rfind("["))
         unfinished = start >= 0 and any(tag.startswith(text[start:]) and tag != text[start:] for tag in _TAGS)
         text, self._held = (text[:start], text[start:]) if unfinished else (text, "")
         for part in _TAG.split(text):
@@ -48,9 +53,9 @@ class Thinking:
                 self._pass_on("reasoning" if self._opened else "text", part)
 
     def _obey(self, tag: str) -> bool:
-        closes = tag.startswith("</")
+        closes = tag not in _CLOSERS
         if self._opened:
-            if tag != self._opened.replace("<", "</"):
+            if tag != _CLOSERS[self._opened]:
                 return False
             self._opened = ""
         elif self._is_quoted(closes):
@@ -58,7 +63,7 @@ class Thinking:
         elif closes:
             # The chat template opened the block, so all that came so far was reasoning.
             self._reasoning += self._text
-            self._text = []
+            self._text, self._backticks = [], 0
         else:
             self._opened, self._opened_at = tag, len(self._reasoning)
         self._seen_tag = True
@@ -66,14 +71,15 @@ class Thinking:
 
     def _is_quoted(self, closes: bool) -> bool:
         """Whether the model is writing about a tag: inside code, or closing nothing in the middle of a sentence."""
-        before = "".join(self._text)
+        before = self._text[-1] if self._text else ""
         in_sentence = self._seen_tag or before.endswith((" ", '"', "'"))
-        return before.count("`") % 2 == 1 or (closes and in_sentence)
+        return self._backticks % 2 == 1 or (closes and in_sentence)
 
     def _pass_on(self, channel: Channel, piece: str) -> None:
         if not isinstance(piece, str):
             raise TypeError(f"{channel} came as {type(piece).__name__}")
         if piece:
+            self._backticks += piece.count("`") if channel == "text" else 0
             (self._text if channel == "text" else self._reasoning).append(piece)
             self._stream(channel, piece)
 

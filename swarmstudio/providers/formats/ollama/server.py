@@ -3,31 +3,26 @@
 import json
 import re
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import aclosing, contextmanager
+from contextlib import aclosing, contextmanager, suppress
+from dataclasses import replace
 
 import httpx
 import ollama
 from pydantic_core import to_json
 
 from swarmstudio.engine.events import Json
-from swarmstudio.engine.ports import (
-    AssistantMessage,
-    Message,
-    ModelError,
-    Stream,
-    ToolCall,
-    ToolMessage,
-    Usage,
-    UserMessage,
-)
+from swarmstudio.engine.ports import Stream, ToolCall, Usage
 from swarmstudio.engine.spec import Settings
-from swarmstudio.providers import wire
-from swarmstudio.providers.clients import Clients, http_options
-from swarmstudio.providers.server import Broken, Chat, Facts, ReplyEnd, ServerFault, Unreachable, describe
+from swarmstudio.providers.formats.ollama import request
+from swarmstudio.providers.server import Body, Broken, Chat, Facts, Heard, ReplyEnd, ServerFault, Unreachable
 from swarmstudio.providers.setup import Endpoint
+from swarmstudio.providers.transport import wire
+from swarmstudio.providers.transport.clients import Clients, headers_for, http_options
 
-# Every request names its context size, because a server does not tell its default and older ones cut to it unseen.
-DEFAULT_WINDOW = 8192
+# An older server cuts a long prompt without a word, and does not tell its context size. So it is told one.
+_OBEYS_TRUNCATE = (0, 13)
+_TRUNCATE = "truncate"
+_WINDOW_OF_OLDER = 8192
 _PULL_SILENCE_SECONDS = 600
 
 
@@ -41,8 +36,13 @@ class _OllamaClient(ollama.AsyncClient):
         )
         # The library attaches OLLAMA_API_KEY to any host.
         self._client.headers.pop("authorization", None)
-        if endpoint.key:
-            self._client.headers["authorization"] = f"Bearer {endpoint.key}"
+        key = {"authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
+        self._client.headers.update(headers_for(endpoint, key))
+
+    async def version(self) -> tuple[int, ...]:
+        """Empty if the server does not say, as behind some proxies, or is a build with no number."""
+        found = re.search(r'"version":\s*"(\d{1,4})\.(\d{1,4})', (await self._client.get("/api/version")).text)
+        return tuple(map(int, found.groups())) if found and found.groups() != ("0", "0") else ()
 
     async def pieces(self, path: str, body: Json, silence: float | None) -> AsyncGenerator[Json]:
         """A streamed answer as plain JSON. The library's types lack `truncate`, call ids and nested schemas."""
@@ -77,36 +77,35 @@ class OllamaServer:
         trained = wire.count(next(lengths, None))
         chosen = re.search(r"^num_ctx\s+(\d+)", shown.parameters or "", re.MULTILINE)
         window = int(chosen[1]) if chosen else trained if model.endswith("cloud") else None
-        return Facts(shown.capabilities is None or "tools" in shown.capabilities, window, trained)
+        facts = Facts(shown.capabilities is None or "tools" in shown.capabilities, window, trained)
+        return facts if window else await self._with_servers_window(facts, model)
 
-    def window(self, facts: Facts, settings: Settings) -> int:
-        wanted = settings.num_ctx or facts.window or DEFAULT_WINDOW
-        return min(wanted, facts.largest_window or wanted)
+    async def _with_servers_window(self, facts: Facts, model: str) -> Facts:
+        """The server's own context size, which it tells only for a model that is loaded."""
+        client = await _clients.at(self._endpoint)
+        with _as_faults(Unreachable):
+            if () < await client.version() < _OBEYS_TRUNCATE:
+                return replace(facts, window=_WINDOW_OF_OLDER, lacks=frozenset({_TRUNCATE}))
+        with suppress(ServerFault), _as_faults(Unreachable), wire.expecting("a list of loaded models"):
+            sizes = {loaded.model: loaded.context_length for loaded in (await client.ps()).models}
+            size = wire.count(sizes.get(model) or sizes.get(f"{model}:latest"))
+            return replace(facts, window=size or None, provisional=not size)
+        return facts
 
-    def body(self, chat: Chat, facts: Facts, refused: set[str]) -> Json:
-        settings = chat.settings
-        options = settings.model_dump(exclude_none=True, exclude={"max_tokens", "reasoning_effort"})
-        options["num_ctx"] = self.window(facts, settings)
-        _refuse_what_cannot_fit(chat, options["num_ctx"])
-        if settings.max_tokens:
-            options["num_predict"] = settings.max_tokens
-        body: Json = {"model": chat.model, "stream": True, "truncate": False, "shift": False, "options": options}
-        if settings.reasoning_effort:
-            body["think"] = False if settings.reasoning_effort == "none" else settings.reasoning_effort
-        leading = [{"role": "system", "content": chat.system}] if chat.system else []
-        body["messages"] = [*leading, *map(_message, chat.messages)]
-        if chat.tools:
-            body["tools"] = [describe(tool) for tool in chat.tools]
-        if chat.schema is not None:
-            body["format"] = chat.schema
-        return body
+    def window(self, facts: Facts, settings: Settings) -> int | None:
+        return min(filter(None, (settings.num_ctx or facts.window, facts.largest_window)), default=None)
 
-    async def send(self, body: Json, stream: Stream) -> ReplyEnd:
+    def body(self, chat: Chat, facts: Facts) -> Body:
+        is_told = chat.settings.num_ctx or _TRUNCATE in facts.lacks
+        return request.write(chat, self.window(facts, chat.settings) if is_told else None)
+
+    async def send(self, body: Body, stream: Stream, heard: Heard) -> ReplyEnd:
         client = await _clients.at(self._endpoint)
         ending, done = ReplyEnd(), False
         with wire.expecting("a chat reply"):
-            async with aclosing(client.pieces("/api/chat", body, silence=None)) as pieces:
+            async with aclosing(client.pieces("/api/chat", body.json, silence=None)) as pieces:
                 async for piece in pieces:
+                    heard()
                     _take(piece, ending, stream)
                     done = done or bool(piece.get("done"))
         if not done:
@@ -126,30 +125,6 @@ class OllamaServer:
             raise Broken("the download ended before it was done")
 
 
-def _refuse_what_cannot_fit(chat: Chat, window: int) -> None:
-    """A server that does not know `truncate` would cut it unseen. Every word takes a token at the least."""
-    words = sum(len(text.split()) for text in (chat.system, *(message.text for message in chat.messages)))
-    if words > window:
-        raise ModelError(f"They have {words:,} words, and it holds {window:,} tokens.", "overflow")
-
-
-def _message(message: Message) -> Json:
-    match message:
-        case UserMessage():
-            return {"role": "user", "content": message.text}
-        case ToolMessage():
-            return {"role": "tool", "content": message.text, "tool_name": message.name, "tool_call_id": message.call_id}
-        case AssistantMessage(calls=()):
-            return {"role": "assistant", "content": message.text}
-        case AssistantMessage():
-            calls = [
-                {"id": call.id, "function": {"name": call.name, "arguments": json.loads(call.arguments)}}
-                for call in message.calls
-            ]
-            thinking = {"thinking": message.reasoning} if message.reasoning else {}
-            return {"role": "assistant", "content": message.text, **thinking, "tool_calls": calls}
-
-
 def _take(piece: Json, ending: ReplyEnd, stream: Stream) -> None:
     message = piece.get("message") or {}
     if thinking := message.get("thinking"):
@@ -158,10 +133,11 @@ def _take(piece: Json, ending: ReplyEnd, stream: Stream) -> None:
         stream("text", content)
     for call in message.get("tool_calls") or ():
         arguments = call["function"].get("arguments") or {}
-        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
         ending.calls.append(ToolCall(str(call.get("id") or ""), str(call["function"].get("name") or ""), text))
     if piece.get("done"):
-        ending.cut_off = piece.get("done_reason") == "length"
+        ending.finish_reason = str(piece.get("done_reason") or "")
+        ending.cut_off = ending.finish_reason == "length"
         ending.usage = Usage(wire.count(piece.get("prompt_eval_count")), wire.count(piece.get("eval_count")))
 
 

@@ -12,7 +12,7 @@ from swarmstudio.engine.spec import Schema
 
 # References may form a loop, or double at each level.
 _MOST_REFERENCES = 50
-_DEEPEST = 6
+DEEPEST = 6
 # An MCP server's schema need not be a valid one.
 _SHAPES: dict[str, type | tuple[type, ...]] = {
     "type": (str, list),
@@ -32,15 +32,27 @@ def simplified(offer: Offer) -> Offer:
 
 
 def plain(parameters: Schema) -> Schema:
-    return {"properties": {}} | _Walk(_sound(parameters)).plain(parameters | {"type": "object"}, _DEEPEST)
+    return {"properties": {}} | _Walk(parameters).plain(parameters | {"type": "object"}, DEEPEST)
+
+
+class References:
+    """Follows a schema's references, until there have been too many."""
+
+    def __init__(self, root: Schema) -> None:
+        named = sound(root)
+        self._defined = {"#": root} | {
+            f"#/{key}/{name}": each for key in ("$defs", "definitions") for name, each in named.get(key, {}).items()
+        }
+        self._left = _MOST_REFERENCES
+
+    def follow(self, reference: str) -> Any:
+        self._left -= 1
+        return self._defined.get(reference) if self._left >= 0 else None
 
 
 class _Walk:
     def __init__(self, root: Schema) -> None:
-        self._defined = {
-            f"#/{key}/{name}": each for key in ("$defs", "definitions") for name, each in root.get(key, {}).items()
-        }
-        self._references = 0
+        self._references = References(root)
 
     def plain(self, given: Any, depth: int) -> Schema:
         schema = self._opened(given)
@@ -62,16 +74,15 @@ class _Walk:
 
     def _opened(self, part: Any) -> Schema:
         """With what it refers to, or its first alternative, in place."""
-        given = _sound(part)
-        if "$ref" in given and self._references < _MOST_REFERENCES:
-            self._references += 1
-            return self._opened(self._defined.get(given["$ref"])) | given
+        given = sound(part)
+        if "$ref" in given and (target := self._references.follow(given["$ref"])) is not None:
+            return self._opened(target) | given
         alternatives = [each for key in ("allOf", "anyOf", "oneOf") for each in given.get(key, ())]
         first = next((each for each in alternatives if each != {"type": "null"}), None)
         return given if first is None or "properties" in given else self._opened(first) | given
 
 
-def _sound(given: Any) -> Schema:
+def sound(given: Any) -> Schema:
     pairs = given.items() if isinstance(given, dict) else ()
     return {key: value for key, value in pairs if isinstance(value, _SHAPES.get(key, object))}
 

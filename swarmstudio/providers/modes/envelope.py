@@ -17,7 +17,7 @@ from pydantic_core import from_json
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import AssistantMessage, Offer, Prompt, ToolCall
 from swarmstudio.engine.spec import Schema
-from swarmstudio.providers import written_calls
+from swarmstudio.providers.modes import written_calls
 
 # Characters. Unbounded, a small model writes its handoff's message until it is cut off, and the handoff is lost.
 MAX_MESSAGE = 300
@@ -58,6 +58,17 @@ def schema(prompt: Prompt) -> Schema:
         )
         choices.append(_object({"action": {"enum": [answer_action(prompt.offers)]}, **said}))
     return {"anyOf": choices} | ({"$defs": definitions} if definitions else {})
+
+
+def flat_schema(prompt: Prompt) -> Schema:
+    """For a server that wants one object at the root. It cannot tie the arguments to the action; the engine does."""
+    whole = schema(prompt)
+    choices = [choice["properties"] for choice in whole.pop("anyOf")]
+    properties: Schema = {"action": {"type": "string", "enum": [choice["action"]["enum"][0] for choice in choices]}}
+    for name in ("arguments", "also", "value"):
+        if forms := {json.dumps(choice[name]): choice[name] for choice in choices if name in choice}:
+            properties[name] = {"anyOf": [*forms.values(), {"type": "null"}]}
+    return _object(properties | {"text": _TEXT}) | whole
 
 
 def _object(properties: Schema) -> Schema:
@@ -134,4 +145,4 @@ def read(raw: str, prompt: Prompt) -> tuple[str, list[ToolCall], bool] | None:
         return text, [ToolCall("", action, "{")], whole
     also = fields["also"] if isinstance(fields.get("also"), list) else []
     others = filter(None, map(written_calls.from_json, also))
-    return text, [ToolCall("", action, json.dumps(fields.get("arguments", {}))), *others], whole
+    return text, [ToolCall("", action, json.dumps(fields.get("arguments", {}), ensure_ascii=False)), *others], whole

@@ -7,8 +7,10 @@ from typing import Any
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Stream, ToolCall, Usage
 from swarmstudio.providers.server import Broken, ReplyEnd, ServerFault
-from swarmstudio.providers.wire import count
+from swarmstudio.providers.transport import wire
 
+_MOST_CALLS = 1000
+_GROWING = {"reasoning.text": "text", "reasoning.summary": "summary"}
 _CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _FILTERED = ("content_filter", "sensitive", "safety", "recitation", "prohibited_content")
 _FAILED = ("error", "abort", "network_error", "insufficient_system_resource", "malformed_function_call")
@@ -27,13 +29,14 @@ class Chunks:
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
         self._drafts: list[_Draft] = []
-        self._thoughts: Json = {}
+        self._has_reasoning_content = False
+        self._details: list[Json] = []
         self._finish = ""
         self._usage = Usage()
 
-    def add(self, chunk: Json) -> None:
-        usage = chunk.get("usage")
-        for choice in chunk.get("choices") or ():
+    def add(self, event: Json) -> None:
+        usage = event.get("usage") or (event.get("x_groq") or {}).get("usage")
+        for choice in event.get("choices") or ():
             delta = choice.get("delta") or choice.get("message") or {}
             if len(delta) > 1 or "content" not in delta:
                 self._add_rest(delta)
@@ -42,20 +45,21 @@ class Chunks:
             self._finish = choice.get("finish_reason") or self._finish
             usage = usage or choice.get("usage")
         if usage:
-            self._usage = _usage(usage)
+            self._usage = wire.usage(usage, "prompt", "completion")
 
-    def ending(self) -> ReplyEnd:
+    def ending(self, done: bool) -> ReplyEnd:
         finish = self._finish.lower()
-        if not finish:
+        if not finish and not done:
             raise Broken("the stream ended with no finish reason")
         if any(word in finish for word in _FAILED):
             raise Broken(f"its finish reason was {finish}")
         if finish.startswith(_FILTERED):
             raise ServerFault(f"the reply was withheld ({finish})", code="content_filter")
-        if self._drafts:
-            self._drafts[0].extra |= self._thoughts
         calls = [ToolCall(draft.id, draft.name, draft.arguments, draft.extra or None) for draft in self._drafts]
-        return ReplyEnd(calls, finish in _CUT_OFF, self._usage)
+        signed: list[Json] = [{"type": "reasoning_content"}] if self._has_reasoning_content else []
+        signed += [{"type": "reasoning_details", "details": _merged(self._details)}] if self._details else []
+        signed += [{"type": "extra_content", "call": call.id} for call in calls if call.extra]
+        return ReplyEnd(calls, finish in _CUT_OFF, self._usage, finish, signed if signed and calls else None)
 
     def _add_content(self, content: Any) -> None:
         if isinstance(content, str):
@@ -68,11 +72,11 @@ class Chunks:
 
     def _add_rest(self, delta: Json) -> None:
         if delta.get("reasoning_content") is not None:
-            self._thoughts["reasoning_content"] = True
+            self._has_reasoning_content = True
         if reasoning := delta.get("reasoning_content") or delta.get("reasoning"):
             self._stream("reasoning", reasoning)
         if details := delta.get("reasoning_details"):
-            self._thoughts.setdefault("reasoning_details", []).extend(details)
+            self._details += details
         if refusal := delta.get("refusal"):
             self._stream("text", refusal)
         for part in delta.get("tool_calls") or ():
@@ -84,7 +88,7 @@ class Chunks:
         function = part.get("function") or {}
         name, arguments = function.get("name") or "", function.get("arguments")
         if not isinstance(arguments, str):
-            arguments = "" if arguments is None else json.dumps(arguments)
+            arguments = "" if arguments is None else json.dumps(arguments, ensure_ascii=False)
         draft = self._draft_for(part.get("index"), str(part.get("id") or ""), name, arguments)
         if name != draft.name:
             draft.name += name
@@ -102,6 +106,8 @@ class Chunks:
             indexed = self._drafts
         draft = (known or indexed)[-1] if known or indexed else None
         if draft is None or (name and draft.name and _is_another(draft, call_id, name, arguments)):
+            if len(self._drafts) >= _MOST_CALLS:
+                raise ServerFault(f"the reply made more than {_MOST_CALLS:,} calls", 400)
             draft = _Draft(index)
             self._drafts.append(draft)
         draft.id = draft.id or call_id
@@ -118,13 +124,20 @@ def _is_another(draft: _Draft, call_id: str, name: str, arguments: str) -> bool:
     return arguments[:1] in ("", "{") and draft.arguments.endswith("}") and draft.arguments != "{}"
 
 
-def _usage(usage: Json) -> Usage:
-    prompt, completion = count(usage.get("prompt_tokens")), count(usage.get("completion_tokens"))
-    if not prompt:
-        # No prompt is empty, so zeros are a server's way of not counting.
-        return Usage(None, completion or None)
-    # Gemini and xAI bill reasoning as output, and count it only in the total.
-    if completion is not None and (total := count(usage.get("total_tokens"))):
-        completion = max(completion, total - prompt)
-    cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or usage.get("prompt_cache_hit_tokens")
-    return Usage(prompt, completion, min(count(cached) or 0, prompt))
+def _merged(fragments: list[Json]) -> list[Json]:
+    """OpenRouter streams a block of reasoning in fragments, with its signature in the last, and takes it back whole."""
+    blocks: list[tuple[Json, list[str]]] = []
+    for fragment in fragments:
+        name = _GROWING.get(fragment.get("type", ""))
+        if name is None or not blocks or not _continues(blocks[-1][0], fragment):
+            blocks.append((dict(fragment), []))
+        block, pieces = blocks[-1]
+        block |= {key: value for key, value in fragment.items() if value}
+        pieces += [fragment.get(name) or ""] if name else []
+    return [block | {_GROWING[block["type"]]: "".join(pieces)} if pieces else block for block, pieces in blocks]
+
+
+def _continues(block: Json, fragment: Json) -> bool:
+    if block.get("signature") and fragment.get("text"):
+        return False
+    return all(block.get(key) == fragment.get(key) for key in ("type", "index"))

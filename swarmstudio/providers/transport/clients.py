@@ -49,3 +49,8 @@ def http_options(endpoint: Endpoint) -> dict[str, Any]:
         # Made here, or `trust_env` would switch SSL_CERT_FILE off too. It holds up the loop, so not for plain http.
         "verify": url.scheme != "http" and httpx2.create_ssl_context(),
     }
+
+
+def headers_for(endpoint: Endpoint, own: dict[str, str]) -> dict[str, str]:
+    """The connection's extra headers, over those of the format."""
+    return {name.title(): value for name, value in (*own.items(), *endpoint.extras.headers)}

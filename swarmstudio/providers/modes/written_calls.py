@@ -12,12 +12,13 @@ OPENER = "<tool_call>"
 
 _MARK = re.compile(r"<tool_calls?>|<function=|\[TOOL_CALLS\]|<\|python_tag\|>")
 _WRAPPING = re.compile(r"(?:\s|[,;]|</?tool_calls?>|\[TOOL_CALLS\]|<\|python_tag\|>|```(?:json|tool_call|tool_code)?)*")
-_START = re.compile(_MARK.pattern + r'|```(?:json|tool_call|tool_code)?\s*[\[{]|(?:\[\s*)?\{\s*"')
+_START = re.compile(_MARK.pattern + r'|```(?:json|tool_call|tool_code)?\s*+[\[{]|(?:\[\s*+)?\{\s*+"')
 _FUNCTION = re.compile(r"<function=([\w.-]+)>(.*?)</function>", re.DOTALL)
-_PARAMETER = re.compile(r"<parameter=([^>]+)>\n?(.*?)\n?</parameter>", re.DOTALL)
 _NAMED = re.compile(r'(?:"name"\s*:\s*"|<function=)([\w.-]+)')
 _DECODER = json.JSONDecoder(strict=False)
 _MOST_STARTS = 200
+# Each start is read to the end of the text, so only this many characters at its end are looked at.
+_LONGEST_CALLS = 200_000
 
 
 def write(call: ToolCall) -> str:
@@ -30,7 +31,7 @@ def split(text: str, offers: Sequence[Offer], *, expected: bool = False) -> tupl
     They must name an offered tool. Where tags are `expected`, any name will do, so that the model hears of its slip.
     """
     offered = {offer.name: offer for offer in offers}
-    for start in list(_START.finditer(text))[-_MOST_STARTS:] if offered else ():
+    for start in list(_START.finditer(text, max(0, len(text) - _LONGEST_CALLS)))[-_MOST_STARTS:] if offered else ():
         before, rest = text[: start.start()].rstrip(), text[start.start() :]
         tagged = bool(_MARK.match(rest))
         calls, end = _read(rest, offered)
@@ -87,13 +88,16 @@ def from_json(value: Any) -> ToolCall | None:
             given = [value[key] for key in ("arguments", "parameters", "args", "input") if key in value]
             if given or len(value) == 1:
                 arguments = given[0] if given else {}
-                return ToolCall("", name, arguments if isinstance(arguments, str) else json.dumps(arguments))
+                return ToolCall(
+                    "", name, arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+                )
     return None
 
 
 def _from_tags(name: str, inside: str, offer: Offer | None) -> ToolCall:
     """The form that Qwen's coder models and Llama use. Its values have no quotes, so the schema says which are text."""
-    parameters = _PARAMETER.findall(inside)
+    closed = (part.partition("<parameter=")[2].partition(">") for part in inside.split("</parameter>")[:-1])
+    parameters = [(key, text.removeprefix("\n").removesuffix("\n")) for key, _, text in closed if key]
     if not parameters:
         return ToolCall("", name, inside.strip())
     declared = offer.parameters.get("properties", {}) if offer else {}
@@ -102,4 +106,4 @@ def _from_tags(name: str, inside: str, offer: Offer | None) -> ToolCall:
         if isinstance(about := declared.get(key), dict) and about.get("type", "string") != "string":
             with suppress(ValueError, RecursionError):
                 arguments[key] = json.loads(text)
-    return ToolCall("", name, json.dumps(arguments))
+    return ToolCall("", name, json.dumps(arguments, ensure_ascii=False))

@@ -1,0 +1,1 @@
+"""HTTP clients and streams, which the wire formats share."""

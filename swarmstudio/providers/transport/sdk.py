@@ -1,0 +1,103 @@
+"""Calls through OpenAI's and Anthropic's official clients, which are built alike.
+
+Bytes go in and bytes come out: the libraries' typed messages and chunks would more than double the CPU of a call.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+import aiohttp
+import httpx2
+from pydantic_core import to_json
+
+from swarmstudio.engine.events import Json
+from swarmstudio.providers.server import Broken, Heard, ReplyEnd, ServerFault, Unreachable
+from swarmstudio.providers.setup import Endpoint
+from swarmstudio.providers.transport import wire
+from swarmstudio.providers.transport.clients import Clients, http_options
+
+TIMEOUT = httpx2.Timeout(None, connect=wire.CONNECT_SECONDS)
+HEADERS = {"accept": "application/json", "content-type": "application/json", "user-agent": "swarmstudio"}
+
+
+class Events(Protocol):
+    """Puts a reply together from the events of its stream."""
+
+    def add(self, event: Json) -> None: ...
+
+    def ending(self, done: bool) -> ReplyEnd:
+        """`done` is whether the stream ended with [DONE]."""
+
+
+def pool_options(endpoint: Endpoint) -> dict[str, Any]:
+    # Many servers drop a connection after 5 idle seconds, and llama.cpp does at once though it offers to keep it.
+    # So one is kept only to save a TLS handshake. With 0 seconds, aiohttp would never get round to closing it.
+    # There is no cap, which would queue calls unseen.
+    limits = httpx2.Limits(max_connections=0, keepalive_expiry=4 if endpoint.url.startswith("https") else 1e-6)
+    return {"limits": limits, **http_options(endpoint)}
+
+
+class Api:
+    """One endpoint. `library` is the client's package, for its errors and its way to leave a header out."""
+
+    def __init__(self, endpoint: Endpoint, clients: Clients[Any], library: Any) -> None:
+        self._endpoint = endpoint
+        self._clients = clients
+        self._library = library
+        # The libraries refuse to call with no key unless its header is left out by name.
+        authorised = endpoint.key or any(name.lower() == "authorization" for name, _ in endpoint.extras.headers)
+        self._options: Json = {} if authorised else {"headers": {"Authorization": library.omit}}
+
+    async def get(self, path: str, **query: str) -> Any:
+        client = await self._clients.at(self._endpoint)
+        options = {**self._options, "params": query, "timeout": wire.METADATA_SECONDS}
+        with self._as_faults(Unreachable):
+            response = await client.get(path, cast_to=httpx2.Response, options=options)
+        try:
+            return response.json()
+        except ValueError:
+            raise wire.refusal(response.status_code, response.content, response.headers) from None
+
+    async def stream(self, path: str, body: Json, events: Events, heard: Heard) -> ReplyEnd:
+        client = await self._clients.at(self._endpoint)
+        with self._as_faults(Unreachable):
+            response = await client.post(
+                path, cast_to=httpx2.Response, content=to_json(body), options=self._options, stream=True
+            )
+        try:
+            with self._as_faults(Broken), wire.expecting("a model's reply"):
+                return await _read(response, events, heard)
+        finally:
+            await response.aclose()
+
+    @contextmanager
+    def _as_faults(self, lost: type[ServerFault]) -> Iterator[None]:
+        try:
+            yield
+        except self._library.APIStatusError as error:
+            raise wire.refusal(error.status_code, error.response.content, error.response.headers) from None
+        except (self._library.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError, OSError) as error:
+            cause = error.__cause__ or error
+            raise lost(str(cause) or type(cause).__name__) from None
+
+
+async def _read(response: httpx2.Response, events: Events, heard: Heard) -> ReplyEnd:
+    if "html" in response.headers.get("content-type", ""):
+        raise wire.refusal(response.status_code, await response.aread(), response.headers)
+    unframed: list[bytes] = []
+    done = False
+    async for lines in wire.lines(response.aiter_bytes()):
+        heard()
+        for line in lines:
+            if not line.startswith(b"data:"):
+                if line:
+                    unframed.append(line)
+            elif (data := line[5:].strip()) == b"[DONE]":
+                done = True
+            elif data:
+                events.add(wire.parse(data))
+    # Some gateways ignore `stream`, or send an error as bare JSON.
+    if (whole := b"".join(unframed).strip().removeprefix(b"error:").lstrip()).startswith(b"{"):
+        events.add(wire.parse(whole))
+    return events.ending(done)
