@@ -55,6 +55,7 @@ def resolve(name: str) -> ModelSetup:
         provider=endpoint.provider,
         url=endpoint.url,
         key=endpoint.key,
+        extras=endpoint.extras,
         model=model,
         price=prices.get(model, prices.get("")),
         max_calls=connection.max_calls,
@@ -64,7 +65,7 @@ def resolve(name: str) -> ModelSetup:
 def set_prices(connection: Connection) -> dict[str, TokenPrice]:
     """The prices that admins set, by model; "" stands for all the others."""
     rows = connection.prices.all() if connection.pk else ()
-    return {row.model: TokenPrice(row.input, row.output, row.cached_input) for row in rows}
+    return {row.model: TokenPrice(row.input, row.output, row.cached_input, row.cache_write) for row in rows}
 
 
 def usable_endpoint(connection: Connection) -> Endpoint:

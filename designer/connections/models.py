@@ -1,3 +1,5 @@
+import json
+
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q, Value
@@ -6,6 +8,7 @@ from django.db.models.functions import Coalesce
 from designer.connections import addresses
 from swarmstudio import environment, vault
 from swarmstudio.providers import Endpoint
+from swarmstudio.providers.extras import Extras
 from swarmstudio.providers.registry import PRESETS, Preset
 
 MAX_MODEL_NAME = 200
@@ -19,6 +22,7 @@ class Connection(models.Model):
     provider = models.CharField(max_length=20)
     url = models.CharField(max_length=500)
     sealed_key = models.TextField(blank=True)
+    sealed_extras = models.TextField(blank=True, default="")  # headers and body fields for every request
     # Then the address and key are never stored, and the row holds only the rest.
     from_environment = models.BooleanField(default=False)
     max_calls = models.PositiveIntegerField(null=True, blank=True)
@@ -42,10 +46,17 @@ class Connection(models.Model):
         return addresses.in_environment(self.kind) if self.from_environment else self.url
 
     @property
+    def extras(self) -> Extras:
+        if not self.sealed_extras:
+            return Extras()
+        stored = json.loads(vault.unseal(self.sealed_extras))
+        return Extras(tuple(map(tuple, stored["headers"])), stored["body"])
+
+    @property
     def endpoint(self) -> Endpoint:
         stored = vault.unseal(self.sealed_key) if self.sealed_key else ""
         key = environment.text(self.kind.key_variable) if self.from_environment else stored
-        return Endpoint(self.name, self.provider, self.address, key)
+        return Endpoint(self.name, self.provider, self.address, key, self.extras)
 
 
 class Price(models.Model):
@@ -56,6 +67,7 @@ class Price(models.Model):
     input = models.FloatField()
     output = models.FloatField()
     cached_input = models.FloatField(null=True, blank=True)
+    cache_write = models.FloatField(null=True, blank=True)
 
     class Meta:
         ordering = ["model"]
