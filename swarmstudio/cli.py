@@ -9,6 +9,7 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
+from swarmstudio import bounded
 from swarmstudio.errors import Refused
 
 _HELP = {"-h", "--help"}
@@ -19,6 +20,7 @@ _OUR_PACKAGES = ("swarmstudio", "designer", "runs")
 def main() -> None:
     # A collection stops every run, and at Python's default of 700 they also take a tenth of a start.
     gc.set_threshold(10_000)
+    bounded.raise_file_limit()
     os.environ["DJANGO_SETTINGS_MODULE"] = "swarmstudio.settings"
     try:
         _dispatch(sys.argv[1:])
@@ -42,7 +44,7 @@ def _dispatch(arguments: list[str]) -> None:
     if arguments[0] in get_commands().keys() - _WITHOUT_DATABASE and _HELP.isdisjoint(arguments):
         from swarmstudio.database import prepare  # Its models can be imported only after the setup.
 
-        prepare.prepare()
+        prepare.prepare(needs_key=arguments[0] != "resetkey")
     execute_from_command_line(["swarmstudio", *arguments])
 
 

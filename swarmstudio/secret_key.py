@@ -14,8 +14,21 @@ def stored_in(folder: Path) -> str:
     if not path.exists():
         with FileLock(folder / "secret_key.lock"):
             if not path.exists():
-                write(path, secrets.token_urlsafe(48))
+                write(path, generate())
     return path.read_text(encoding="utf-8-sig").strip()
+
+
+def generate() -> str:
+    return secrets.token_urlsafe(48)
+
+
+def replace(folder: Path, key: str) -> str:
+    """Makes this the folder's key. The one before is kept, since another database may still need it."""
+    path = folder / "secret_key"
+    if path.exists():
+        write(folder / f"secret_key.replaced-{secrets.token_hex(4)}", stored_in(folder))
+    write(path, key)
+    return key
 
 
 def write(path: Path, key: str) -> None:
@@ -25,3 +38,8 @@ def write(path: Path, key: str) -> None:
         draft.flush()
         os.fsync(draft.fileno())
     Path(draft.name).replace(path)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)  # or a power cut could undo the rename, after a commit that relies on it
+    finally:
+        os.close(folder)

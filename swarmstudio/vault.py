@@ -1,4 +1,8 @@
-"""Encryption at rest for keys and secrets, under the studio's secret key."""
+"""Encryption at rest for keys and secrets, under the studio's secret key.
+
+Store what is sealed in a field whose name begins with `sealed`. After a lost key, `resetkey` finds it by that name, and
+empties the field if it may be blank or else deletes its row.
+"""
 
 from base64 import urlsafe_b64encode
 

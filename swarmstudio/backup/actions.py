@@ -1,6 +1,5 @@
 """Backing up the whole studio with its secret key, and restoring that into an empty one."""
 
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -10,17 +9,10 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, transaction
 
-from runs.models import Lease
-from runs.store import ending
 from swarmstudio import environment, secret_key
 from swarmstudio.backup import archive, schema, tables
-from swarmstudio.engine.ports import Stop
+from swarmstudio.database import prepare
 from swarmstudio.errors import Refused
-
-_RESTORED = Stop(
-    "cancelled",
-    "The studio was restored from a backup made during this run. Its tools may have acted since, so it was stopped.",
-)
 
 
 def back_up(target: IO[bytes]) -> None:
@@ -34,21 +26,28 @@ def back_up(target: IO[bytes]) -> None:
         archive.write(target, header, tables.read_all())
 
 
-def restore(source: IO[bytes], resume: bool) -> int:
-    """All or nothing. Gives the number of runs that were under way, which are stopped unless they are to resume."""
+@contextmanager
+def restoring(source: IO[bytes]) -> Iterator[None]:
+    """All or nothing, whenever it is killed. The block sees the restored tables, and is part of the same commit."""
     header, batches = archive.read(source)
     _check_fit(header)
-    # SQLite changes a table inside a transaction only if its foreign key checks were turned off before it.
-    with connection.constraint_checks_disabled(), transaction.atomic():
-        if User.objects.exists():
-            raise Refused("This studio already has users. Restore into a new data folder or an empty database.")
-        with schema.as_of(header.migrations) as registry:
-            tables.replace_all(registry, batches)
-        under_way = list(Lease.objects.select_for_update().filter(waiting=False))
-        for lease in () if resume else under_way:
-            ending.end(lease, _RESTORED)
-        _adopt_key(header.secret_key)
-    return len(under_way)
+    _require_empty()
+    with prepare.alone():
+        _require_empty()
+        # The key's file and the database cannot change in one step. Until the commit, any key fits the empty database.
+        prepare.forget_key()
+        # SQLite changes a table inside a transaction only if its foreign key checks were turned off before it.
+        with connection.constraint_checks_disabled(), transaction.atomic():
+            with schema.as_of(header.migrations) as registry:
+                tables.replace_all(registry, batches)
+            yield
+            if header.secret_key != settings.SECRET_KEY:
+                secret_key.replace(settings.DATA_DIR, header.secret_key)
+
+
+def _require_empty() -> None:
+    if User.objects.exists():
+        raise Refused("This studio already has users. Restore into a new data folder or an empty database.")
 
 
 @contextmanager
@@ -76,10 +75,3 @@ def _check_fit(header: archive.Header) -> None:
             "SWARMSTUDIO_SECRET_KEY is not the key of this backup. Unset it, and the backup's key is put in "
             f"{settings.DATA_DIR / 'secret_key'}."
         )
-
-
-def _adopt_key(key: str) -> None:
-    if key != settings.SECRET_KEY:
-        # Another database in the same folder may still need the old key.
-        secret_key.write(settings.DATA_DIR / f"secret_key.replaced-{secrets.token_hex(4)}", settings.SECRET_KEY)
-        secret_key.write(settings.DATA_DIR / "secret_key", key)

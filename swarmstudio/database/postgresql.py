@@ -51,6 +51,20 @@ def migration_lock() -> Iterator[None]:
         yield
 
 
+def mark_in_use() -> None:
+    """The pool always keeps a connection, which carries this process's name."""
+
+
+def is_used_by_others() -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() "
+            "AND starts_with(application_name, 'swarmstudio ') "
+            "AND application_name <> current_setting('application_name')"
+        )
+        return cursor.fetchone() is not None
+
+
 def enable_shrinking() -> None:
     """Autovacuum sees to it."""
 

@@ -25,6 +25,12 @@ class Vendor(Protocol):
     def migration_lock(self) -> AbstractContextManager[None]:
         """Held by one process at a time, outside any transaction."""
 
+    def mark_in_use(self) -> None:
+        """For as long as this process lives."""
+
+    def is_used_by_others(self) -> bool:
+        """Ask while holding the migration lock."""
+
     def enable_shrinking(self) -> None:
         """Have deletions give their space back from now on. Outside any transaction."""
 

@@ -48,5 +48,5 @@ def test_other_file_is_refused(content):
 
 
 def test_backup_of_a_later_release_names_the_version_to_upgrade_to():
-    with pytest.raises(Refused, match=r"Upgrade to 0\.0\.1"):
-        actions.restore(io.BytesIO(written([])), resume=False)
+    with pytest.raises(Refused, match=r"Upgrade to 0\.0\.1"), actions.restoring(io.BytesIO(written([]))):
+        pass

@@ -3,6 +3,7 @@ import io
 import json
 import stat
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,13 +11,15 @@ from django.contrib.auth.models import User
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
+from designer.connections.models import Connection
 from designer.toolshed.actions import allow_host, save_secret
 from designer.toolshed.models import Secret
 from runs.models import Run
 from swarmstudio.backup import archive, schema, tables
-from swarmstudio.backup.actions import back_up, restore
+from swarmstudio.backup.actions import back_up, restoring
 from swarmstudio.errors import Refused
 from tests.support.model_server import Gate, Say, call
+from tests.support.studio import ROOT
 from tests.support.waiting import wait_for
 
 SECRET, MODEL_KEY = "planted-secret-value", "planted-model-key"
@@ -149,6 +152,56 @@ def test_refused_backup_or_restore_changes_nothing(team, owner, run_now, make_st
     assert [path.read_text() for path in new.folder.glob("data/secret_key.replaced-*")] == [key]
 
 
+# The command, killed as by `kill -9` once it has written the backup's key and before it commits.
+KILLED_LATE = """
+import os, signal
+from swarmstudio import cli, secret_key
+replace = secret_key.replace
+secret_key.replace = lambda *given: (replace(*given), os.kill(os.getpid(), signal.SIGKILL))
+cli.main()
+"""
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+def test_restore_waits_for_the_studio_to_stop_and_can_be_tried_again_after_a_kill(
+    team, owner, run_now, make_studio, tmp_path, request, database
+):
+    run_now(owner, team)
+    with (tmp_path / "backup").open("wb") as target:
+        back_up(target)
+    env = {"DATABASE_URL": request.getfixturevalue("postgres_url")} if database == "postgres" else {}
+    new = make_studio(env, fresh=True)
+    key = (new.folder / "data/secret_key").read_text()
+
+    beside = new.command("restore", tmp_path / "backup")
+    assert (beside.returncode, "Stop the studio" in beside.stderr) == (2, True)
+    assert (new.folder / "data/secret_key").read_text() == key
+    new.kill()
+
+    command = [sys.executable, "-c", KILLED_LATE, "restore", tmp_path / "backup"]
+    assert subprocess.run(command, env=new.env, cwd=ROOT, check=False).returncode == -9
+    assert (new.folder / "data/secret_key").read_text() != key
+    assert "Runs: 1." in succeed(new, "restore", tmp_path / "backup")
+
+
+def test_lost_key_costs_only_what_it_encrypted(team, owner, run_now, make_studio):
+    run = run_now(owner, team)
+    studio = make_studio(start=False)
+    api = studio.api(owner)
+    assert "nothing is lost" in studio.command("resetkey", "--yes").stderr
+    del studio.env["SWARMSTUDIO_SECRET_KEY"]
+    assert "swarmstudio resetkey" in studio.command("token", "owner").stderr
+
+    unconfirmed = studio.command("resetkey", stdin=subprocess.DEVNULL)
+    assert (unconfirmed.returncode, Secret.objects.count()) == (2, 1)
+    assert "secret KEY of owner" in unconfirmed.stdout
+    succeed(studio, "resetkey", "--yes")
+
+    assert (Secret.objects.count(), list(Connection.objects.values_list("sealed_key", flat=True))) == (0, [""])
+    studio.start()
+    assert api.get(f"/api/v1/runs/{run.id}").json()["output"] == "Found."
+
+
 def of_an_earlier_release(header, batches):
     """One from before the review app, and before django-axes gave its log a session_hash."""
     kept = [name for name in header.migrations if not name.startswith(("review.", "axes."))]
@@ -189,5 +242,5 @@ def test_backup_of_a_later_release_is_refused(db):
     archive.write(
         file, archive.Header(format="swarmstudio backup 1", version="99", migrations=later, secret_key=""), []
     )
-    with pytest.raises(Refused, match="Upgrade to 99"):
-        restore(io.BytesIO(file.getvalue()), resume=False)
+    with pytest.raises(Refused, match="Upgrade to 99"), restoring(io.BytesIO(file.getvalue())):
+        pass

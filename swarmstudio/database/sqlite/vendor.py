@@ -1,8 +1,11 @@
 """What is particular to SQLite. `postgresql.py` has the same functions."""
 
+import fcntl
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from django.db import Error, OperationalError, connection, transaction
 from filelock import FileLock
@@ -44,6 +47,26 @@ def lock(name: str) -> None:
 def migration_lock() -> Iterator[None]:
     with FileLock(f"{connection.settings_dict['NAME']}.lock"):
         yield
+
+
+def mark_in_use() -> None:
+    fcntl.flock(_use_lock(connection.settings_dict["NAME"]), fcntl.LOCK_SH)
+
+
+def is_used_by_others() -> bool:
+    try:
+        fcntl.flock(_use_lock(connection.settings_dict["NAME"]), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    finally:
+        mark_in_use()
+    return False
+
+
+@cache
+def _use_lock(database: str) -> int:
+    """It stays open. The system frees its lock when the process ends, however it ends."""
+    return os.open(f"{database}.in-use", os.O_CREAT | os.O_RDWR, 0o600)
 
 
 def enable_shrinking() -> None:

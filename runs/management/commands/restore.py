@@ -5,9 +5,16 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from runs.models import Run
-from swarmstudio.backup.actions import restore
+from runs.models import Lease, Run
+from runs.store import ending
+from swarmstudio.backup.actions import restoring
+from swarmstudio.engine.ports import Stop
 from swarmstudio.errors import Refused
+
+_RESTORED = Stop(
+    "cancelled",
+    "The studio was restored from a backup made during this run. Its tools may have acted since, so it was stopped.",
+)
 
 
 class Command(BaseCommand):
@@ -24,9 +31,11 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, file: str, resume: bool, **options: Any) -> None:
         try:
-            with sys.stdin.buffer if file == "-" else Path(file).open("rb") as source:
-                under_way = restore(source, resume)
+            with sys.stdin.buffer if file == "-" else Path(file).open("rb") as source, restoring(source):
+                under_way = list(Lease.objects.select_for_update().filter(waiting=False))
+                for lease in () if resume else under_way:
+                    ending.end(lease, _RESTORED)
         except OSError as error:
             raise Refused(f"Nothing was restored: {error}") from None
         fate = "will carry on" if resume else "stopped"
-        self.stdout.write(f"Restored. Runs: {Run.objects.count()}. Under way, and {fate}: {under_way}.")
+        self.stdout.write(f"Restored. Runs: {Run.objects.count()}. Under way, and {fate}: {len(under_way)}.")
