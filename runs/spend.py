@@ -23,10 +23,12 @@ def charge(user_id: int, dollars: float) -> None:
         cursor.execute(_CHARGE, [user_id, _month().isoformat(), dollars])
 
 
-def past_cap(user_id: int, cap: float | None, uncharged: float = 0) -> str | None:
+def past_cap(user_id: int, cap: float | None) -> str | None:
     """Why the user may spend no more, if that is so."""
-    if cap is None or (spent := this_month(user_id) + uncharged) < cap:
-        return None
+    return None if cap is None or (spent := this_month(user_id)) < cap else cap_reached(spent, cap)
+
+
+def cap_reached(spent: float, cap: float) -> str:
     return f"You have spent ${spent:,.2f} this month, and your monthly cap is ${cap:,.2f}. Ask an admin to raise it."
 
 

@@ -49,6 +49,7 @@ class Writer:
         self._loop = loop
         self._writes: queue.SimpleQueue[_Write | None] = queue.SimpleQueue()
         self._closed = threading.Event()
+        self._finished = False
         self._thread = threading.Thread(target=self._serve, name="writer", daemon=True)
         self._thread.start()
 
@@ -58,6 +59,10 @@ class Writer:
     def do(self, work: Callable[..., T], *arguments: object) -> asyncio.Future[T]:
         """For short work that is safe to do twice."""
         return self._submit(partial(work, *arguments))
+
+    def finish(self) -> None:
+        """End the thread once it has done what is queued. Returns at once."""
+        self._writes.put(None)
 
     def close(self, timeout: float) -> None:
         self._closed.set()
@@ -73,7 +78,7 @@ class Writer:
         # Every run waits for this thread, so a burst of requests must not keep it from the database.
         if isinstance(own := connections["default"], DatabaseWrapper):
             own.goes_first = True
-        while not self._closed.is_set():
+        while not (self._finished or self._closed.is_set()):
             if writes := self._take():
                 self._commit(writes)
                 with suppress(RuntimeError):  # A slow last commit may outlive the loop.
@@ -87,6 +92,7 @@ class Writer:
             give_back_connection()
             taken = [self._writes.get()]
         taken += [self._writes.get() for _ in range(self._writes.qsize())]
+        self._finished = None in taken
         return [write for write in taken if write]
 
     def _commit(self, writes: Sequence[_Write]) -> None:

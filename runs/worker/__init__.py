@@ -31,8 +31,10 @@ def start_embedded(concurrency: int = CONCURRENCY, heartbeat: Callable[[], None]
     _tune_interpreter()
     publisher = Publisher()
     _host = host = Host(concurrency, [publisher, *telemetry.audiences()])
-    host.keep_running(publisher.serve())
-    host.keep_running(Sweeper(host, heartbeat).serve())
+    host.keep_running(publisher.serve)
+    sweeper = Sweeper(host, heartbeat)
+    host.keep_running(sweeper.serve)
+    host.keep_running(sweeper.share_out)
     _open.enter_context(JobRunner())
     threading.Thread(target=_consume, args=[host], name="celery", daemon=True).start()
 

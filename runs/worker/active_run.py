@@ -4,8 +4,9 @@ import asyncio
 import logging
 import time
 from collections.abc import Collection, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, aclosing, closing
 from dataclasses import dataclass
+from functools import partial
 
 from designer.toolshed import supply
 from runs.live.audience import Audience, Follower, Following
@@ -14,11 +15,14 @@ from runs.store import ending, log, orders
 from runs.store import lease as leases
 from runs.store.append import Append, Outcome
 from runs.store.writer import Writer
-from runs.worker.call_slots import CallSlots
+from runs.worker import rights
+from runs.worker.call_slots import Caller, CallSlots
 from runs.worker.caps import Caps
 from runs.worker.gate import Gate
 from runs.worker.recorder import Recorder
-from swarmstudio import plugins
+from runs.worker.run_tools import RunTools
+from runs.worker.sleep import SleepMeter
+from swarmstudio import bounded, plugins
 from swarmstudio.database.connections import leased_transaction, retry_during_outage
 from swarmstudio.engine import ports
 from swarmstudio.engine.runner import driver
@@ -39,19 +43,28 @@ class _Loaded:
     supplies: Supplies
     hooks: ports.Hooks
     orders: Collection[Order]
+    stop: ports.Stop | None
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What all of a worker's runs use."""
+
+    writer: Writer
+    slots: CallSlots
+    caps: Caps
+    sleep: SleepMeter
+    audiences: Sequence[Audience]
 
 
 class ActiveRun:
-    def __init__(
-        self, lease: Lease, writer: Writer, slots: CallSlots, caps: Caps, audiences: Sequence[Audience]
-    ) -> None:
+    def __init__(self, lease: Lease, shared: Shared) -> None:
         self.lease = lease
         self.background = lease.run.background
         self.quarantined = lease.losses >= leases.QUARANTINE_LOSSES
-        self._writer = writer
-        self._slots = slots
-        self._caps = caps
-        self._audiences = audiences
+        self._shared = shared
+        self._using: tuple[Gate, RunTools] | None = None
+        self._stamp: int | None = None
         self._followers: list[Follower] = []
         self._orders: asyncio.Queue[ports.Order] = asyncio.Queue()
         self._ordered: set[str] = set()
@@ -74,6 +87,20 @@ class ActiveRun:
             self._ordered.add(row.question)
             self._orders.put_nowait(orders.read(row))
 
+    def in_use(self) -> rights.InUse | None:
+        return rights.InUse(self.lease.run, self._using[0].names, self._stamp) if self._using else None
+
+    def update(self, now: rights.Rights) -> None:
+        if self._using is None:
+            return
+        gate, tools = self._using
+        if now.stop:
+            self._orders.put_nowait(now.stop)
+        gate.update(now.setups)
+        if now.supplies:
+            tools.update(now.supplies)
+        self._stamp = now.stamp
+
     def lose(self) -> None:
         """The lease is no longer ours. That is no loss if the driver is itself giving it up."""
         if self._state is None or self._state.status not in ("waiting", "completed", "failed", "cancelled"):
@@ -87,41 +114,50 @@ class ActiveRun:
         await asyncio.wait([self._task])
 
     async def _drive(self) -> Outcome:
+        bounded.work_for(self.lease.run.owner_id)
         loaded = await retry_during_outage(self._load)
         run, graph, state = loaded.following.run, loaded.following.graph, loaded.following.state
         for row in loaded.orders:
             self.order(row)
-        recorder = loaded.recorder
+        if loaded.stop:
+            self._orders.put_nowait(loaded.stop)
+        recorder, audiences = loaded.recorder, self._shared.audiences
         stand_in = None if run.stand_ins is None else self._stand_in
+        tools = RunTools(loaded.supplies, partial(open_toolbox, stand_in=stand_in, dry_run=run.dry_run))
         with closing(recorder), ExitStack() as followers:
-            self._followers = [followers.enter_context(closing(a.follow(loaded.following))) for a in self._audiences]
-            async with open_toolbox(loaded.supplies, stand_in, dry_run=run.dry_run) as toolbox:
+            self._followers = [followers.enter_context(closing(a.follow(loaded.following))) for a in audiences]
+            async with aclosing(tools):
                 world = ports.World(
                     run_id=str(run.id),
                     model=loaded.gate.model,
+                    reserve=loaded.gate.reserve,
                     admit=loaded.gate.admit,
-                    toolbox=toolbox,
+                    toolbox=tools,
                     hooks=loaded.hooks,
                     append=recorder.append,
                     stream=self._streamed,
                     orders=self._orders,
                 )
-                self._state = state
-                await driver.drive(graph, state, world)
+                self._state, self._using = state, (loaded.gate, tools)
+                try:
+                    await driver.drive(graph, state, world)
+                finally:
+                    self._using = None
         return recorder.outcome
 
     def _load(self) -> _Loaded:
         run = self.lease.run
         graph, state = log.graph_and_state(run)
         following = Following(run, graph, state)
-        recorder = Recorder(following, self.lease.epoch, self._writer, self._stored)
+        recorder = Recorder(following, self.lease.epoch, self._shared.writer, self._stored)
         return _Loaded(
             following=following,
             recorder=recorder,
-            gate=Gate(self.lease, graph, self._slots, self._caps, recorder),
+            gate=Gate(Caller(run.owner, run.background, self.lease), graph, self._shared.slots, self._shared.caps),
             supplies=supply.supplies_for(run.owner, run.version),
             hooks=plugins.hooks(),
             orders=orders.for_run(run.id),
+            stop=rights.stops([run.id]).get(run.id),
         )
 
     def _stand_in(self, tool: str) -> str:
@@ -143,7 +179,7 @@ class ActiveRun:
 
 
 def _end_for_fault(claimed: Lease, error: BaseException) -> None:
-    """Trying again would only meet the same fault."""
+    """A retry would only fail in the same way."""
     message = (
         f"The worker met a fault of its own ({type(error).__name__}) and gave the run up. "
         "Its log has the details; the run can be continued once that is fixed."

@@ -1,119 +1,165 @@
-"""A connection's limit on calls at once, across workers: first come, first served, and background runs last."""
+"""Limits that hold across workers: a connection's calls at once, and a user's monthly cap.
+
+A call queues for a slot in the limit's pool. Users take turns, and background work comes last.
+"""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping
+import time
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from datetime import timedelta
 from uuid import UUID, uuid4
 
-from django.conf import settings
-from django.db.models import F, Q
+from django.contrib.auth.models import User
+from django.db.models import F, Max, Min, Q
 from django.db.models.functions import Now
 
+from runs import spend
 from runs.models import CallSlot, Lease
 from runs.store.writer import Writer
-from swarmstudio.database.connections import leased_transaction, retry_during_outage
+from swarmstudio.database import leases
+from swarmstudio.database.leases import LeaseQuerySet
 from swarmstudio.database.vendors import vendor
+from swarmstudio.engine.ports import ModelError
 
-# How soon a place that another worker gave back is noticed.
+# How soon a slot that another worker gave back is noticed.
 POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
+class Caller:
+    """`lease` is that of the run that makes the calls, if a run does."""
+
+    user: User
+    background: bool
+    lease: Lease | None = None
+
+
+@dataclass(frozen=True)
+class SlotPool:
+    """A slot is given while the weight of those that are held is below the limit."""
+
+    name: str
+    limit: float
+    spender: int | None = None  # the user whose spending this month counts towards the limit too
+
+    @classmethod
+    def of_cap(cls, user: User, dollars: float) -> "SlotPool":
+        return cls(f"cap:{user.id}", dollars, user.id)
+
+
+@dataclass(frozen=True)
+class _Grant:
+    holders: Collection[UUID] = ()
+    refusal: str | None = None  # why no slot will come free
+
+
+@dataclass(frozen=True)
 class _Waiter:
-    connection: str
-    limit: int
-    admitted: asyncio.Event
+    pool: SlotPool
+    answer: asyncio.Future[_Grant]
 
 
 class CallSlots:
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
         self._waiters: dict[UUID, _Waiter] = {}
+        self._outside_runs: set[UUID] = set()
+        self._renewed = time.monotonic()
         self._changed = asyncio.Event()
 
     @asynccontextmanager
-    async def hold(self, lease: Lease, connection: str, limit: int, on_wait: Callable[[], None]) -> AsyncIterator[None]:
+    async def hold(
+        self, caller: Caller, pool: SlotPool, on_wait: Callable[[], None], weight: float = 1
+    ) -> AsyncIterator[None]:
+        """Raises ModelError if the pool is a cap that has been reached."""
         ticket = uuid4()
+        if caller.lease is None:
+            self._outside_runs.add(ticket)
+            self._changed.set()
         try:
-            if ticket not in await self._writer.do(_ask, ticket, lease, connection, limit):
+            grant = await self._writer.do(_ask, ticket, caller, pool, weight)
+            if not grant.refusal and ticket not in grant.holders:
                 on_wait()
-                waiter = self._waiters[ticket] = _Waiter(connection, limit, asyncio.Event())
+                waiter = self._waiters[ticket] = _Waiter(pool, asyncio.get_running_loop().create_future())
                 self._changed.set()
-                await waiter.admitted.wait()
+                grant = await waiter.answer
+            if grant.refusal:
+                raise ModelError(grant.refusal, reason="max_cost")
             yield
         finally:
             self._waiters.pop(ticket, None)
+            self._outside_runs.discard(ticket)
             self._writer.do(CallSlot.objects.filter(id=ticket).delete).cancel()
             self._changed.set()
 
     async def serve(self) -> None:
         while True:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), POLL_SECONDS if self._waiters else None)
+                async with asyncio.timeout(POLL_SECONDS if self._waiters or self._outside_runs else None):
+                    await self._changed.wait()
             self._changed.clear()
-            if limits := {waiter.connection: waiter.limit for waiter in self._waiters.values()}:
-                for ticket in await self._writer.do(_grant, limits) & self._waiters.keys():
-                    self._waiters[ticket].admitted.set()
+            await self._renew()
+            await self._answer_waiters()
+
+    async def _renew(self) -> None:
+        if self._outside_runs and time.monotonic() - self._renewed > leases.renewal_seconds():
+            self._renewed = time.monotonic()
+            await self._writer.do(CallSlot.objects.filter(id__in=list(self._outside_runs)).renew)
+
+    async def _answer_waiters(self) -> None:
+        waiters = {ticket: waiter for ticket, waiter in self._waiters.items() if not waiter.answer.done()}
+        if pools := {waiter.pool.name: waiter.pool for waiter in waiters.values()}:
+            grants = await self._writer.do(lambda: {name: _grant(pools[name]) for name in sorted(pools)})
+            for ticket, waiter in waiters.items():
+                grant = grants[waiter.pool.name]
+                if (grant.refusal or ticket in grant.holders) and not waiter.answer.done():
+                    waiter.answer.set_result(grant)
 
 
-@asynccontextmanager
-async def hold_outside_a_run(connection: str, limit: int, on_wait: Callable[[], None]) -> AsyncIterator[None]:
-    """It queues with the background runs."""
-    ticket = uuid4()
-
-    async def renew() -> None:
-        while True:
-            await asyncio.sleep(settings.LEASE_SECONDS / 4)
-            await retry_during_outage(_renew, ticket)
-
-    try:
-        if not (admitted := await retry_during_outage(_ask_without_lease, ticket, connection, limit)):
-            on_wait()
-        while not admitted:
-            await asyncio.sleep(POLL_SECONDS)
-            admitted = await retry_during_outage(_ask_without_lease, ticket, connection, limit)
-        renewing = asyncio.create_task(renew())
-        try:
-            yield
-        finally:
-            renewing.cancel()
-    finally:
-        await retry_during_outage(CallSlot.objects.filter(id=ticket).delete)
+def _ask(ticket: UUID, caller: Caller, pool: SlotPool, weight: float) -> _Grant:
+    vendor().lock(pool.name)
+    slot = CallSlot(id=ticket, pool=pool.name, weight=weight, user_id=caller.user.id, background=caller.background)
+    slot.asked, slot.round = Now(), _next_round(caller, pool)
+    if caller.lease:
+        slot.lease, slot.epoch = caller.lease, caller.lease.epoch
+    else:
+        # A living holder renews long before this; a run's slots are deleted when it ends.
+        CallSlot.objects.filter(pool=pool.name, held=True).expired().delete()
+        slot.expires = leases.deadline()
+    CallSlot.objects.bulk_create([slot], ignore_conflicts=True)
+    return _grant(pool)
 
 
-def _ask_without_lease(ticket: UUID, connection: str, limit: int) -> bool:
-    with leased_transaction():
-        vendor().lock(connection)
-        CallSlot.objects.filter(pool=connection, expires__lt=Now()).delete()
-        CallSlot.objects.get_or_create(id=ticket, defaults={"pool": connection, "background": True, "asked": Now()})
-        _renew(ticket)
-        return ticket in _grant({connection: limit})
-
-
-def _renew(ticket: UUID) -> None:
-    CallSlot.objects.filter(id=ticket).update(expires=Now() + timedelta(seconds=settings.LEASE_SECONDS))
-
-
-def _ask(ticket: UUID, lease: Lease, connection: str, limit: int) -> set[UUID]:
-    place = CallSlot(
-        id=ticket, lease=lease, epoch=lease.epoch, pool=connection, background=lease.run.background, asked=Now()
+def _next_round(caller: Caller, pool: SlotPool) -> int:
+    """The round that is being served, or else the one after the user's last. So a long queue delays only its user."""
+    rivals = _live(pool).filter(background=caller.background)
+    rounds = rivals.aggregate(
+        own=Max("round", filter=Q(user_id=caller.user.id), default=-1),
+        waiting=Min("round", filter=Q(held=False)),
+        served=Max("round", default=0),
     )
-    CallSlot.objects.bulk_create([place], ignore_conflicts=True)
-    return _grant({connection: limit})
+    return int(max(rounds["own"] + 1, rounds["served"] if rounds["waiting"] is None else rounds["waiting"]))
 
 
-def _grant(limits: Mapping[str, int]) -> set[UUID]:
-    """Give out the free places of these connections, and say which tickets have one."""
-    admitted: set[UUID] = set()
-    for connection, limit in sorted(limits.items()):
-        vendor().lock(connection)
-        leased = Q(lease__epoch=F("epoch"), lease__expires__gt=Now())
-        live = CallSlot.objects.filter(leased | Q(expires__gt=Now()), pool=connection)
-        held = set(live.filter(held=True).values_list("id", flat=True))
-        queue = live.filter(held=False).order_by("background", "asked").values_list("id", flat=True)
-        if granted := list(queue[: max(0, limit - len(held))]):
-            CallSlot.objects.filter(id__in=granted).update(held=True)
-        admitted |= held.union(granted)
-    return admitted
+def _grant(pool: SlotPool) -> _Grant:
+    """Give out the pool's free slots."""
+    vendor().lock(pool.name)
+    spent = spend.this_month(pool.spender) if pool.spender else 0
+    if spent >= pool.limit:
+        return _Grant(refusal=spend.cap_reached(spent, pool.limit))
+    held = dict(_live(pool).filter(held=True).values_list("id", "weight"))
+    room, granted = pool.limit - spent - sum(held.values()), []
+    queue = _live(pool).filter(held=False).order_by("background", "round", "asked").values_list("id", "weight")
+    for ticket, weight in queue if room > 0 else ():
+        granted.append(ticket)
+        if (room := room - weight) <= 0:
+            break
+    if granted:
+        CallSlot.objects.filter(id__in=granted).update(held=True)
+    return _Grant({*held, *granted})
+
+
+def _live(pool: SlotPool) -> LeaseQuerySet[CallSlot]:
+    with_its_run = Q(lease__epoch=F("epoch"), lease__expires__gt=Now())
+    return CallSlot.objects.filter(with_its_run | Q(expires__gt=Now()), pool=pool.name)

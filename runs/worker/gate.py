@@ -1,16 +1,18 @@
-"""One run's models, and what each call must pass first: the owner's monthly cap and a slot on the connection."""
+"""One caller's models, and what each call must pass first: the monthly cap and a slot on the connection."""
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from contextlib import asynccontextmanager, nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+from weakref import WeakKeyDictionary
 
 from designer.connections import catalog
 from runs import spend
-from runs.models import Lease
-from runs.worker.call_slots import CallSlots
+from runs.worker.call_slots import Caller, CallSlots, SlotPool
 from runs.worker.caps import Caps
-from runs.worker.recorder import Recorder
+from runs.worker.cutoff import Cutoff
 from swarmstudio import providers
 from swarmstudio.database.connections import retry_during_outage
 from swarmstudio.engine.graph import Graph
@@ -20,42 +22,89 @@ from swarmstudio.errors import Refused
 from swarmstudio.providers.dry_run.model import DryRun
 from swarmstudio.providers.setup import ModelSetup
 
+Setups = Mapping[str, ModelSetup | Refused]
+
+
+@dataclass
+class _OpenModel:
+    model: Model
+    setup: ModelSetup | None = None
+    cutoff: Cutoff = field(default_factory=Cutoff)
+
 
 class Gate:
-    def __init__(self, lease: Lease, graph: Graph, slots: CallSlots, caps: Caps, recorder: Recorder) -> None:
-        """Reads the database."""
-        self._lease = lease
-        self._owner = lease.run.owner
-        self._recorder = recorder
+    def __init__(self, caller: Caller, graph: Graph, slots: CallSlots, caps: Caps) -> None:
+        self._caller = caller
         self._slots = slots
-        self._models: dict[str, Model] = {DRY_RUN: DryRun(graph)}
-        self._setups: dict[str, ModelSetup] = {}
         self._caps = caps
         self._began = time.monotonic()
+        self._models = {DRY_RUN: _OpenModel(DryRun(graph))}
+        # A call takes its model some time before it is admitted, and the model may be replaced in between.
+        self._taken: WeakKeyDictionary[asyncio.Task[object], dict[str, _OpenModel]] = WeakKeyDictionary()
+
+    @property
+    def names(self) -> Collection[str]:
+        """Of the models in use that have a connection."""
+        return self._models.keys() - {DRY_RUN}
 
     async def model(self, name: str) -> Model:
         if name not in self._models:
             try:
-                self._setups[name] = await retry_during_outage(catalog.resolve, name)
+                setup = await retry_during_outage(catalog.resolve, name)
             except Refused as refused:
                 raise ModelError(refused.message) from refused
             # The first model of a provider imports its client, which the other runs must not wait for.
-            self._models.setdefault(name, await asyncio.to_thread(providers.build, self._setups[name]))
-        return self._models[name]
+            built = await asyncio.to_thread(providers.build, setup)
+            self._models.setdefault(name, _OpenModel(built, setup))
+        taken = self._taken.setdefault(_this_task(), {})[name] = self._models[name]
+        return taken.model
+
+    @asynccontextmanager
+    async def reserve(
+        self, name: str, estimate: Callable[[], float], on_wait: Callable[[], None]
+    ) -> AsyncIterator[bool]:
+        cap = await self._caps.of(self._caller.user, not_before=self._began)
+        if cap is None or (unit_cost := spend.unit_cost(self._taken[_this_task()][name].model)) == 0:
+            yield False
+        elif unit_cost is None:
+            raise ModelError(spend.unpriced(name), reason="max_cost")
+        else:
+            async with self._slots.hold(self._caller, SlotPool.of_cap(self._caller.user, cap), on_wait, estimate()):
+                yield True
 
     @asynccontextmanager
     async def admit(self, name: str, on_wait: Callable[[], None]) -> AsyncIterator[None]:
-        async with AsyncExitStack() as slot:
-            if (setup := self._setups.get(name)) and setup.max_calls:
-                await slot.enter_async_context(
-                    self._slots.hold(self._lease, setup.connection, setup.max_calls, on_wait)
-                )
-            await self._check_cap(name)
-            yield
+        taken = self._taken[_this_task()][name]
+        pool = SlotPool(setup.connection, setup.max_calls) if (setup := taken.setup) and setup.max_calls else None
+        async with taken.cutoff.guard(), self._slots.hold(self._caller, pool, on_wait) if pool else nullcontext():
+            async with self.reserve(name, lambda: 0, on_wait):
+                yield
 
-    async def _check_cap(self, name: str) -> None:
-        cap = await self._caps.of(self._owner, not_before=self._began)
-        if cap is None or (cost := spend.unit_cost(self._models[name])) == 0:
-            return
-        if why := spend.unpriced(name) if cost is None else await self._recorder.past_cap(cap):
-            raise ModelError(why, reason="max_cost")
+    def update(self, setups: Setups) -> None:
+        """Calls that use a connection which was deleted, or whose address or key changed, end here."""
+        for name in setups.keys() & self.names:
+            held, setup = self._models[name], setups[name]
+            if isinstance(setup, Refused):
+                self._models.pop(name).cutoff.cut(partial(ModelError, setup.message))
+            elif held.setup and setup.endpoint != held.setup.endpoint:
+                changed = f"The connection {setup.connection} was changed during the call."
+                self._models.pop(name).cutoff.cut(partial(ModelError, changed, "retry", retry_after=0))
+            else:
+                held.setup = setup
+
+
+def current_setups(names: Collection[str]) -> Setups:
+    return {name: _setup_or_refusal(name) for name in names}
+
+
+def _setup_or_refusal(name: str) -> ModelSetup | Refused:
+    try:
+        return catalog.resolve(name)
+    except Refused as refused:
+        return refused
+
+
+def _this_task() -> asyncio.Task[object]:
+    if task := asyncio.current_task():
+        return task
+    raise RuntimeError("A model is called from a task.")

@@ -38,7 +38,7 @@ class LocalWorker:
         publishers = [Publisher()] if settings.REDIS_URL else []
         self._host = Host(CONCURRENCY, [*self._audiences, *publishers])
         self._background = asyncio.Semaphore(self._host.background_capacity)
-        for service in (self._reserve(), *(publisher.serve() for publisher in publishers)):
+        for service in (self._reserve, *(publisher.serve for publisher in publishers)):
             self._host.keep_running(service)
         self._exit.callback(telemetry.flush)
         self._exit.callback(self._host.stop)
@@ -51,7 +51,7 @@ class LocalWorker:
     def take(self, run: Run) -> None:
         with self._changed:
             self._busy[run.id] += 1
-        self._host.submit(self._see_through(run.id, run.background))
+        self._host.start(self._see_through(run.id, run.background))
 
     def wait(self, timeout: float | None = None) -> bool:
         """Whether every run has ended or waits for a person."""

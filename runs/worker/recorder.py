@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 
-from runs import spend
 from runs.live.audience import Following
 from runs.store import summary
 from runs.store.append import Append, Outcome
@@ -24,7 +23,6 @@ class Recorder:
         self._writer = writer
         self._stored = stored
         self._seq = self._state.seq
-        self._charged = self._state.usage.known_cost
         self._tags: set[tuple[str, str]] = set()
         self._written: summary.Columns = {}
         self._summarised = 0.0
@@ -33,7 +31,6 @@ class Recorder:
     async def append(self, events: Sequence[Event]) -> None:
         append = Append(self._run, self._epoch, self._seq, events)
         self._seq += len(events)
-        self._charged = self._state.usage.known_cost
         due = self._summarised + SUMMARY_SECONDS - time.monotonic()
         if due <= 0 or any(isinstance(event, _NEWS_FOR_LISTS) for event in events):
             self._summarise(append)
@@ -41,11 +38,6 @@ class Recorder:
             self._timer = asyncio.get_running_loop().call_later(due, self._catch_up)
         self.outcome = await self._writer.append(append)
         self._stored(append)
-
-    async def past_cap(self, cap: float) -> str | None:
-        """Asked of the writer, so that it counts the replies that are on their way to the store."""
-        uncharged = self._state.usage.known_cost - self._charged
-        return await self._writer.do(spend.past_cap, self._run.owner_id, cap, uncharged)
 
     def close(self) -> None:
         if self._timer:

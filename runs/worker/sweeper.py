@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections import Counter
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import timedelta
@@ -17,7 +18,7 @@ from runs.models import Lease
 from runs.store import ending
 from runs.store import lease as leases
 from runs.worker.host import Host
-from swarmstudio.database.connections import in_thread, leased_transaction, outage_of
+from swarmstudio.database.connections import in_thread, leased_transaction, outage_of, retry_during_outage
 from swarmstudio.engine.ports import Stop
 
 logger = logging.getLogger(__name__)
@@ -28,6 +29,7 @@ HEARTBEAT_SECONDS = 5
 # A run that is unclaimed this long after it was sent, while a worker has room, has lost its message.
 MESSAGE_SECONDS = 4
 LOOK_AHEAD = 1000
+SHARE_SECONDS = 0.15
 
 WORKER_LOST = Stop(
     "worker_lost",
@@ -59,6 +61,16 @@ class Sweeper:
                 await asyncio.wait_for(self._host.freed.wait(), SWEEP_SECONDS)
             self._host.freed.clear()
 
+    async def share_out(self) -> None:
+        """The queue is first come, first served. A busy worker looks past it, for users who have few runs here."""
+        host = self._host
+        while not host.stopping:
+            await asyncio.sleep(SHARE_SECONDS)
+            if len(host.held) * 2 >= host.capacity and (room := host.capacity + host.headroom - host.load) > 0:
+                held = Counter(active.lease.run.owner_id for active in host.held.values())
+                for run_id in await retry_during_outage(fair_share, held, min(room, host.headroom)):
+                    host.start(host.carry(run_id))
+
     async def _sweep(self) -> None:
         host, began = self._host, time.monotonic()
         if await in_thread(Lease.objects.filter(waiting=False).exists):
@@ -84,6 +96,22 @@ def reclaim(worker: str, held: Collection[UUID]) -> None:
                 ending.end(lease, WORKER_LOST)
             elif lease:
                 leases.release(Lease.objects.filter(run_id=run_id), lost=True)
+
+
+def fair_share(held: Counter[int], room: int) -> list[UUID]:
+    """The queued runs to take ahead of their turn. A user gets one more while they hold fewer than are still free.
+
+    So however many runs each user queues, some room is left for the next user.
+    """
+    queued = leases.unclaimed().filter(run__background=False, losses__lt=leases.QUARANTINE_LOSSES)
+    # A command runs its own runs.
+    queued = queued.exclude(run__source="command").exclude(run__owner__in=[user for user in held if held[user] >= room])
+    taken: list[UUID] = []
+    for run_id, user in queued.order_by("run__created").values_list("run_id", "run__owner")[:LOOK_AHEAD]:
+        if held[user] < room - len(taken):
+            held[user] += 1
+            taken.append(run_id)
+    return taken
 
 
 def offer_again(room: int, background_room: int, takes_quarantined: bool) -> None:

@@ -215,6 +215,13 @@ class World:
     # Holds a slot on the model's connection, and calls its second argument first if it has to wait for one.
     # Raises ModelError to refuse the call.
     admit: Callable[[str, Callable[[], None]], AbstractAsyncContextManager[object]] = lambda *_: nullcontext()
+    # Sets a call's estimated cost aside under a cap that lies outside the run, and gives whether there is one.
+    # Waits and refuses as `admit` does.
+    reserve: Callable[[str, Callable[[], float], Callable[[], None]], AbstractAsyncContextManager[bool]] = lambda *_: (
+        nullcontext(False)
+    )
+    # All the seconds for which this process has not been running, as when its machine slept.
+    slept: Callable[[], float] = lambda: 0
     toolbox: Toolbox = field(default_factory=NoTools)
     hooks: Hooks = field(default_factory=Hooks)
     # Stores the events, whole and in order, or raises. Never called twice at once. The run's State has been folded

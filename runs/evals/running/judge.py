@@ -1,25 +1,13 @@
-"""A model's opinion of an output, against a case's rubric.
+"""A model's opinion of an output, against a case's rubric."""
 
-The judge is a team of one agent, run by the engine with no store. So it retries, reminds and adapts to a small model
-just as any agent does.
-"""
-
-import asyncio
 import json
-from collections.abc import Callable, Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
-from datetime import UTC, datetime
+
+from django.contrib.auth.models import User
 
 from runs.evals.cases.case import Case
-from runs.worker import call_slots
-from swarmstudio.engine import ports
-from swarmstudio.engine.events import Event, Json, RunStarted, stamp
-from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.runner import driver
-from swarmstudio.engine.spec import Agent, Limits, Team, Tool
-from swarmstudio.engine.state import fold, report
-from swarmstudio.providers import ModelSetup
+from runs.worker import metered
+from swarmstudio.engine.spec import Agent
 
 BEST_SCORE = 5
 PASSING_SCORE = 4
@@ -47,45 +35,11 @@ class Opinion:
     cost: float | None = None
 
 
-class _NoTools:
-    async def functions(self, name: str, tool: Tool | None) -> Sequence[ports.Function]:
-        return ()
-
-    async def call(self, name: str, tool: Tool | None, function: str, arguments: Json) -> str:
-        raise ports.ToolError("The judge has no tools.")
-
-
-async def ask(model: ports.Model, setup: ModelSetup, case: Case, output: str) -> Opinion:
+async def ask(user: User, model: str, case: Case, output: str) -> Opinion:
     agent = Agent(prompt=_PROMPT + case.rubric, output_schema=_SCHEMA)
-    graph = Graph(Team(name="Judge", nodes={"judge": agent}, limits=Limits(max_model_calls=3)))
     task = json.dumps({"messages": case.messages, "answer": output}, ensure_ascii=False, indent=1)
-    name = f"{setup.connection}/{setup.model}"
-    state = fold.fold([stamp(RunStarted(task=task, default_model=name), 1, datetime.now(UTC))])
-    await driver.drive(graph, state, _world(model, setup))
-    if state.ended and state.status != "completed":
-        return Opinion(None, state.ended.message, state.usage.cost)
-    verdict = json.loads(report.output(graph, state))
-    return Opinion(int(verdict["score"]), verdict["reason"], state.usage.cost)
-
-
-def _world(model: ports.Model, setup: ModelSetup) -> ports.World:
-    async def the_model(_: str) -> ports.Model:
-        return model
-
-    def admit(_: str, on_wait: Callable[[], None]) -> AbstractAsyncContextManager[None]:
-        limit = setup.max_calls
-        return call_slots.hold_outside_a_run(setup.connection, limit, on_wait) if limit else nullcontext()
-
-    async def forget(_: Sequence[Event]) -> None:
-        return None
-
-    return ports.World(
-        run_id="judge",
-        model=the_model,
-        admit=admit,
-        toolbox=_NoTools(),
-        hooks=ports.Hooks(),
-        append=forget,
-        stream=lambda *_: None,
-        orders=asyncio.Queue(),
-    )
+    reply = await metered.ask(user, model, "judge", agent, task, background=True)
+    if reply.problem is not None:
+        return Opinion(None, reply.problem, reply.cost)
+    verdict = json.loads(reply.text)
+    return Opinion(int(verdict["score"]), verdict["reason"], reply.cost)

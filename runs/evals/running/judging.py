@@ -1,19 +1,14 @@
 """Having the rubrics of an eval's trials scored, one at a time."""
 
-import asyncio
 import logging
 from dataclasses import asdict
 from uuid import UUID
 
-from designer.connections import catalog
-from runs import spend, start_checks
 from runs.evals.cases.checks import Failure
 from runs.evals.models import Trial
 from runs.evals.running import judge
 from runs.evals.running.judge import BEST_SCORE, PASSING_SCORE, Opinion
-from swarmstudio import providers
 from swarmstudio.database.connections import retry_during_outage
-from swarmstudio.errors import Refused
 from swarmstudio.text import storable
 
 logger = logging.getLogger(__name__)
@@ -27,8 +22,6 @@ async def judge_next(eval_id: UUID) -> bool:
         return False
     try:
         opinion = await _ask(trial)
-    except Refused as refusal:
-        opinion = Opinion(None, refusal.message)
     except Exception as error:
         # This fails the one trial, where a retry of the job would only meet the same fault.
         logger.exception("The judge of trial %s failed.", trial.id)
@@ -39,16 +32,13 @@ async def judge_next(eval_id: UUID) -> bool:
 
 async def _ask(trial: Trial) -> Opinion:
     if trial.run is None:
-        raise Refused("The run was deleted.")
-    setup = await retry_during_outage(catalog.resolve, trial.eval.judge)
-    model = await asyncio.to_thread(providers.build, setup)
-    await retry_during_outage(start_checks.check_cap, trial.eval.owner, trial.eval.judge, model)
-    return await judge.ask(model, setup, trial.case, trial.run.output)
+        return Opinion(None, "The run was deleted.")
+    if not trial.eval.owner.is_active:
+        return Opinion(None, "The eval's owner was deactivated.")
+    return await judge.ask(trial.eval.owner, trial.eval.judge, trial.case, trial.run.output)
 
 
 def _record(trial: Trial, opinion: Opinion) -> None:
-    if opinion.cost:
-        spend.charge(trial.eval.owner_id, opinion.cost)
     fault = _fault(trial.eval.judge, opinion)
     Trial.objects.filter(id=trial.id, status=Trial.Status.JUDGING).update(
         status=Trial.Status.FAILED if fault else Trial.Status.PASSED,

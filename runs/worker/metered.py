@@ -1,0 +1,75 @@
+"""The one way to ask a model outside a run, as an eval's judge does.
+
+The question is a team of one agent, run in memory behind the same gate as any run. So it retries and adapts as an agent
+does, waits for a slot on its connection, keeps to the user's monthly cap, is charged to them, and ends if its
+connection is deleted.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+
+from runs import spend
+from runs.store.writer import Writer
+from runs.worker.call_slots import Caller, CallSlots
+from runs.worker.caps import Caps
+from runs.worker.gate import Gate, current_setups
+from runs.worker.rights import CHECK_SECONDS
+from swarmstudio import bounded
+from swarmstudio.database.connections import retry_during_outage
+from swarmstudio.engine.events import Event, RunStarted, Spent
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.ports import World
+from swarmstudio.engine.runner import in_memory
+from swarmstudio.engine.spec import Agent, Limits, Team
+from swarmstudio.engine.state import report
+
+MOST_CALLS = 3
+
+
+@dataclass(frozen=True)
+class MeteredReply:
+    text: str
+    problem: str | None  # why there is no text
+    cost: float | None
+
+
+async def ask(user: User, model: str, name: str, agent: Agent, task: str, *, background: bool = False) -> MeteredReply:
+    """`name` is what messages call the agent. With `background`, calls that a person is waiting for go first."""
+
+    async def charge(events: Sequence[Event]) -> None:
+        if dollars := sum(event.cost or 0 for event in events if isinstance(event, Spent)):
+            await retry_during_outage(spend.charge, user.id, dollars)
+
+    bounded.work_for(user.id)
+    graph = Graph(Team(name=name, nodes={name: agent}, limits=Limits(max_model_calls=MOST_CALLS)))
+    async with _open_gate(Caller(user, background), graph) as gate:
+        world = World(model=gate.model, reserve=gate.reserve, admit=gate.admit, append=charge)
+        state = await in_memory.run(graph, RunStarted(task=task, default_model=model), world)
+    if state.ended and state.status != "completed":
+        return MeteredReply("", state.ended.message, state.usage.cost)
+    return MeteredReply(report.output(graph, state), None, state.usage.cost)
+
+
+@asynccontextmanager
+async def _open_gate(caller: Caller, graph: Graph) -> AsyncIterator[Gate]:
+    writer = Writer(asyncio.get_running_loop())
+    slots = CallSlots(writer)
+    gate = Gate(caller, graph, slots, Caps())
+    try:
+        async with asyncio.TaskGroup() as group:
+            services = [group.create_task(slots.serve()), group.create_task(_follow_connection(gate))]
+            yield gate
+            for service in services:
+                service.cancel()
+    finally:
+        writer.finish()
+
+
+async def _follow_connection(gate: Gate) -> None:
+    while True:
+        await asyncio.sleep(CHECK_SECONDS)
+        gate.update(await retry_during_outage(current_setups, gate.names))
