@@ -132,6 +132,7 @@ class ActiveRun:
                     model=loaded.gate.model,
                     reserve=loaded.gate.reserve,
                     admit=loaded.gate.admit,
+                    slept=self._shared.sleep.seconds,
                     toolbox=tools,
                     hooks=loaded.hooks,
                     append=recorder.append,

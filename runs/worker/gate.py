@@ -77,8 +77,7 @@ class Gate:
         taken = self._taken[_this_task()][name]
         pool = SlotPool(setup.connection, setup.max_calls) if (setup := taken.setup) and setup.max_calls else None
         async with taken.cutoff.guard(), self._slots.hold(self._caller, pool, on_wait) if pool else nullcontext():
-            async with self.reserve(name, lambda: 0, on_wait):
-                yield
+            yield
 
     def update(self, setups: Setups) -> None:
         """Calls that use a connection which was deleted, or whose address or key changed, end here."""

@@ -54,7 +54,7 @@ def read(uses: Sequence[InUse]) -> dict[UUID, Rights]:
 
     found = {}
     for use in uses:
-        if (owner := owners.get(use.run.id)) in users:
+        if (owner := owners.get(use.run.id)) and owner in users:
             changed = None if stamps[owner] == use.stamp else supplies(owner, use.run.version)
             found[use.run.id] = Rights(stopped.get(use.run.id), setups, stamps[owner], changed)
     return found

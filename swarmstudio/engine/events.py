@@ -135,6 +135,13 @@ class RunResumed(BaseEvent):
     run: str = ""  # its id, which in a fork differs from that of the events before
 
 
+class WorkerSlept(BaseEvent):
+    """The worker did not run for this long, as when a laptop sleeps. No time limit counts it."""
+
+    type: Literal["worker_slept"] = "worker_slept"
+    seconds: float
+
+
 class RunWaiting(BaseEvent):
     type: Literal["run_waiting"] = "run_waiting"
 
@@ -388,6 +395,7 @@ class Answered(BaseEvent):
 Event = (
     RunStarted
     | RunResumed
+    | WorkerSlept
     | RunWaiting
     | RunEnded
     | Forked

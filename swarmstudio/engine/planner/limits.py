@@ -31,7 +31,7 @@ def before_turn(graph: Graph, state: State, arrival: Arrival, node: str) -> Halt
             return fail(team.id, "max_handoffs", message)
         if halted := _repetition(graph, state, team):
             return halted
-    return _budget(graph, state, arrival.scope)
+    return budget(graph, state, arrival.scope)
 
 
 def before_fan(graph: Graph, state: State, scope: int, node: str, items: int, beside: int) -> Halted | None:
@@ -58,7 +58,7 @@ def before_call(graph: Graph, state: State, turn: Turn) -> Halted | None:
         advice = "raise max_model_calls, or say in its prompt when it is done"
         message = f"{turn.node} made {limit} model calls in one turn without finishing; {advice}."
         return fail_turn(turn, "max_model_calls", f"{message} Last: {cause}" if cause else message)
-    return _budget(graph, state, turn.scope)
+    return budget(graph, state, turn.scope)
 
 
 def deadline(graph: Graph, state: State, now: datetime) -> tuple[float, Halted] | None:
@@ -91,7 +91,7 @@ def _repetition(graph: Graph, state: State, team: Scope) -> Halted | None:
     return fail(team.id, "repetitive_handoff", f"{names} {did} for {window} turns; {advice}.")
 
 
-def _budget(graph: Graph, state: State, inner: int) -> Halted | None:
+def budget(graph: Graph, state: State, inner: int) -> Halted | None:
     for scope in reversed(state.chain(inner)):
         limits = graph.levels[scope.level].limits
         if not scope.is_team:

@@ -12,6 +12,7 @@ from swarmstudio.engine.planner.plan import plan, winding_up
 from swarmstudio.engine.planner.turns import CallModel, Work
 from swarmstudio.engine.ports import ModelError, Order, Stop, World
 from swarmstudio.engine.prompt.context import Context
+from swarmstudio.engine.runner.budgets import Budgets
 from swarmstudio.engine.runner.journal import Journal, now, record
 from swarmstudio.engine.runner.model_call import ModelCall
 from swarmstudio.engine.runner.tool_call import ToolRun
@@ -48,6 +49,7 @@ class _Driver:
         self.world = world
         self.journal = Journal(state, world)
         self.context = Context(graph, state, world.toolbox)
+        self.budgets = Budgets(graph, state, world, self.journal)
         self.busy: dict[int, asyncio.Task[None]] = {}
         self.orders: list[Order] = []
         self.woken = asyncio.Event()
@@ -85,6 +87,7 @@ class _Driver:
 
     async def _step(self) -> None:
         self._reap()
+        self.journal.note_sleep()
         self._obey()
         step = plan(self.graph, self.state, now(), self.busy)
         if isinstance(step, ev.TurnEnded) and step.turn in self.busy:
@@ -100,7 +103,7 @@ class _Driver:
 
     def _start(self, work: Work) -> None:
         if isinstance(work, CallModel):
-            job = ModelCall(self.context, self.world, self.journal, work.turn, self.woken.set).run()
+            job = ModelCall(self.context, self.world, self.journal, self.budgets, work.turn, self.woken.set).run()
         else:
             job = ToolRun(self.graph, self.world, self.journal, work).run()
         self.busy[work.turn.number] = task = asyncio.create_task(job, name=f"turn {work.turn.number}")

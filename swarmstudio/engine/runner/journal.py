@@ -26,9 +26,17 @@ class Journal:
         self._world = world
         self._unstored: list[Event] = []
         self._stored = state.seq
+        self._slept = world.slept()
         self._writing: asyncio.Task[None] | None = None
 
+    def note_sleep(self) -> None:
+        """Take any time for which the process did not run off the run's clocks."""
+        before, self._slept = self._slept, self._world.slept()
+        if self._slept > before and self._state.status == "running":
+            self._unstored.append(record(self._state, events.WorkerSlept(seconds=self._slept - before)))
+
     def emit(self, event: Event) -> Event:
+        self.note_sleep()
         self._unstored.append(record(self._state, event))
         return self._unstored[-1]
 

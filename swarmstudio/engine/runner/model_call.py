@@ -15,6 +15,7 @@ from swarmstudio.engine.ports import Channel, Model, ModelError, Reply, Request,
 from swarmstudio.engine.prompt import transcript
 from swarmstudio.engine.prompt.context import Context, Shown
 from swarmstudio.engine.runner import retries
+from swarmstudio.engine.runner.budgets import Budgets
 from swarmstudio.engine.runner.calls import CallReader
 from swarmstudio.engine.runner.journal import Journal, now
 from swarmstudio.engine.state.records import Turn
@@ -30,6 +31,7 @@ class ModelCall:
     context: Context
     world: World
     journal: Journal
+    budgets: Budgets
     turn: Turn
     clock_changed: Callable[[], None]
     _streamed: dict[Channel, list[str]] = field(default_factory=lambda: {"text": [], "reasoning": []})
@@ -55,8 +57,10 @@ class ModelCall:
             if room is not None and (shown.left_out or shown.size > room) and await self._fall_back_for_room(room):
                 return
             request = await model.prepare(shown.prompt)
-            async with self.world.admit(self._name, self._queued):
-                await self._attempt(model, shown, request)
+            async with self.budgets.hold(self.turn, self._name, model, shown.size, self._queued) as allowed:
+                if allowed:
+                    async with self.world.admit(self._name, self._queued):
+                        await self._attempt(model, shown, request)
         except ModelError as error:
             self._fail(error)
         except ToolError as error:
@@ -88,8 +92,9 @@ class ModelCall:
         return False
 
     def _queued(self) -> None:
-        self.journal.emit(ev.ModelQueued(turn=self.turn.number, model=self._name))
-        self.clock_changed()
+        if not self.turn.paused:
+            self.journal.emit(ev.ModelQueued(turn=self.turn.number, model=self._name))
+            self.clock_changed()
 
     async def _attempt(self, model: Model, shown: Shown, request: Request) -> None:
         seq = self._announce(shown, request)

@@ -37,6 +37,8 @@ def apply(state: State, event: ev.Event) -> None:  # noqa: C901 (one case for ea
         case ev.RunResumed():
             state.run_id = event.run
             _resume(state)
+        case ev.WorkerSlept():
+            pass
         case ev.RunWaiting():
             state.status = "waiting"
         case ev.RunEnded():
@@ -85,7 +87,8 @@ def _copy(memory: dict[ev.MemoryScope, dict[str, str]]) -> dict[ev.MemoryScope, 
 def _tick(state: State, event: ev.Event) -> None:
     if state.status != "running" or state.at is None:
         return
-    seconds = max(0, (event.at - state.at).total_seconds())
+    asleep = event.seconds if isinstance(event, ev.WorkerSlept) else 0
+    seconds = max(0, (event.at - state.at).total_seconds() - asleep)
     for turn in state.open_turns.values():
         turn.seconds += 0 if turn.paused else seconds
     working = state.working_scopes()
