@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from designer.importers import autogen, crewai, crewai_json
-from designer.importers.files import File
+from designer.importers.crewai import python_project, team
+from designer.importers.crewai import json_project
+from designer.importers import autogen
+from designer.importers.files import File, refused, text_of
 from designer.importers.notes import Notes
 from swarmstudio.engine import lint, teamfile
 from swarmstudio.engine.spec import MAX_FILE_BYTES, MAX_NODES
@@ -15,7 +17,7 @@ from swarmstudio.errors import Refused
 Origin = Literal["Swarm Studio", "AutoGen", "CrewAI"]
 
 _WHAT_TO_GIVE = (
-    "Give one team file, or a CrewAI project: crew.jsonc and its agents' files, or agents.yaml and tasks.yaml."
+    "Give one team file, or a CrewAI project: crew.jsonc and its agents' files, or its Python and YAML."
 )
 
 
@@ -33,8 +35,14 @@ def convert(files: Mapping[str, str | bytes], name: str = "") -> Imported:
         raise Refused(_WHAT_TO_GIVE, code="bad_team")
     if len(files) > 2 and sum(map(len, files.values())) > MAX_FILE_BYTES:
         raise Refused(f"Together these files are larger than {MAX_FILE_BYTES // 10**6} MB.", code="bad_team")
-    notes, read = Notes(), [File(*file) for file in files.items()]
-    document, origin = _convert(read, name, notes)
+    python = {path: text_of(path, content) for path, content in files.items() if path.lower().endswith(".py")}
+    notes, read = Notes(), [File(*file) for file in files.items() if file[0] not in python]
+    document, origin = _convert(read, python, name, notes)
+    for file in read:
+        for repeat in file.source.repeats[:MAX_NODES]:
+            if origin != "CrewAI":
+                raise refused(file.name, repeat)
+            notes.add(f"{repeat.in_file(file.name)} The last counts, as in CrewAI.")
     for problem in list(lint.keys_in(document)):
         document = problem.fix.apply(document) if problem.fix else document
         place = teamfile.spell_place(problem.place)
@@ -56,13 +64,17 @@ def _commented(document: Document, file: File, notes: Notes) -> str:
     return text["text"]
 
 
-def _convert(files: list[File], name: str, notes: Notes) -> tuple[Document, Origin]:
-    if crew := next(filter(crewai_json.recognises, files), None):
-        return crewai_json.convert(crew, files, name or "Imported crew", notes), "CrewAI"
+def _convert(files: list[File], python: dict[str, str], name: str, notes: Notes) -> tuple[Document, Origin]:
+    if crew := next(filter(json_project.recognises, files), None):
+        return json_project.convert(crew, files, name or "Imported crew", notes), "CrewAI"
     if len(files) > 2:
         raise Refused(_WHAT_TO_GIVE, code="bad_team")
-    if len(files) == 2 or crewai.recognises(files[0]):
-        return crewai.convert(files, name or "Imported crew", notes), "CrewAI"
+    if python and (document := python_project.convert(python, files, name or "Imported crew", notes)):
+        return document, "CrewAI"
+    if not files:
+        raise Refused("This Python makes no `Crew(...)` with a list of tasks. Give the project's folder.", code="bad_team")
+    if len(files) == 2 or team.recognises(files[0]):
+        return team.convert(files, name or "Imported crew", notes), "CrewAI"
     (file,) = files
     with file.blamed():
         if autogen.recognises(file.value):

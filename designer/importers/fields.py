@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator
 from typing import Any, Self, TypeVar
 
 from designer.importers.notes import Notes
+from swarmstudio.engine.spec import Schema
 from swarmstudio.engine.teamfile import Place, TeamFileError, refusal
 
 T = TypeVar("T")
@@ -82,6 +83,13 @@ def unused_name(wanted: str, taken: Container[str]) -> str:
         number += 1
         name = f"{stem}_{number}"
     return name
+
+
+def stand_in(name: str, description: str, parameters: Schema | None, notes: Notes) -> dict[str, Any]:
+    """A `fixed` tool in place of one whose code is Python."""
+    notes.add(f"The Python code of the tool `{name}` was not imported. A `fixed` tool stands in until you replace it.")
+    reply = f"{name} is not set up yet, so it has no result."
+    return without_blanks({"kind": "fixed", "description": description, "parameters": parameters, "reply": reply})
 
 
 def without_blanks(part: dict[str, Any]) -> dict[str, Any]:

@@ -23,12 +23,20 @@ def _plain_json(jsonc: str) -> str:
     return _LAST_COMMA.sub(lambda found: found[1] or "", bare)
 
 
+def text_of(name: str, content: str | bytes) -> str:
+    try:
+        return teamfile.decode(content) if isinstance(content, bytes) else content
+    except TeamFileError as error:
+        raise refused(name, error) from None
+
+
 class File:
     def __init__(self, name: str, content: str | bytes) -> None:
         self.name = name
         try:
-            text = teamfile.decode(content) if isinstance(content, bytes) else content
-            self.source = teamfile.Source(_plain_json(text) if name.lower().endswith(".jsonc") else text)
+            text = text_of(name, content)
+            is_json = name.lower().endswith((".json", ".jsonc")) and text.lstrip().startswith(("{", "[", "/"))
+            self.source = teamfile.Source(_plain_json(text) if is_json else text, repeats=True)
         except TeamFileError as error:
             raise refused(name, error) from None
         self.value = self.source.value

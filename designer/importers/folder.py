@@ -1,7 +1,8 @@
 """The files to import from paths on disk, which may be a CrewAI project's folder."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from designer.importers.files import refused
@@ -10,7 +11,9 @@ from swarmstudio.engine.teamfile import TeamFileError
 from swarmstudio.errors import Refused
 
 _DEEPEST = 6
-_NOT_THE_PROJECT = ("node_modules", "venv", "site-packages", "__pycache__")
+_NOT_THE_PROJECT = ("node_modules", "venv", "site-packages", "__pycache__", "tests")
+_OF_A_CREW = re.compile(rb"crewai|pydantic|@tool")
+_MAKES_A_CREW = re.compile(rb"\bCrew\(")
 _PLAIN_FOLDERS = ("config", "src", "")
 
 
@@ -18,7 +21,7 @@ def read_paths(paths: Sequence[Path]) -> tuple[dict[str, str], str]:
     """The text of each file by its path, and a name for a team that has none."""
     found = [file for path in paths for file in (_crew_in(path) if path.is_dir() else [path])]
     if len(found) == 1 and found[0].stem.lower() in ("agents", "tasks", "crew"):
-        found = _crew_files(found[0].parent) or found
+        found = _with_python(_crew_files(found[0].parent) or _crew_files(found[0].parent / "config")) or found
     texts = {}
     for path in found:
         try:
@@ -29,18 +32,36 @@ def read_paths(paths: Sequence[Path]) -> tuple[dict[str, str], str]:
     return texts, named.replace("_", " ").replace("-", " ").strip().capitalize()
 
 
-def _crew_in(folder: Path) -> list[Path]:
-    crews: list[list[Path]] = []
+def _folders(folder: Path) -> Iterator[Path]:
     for root, inner, _ in os.walk(folder):
         is_deep = len(Path(root).relative_to(folder).parts) >= _DEEPEST
         inner[:] = [name for name in sorted(inner) if not (is_deep or name.startswith(".") or name in _NOT_THE_PROJECT)]
-        crews += filter(None, [_crew_files(Path(root))])
+        yield Path(root)
+
+
+def _python_in(folder: Path, marked: re.Pattern[bytes] = _OF_A_CREW) -> list[Path]:
+    files = (file for inner in _folders(folder) for file in sorted(inner.glob("*.py")) if file.is_file())
+    return [file for file in files if marked.search(file.read_bytes())]
+
+
+def _with_python(crew: list[Path]) -> list[Path]:
+    """A crew's Python is beside its YAML files, or beside their `config` folder."""
+    if not crew or crew[0].suffix not in (".yaml", ".yml"):
+        return crew
+    home = crew[0].resolve().parent
+    return crew + _python_in(home.parent if home.name == "config" else crew[0].parent)
+
+
+def _crew_in(folder: Path) -> list[Path]:
+    crews = list(filter(None, map(_crew_files, _folders(folder))))
+    if not crews and _python_in(folder, _MAKES_A_CREW):
+        return _python_in(folder)
     if not crews:
-        raise Refused(f"{folder}: This folder holds no crew.jsonc, and no agents.yaml with a tasks.yaml beside it.")
+        raise Refused(f"{folder}: This folder holds no crew.jsonc, no agents.yaml with a tasks.yaml, and no `Crew(...)`.")
     if len(crews) > 1:
         choices = ", ".join(str(crew[0].parent) for crew in crews)
         raise Refused(f"{folder}: This folder holds several crews. Name one of: {choices}")
-    return crews[0]
+    return _with_python(crews[0])
 
 
 def _crew_files(folder: Path) -> list[Path]:

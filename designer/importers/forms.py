@@ -14,7 +14,7 @@ class _FilesInput(forms.FileInput):
 
 
 class _FilesField(forms.Field):
-    widget = _FilesInput({"accept": ".yaml,.yml,.json,.jsonc"})
+    widget = _FilesInput({"accept": ".yaml,.yml,.json,.jsonc,.py"})
 
 
 class SourceForm(forms.Form):

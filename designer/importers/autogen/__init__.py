@@ -9,14 +9,26 @@ from swarmstudio.engine.teamfile import Document, Place, refusal
 
 
 def recognises(value: Any) -> bool:
-    return (
-        isinstance(value, dict)
-        and "nodes" not in value
-        and not value.keys().isdisjoint(("provider", "component", "components"))
-    )
+    if not isinstance(value, dict) or "nodes" in value:
+        return False
+    return not value.keys().isdisjoint(("provider", "component", "components")) or bool(_older_format(value))
+
+
+def _older_format(value: dict[str, Any]) -> str:
+    if "provider" in value:
+        return ""
+    if not value.keys().isdisjoint(("team_type", "agent_type")):
+        return "0.4.0"
+    is_workflow = "summary_method" in value or {"sender", "receiver"} <= value.keys()
+    return "0.1 or earlier" if is_workflow else ""
 
 
 def convert(value: dict[str, Any], name: str, notes: Notes) -> Document:
+    if older := _older_format(value):
+        raise refusal(
+            f"This is an older AutoGen format, from AutoGen Studio {older}. The importer reads the later one, in which "
+            "each component has a `provider`. Build the team in a current AutoGen Studio and export it, or draw it here."
+        )
     root = Component(*_unwrap(value, notes))
     title = root.title or name
     return {"format": 1, "name": title} | team_of(root, title, notes)

@@ -1,6 +1,9 @@
 """AutoGen's tools. Source code is read for its parameters only, and is neither run nor kept."""
 
 import ast
+from designer.importers.fields import stand_in
+from designer.importers.python.schemas import SchemaReader
+from designer.importers.python.values import Definition
 import re
 from typing import Any
 
@@ -8,7 +11,6 @@ from designer.importers.autogen.component import Component
 from designer.importers.autogen.draft import Part, TeamBuilder
 from designer.importers.fields import without_blanks
 
-_JSON_TYPES = {"int": "integer", "float": "number", "bool": "boolean", "list": "array", "dict": "object"}
 # Any other header may be a credential, whatever it is called.
 _PLAIN_HEADERS = ("accept", "accept-language", "content-type", "user-agent")
 
@@ -30,17 +32,9 @@ def tool_of(tool: Component, agent: str, draft: TeamBuilder) -> str | None:
 
 def _stand_in(tool: Component, draft: TeamBuilder) -> str:
     name = tool.needed_text("name")
-    fixed = {
-        "kind": "fixed",
-        "description": tool.text("description"),
-        "parameters": _parameters(tool.text("source_code")),
-        "reply": f"{name} is not set up yet, so it has no result.",
-    }
-    draft.notes.add(
-        f"The Python code of the tool `{name}` was not imported. A `fixed` tool stands in until you replace it."
-    )
+    fixed = stand_in(name, tool.text("description"), _parameters(tool.text("source_code")), draft.notes)
     tool.skip("global_imports", "has_cancellation_support").report(name, draft.notes)
-    return draft.add_tool(name, without_blanks(fixed))
+    return draft.add_tool(name, fixed)
 
 
 def _parameters(source: str) -> Part | None:
@@ -48,25 +42,8 @@ def _parameters(source: str) -> Part | None:
         statements = ast.parse(source).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
-    signature = next((one.args for one in statements if isinstance(one, ast.FunctionDef | ast.AsyncFunctionDef)), None)
-    if signature is None:
-        return None
-    positional = [*signature.posonlyargs, *signature.args]
-    required = positional[: len(positional) - len(signature.defaults)]
-    required += [one for one, default in zip(signature.kwonlyargs, signature.kw_defaults, strict=True) if not default]
-    properties = {one.arg: _schema(one) for one in [*positional, *signature.kwonlyargs]}
-    properties.pop("cancellation_token", None)
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": [one.arg for one in required if one.arg in properties],
-    }
-
-
-def _schema(parameter: ast.arg) -> Part:
-    names = (node.id.lower() for node in ast.walk(parameter) if isinstance(node, ast.Name))
-    kind = _JSON_TYPES.get(next((name for name in names if name in _JSON_TYPES or name == "str"), ""), "string")
-    return {"type": kind, "items": {}} if kind == "array" else {"type": kind}
+    function = next((one for one in statements if isinstance(one, ast.FunctionDef | ast.AsyncFunctionDef)), None)
+    return SchemaReader().of_function(Definition(function, {})) if function else None
 
 
 def _http(tool: Component, draft: TeamBuilder) -> str:

@@ -57,14 +57,19 @@ def read_text(path: Path) -> str:
 
 
 class Source:
-    """One text, read. Raises TeamFileError."""
+    """One text, read. Raises TeamFileError. With `repeats`, a key given twice in YAML is listed and not refused."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, repeats: bool = False) -> None:
         if len(text.encode(errors="replace")) > MAX_FILE_BYTES:
             raise refusal(TOO_LARGE)
         self.text = _unfenced(storable(text.removeprefix("\ufeff")))
+        if self.text.lstrip().startswith(("//", "/*")):
+            raise refusal("This starts with a comment of a kind that JSON and YAML do not allow. Remove it.", line=1)
         self.is_json = self.text.lstrip()[:1] in ("{", "[")
         self._parsed = _read_json(self.text) if self.is_json else _read_yaml(self.text)
+        self.repeats = self._parsed.repeats
+        if self.repeats and not repeats:
+            raise self.repeats[0]
         self.value = self._parsed.value
         self.spellings = self._parsed.spellings
 
@@ -135,7 +140,8 @@ def _read_json(text: str) -> Parsed:
     except RecursionError:
         raise refusal(TOO_DEEP) from None
     except _Twice as twice:
-        _read_yaml(_as_yaml(text))  # refuses it too, with the lines
+        if with_lines := _read_yaml(_as_yaml(text)).repeats:
+            raise with_lines[0] from None
         raise refusal(f"`{shorten(storable(str(twice)), 60)}` is given twice.") from None
     except json.JSONDecodeError as error:
         if text.lstrip("{[ \t\r\n").startswith(('"', "//", "/*")):

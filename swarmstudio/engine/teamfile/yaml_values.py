@@ -51,6 +51,7 @@ class Parsed:
     value: Any = None
     lines: dict[Place, int] = field(default_factory=dict)
     spellings: dict[Place, str] = field(default_factory=dict)  # how each number, boolean or null was typed
+    repeats: list[TeamFileError] = field(default_factory=list)  # keys given twice, of which the last counts
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,8 @@ class _Builder:
                 raise _at(event, place, "A key must be text. If this is text that starts with {, put it in quotes.")
             key = storable(event.value)
             if key in typed:
-                raise _at(event, place, f"`{shorten(key, 60)}` is given twice; the first is on line {typed[key]}.")
+                message = f"`{shorten(key, 60)}` is given twice; the first is on line {typed[key]}."
+                self.parsed.repeats.append(_at(event, place, message))
             typed[key] = self.parsed.lines[*place, key] = _line(event)
             self.characters += len(key)
             value = self._value(next(self.events), (*place, key))

@@ -72,13 +72,24 @@ def test_a_key_in_an_llm_is_not_kept():
             "tasks.yaml: line 14, make_plan.agent: .* Did you mean `planner`",
         ),
         (TASKS.replace("[find_venues]", "[later]"), "tasks.yaml: line 15, make_plan.context: No task called `later`"),
-        (TASKS + "find_food: {}", "tasks.yaml: line 16: `find_food` is given twice"),
         ("", "tasks.yaml: This file must be a mapping"),
     ],
 )
 def test_a_broken_file_gets_its_name_line_and_cause(text, expected):
     with pytest.raises(Refused, match=expected):
         crew(text)
+
+
+def test_of_a_key_given_twice_the_last_counts_with_a_note():
+    result = crew("a:\n  description: First.\n  description: Second.\n  agent: scout\n")
+    assert result.document["nodes"]["scout"]["task"] == "Second."
+    assert any("line 3" in note and "`description` is given twice" in note for note in result.notes)
+
+
+def test_a_task_that_names_no_agent_is_given_none():
+    result = crew(tasks(a={"agent": None}))
+    assert "role" not in result.document["nodes"]["a"]
+    assert any("gives the task `a` an agent" in note for note in result.notes)
 
 
 def test_one_file_alone_asks_for_the_other():

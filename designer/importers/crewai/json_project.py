@@ -2,7 +2,7 @@
 
 from pathlib import PurePath
 
-from designer.importers import crewai
+from designer.importers.crewai import team
 from designer.importers.fields import Fields, unused_name
 from designer.importers.files import File
 from designer.importers.notes import Notes
@@ -21,10 +21,15 @@ def convert(crew_file: File, files: list[File], name: str, notes: Notes) -> Docu
         name = crew.text("name") or name
         agent_files = _agent_files(crew, [file for file in files if file is not crew_file])
         entries = _task_entries(crew)
-        _note_the_rest(crew, name, notes)
+        manager, defaults = _manager(crew, notes), crew.take("inputs", dict) or {}
+        crew.report(name, notes)
     agents = {key: _agent(key, file, notes) for key, file in agent_files.items()}
     with crew_file.blamed():
-        return crewai.team_of(name, agents, entries, notes)
+        document = team.team_of(name, agents, entries, notes, manager)
+    for key, ask in document.get("inputs", {}).items():
+        if isinstance(defaults.get(key), str | int | float):
+            document["inputs"][key] = {"ask": ask, "default": str(defaults[key])}
+    return document
 
 
 def _agent_files(crew: Fields, files: list[File]) -> dict[str, File]:
@@ -36,11 +41,11 @@ def _agent_files(crew: Fields, files: list[File]) -> dict[str, File]:
     return {name: by_stem[name] for name in names}
 
 
-def _agent(name: str, file: File, notes: Notes) -> crewai.Node:
+def _agent(name: str, file: File, notes: Notes) -> team.Node:
     with file.blamed():
         fields = Fields(file.value, ())
         fields.unread |= fields.take("settings", dict) or {}
-        return crewai.agent_of(name, fields, notes)
+        return team.agent_of(name, fields, notes)
 
 
 def _task_entries(crew: Fields) -> dict[str, Fields]:
@@ -54,9 +59,7 @@ def _task_entries(crew: Fields) -> dict[str, Fields]:
     return entries
 
 
-def _note_the_rest(crew: Fields, name: str, notes: Notes) -> None:
-    if crew.text("process") == "hierarchical":
-        notes.add("The crew's manager was left out, and its tasks run in order. For a manager, draw delegate edges.")
-    if crew.take("inputs", dict):
-        notes.add("The default values of the inputs were not kept. A run asks for each.")
-    crew.report(name, notes)
+def _manager(crew: Fields, notes: Notes) -> team.Node | None:
+    if crew.text("process") != "hierarchical":
+        return None
+    return team.agent_of("manager", Fields({"llm": crew.unread.pop("manager_llm", None)}, ()), notes)

@@ -1,7 +1,8 @@
-"""A CrewAI project's agents.yaml and tasks.yaml, as a flow with one node for each task."""
+"""A crew's agents and tasks, as a flow with one node for each task."""
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import PurePath
@@ -28,7 +29,7 @@ Node = dict[str, Any]
 @dataclass
 class _Task:
     name: str
-    agent: str
+    agent: str | None
     keys: Node
     context: list[str] | None
     side_by_side: bool
@@ -45,30 +46,42 @@ def _holds(file: File) -> str | None:
     return next((kind for kind, marks in _MARKS.items() if marks & keys), None)
 
 
+def yaml_files(files: list[File]) -> dict[str, File]:
+    """Under `agents` and `tasks`, told apart by their content."""
+    return {_holds(file) or PurePath(file.name).stem.lower(): file for file in files}
+
+
 def convert(files: list[File], name: str, notes: Notes) -> Document:
-    found = {_holds(file) or PurePath(file.name).stem.lower(): file for file in files}
+    """From agents.yaml and tasks.yaml alone."""
+    found = yaml_files(files)
     if missing := [f"{kind}.yaml" for kind in _MARKS if kind not in found]:
         message = f"A CrewAI project is two files, agents.yaml and tasks.yaml; {' and '.join(missing)} not found."
         raise Refused(message, code="bad_team")
     with found["agents"].blamed():
         agents = {key: agent_of(key, fields, notes) for key, fields in _entries(found["agents"]).items()}
     notes.add(
-        "The crew's Python is not read. Tools, output models and a hierarchical process set there do not carry over."
+        "No crew was read from Python. Give crew.py too, for the agents, order, tools and output models set there."
     )
     with found["tasks"].blamed():
         return team_of(name, agents, _entries(found["tasks"]), notes)
 
 
-def team_of(name: str, agents: dict[str, Node], task_entries: dict[str, Fields], notes: Notes) -> Document:
+def team_of(name: str, agents: dict[str, Node], task_entries: dict[str, Fields], notes: Notes, manager: Node | None = None, task_keys: Mapping[str, Node] | None = None) -> Document:
+    """With a `manager`, it takes each task and delegates. `task_keys` are for a task's node, over its agent's."""
     tasks = _tasks(task_entries, agents, notes)
-    for idle in (key for key in agents if all(task.agent != key for task in tasks)):
-        notes.add(f"The agent `{idle}` has no task, so it was left out.")
-    names = _node_names(tasks)
-    nodes = {names[task.name]: _node(task, agents.get(task.agent, {}), names) for task in tasks}
+    for task in tasks:
+        task.keys |= (task_keys or {}).get(task.name, {})
+    if manager is None:
+        names, delegations = _assign(tasks, agents, notes), []
+        nodes = {names[task.name]: _node(task, agents.get(task.agent or "", {}), names) for task in tasks}
+    else:
+        names = _node_names(tasks, {})
+        nodes = {names[task.name]: _node(task, manager, names) for task in tasks}
+        delegations = _add_delegates(tasks, agents, names, nodes)
     texts = [node.get(key, "") for node in nodes.values() for key in _FILLED_KEYS]
     inputs = {key: re.sub("[_-]", " ", key).capitalize() for text in texts for key in _INPUT.findall(text)}
     shared = model_choice.lift_shared_model(nodes)
-    edges = _wire(_stages(tasks, notes), names, nodes)
+    edges = _wire(_stages(tasks, notes), names, nodes) + delegations
     return without_blanks({"format": 1, "name": name, **shared, "inputs": inputs, "nodes": nodes, "edges": edges})
 
 
@@ -116,14 +129,8 @@ def _note_tools(owner: str, fields: Fields, notes: Notes) -> None:
 
 def _tasks(entries: dict[str, Fields], agents: dict[str, Node], notes: Notes) -> list[_Task]:
     tasks: list[_Task] = []
-    by_position = len(agents) == len(entries) and not any(fields.unread.get("agent") for fields in entries.values())
-    for position, (name, fields) in enumerate(entries.items()):
+    for name, fields in entries.items():
         agent = _assignee(fields, agents)
-        if agent is None:
-            agent = list(agents)[position] if by_position else next(iter(agents))
-            notes.add(
-                f"The task `{name}` names no agent, so it went to `{agent}`. Check that against the crew's Python."
-            )
         keys = {"task": fields.needed_text("description"), "expected_output": fields.text("expected_output")}
         if fields.flag("markdown"):
             keys["expected_output"] = f"{keys['expected_output']}\nFormat it as Markdown.".lstrip()
@@ -153,12 +160,39 @@ def _context(task: Fields, earlier: list[str]) -> list[str] | None:
     return context
 
 
-def _node_names(tasks: list[_Task]) -> dict[str, str]:
-    """A node is named after its agent, or after its task where the agent has several."""
-    load, names = Counter(task.agent for task in tasks), dict[str, str]()
+def _assign(tasks: list[_Task], agents: dict[str, Node], notes: Notes) -> dict[str, str]:
+    """Gives each task's node a name. A task that names no agent gets none, unless there is only one."""
+    for task in (task for task in tasks if task.agent is None):
+        if len(agents) == 1:
+            (task.agent,) = agents
+        else:
+            notes.add(f"Nothing that was read gives the task `{task.name}` an agent, so its node has no role yet.")
+    for idle in (key for key in agents if all(task.agent != key for task in tasks)):
+        notes.add(f"The agent `{idle}` has no task, so it was left out.")
+    return _node_names(tasks, Counter(task.agent for task in tasks if task.agent))
+
+
+def _node_names(tasks: list[_Task], load: Mapping[str, int]) -> dict[str, str]:
+    """A node is named after its task, or after its agent where that has no other."""
+    names: dict[str, str] = {}
     for task in tasks:
-        names[task.name] = unused_name(task.agent if load[task.agent] == 1 else task.name, names.values())
+        wanted = task.agent if task.agent and load.get(task.agent) == 1 else task.name
+        names[task.name] = unused_name(wanted, names.values())
     return names
+
+
+def _add_delegates(tasks: list[_Task], agents: dict[str, Node], names: dict[str, str], nodes: dict[str, Node]) -> list[Node]:
+    """The manager may ask a task's own agent or, where it has none, any. The task's tools go to whom it asks."""
+    members: dict[str, str] = {}
+    edges: list[Node] = []
+    for task in tasks:
+        tools = nodes[names[task.name]].pop("tools", [])
+        for key in [task.agent] if task.agent else agents:
+            member = members.setdefault(key, unused_name(key, nodes))
+            node = nodes.setdefault(member, without_blanks({"description": agents[key]["role"], **agents[key]}))
+            node |= without_blanks({"tools": list(dict.fromkeys([*node.get("tools", ()), *tools]))})
+            edges.append({"from": names[task.name], "to": member, "kind": "delegate"})
+    return edges
 
 
 def _node(task: _Task, agent: Node, names: dict[str, str]) -> Node:

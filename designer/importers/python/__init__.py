@@ -1,0 +1,1 @@
+"""Reading other frameworks' Python from its syntax tree. It is never imported or run."""

@@ -1,0 +1,282 @@
+"""Following a project's Python as far as its syntax tree says. Nothing is imported or run.
+
+Assignments, literals and calls of the project's own functions are followed. Whatever depends on a condition, a loop or
+a library is `Unknown`.
+"""
+
+import ast
+import re
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import PurePath
+from typing import Any
+
+from designer.importers.python.values import ConfigEntry, Definition, Instance, Made, Unknown, last_name
+from swarmstudio.engine.spec import MAX_FILE_BYTES
+from swarmstudio.errors import Refused
+
+MAX_STEPS = 100_000
+MAX_CALL_DEPTH = 12
+
+Names = dict[str, Any]
+
+_CALLED_ONCE = ("agent", "task", "crew", "llm", "tool")
+_TEXT_FUNCTIONS: dict[str, Callable[[str], str]] = {"dedent": textwrap.dedent, "cleandoc": textwrap.dedent, "str": str}
+_RETURNED = " returned"  # no variable can have this name
+
+
+class ProjectReader:
+    def __init__(self, trees: Mapping[str, ast.Module]) -> None:
+        self._trees = {PurePath(name).stem: tree for name, tree in trees.items()}
+        self._modules: dict[str, Names] = {}
+        self._steps = self._depth = self._characters = 0
+        self.crews: dict[ast.Call, tuple[Made, Instance | None]] = {}
+        self.unknown_in_texts: dict[str, None] = {}
+
+    def read(self) -> None:
+        """Finds every `Crew(...)`, also in a function that the given files never call."""
+        for names in [self._module(stem) for stem in self._trees]:
+            for found in [value for value in names.values() if isinstance(value, Definition)]:
+                if not self._makes_a_new_crew(found):
+                    continue
+                made = self.call(found, [], {})
+                for name, method in found.members().items() if isinstance(made, Instance) else ():
+                    if self._makes_a_new_crew(method):
+                        self.call(self.attribute(made, name), [], {})
+
+    def _makes_a_new_crew(self, found: Definition) -> bool:
+        calls = (node for node in ast.walk(found.node) if isinstance(node, ast.Call))
+        return any(last_name(call.func) == "Crew" and call not in self.crews for call in calls)
+
+    def _module(self, stem: str) -> Names:
+        if stem not in self._modules:
+            self._modules[stem] = {}
+            self._follow(self._trees[stem].body, self._modules[stem])
+        return self._modules[stem]
+
+    def _spend(self, characters: int = 0) -> None:
+        self._steps += 1
+        self._characters += characters
+        if self._steps > MAX_STEPS or self._characters > 10 * MAX_FILE_BYTES:
+            raise Refused("This project's Python is too involved to read. Give only the crew's files.", code="bad_team")
+
+    def _follow(self, statements: Sequence[ast.stmt], names: Names) -> None:
+        for statement in statements:
+            if _RETURNED not in names:
+                self._statement(statement, names)
+
+    def _statement(self, statement: ast.stmt, names: Names) -> None:
+        self._spend()
+        match statement:
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                names[statement.name] = Definition(statement, names)
+            case ast.ImportFrom():
+                self._import(statement, names)
+            case ast.Assign(targets, value):
+                self._assign(targets, self.value(value, names), names)
+            case ast.AnnAssign(target, _, ast.expr() as value):
+                self._assign([target], self.value(value, names), names)
+            case ast.AugAssign(target, operator, value):
+                self._assign([target], self.value(ast.BinOp(target, operator, value), names), names)
+            case ast.Expr(value):
+                self.value(value, names)
+            case ast.Return(ast.expr() as value):
+                names[_RETURNED] = self.value(value, names)
+            case ast.With(body=body) | ast.Try(body=body) | ast.If(ast.Compare(ast.Name("__name__")), body):
+                self._follow(body, names)
+            case _:
+                self._forget(statement, names)
+
+    def _forget(self, statement: ast.stmt, names: Names) -> None:
+        """What a branch or a loop may have changed is no longer known."""
+        for node in ast.walk(statement):
+            self._spend()
+            match node:
+                case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
+                    self._assign([node], Unknown(last_name(node)), names)
+                case ast.Attribute(ast.Name(name), "append" | "extend" | "insert") if isinstance(names.get(name), list):
+                    names[name].append(Unknown(name))
+
+    def _import(self, statement: ast.ImportFrom, names: Names) -> None:
+        stem = (statement.module or "").rpartition(".")[2]
+        is_own = stem in self._trees and not (statement.module or "").startswith(("crewai.", "langchain"))
+        theirs = self._module(stem) if is_own else {}
+        for alias in statement.names:
+            if alias.name == "*":
+                names.update(theirs)
+            elif alias.name in theirs:
+                names[alias.asname or alias.name] = theirs[alias.name]
+
+    def _assign(self, targets: Sequence[ast.expr], value: Any, names: Names) -> None:
+        for target in targets:
+            kept = Unknown(last_name(target)) if isinstance(value, Unknown) and not _is_plain(value) else value
+            if isinstance(kept, Made):
+                kept.name = kept.name or last_name(target)
+            match target:
+                case ast.Name(name):
+                    names[name] = kept
+                case ast.Attribute(holder, name):
+                    match self.value(holder, names):
+                        case Instance(attributes=held) | Made(keywords=held):
+                            held[name] = kept
+                case ast.Tuple(parts) if isinstance(value, list) and len(value) == len(parts):
+                    for part, item in zip(parts, value, strict=True):
+                        self._assign([part], item, names)
+
+    def value(self, node: ast.expr, names: Names) -> Any:
+        self._spend()
+        match node:
+            case ast.Constant(constant) if constant is None or isinstance(constant, str | int | float):
+                return constant
+            case ast.Name(name):
+                return names.get(name, Unknown(name))
+            case ast.List(items) | ast.Tuple(items):
+                return self._items(items, names)
+            case ast.Dict(keys, values) if all(isinstance(key, ast.Constant) for key in keys):
+                pairs = zip(keys, values, strict=True)
+                return {str(self.value(key, names)): self.value(item, names) for key, item in pairs if key}
+            case ast.JoinedStr(parts):
+                inner = (part.value if isinstance(part, ast.FormattedValue) else part for part in parts)
+                return self._text([self.value(part, names) for part in inner])
+            case ast.BinOp(left, ast.Add(), right):
+                return self._sum(self.value(left, names), self.value(right, names))
+            case ast.Attribute(holder, name):
+                return self.attribute(self.value(holder, names), name)
+            case ast.Subscript(holder, index):
+                return _item(self.value(holder, names), self.value(index, names))
+            case ast.Call():
+                return self._call_node(node, names)
+        return _unknown()
+
+    def _items(self, nodes: Sequence[ast.expr], names: Names) -> list[Any]:
+        items: list[Any] = []
+        for node in nodes:
+            value = self.value(node.value if isinstance(node, ast.Starred) else node, names)
+            items += value if isinstance(node, ast.Starred) and isinstance(value, list) else [value]
+        self._spend(len(items))
+        return items
+
+    def _sum(self, left: Any, right: Any) -> Any:
+        if isinstance(left, list) or isinstance(right, list):
+            joined = [item for side in (left, right) for item in (side if isinstance(side, list) else [side])]
+            self._spend(len(joined))
+            return joined
+        return self._text([left, right]) if isinstance(left, str) or isinstance(right, str) else _unknown()
+
+    def _text(self, parts: Sequence[Any]) -> str:
+        """A part that is not known becomes an input of the team."""
+        pieces = []
+        for part in parts:
+            if isinstance(part, str | int | float):
+                pieces.append(str(part))
+            else:
+                spelt = Unknown(part.key) if isinstance(part, ConfigEntry) else part
+                name = spelt.spelling if isinstance(spelt, Unknown) and _is_plain(spelt) else "value"
+                self.unknown_in_texts[name] = None
+                pieces.append(f"{{{name}}}")
+        self._spend(sum(map(len, pieces)))
+        return "".join(pieces)
+
+    def attribute(self, holder: Any, name: str) -> Any:
+        if isinstance(holder, Definition):
+            return holder.members().get(name, Unknown(name))
+        if not isinstance(holder, Instance):
+            return Unknown(name)
+        members = holder.definition.members()
+        if name in ("agents", "tasks") and holder.definition.has_decorator("CrewBase"):
+            marked = [key for key, member in members.items() if member.has_decorator(name.removesuffix("s"))]
+            if marked:
+                return [self.call(self.attribute(holder, key), [], {}) for key in marked]
+        if member := members.get(name):
+            bound = Definition(member.node, member.names, holder)
+            return self.call(bound, [], {}) if member.has_decorator("property") else bound
+        return holder.attributes.get(name, Unknown(name))
+
+    def _call_node(self, node: ast.Call, names: Names) -> Any:
+        name, arguments = last_name(node.func), self._items(node.args, names)
+        keywords: Names = {}
+        for keyword in node.keywords:
+            value = self.value(keyword.value, names)
+            keywords |= {keyword.arg: value} if keyword.arg else value if isinstance(value, dict) else {"config": value}
+        holder = self.value(node.func.value, names) if isinstance(node.func, ast.Attribute) else None
+        called = self.attribute(holder, name) if isinstance(node.func, ast.Attribute) else self.value(node.func, names)
+        match called, holder, arguments:
+            case Definition(), _, _:
+                return self.call(called, arguments, keywords)
+            case _, str(), _:
+                return self._text_method(holder, name, keywords)
+            case _, list(), [item] if name in ("append", "extend"):
+                holder[:] = self._sum(holder, item if name == "extend" else [item])
+            case _, _, [str(text)] if name in _TEXT_FUNCTIONS:
+                return _TEXT_FUNCTIONS[name](text)
+            case _ if name[:1].isupper():
+                made = Made(name, arguments, keywords)
+                if name == "Crew":
+                    self.crews.setdefault(node, (made, owner if isinstance(owner := names.get("self"), Instance) else None))
+                return made
+        return _unknown()
+
+    def _text_method(self, text: str, name: str, keywords: Names) -> Any:
+        if name == "format":
+            pieces = re.split(r"\{(\w+)\}", text)
+            return self._text([keywords.get(piece, Unknown(piece)) if odd % 2 else piece for odd, piece in enumerate(pieces)])
+        return text.strip() if name in ("strip", "lstrip", "rstrip") else _unknown()
+
+    def call(self, called: Any, arguments: list[Any], keywords: Names) -> Any:
+        if not isinstance(called, Definition) or self._depth >= MAX_CALL_DEPTH:
+            return _unknown()
+        self._depth += 1
+        try:
+            if isinstance(called.node, ast.ClassDef):
+                return self._construct(called, arguments, keywords)
+            if called.bound_to is None or not any(map(called.has_decorator, _CALLED_ONCE)):
+                return self._enter(called, called.node, arguments, keywords)
+            results = called.bound_to.results
+            if called.node.name not in results:
+                results[called.node.name] = self._enter(called, called.node, arguments, keywords)
+            return results[called.node.name]
+        finally:
+            self._depth -= 1
+
+    def _construct(self, made_of: Definition, arguments: list[Any], keywords: Names) -> Instance:
+        names = dict(made_of.names)
+        assignments = [node for node in made_of.node.body if isinstance(node, ast.Assign | ast.AnnAssign)]
+        self._spend(len(names))
+        self._follow(assignments, names)
+        own = {name: value for name, value in names.items() if made_of.names.get(name, names) is not value}
+        instance = Instance(made_of, own | keywords)
+        self.call(self.attribute(instance, "__init__"), arguments, keywords)
+        return instance
+
+    def _enter(self, called: Definition, node: ast.FunctionDef | ast.AsyncFunctionDef, arguments: list[Any], keywords: Names) -> Any:
+        if called.bound_to and not called.has_decorator("staticmethod"):
+            arguments = [called.bound_to, *arguments]
+        parameters = [parameter.arg for parameter in (*node.args.posonlyargs, *node.args.args)]
+        defaults = zip(reversed(parameters), reversed(node.args.defaults), strict=False)
+        given = {name: self.value(default, called.names) for name, default in defaults}
+        given |= dict(zip(parameters, arguments, strict=False)) | keywords
+        names = called.names | {name: Unknown(name) for name in parameters} | given
+        names.pop(_RETURNED, None)
+        self._spend(len(names))
+        self._follow(node.body, names)
+        result = names.get(_RETURNED, _unknown())
+        if isinstance(result, Made) and result.kind != "Crew":
+            result.name = result.name or node.name
+        return result
+
+
+def _unknown() -> Unknown:
+    return Unknown("")
+
+
+def _is_plain(value: Unknown) -> bool:
+    return value.spelling.isidentifier() and value.spelling.isascii()
+
+
+def _item(holder: Any, index: Any) -> Any:
+    if isinstance(holder, dict) and isinstance(index, str):
+        return holder.get(index, Unknown(index))
+    if isinstance(holder, list) and isinstance(index, int) and index < len(holder):
+        return holder[index]
+    # CrewAI replaces the path in `agents_config` with the file's content.
+    return ConfigEntry(index) if isinstance(index, str) else _unknown()

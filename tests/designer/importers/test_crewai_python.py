@@ -1,0 +1,214 @@
+import pytest
+
+from designer.importers import convert
+from designer.importers.folder import read_paths
+from swarmstudio.engine import lint
+from swarmstudio.errors import Refused
+from tests.designer.gallery.dry import dry_run
+
+AGENTS = """
+grower: {role: Grower, goal: Grow., backstory: Patient., tools: [weather]}
+seller: {role: Seller, goal: Sell., backstory: Loud.}
+"""
+TASKS = """
+sell: {description: Sell the crop., expected_output: Takings., agent: grower}
+sow: {description: "Sow {crop}.", expected_output: A plan., agent: farmer}
+weed: {description: Weed., expected_output: Clean rows., context: [sow_seeds]}
+unused: {notes: Not a task at all.}
+"""
+CREW = '''
+from crewai import LLM, Agent, Crew, Process, Task
+from crewai.project import CrewBase, agent, crew, task, tool
+from crewai_tools import ScrapeWebsiteTool, SerperDevTool
+from farm.shapes import Plan, Scales
+
+@CrewBase
+class Farm:
+    agents_config = "config/agents.yaml"
+    tasks_config = "config/tasks.yaml"
+    model = LLM(model="ollama/phi", temperature=0.2, api_key="not-a-real-key")
+
+    @tool
+    def weather(self):
+        return SerperDevTool()
+
+    @agent
+    def farmer(self) -> Agent:
+        return Agent(config=self.agents_config["grower"], llm=self.model, verbose=True)
+
+    @agent
+    def seller(self) -> Agent:
+        return Agent(config=self.agents_config["seller"], tools=[Scales(), ScrapeWebsiteTool()])
+
+    @task
+    def sow_seeds(self) -> Task:
+        return Task(config=self.tasks_config["sow"], output_pydantic=Plan)
+
+    @task
+    def weed(self) -> Task:
+        return Task(config=self.tasks_config["weed"], agent=self.farmer(), tools=[ScrapeWebsiteTool()])
+
+    @task
+    def sell(self) -> Task:
+        return Task(config=self.tasks_config["sell"], agent=self.seller(), context=[self.weed()])
+
+    @crew
+    def crew(self) -> Crew:
+        return Crew(agents=self.agents, tasks=self.tasks, process=Process.sequential, memory=True)
+'''
+SHAPES = '''
+from pydantic import BaseModel, Field
+
+class Row(BaseModel):
+    crop: Literal["kale", "leek"]
+    metres: float = 1
+
+class Plan(BaseModel):
+    rows: List[Row] = Field(..., description="From north to south")
+    note: str | None = None
+    start: date
+
+class Scales(BaseTool):
+    name: str = "Weigh crates"
+    description: str = "Weighs them."
+
+    def _run(self, crates: int, unit: str = "kg"):
+        raise SystemExit
+'''
+NO_YAML = {
+    "people.py": '''
+from crewai import Agent
+
+class People:
+    def guide(self):
+        return Agent(role="Guide", goal="Show the town.", backstory="Born here.")
+
+    def cook(self):
+        return Agent(role="Cook", goal="Feed them.", backstory="Hungry.")
+''',
+    "main.py": '''
+from textwrap import dedent
+from crewai import Crew, Task
+from people import People
+
+class Outing:
+    def __init__(self, town):
+        self.town = town
+
+    def _tip(self):
+        return "Be brief."
+
+    def run(self):
+        people = People()
+        guide, cook = people.guide(), people.cook()
+        walk = Task(description=dedent(f"""
+            Plan a walk in {self.town}.
+            {self._tip()}"""), expected_output="A route.", agent=guide)
+        lunch = Task(description="Plan lunch.", expected_output="A menu.", agent=cook)
+        lunch.context = []
+        jobs = [walk]
+        jobs.append(lunch)
+        return Crew(agents=[guide, cook], tasks=jobs).kickoff()
+
+if __name__ == "__main__":
+    place = input("Where? ")
+    Outing(place).run()
+''',
+}
+
+
+def farm(crew=CREW):
+    return convert({"agents.yaml": AGENTS, "tasks.yaml": TASKS, "crew.py": crew, "shapes.py": SHAPES})
+
+
+async def test_the_python_decides_the_order_the_agents_and_the_context():
+    document = farm().document
+    wired = [(name, node["role"], node.get("sees")) for name, node in document["nodes"].items()]
+    assert wired == [("sow_seeds", "Grower", None), ("weed", "Grower", ["sow_seeds"]), ("seller", "Seller", ["weed"])]
+    assert (document["nodes"]["weed"]["model"], list(document["inputs"])) == ("ollama/phi", ["crop"])
+    assert lint.errors(lint.check(document)) == []
+    assert (await dry_run(document)).result == ("completed", "answered", "sow_seeds weed seller")
+
+
+def test_tools_become_built_ins_or_stand_ins_and_a_tasks_own_replace_its_agents():
+    document = farm().document
+    given = [node["tools"] for node in document["nodes"].values()]
+    assert given == [["serper_dev_tool"], ["read_web_page"], ["weigh_crates", "read_web_page"]]
+    assert document["tools"]["weigh_crates"]["parameters"] == {
+        "type": "object",
+        "properties": {"crates": {"type": "integer"}, "unit": {"type": "string"}},
+        "required": ["crates"],
+    }
+
+
+def test_an_output_model_becomes_a_schema():
+    schema = farm().document["nodes"]["sow_seeds"]["output_schema"]
+    assert schema["required"] == ["rows", "start"]
+    assert schema["properties"]["rows"]["items"]["properties"]["crop"] == {"enum": ["kale", "leek"]}
+    assert schema["properties"]["note"] == {"anyOf": [{"type": "string"}, {"type": "null"}]}
+
+
+def test_what_was_not_read_is_named_and_no_key_is_kept():
+    result = farm()
+    assert all(word in "\n".join(result.notes) for word in ("`unused`", "`date`", "`memory`", "`weigh_crates`"))
+    assert "not-a-real-key" not in repr(result)
+
+
+async def test_in_a_hierarchical_crew_a_manager_takes_each_task_and_asks_its_agent():
+    document = farm(CREW.replace("Process.sequential", 'Process.hierarchical, manager_llm="gpt-4o"')).document
+    asks = [(edge["from"], edge["to"]) for edge in document["edges"] if edge["kind"] == "delegate"]
+    assert asks == [("sow_seeds", "farmer"), ("weed", "farmer"), ("sell", "seller")]
+    assert (document["nodes"]["sell"]["model"], document["nodes"]["seller"]["role"]) == ("openai/gpt-4o", "Seller")
+    assert (await dry_run(document)).summary.status == "completed"
+
+
+def test_a_crew_with_no_yaml_is_read_from_its_folder(tmp_path):
+    for name, text in {**NO_YAML, "private.py": "PASSWORD = 1"}.items():
+        (tmp_path / name).write_text(text)
+    files, name = read_paths([tmp_path])
+    result = convert(files, name)
+    guide, cook = result.document["nodes"].values()
+    assert len(files) == 2
+    assert (guide["role"], guide["task"]) == ("Guide", "Plan a walk in {place}.\nBe brief.")
+    assert (cook["role"], cook["sees"]) == ("Cook", [])
+    assert any("`place`" in note for note in result.notes)
+
+
+def test_what_a_condition_decides_is_noted_and_not_guessed():
+    main = NO_YAML["main.py"].replace("        jobs.append(lunch)", "        if hungry():\n            jobs.append(lunch)")
+    result = convert(NO_YAML | {"main.py": main})
+    assert list(result.document["nodes"]) == ["guide"]
+    assert any("tasks are only known when it runs" in note for note in result.notes)
+
+
+def test_the_python_is_never_run(tmp_path):
+    farm(f"open({str(tmp_path / 'ran')!r}, 'w')\n{CREW}")
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("def crew(:", "crew.py: line 1: This is not valid Python"),
+        ("import crewai", "makes no `Crew"),
+        (CREW, "Give that file too"),
+        ("a = 'x'\n" + "a = a + a\n" * 60, "too involved"),
+        ("def f():\n" + "    f()\n" * 9 + "f()", "too involved"),
+        ("a = 1" + " + 1" * 5000, "too deeply|not valid Python"),
+        ("#" * 600_000, "larger than 500 kB"),
+    ],
+    ids=["syntax", "no crew", "no yaml", "growing", "recursive", "deep", "large"],
+)
+def test_python_that_cannot_be_read_is_refused_with_its_cause(source, cause):
+    with pytest.raises(Refused, match=cause):
+        convert({"crew.py": source})
+
+
+@pytest.mark.parametrize("older", ['{"name": "A", "team_type": "X"}', '{"type": "twoagents", "summary_method": "last"}'])
+def test_an_older_autogen_format_is_named(older):
+    with pytest.raises(Refused, match="older AutoGen format"):
+        convert({"team.json": older})
+
+
+def test_a_json_file_may_have_comments():
+    assert convert({"a.json": '// Ours\n{"name": "A", "nodes": {"a": {"prompt": "Hi."}}}'}).document["name"] == "A"
