@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from designer.importers.crewai import python_project, team
-from designer.importers.crewai import json_project
 from designer.importers import autogen
+from designer.importers.crewai import json_project, python_project, team
 from designer.importers.files import File, refused, text_of
 from designer.importers.notes import Notes
 from swarmstudio.engine import lint, teamfile
@@ -16,9 +15,7 @@ from swarmstudio.errors import Refused
 
 Origin = Literal["Swarm Studio", "AutoGen", "CrewAI"]
 
-_WHAT_TO_GIVE = (
-    "Give one team file, or a CrewAI project: crew.jsonc and its agents' files, or its Python and YAML."
-)
+_WHAT_TO_GIVE = "Give one team file, or a CrewAI project: crew.jsonc and its agents' files, or its Python and YAML."
 
 
 @dataclass(frozen=True)
@@ -69,10 +66,13 @@ def _convert(files: list[File], python: dict[str, str], name: str, notes: Notes)
         return json_project.convert(crew, files, name or "Imported crew", notes), "CrewAI"
     if len(files) > 2:
         raise Refused(_WHAT_TO_GIVE, code="bad_team")
-    if python and (document := python_project.convert(python, files, name or "Imported crew", notes)):
-        return document, "CrewAI"
+    if python and (crew_and_notes := python_project.convert(python, files, name or "Imported crew")):
+        notes.add(*crew_and_notes[1])
+        return crew_and_notes[0], "CrewAI"
     if not files:
-        raise Refused("This Python makes no `Crew(...)` with a list of tasks. Give the project's folder.", code="bad_team")
+        raise Refused(
+            "This Python makes no `Crew(...)` with a list of tasks. Give the project's folder.", code="bad_team"
+        )
     if len(files) == 2 or team.recognises(files[0]):
         return team.convert(files, name or "Imported crew", notes), "CrewAI"
     (file,) = files

@@ -57,7 +57,9 @@ def _crew_in(folder: Path) -> list[Path]:
     if not crews and _python_in(folder, _MAKES_A_CREW):
         return _python_in(folder)
     if not crews:
-        raise Refused(f"{folder}: This folder holds no crew.jsonc, no agents.yaml with a tasks.yaml, and no `Crew(...)`.")
+        raise Refused(
+            f"{folder}: This folder holds no crew.jsonc, no agents.yaml with a tasks.yaml, and no `Crew(...)`."
+        )
     if len(crews) > 1:
         choices = ", ".join(str(crew[0].parent) for crew in crews)
         raise Refused(f"{folder}: This folder holds several crews. Name one of: {choices}")

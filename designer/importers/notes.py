@@ -10,8 +10,8 @@ class Notes:
         self._said: dict[str, None] = {}
         self._left_out: dict[str, dict[str, None]] = defaultdict(dict)
 
-    def add(self, sentence: str) -> None:
-        self._said[sentence] = None
+    def add(self, *sentences: str) -> None:
+        self._said |= dict.fromkeys(sentences)
 
     def left_out(self, owner: str, key: str) -> None:
         """Only the key is named, as its value could be a secret."""

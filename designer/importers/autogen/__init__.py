@@ -27,7 +27,7 @@ def convert(value: dict[str, Any], name: str, notes: Notes) -> Document:
     if older := _older_format(value):
         raise refusal(
             f"This is an older AutoGen format, from AutoGen Studio {older}. The importer reads the later one, in which "
-            "each component has a `provider`. Build the team in a current AutoGen Studio and export it, or draw it here."
+            "each component has a `provider`. Build the team in a current AutoGen Studio and export it again."
         )
     root = Component(*_unwrap(value, notes))
     title = root.title or name

@@ -1,15 +1,14 @@
 """AutoGen's tools. Source code is read for its parameters only, and is neither run nor kept."""
 
 import ast
-from designer.importers.fields import stand_in
-from designer.importers.python.schemas import SchemaReader
-from designer.importers.python.values import Definition
 import re
 from typing import Any
 
 from designer.importers.autogen.component import Component
 from designer.importers.autogen.draft import Part, TeamBuilder
-from designer.importers.fields import without_blanks
+from designer.importers.fields import stand_in, without_blanks
+from designer.importers.python.schemas import SchemaReader
+from designer.importers.python.values import Definition
 
 # Any other header may be a credential, whatever it is called.
 _PLAIN_HEADERS = ("accept", "accept-language", "content-type", "user-agent")

@@ -6,34 +6,56 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from designer.importers.crewai import team
-from designer.importers.python.reader import ProjectReader
-from designer.importers.python.schemas import SchemaReader
 from designer.importers.crewai.python_tools import CrewTools
-from designer.importers.python.values import ConfigEntry, Definition, Instance, Made, Unknown
 from designer.importers.fields import Fields, unused_name, without_blanks
 from designer.importers.files import File
 from designer.importers.notes import Notes
+from designer.importers.python.reader import ProjectReader
+from designer.importers.python.schemas import SchemaReader
+from designer.importers.python.values import ConfigEntry, Definition, Instance, Made, Unknown
+from swarmstudio import bounded
 from swarmstudio.engine.spec import MAX_NODES
 from swarmstudio.engine.teamfile import Document, TeamFileError, closest
 from swarmstudio.errors import Refused
 
 MAX_PYTHON_CHARACTERS = 500_000
-_MAKERS = {"ChatOpenAI": "openai", "ChatAnthropic": "anthropic", "ChatGroq": "groq", "ChatGoogleGenerativeAI": "gemini", "Ollama": "ollama", "ChatOllama": "ollama"}
+BUDGET = bounded.Budget(seconds=5)
+_MAKERS = {
+    "ChatOpenAI": "openai",
+    "ChatAnthropic": "anthropic",
+    "ChatGroq": "groq",
+    "ChatGoogleGenerativeAI": "gemini",
+    "Ollama": "ollama",
+    "ChatOllama": "ollama",
+}
 
 
-def convert(sources: Mapping[str, str], files: list[File], name: str, notes: Notes) -> Document | None:
-    """None if the Python makes no crew whose tasks can be told."""
+def convert(sources: Mapping[str, str], files: list[File], name: str) -> tuple[Document, list[str]] | None:
+    """The team and the notes on it, or None if the Python makes no crew whose tasks can be told."""
     if sum(map(len, sources.values())) > MAX_PYTHON_CHARACTERS:
         raise _refused(f"Together these Python files are larger than {MAX_PYTHON_CHARACTERS // 1000} kB.")
+    texts = {kind: (file.name, file.source.text) for kind, file in team.yaml_files(files).items()}
     try:
-        reader = ProjectReader({path: _parse(path, text) for path, text in sources.items()})
-        reader.read()
-        crews = [(crew, owner) for crew, owner in reader.crews.values() if _made(crew.keywords.get("tasks"), "Task")]
-        if len(crews) > 1:
-            notes.add(f"The Python makes {len(crews)} crews. Only the first was imported.")
-        return _PythonCrew(reader, *crews[0], team.yaml_files(files), notes).document(name) if crews else None
+        return bounded.run(BUDGET, _convert, sources, texts, name)
     except RecursionError:
         raise _refused("This project's Python is nested too deeply to read.") from None
+    except bounded.OverBudget as over:
+        raise _refused(f"Reading this project's Python {over}. Give only the crew's files.") from None
+
+
+def _convert(
+    sources: Mapping[str, str], files: dict[str, tuple[str, str]], name: str
+) -> tuple[Document, list[str]] | None:
+    reader, notes = ProjectReader({path: _parse(path, text) for path, text in sources.items()}), Notes()
+    reader.read()
+    crews = [(crew, owner) for crew, owner in reader.crews.values() if _made(crew.keywords.get("tasks"), "Task")]
+    if not crews:
+        return None
+    if len(crews) > 1:
+        notes.add(f"The Python makes {len(crews)} crews. Only the first was imported.")
+    return _PythonCrew(reader, *crews[0], {kind: File(*file) for kind, file in files.items()}, notes).document(
+        name
+    ), notes.sentences()
 
 
 def _refused(message: str) -> Refused:
@@ -55,7 +77,9 @@ def _made(value: Any, kind: str) -> list[Made]:
 
 
 class _PythonCrew:
-    def __init__(self, reader: ProjectReader, crew: Made, owner: Instance | None, files: Mapping[str, File], notes: Notes) -> None:
+    def __init__(
+        self, reader: ProjectReader, crew: Made, owner: Instance | None, files: Mapping[str, File], notes: Notes
+    ) -> None:
         self._reader, self._crew, self._owner, self._files, self._notes = reader, crew, owner, files, notes
         self._schemas = SchemaReader()
         self._tools = CrewTools(self._schemas, notes)
@@ -114,7 +138,10 @@ class _PythonCrew:
         if isinstance(agent := self._resolve(keys.get("agent")), Made):
             keys["agent"] = self._agent(agent)
         if isinstance(keys.get("context"), list):
-            context = [self._task_names.get(item) if isinstance(item, Made) else None for item in self._resolve_all(keys["context"])]
+            context = [
+                self._task_names.get(item) if isinstance(item, Made) else None
+                for item in self._resolve_all(keys["context"])
+            ]
             if None in context:
                 self._notes.add(f"Some of the context of `{name}` is no task of this crew, and was left out.")
             keys["context"] = list(filter(None, context))
@@ -172,7 +199,9 @@ class _PythonCrew:
             self._notes.add(f"The Python works out {', '.join(asked)} when it runs. Here a run asks for each.")
         if unread := [f"`{name}`" for name in self._schemas.unread]:
             self._notes.add(f"These types were not read, so a schema takes any value for them: {', '.join(unread)}.")
-        used = {config.key for task in self._task_names if isinstance(config := task.keywords.get("config"), ConfigEntry)}
+        used = {
+            config.key for task in self._task_names if isinstance(config := task.keywords.get("config"), ConfigEntry)
+        }
         entries = self._files["tasks"].value if "tasks" in self._files else None
         for key in entries if isinstance(entries, dict) else ():
             if key not in used:

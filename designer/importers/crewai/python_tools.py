@@ -4,10 +4,10 @@ import ast
 import re
 from typing import Any
 
-from designer.importers.python.schemas import SchemaReader
-from designer.importers.python.values import Definition, Instance, Made, Unknown
 from designer.importers.fields import stand_in
 from designer.importers.notes import Notes
+from designer.importers.python.schemas import SchemaReader
+from designer.importers.python.values import Definition, Instance, Made, Unknown
 from swarmstudio.engine.spec import BUILT_IN_TOOLS, Schema
 
 _BUILT_IN = {"ScrapeWebsiteTool": "read_web_page", "CodeInterpreterTool": "run_python"}
@@ -33,7 +33,9 @@ class CrewTools:
                 model, run = attributes.get("args_schema"), definition.members().get("_run")
                 parameters = self._schemas.of_function(run) if run else None
                 parameters = self._schemas.of_model(model) if isinstance(model, Definition) else parameters
-                return self._define(attributes.get("name"), definition.node.name, attributes.get("description"), parameters)
+                return self._define(
+                    attributes.get("name"), definition.node.name, attributes.get("description"), parameters
+                )
             case Definition(node):
                 return self._define(None, node.name, ast.get_docstring(node), self._schemas.of_function(tool))
             case Unknown(spelling) if spelling:

@@ -66,7 +66,14 @@ def convert(files: list[File], name: str, notes: Notes) -> Document:
         return team_of(name, agents, _entries(found["tasks"]), notes)
 
 
-def team_of(name: str, agents: dict[str, Node], task_entries: dict[str, Fields], notes: Notes, manager: Node | None = None, task_keys: Mapping[str, Node] | None = None) -> Document:
+def team_of(
+    name: str,
+    agents: dict[str, Node],
+    task_entries: dict[str, Fields],
+    notes: Notes,
+    manager: Node | None = None,
+    task_keys: Mapping[str, Node] | None = None,
+) -> Document:
     """With a `manager`, it takes each task and delegates. `task_keys` are for a task's node, over its agent's."""
     tasks = _tasks(task_entries, agents, notes)
     for task in tasks:
@@ -181,7 +188,9 @@ def _node_names(tasks: list[_Task], load: Mapping[str, int]) -> dict[str, str]:
     return names
 
 
-def _add_delegates(tasks: list[_Task], agents: dict[str, Node], names: dict[str, str], nodes: dict[str, Node]) -> list[Node]:
+def _add_delegates(
+    tasks: list[_Task], agents: dict[str, Node], names: dict[str, str], nodes: dict[str, Node]
+) -> list[Node]:
     """The manager may ask a task's own agent or, where it has none, any. The task's tools go to whom it asks."""
     members: dict[str, str] = {}
     edges: list[Node] = []

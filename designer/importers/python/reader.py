@@ -212,14 +212,18 @@ class ProjectReader:
             case _ if name[:1].isupper():
                 made = Made(name, arguments, keywords)
                 if name == "Crew":
-                    self.crews.setdefault(node, (made, owner if isinstance(owner := names.get("self"), Instance) else None))
+                    self.crews.setdefault(
+                        node, (made, owner if isinstance(owner := names.get("self"), Instance) else None)
+                    )
                 return made
         return _unknown()
 
     def _text_method(self, text: str, name: str, keywords: Names) -> Any:
         if name == "format":
             pieces = re.split(r"\{(\w+)\}", text)
-            return self._text([keywords.get(piece, Unknown(piece)) if odd % 2 else piece for odd, piece in enumerate(pieces)])
+            return self._text(
+                [keywords.get(piece, Unknown(piece)) if odd % 2 else piece for odd, piece in enumerate(pieces)]
+            )
         return text.strip() if name in ("strip", "lstrip", "rstrip") else _unknown()
 
     def call(self, called: Any, arguments: list[Any], keywords: Names) -> Any:
@@ -248,7 +252,9 @@ class ProjectReader:
         self.call(self.attribute(instance, "__init__"), arguments, keywords)
         return instance
 
-    def _enter(self, called: Definition, node: ast.FunctionDef | ast.AsyncFunctionDef, arguments: list[Any], keywords: Names) -> Any:
+    def _enter(
+        self, called: Definition, node: ast.FunctionDef | ast.AsyncFunctionDef, arguments: list[Any], keywords: Names
+    ) -> Any:
         if called.bound_to and not called.has_decorator("staticmethod"):
             arguments = [called.bound_to, *arguments]
         parameters = [parameter.arg for parameter in (*node.args.posonlyargs, *node.args.args)]

@@ -47,7 +47,9 @@ class SchemaReader:
                     self._add(schema, parameter.arg, parameter.annotation, default, function.names)
         return schema
 
-    def _add(self, schema: Schema, name: str, hint: ast.expr | None, default: ast.expr | None, names: dict[str, Any]) -> None:
+    def _add(
+        self, schema: Schema, name: str, hint: ast.expr | None, default: ast.expr | None, names: dict[str, Any]
+    ) -> None:
         self._fields += 1
         found = self._of_hint(hint, names) if hint else {}
         if isinstance(default, ast.Call) and last_name(default) == "Field":

@@ -10,7 +10,7 @@ from tests.designer.importers.samples import JSON_CREW
 
 
 def test_tasks_become_nodes_with_their_agents_models():
-    document = convert(JSON_CREW).document
+    document = convert({name: text.replace("hierarchical", "sequential") for name, text in JSON_CREW.items()}).document
     scout, writer = document["nodes"].values()
     assert lint.check(document) == []
     assert (document["name"], list(document["inputs"])) == ("Trip", ["city"])
@@ -19,9 +19,15 @@ def test_tasks_become_nodes_with_their_agents_models():
     assert (writer["sees"], writer["model"]) == (["scout"], "qwen/qwen-plus")
 
 
+def test_a_manager_delegates_and_inputs_keep_their_defaults():
+    document = convert(JSON_CREW).document
+    assert [edge["to"] for edge in document["edges"] if edge["kind"] == "delegate"] == ["scout", "writer"]
+    assert document["inputs"]["city"]["default"]
+
+
 def test_whatever_is_left_out_is_named():
     notes = "\n".join(convert(JSON_CREW).notes)
-    assert all(word in notes for word in ("manager", "default values", "`memory`", "delegate", "`custom:notes`"))
+    assert all(word in notes for word in ("`memory`", "delegate", "`custom:notes`"))
 
 
 @pytest.mark.parametrize("given", ["", "crew.jsonc"])

@@ -16,7 +16,7 @@ sow: {description: "Sow {crop}.", expected_output: A plan., agent: farmer}
 weed: {description: Weed., expected_output: Clean rows., context: [sow_seeds]}
 unused: {notes: Not a task at all.}
 """
-CREW = '''
+CREW = """
 from crewai import LLM, Agent, Crew, Process, Task
 from crewai.project import CrewBase, agent, crew, task, tool
 from crewai_tools import ScrapeWebsiteTool, SerperDevTool
@@ -55,8 +55,8 @@ class Farm:
     @crew
     def crew(self) -> Crew:
         return Crew(agents=self.agents, tasks=self.tasks, process=Process.sequential, memory=True)
-'''
-SHAPES = '''
+"""
+SHAPES = """
 from pydantic import BaseModel, Field
 
 class Row(BaseModel):
@@ -74,9 +74,9 @@ class Scales(BaseTool):
 
     def _run(self, crates: int, unit: str = "kg"):
         raise SystemExit
-'''
+"""
 NO_YAML = {
-    "people.py": '''
+    "people.py": """
 from crewai import Agent
 
 class People:
@@ -85,7 +85,7 @@ class People:
 
     def cook(self):
         return Agent(role="Cook", goal="Feed them.", backstory="Hungry.")
-''',
+""",
     "main.py": '''
 from textwrap import dedent
 from crewai import Crew, Task
@@ -175,7 +175,9 @@ def test_a_crew_with_no_yaml_is_read_from_its_folder(tmp_path):
 
 
 def test_what_a_condition_decides_is_noted_and_not_guessed():
-    main = NO_YAML["main.py"].replace("        jobs.append(lunch)", "        if hungry():\n            jobs.append(lunch)")
+    main = NO_YAML["main.py"].replace(
+        "        jobs.append(lunch)", "        if hungry():\n            jobs.append(lunch)"
+    )
     result = convert(NO_YAML | {"main.py": main})
     assert list(result.document["nodes"]) == ["guide"]
     assert any("tasks are only known when it runs" in note for note in result.notes)
@@ -204,7 +206,9 @@ def test_python_that_cannot_be_read_is_refused_with_its_cause(source, cause):
         convert({"crew.py": source})
 
 
-@pytest.mark.parametrize("older", ['{"name": "A", "team_type": "X"}', '{"type": "twoagents", "summary_method": "last"}'])
+@pytest.mark.parametrize(
+    "older", ['{"name": "A", "team_type": "X"}', '{"type": "twoagents", "summary_method": "last"}']
+)
 def test_an_older_autogen_format_is_named(older):
     with pytest.raises(Refused, match="older AutoGen format"):
         convert({"team.json": older})

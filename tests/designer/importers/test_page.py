@@ -68,7 +68,7 @@ def test_a_jsonc_crew_is_picked_out_of_its_folder_in_the_browser(studio, page, o
         (tmp_path / name).write_text(text)
     studio.log_in(page, owner, PAGE)
     page.get_by_label("Or a CrewAI project's folder").set_input_files(tmp_path)
-    page.get_by_text("manager was left out").wait_for()
+    page.get_by_text("was allowed to delegate").wait_for()
     assert page.get_by_label("Name", exact=True).input_value() == "Trip"
 
 
