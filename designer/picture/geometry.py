@@ -1,11 +1,7 @@
 """Boxes, and the curves between them. A point or size is a complex number, x + yj."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-
-_LANE = 70
-_DETOURS = [step * side for step in range(0, 640, 80) for side in (1, -1)][1:]
-_SAMPLES = [step / 20 for step in range(1, 20)]
 
 
 @dataclass(frozen=True)
@@ -64,41 +60,14 @@ class Curve:
         return outside
 
 
-def curves(first: Box, second: Box, forwards: Sequence[bool], obstacles: Sequence[Box]) -> list[Curve]:
-    """A curve of its own for each edge between two boxes, all moved aside together if obstacles are in the way."""
-    if first == second:
-        return [_loop(first, lane) for lane in range(len(forwards))]
-    away = second.centre - first.centre
-    width = _LANE * (0.7 + 0.4 * abs(away.imag) / (abs(away) or 1))
-    lanes = [(lane - (len(forwards) - 1) / 2) * width for lane in range(len(forwards))]
-    detour = _detour(first, second, lanes, obstacles)
-    return [
-        _arc(first, second, lane + detour).between(first, second)
-        if forward
-        else _arc(second, first, -lane - detour).between(second, first)
-        for lane, forward in zip(lanes, forwards, strict=True)
-    ]
-
-
-def _detour(first: Box, second: Box, lanes: Sequence[float], obstacles: Sequence[Box]) -> float:
-    hits: dict[float, int] = {}
-    for detour in _DETOURS:
-        points = [_arc(first, second, lane + detour).at(t) for lane in {lanes[0], lanes[-1]} for t in _SAMPLES]
-        reach = around((Box(point, 0) for point in points), 12)
-        hits[detour] = sum(box.holds(point, 12) for box in obstacles if box.overlap(reach) for point in points)
-        if not hits[detour]:
-            break
-    return min(hits, key=hits.__getitem__)
-
-
-def _arc(source: Box, target: Box, bend: float) -> Curve:
-    along = target.centre - source.centre
+def arc(source: complex, target: complex, bend: float) -> Curve:
+    """Passes `bend` to the left of the straight line. A wide one leaves sideways, to clear its ends' neighbours."""
+    along = target - source
     push = along / (abs(along) or 1) * -1j * bend * 4 / 3
-    # A wide detour leaves sideways, so that it clears its ends' neighbours too.
-    lead = along / 3 if abs(bend) < 150 else 0
-    return Curve(source.centre, source.centre + lead + push, target.centre - lead + push, target.centre)
+    lead = along * (0.05 if abs(bend) > 200 else 1 / 3)
+    return Curve(source, source + lead + push, target - lead + push, target)
 
 
-def _loop(box: Box, lane: int) -> Curve:
-    rise, spread = -1j * (box.size.imag * 2 / 3 + 60 + 40 * lane), 110 + 40 * lane
-    return Curve(box.centre, box.centre + rise - spread, box.centre + rise + spread, box.centre).between(box, box)
+def loop(box: Box, lane: int) -> Curve:
+    rise, reach = -1j * (box.size.imag / 2 + 80 + 56 * lane), 120 + 50 * lane
+    return Curve(box.centre, box.centre + rise - reach, box.centre + rise + reach, box.centre)

@@ -62,7 +62,9 @@ def arrange(team: TeamBase, sizes: Mapping[str, complex]) -> Points:
         chain = [name for (name,) in layers]
         return _corners(_snake(chain, sizes, LABEL_GAP if labelled else GAP.real), sizes)
     rows = [row for layer in layers for row in _wrap(layer)]
-    down = LABEL_ROW_GAP if any(edge.when for edge in team.edges) else GAP.imag
+    # A wide row makes the view small and its labels large, and leaves height to spare for them.
+    spare = LABEL_ROW_GAP * (max(map(len, rows)) - 2) / (len(rows) - 1 or 1)
+    down = max(LABEL_ROW_GAP, min(spare, 3 * LABEL_ROW_GAP)) if any(edge.when for edge in team.edges) else GAP.imag
     return _corners(_rows(rows, sizes, GAP.real, down), sizes)
 
 
@@ -136,7 +138,9 @@ def _ring(names: Sequence[str], sizes: Mapping[str, complex], gap: complex) -> P
     def fits(points: list[complex]) -> bool:
         return all(abs((a - b).real) >= room.real or abs((a - b).imag) >= room.imag for a, b in combinations(points, 2))
 
-    rings = ([complex(1.6 * spoke.real, spoke.imag) * radius for spoke in spokes] for radius in count(170, 10))
+    # From five nodes on it is the canvas's height that runs out, and labels need the width.
+    stretch = 2.2 if len(names) >= 5 and gap != GAP else 1.6
+    rings = ([complex(stretch * spoke.real, spoke.imag) * radius for spoke in spokes] for radius in count(170, 10))
     return dict(zip(names, next(ring for ring in rings if fits(ring)), strict=True))
 
 

@@ -10,6 +10,7 @@ from swarmstudio.engine.spec import END, Agent, NestedTeam, Team
 from swarmstudio.text import shorten
 
 _ARROWS = {"handoff": "-->", "delegate": "-.->", "flow": "==>"}
+_UNTAKEN = "stroke:#aab,stroke-width:1px,stroke-dasharray:2 5,color:#889"
 _BRACKETS = {"agent": ("(", ")"), "tool": ("[[", "]]"), "human": ("[/", "/]")}
 # All but letters, digits and a few harmless marks is written as an entity, so that no name can be syntax or markup.
 _UNSAFE = re.compile(r"[^\w .,?=-]|(?<![^\W_])_|_(?![^\W_])")
@@ -21,6 +22,10 @@ def draw(team: Team, overlay: Overlay | None = None) -> str:
     paths = dict.fromkeys([*graph.nodes, *(link.target for link in links)])
     ids = {path: f"n{number}" for number, path in enumerate(paths)}
     lines = [*_level(graph, "", ids, overlay), *(_edge(link, ids) for link in links)]
+    # Mermaid styles an edge by its number, in which the spokes of an open swarm count too.
+    numbered = enumerate(links, sum(" <--> " in line for line in lines))
+    if untaken := [str(number) for number, link in numbered if link.mark and link.mark.unused]:
+        lines.append(f"linkStyle {','.join(untaken)} {_UNTAKEN}")
     if unused := [ids[path] for path, mark in overlay.nodes.items() if mark.unused and path in ids]:
         lines += ["classDef unused stroke-dasharray:5 4", f"class {','.join(unused)} unused"]
     return "flowchart TD\n" + "".join(f"  {line}\n" for line in lines)
@@ -48,7 +53,8 @@ def _level(graph: Graph, level: str, ids: dict[str, str], overlay: Overlay) -> I
 
 
 def _edge(link: Arrow, ids: dict[str, str]) -> str:
-    label = f'|"{_escape(shorten(link.label, 80))}"|' if link.label.strip() else ""
+    text = "not taken" if link.mark and link.mark.unused else link.label
+    label = f'|"{_escape(shorten(text, 80))}"|' if text.strip() else ""
     return f"{ids[link.source]} {_ARROWS[link.kind]}{label} {ids[link.target]}"
 
 

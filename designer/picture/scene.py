@@ -4,23 +4,23 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from designer.picture import layout
-from designer.picture.geometry import Box, Curve, around, curves
+from designer.picture.geometry import Box, Curve, around
 from designer.picture.lettering import width_of, wrap
 from designer.picture.links import Arrow
+from designer.picture.routing import EdgeRouter
 from swarmstudio.engine.graph import Graph, join_path
 from swarmstudio.engine.spec import NestedTeam, TeamBase
 
 LABEL_SIZE = 11.5
 LABEL_LINE = 14
 _LABEL_ROOM = 150
-_END = 76 + 32j
+_END = 76 + 36j
 _FRAME_MARGIN = 28
 _FRAME_HEAD = 34
 _FARTHEST = 100_000
 # Past these, labels could not be read and there is no free way round, so neither is looked for.
 _MOST_LABELS = 80
 _MOST_STEERED = 120
-_LABEL_STOPS = (0.5, 0.38, 0.62, 0.28, 0.72, 0.2, 0.8)
 
 
 @dataclass(frozen=True)
@@ -63,16 +63,22 @@ def route_links(links: list[Arrow], boxes: dict[str, Box], with_labels: bool) ->
     for link in links:
         if link.source in boxes and link.target in boxes:
             bundles[frozenset((link.source, link.target))].append(link)
-    taken = [box for box in boxes.values() if box.size in (layout.NODE, _END)]
-    routes = []
+    router = EdgeRouter([box for box in boxes.values() if box.size in (layout.NODE, _END)])
+    drawn = []
     for ends, bundle in bundles.items():
-        source, target = bundle[0].source, bundle[0].target
+        source, pair = bundle[0].source, (boxes[bundle[0].source], boxes[bundle[0].target])
         obstacles = _obstacles(ends, boxes) if len(links) <= _MOST_STEERED else []
-        lanes = curves(boxes[source], boxes[target], [link.source == source for link in bundle], obstacles)
-        for link, curve in zip(bundle, lanes, strict=True):
-            label = wrap(link.label, LABEL_SIZE, _LABEL_ROOM) if with_labels and len(links) <= _MOST_LABELS else []
-            routes.append(Route(link, curve, label, _place_label(label, curve, len(bundle) > 1, taken)))
-    return routes
+        lanes = router.curves(*pair, [link.source == source for link in bundle], obstacles)
+        drawn += [(link, curve, pair, len(bundle) > 1) for link, curve in zip(bundle, lanes, strict=True)]
+    routes = {}
+    # A short edge has the fewest spots for its label, so it chooses first.
+    lengths = [round(abs(first.centre - second.centre)) for _, _, (first, second), _ in drawn]
+    for index in sorted(range(len(drawn)), key=lengths.__getitem__):
+        link, curve, pair, has_twin = drawn[index]
+        label = wrap(link.label, LABEL_SIZE, _LABEL_ROOM) if with_labels and len(links) <= _MOST_LABELS else []
+        pill = router.label(_size_of(label), curve, *pair, has_twin) if label else Box(curve.at(0.5), 0)
+        routes[index] = Route(link, curve, label, pill)
+    return [routes[index] for index in range(len(drawn))]
 
 
 def _obstacles(ends: frozenset[str], boxes: dict[str, Box]) -> list[Box]:
@@ -84,13 +90,5 @@ def _obstacles(ends: frozenset[str], boxes: dict[str, Box]) -> list[Box]:
     ]
 
 
-def _place_label(label: list[str], curve: Curve, has_twin: bool, taken: list[Box]) -> Box:
-    """The spot nearest the middle where the label covers least, which is then added to `taken`."""
-    if not label:
-        return Box(curve.at(0.5), 0)
-    size = complex(max(width_of(line, LABEL_SIZE) for line in label) + 14, LABEL_LINE * len(label) + 8)
-    # Off the middle, the labels of a steep two-way pair lie at opposite ends.
-    stops = (0.32, *_LABEL_STOPS) if has_twin and abs((curve.d - curve.a).imag) > 70 else _LABEL_STOPS
-    spots = [Box(curve.at(stop), size) for stop in stops]
-    taken.append(min(spots, key=lambda spot: sum(spot.overlap(other) for other in taken)))
-    return taken[-1]
+def _size_of(label: list[str]) -> complex:
+    return complex(max(width_of(line, LABEL_SIZE) for line in label) + 14, LABEL_LINE * len(label) + 8)

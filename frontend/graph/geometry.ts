@@ -107,6 +107,7 @@ export function routeEdges(boxes: ReadonlyMap<string, Box>, links: readonly Link
   const [obstacles, taken] = [new Ground(rects.values()), new Ground(rects.values())];
   const apexes: Point[] = [];
   const routes: (Route | undefined)[] = links.map(() => undefined);
+  const curves: { index: number; span: Span; stops: number[]; length: number }[] = [];
   for (const bundle of bundles(links)) {
     const first = links[bundle[0] as number] as Link;
     const [a, b] = [rects.get(first.from), rects.get(first.to)];
@@ -118,8 +119,12 @@ export function routeEdges(boxes: ReadonlyMap<string, Box>, links: readonly Link
       const link = links[index] as Link;
       const [source, target, side] = link.from === first.from ? [a, b, 1] : [b, a, -1];
       const span = clip(a === b ? loop(a, lane) : arc(source, target, side * (lanes[lane] ?? 0)), source, target);
-      routes[index] = { ...draw(span), label: placeLabel(span, link, stops, taken) };
+      curves.push({ index, span, stops, length: Math.round(distance(a, b)) });
     });
+  }
+  // A short edge has the fewest spots for its label, so it chooses first.
+  for (const { index, span, stops } of curves.sort((one, other) => one.length - other.length)) {
+    routes[index] = { ...draw(span), label: placeLabel(span, links[index] as Link, stops, taken) };
   }
   return routes;
 }

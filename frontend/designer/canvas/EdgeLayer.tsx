@@ -1,6 +1,7 @@
 // Edges are drawn together, not one by one by React Flow, since each curve and label keeps clear of the others.
+import { useViewportStore } from "@xyflow/react";
 import { memo, useMemo } from "react";
-import { type Box, type Link, labelWidth, routeEdges } from "../../graph/geometry";
+import { type Box, LABEL_HEIGHT, type Link, labelWidth, routeEdges } from "../../graph/geometry";
 import { boundsOf } from "../document/placement";
 import {
   type Edge,
@@ -20,6 +21,12 @@ import { editor, type Selection, select, useValue } from "../state/editor";
 import { type Trail, trail } from "../state/trail";
 
 const [LABEL_LIMIT, TWO_LINES] = [136, 36];
+/** Labels grow as the view shrinks, so that they stay readable. The steps keep a zoom from routing in every frame. */
+const scaleAt = (zoom: number): number => Math.min(Math.max(Math.ceil(8.7 / zoom) / 10, 1), MOST_SCALE);
+const MOST_SCALE = 2;
+/** A larger label holds fewer letters, or it would not fit between two nodes. */
+const WIDEST_LABEL = 222;
+const limitAt = (scale: number): number => Math.min(LABEL_LIMIT, WIDEST_LABEL / scale);
 const MOST_IMPLIED = 12;
 const IMPLIED = -1;
 const NO_NODES: Mapping = new Map();
@@ -66,7 +73,7 @@ function useSwarm(level: Level): string[] {
   return useMemo(() => [...nodes].filter(([, node]) => kindOf(node) === "agent").map(([name]) => name), [nodes]);
 }
 
-function useShown(level: Level, swarm: string[]): Shown[] {
+function useShown(level: Level, swarm: string[], scale: number): Shown[] {
   const stored = useValue([...levelPlace(level), "edges"]);
   const selection = editor.use((state) => state.selection);
   const moves = trail.use((state) => state.moves);
@@ -77,7 +84,7 @@ function useShown(level: Level, swarm: string[]): Shown[] {
     return [...drawn, ...impliedEdges(swarm, level, drawn, selection, moves)].map((edge) => {
       const { index, from, to, kind } = edge;
       const caption = captionOf(edge);
-      const width = labelWidth(caption, LABEL_LIMIT);
+      const width = labelWidth(caption, limitAt(scale));
       const look = [
         kind,
         index === IMPLIED && "implied",
@@ -86,10 +93,10 @@ function useShown(level: Level, swarm: string[]): Shown[] {
         taken.has(moveKey(pathOf(level, from), pathOf(level, to), kind)) && "taken",
         within.get(placeKey([...levelPlace(level), "edges", index])),
       ];
-      const labelHeight = width < LABEL_LIMIT ? undefined : TWO_LINES;
-      return { ...edge, caption, labelWidth: width, labelHeight, look: look.filter(Boolean).join(" ") };
+      const labelHeight = scale * (width < limitAt(scale) ? LABEL_HEIGHT : TWO_LINES);
+      return { ...edge, caption, labelWidth: width * scale, labelHeight, look: look.filter(Boolean).join(" ") };
     });
-  }, [stored, level, swarm, selection, moves, within]);
+  }, [stored, level, swarm, selection, moves, within, scale]);
 }
 
 const Wire = memo(({ index, path, arrow, look }: { index: number; path: string; arrow: string; look: string }) => (
@@ -100,11 +107,11 @@ const Wire = memo(({ index, path, arrow, look }: { index: number; path: string; 
   </g>
 ));
 
-const Label = memo(({ x, y, edge }: { x: number; y: number; edge: Shown }) => (
+const Label = memo(({ x, y, scale, edge }: { x: number; y: number; scale: number; edge: Shown }) => (
   <button
     type="button"
     className={`wire-label nopan ${edge.look}${edge.label ? "" : " blank"}`}
-    style={{ transform: `translate(${x}px, ${y}px) translate(-50%, -50%)` }}
+    style={{ transform: `translate(${x}px, ${y}px) translate(-50%, -50%) scale(${scale})`, maxWidth: limitAt(scale) }}
     data-edge={edge.index}
     aria-label={`${edge.kind} from ${edge.from} to ${edge.to}: ${edge.caption}`}
     dir="auto"
@@ -128,7 +135,8 @@ function OpenSwarm({ boxes }: { boxes: Box[] }) {
 
 export const EdgeLayer = memo(({ level, boxes }: { level: Level; boxes: ReadonlyMap<string, Box> }) => {
   const swarm = useSwarm(level);
-  const edges = useShown(level, swarm);
+  const scale = useViewportStore(({ transform }) => scaleAt(transform[2]));
+  const edges = useShown(level, swarm, scale);
   const routed = routeEdges(boxes, edges).flatMap((route, order) =>
     route ? { route, order, edge: edges[order] as Shown } : [],
   );
@@ -142,7 +150,7 @@ export const EdgeLayer = memo(({ level, boxes }: { level: Level; boxes: Readonly
       </svg>
       {routed.map(
         ({ edge, order, route }) =>
-          edge.caption && <Label key={order} edge={edge} x={route.label.x} y={route.label.y} />,
+          edge.caption && <Label key={order} edge={edge} scale={scale} x={route.label.x} y={route.label.y} />,
       )}
     </>
   );

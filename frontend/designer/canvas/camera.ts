@@ -7,7 +7,7 @@ import { editor, useLevel } from "../state/editor";
 import { createStore } from "../state/store";
 
 export const MIN_ZOOM = 0.08;
-const MARGIN = 56;
+const MARGIN = 36;
 
 const camera = createStore({ following: true, fits: 0 });
 

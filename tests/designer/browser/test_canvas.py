@@ -1,10 +1,22 @@
-from itertools import combinations
+import random
+import re
+from itertools import combinations, pairwise
 
+import pytest
 from playwright.sync_api import expect
 
 from designer import actions, gallery
+from designer.picture.links import links_of
+from designer.picture.overlay import Overlay
+from designer.picture.scene import place_nodes, route_links
+from swarmstudio.engine import teamfile
+from swarmstudio.engine.graph import Graph
 from tests.designer.browser.conftest import middle, without_layout
 from tests.designer.teams import desk
+
+SIZES_ON_SCREEN = """all => all.map(
+    one => parseFloat(getComputedStyle(one).fontSize) * one.getBoundingClientRect().width / one.offsetWidth
+)"""
 
 
 def test_nodes_are_moved_duplicated_and_deleted_and_each_step_can_be_undone(design, page):
@@ -66,22 +78,63 @@ def test_an_edge_is_clicked_to_set_its_kind_and_condition_and_each_kind_looks_di
     expect(designer.node("END")).to_be_visible()
 
 
-def test_no_label_covers_a_node_or_another_label_in_any_template(design, page):
+def six_node_teams():
+    names = ["triage", "billing", "refunds", "shipping", "accounts", "technical"]
+    out = [{"from": "triage", "to": name, "when": f"The customer asks about {name}."} for name in names[1:]]
+    back = [{"from": name, "to": "triage", "when": "It is about something else."} for name in names[1:]]
+    chain = [{"from": a, "to": b, "when": f"It is time for {b}."} for a, b in pairwise(names)]
+    shapes = {"fan": out, "hub": out + back, "chain": chain}
+    return [{"name": shape, "nodes": {name: {} for name in names}, "edges": edges} for shape, edges in shapes.items()]
+
+
+def test_on_a_laptop_labels_are_legible_and_cover_nothing(design, page):
     def apart(a, b):
         return a["right"] <= b["left"] or b["right"] <= a["left"] or a["bottom"] <= b["top"] or b["bottom"] <= a["top"]
 
-    for template in gallery.templates():
-        design(template.document)
-        expect(page.locator(".wires .line")).to_have_count(len(template.document.get("edges", [])))
+    page.set_viewport_size({"width": 1280, "height": 720})
+    for document in [*six_node_teams(), *(template.document for template in gallery.templates())]:
+        design(document)
+        expect(page.locator(".wires .line")).to_have_count(len(document.get("edges", [])))
         expect(page.locator(".box").first).to_be_visible()
         boxes = page.locator(".box, .wire-label:visible").evaluate_all(
             "all => all.map(one => one.getBoundingClientRect())"
         )
-        assert all(apart(a, b) for a, b in combinations(boxes, 2)), template.slug
+        sizes = page.locator(".wire-label:visible").evaluate_all(SIZES_ON_SCREEN)
+        assert all(size >= 9.5 for size in sizes), document["name"]
+        assert all(apart(a, b) for a, b in combinations(boxes, 2)), document["name"]
         middles = page.locator(".wires .line").evaluate_all(
             "all => all.map(line => line.getPointAtLength(line.getTotalLength() / 2)).map(({x, y}) => [x, y])"
         )
-        assert all(abs(complex(*a) - complex(*b)) > 20 for a, b in combinations(middles, 2)), template.slug
+        assert all(abs(complex(*a) - complex(*b)) > 20 for a, b in combinations(middles, 2)), document["name"]
+
+
+def test_an_exported_picture_routes_its_edges_as_the_canvas_does(design, page):
+    """A grid with pairs, loops and edges that have to go round other nodes."""
+    dice, names = random.Random(3), [f"n{number}" for number in range(12)]
+    ends = [("n0", "n0"), ("n0", "n1"), ("n1", "n0"), *(dice.sample(names, 2) for _ in range(24)), ("n11", "END")]
+    document = {
+        "name": "Grid",
+        "nodes": {name: {} for name in names},
+        "edges": [{"from": source, "to": target, "kind": "flow"} for source, target in ends],
+        "layout": {name: [at % 4 * 370, at // 4 * 230] for at, name in enumerate([*names, "END"])},
+    }
+    design(document)
+    expect(page.locator(".wires .line")).to_have_count(len(ends))
+    graph = Graph(teamfile.parse(document))
+    links = links_of(graph, Overlay())
+    routes = {id(route.link): route.curve for route in route_links(links, place_nodes(graph), with_labels=False)}
+
+    lines, heads = (
+        page.locator(f".wires .{part}").evaluate_all("all => all.map(one => one.getAttribute('d'))")
+        for part in ("line", "head")
+    )
+    for link, line, head in zip(links, lines, heads, strict=True):
+        curve, drawn = routes[id(link)], [*points_of(line)[:2], points_of(head)[0]]
+        assert drawn == pytest.approx([curve.a, curve.b, curve.d], abs=0.5), (link.source, link.target)
+
+
+def points_of(path):
+    return [complex(float(x), float(y)) for x, y in re.findall(r"(-?[\d.]+) (-?[\d.]+)", path)]
 
 
 def test_a_saved_team_is_inserted_and_opened_in_place_with_a_way_back(design, page, owner):

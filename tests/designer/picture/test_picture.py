@@ -118,6 +118,15 @@ def test_mermaid_shows_nesting_and_the_three_kinds_of_edge():
     ]
 
 
+def test_mermaid_fades_the_edges_that_a_run_did_not_take():
+    swarm = {"kind": "team", "handoffs": "any", "nodes": {"x": {}, "y": {}}}
+    overlay = Overlay({("a", "b", "handoff"): EdgeMark(1, "2"), ("a", "t", "handoff"): EdgeMark(unused=True)})
+    lines = mermaid.draw(spec({"a": {}, "b": {}, "t": swarm}, "a > b", "a > t"), overlay).splitlines()
+    edges = [line.strip() for line in lines if "-->" in line]
+    assert edges[2:] == ['n0 -->|"2"| n1', 'n0 -->|"not taken"| n2']
+    assert lines[-1].startswith("  linkStyle 3 stroke:")
+
+
 def test_a_stand_alone_picture_has_the_colours_of_the_pages():
     css = (Path(__file__).parents[3] / "static/css/base.css").read_text()
     assert [
