@@ -1,7 +1,6 @@
 """Admins' pages for signing in to an MCP server. They import `sign_in` when used, because the MCP SDK loads slowly."""
 
 from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -14,6 +13,7 @@ from designer.toolshed import actions
 from designer.toolshed.models import McpServer
 from swarmstudio.accounts.access import UserRequest, admin_only
 from swarmstudio.errors import Refused
+from swarmstudio.web.requests import studio_address
 
 
 class OAuthClientForm(forms.Form):
@@ -80,8 +80,8 @@ def disconnect(request: UserRequest, server_id: int) -> HttpResponse:
 
 
 def _redirect_uri(request: UserRequest, server: McpServer) -> str:
-    origin = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
-    return origin + reverse("toolshed:oauth_callback", args=[server.id, "ISSUER"]).replace("ISSUER", "{issuer_hash}")
+    path = reverse("toolshed:oauth_callback", args=[server.id, "ISSUER"])
+    return studio_address(request) + path.replace("ISSUER", "{issuer_hash}")
 
 
 def _session(request: UserRequest) -> str:

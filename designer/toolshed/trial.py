@@ -16,7 +16,7 @@ from swarmstudio import plugins
 from swarmstudio.engine import schemas, teamfile
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, ToolError
-from swarmstudio.engine.spec import McpTool, Tool, ToolBase
+from swarmstudio.engine.spec import TOOL_SECONDS, McpTool, Tool, ToolBase
 from swarmstudio.errors import Refused
 from swarmstudio.text import storable, storable_value
 from swarmstudio.tools.supplies import Supplies
@@ -88,7 +88,7 @@ def _question(tool: Tool) -> str:
 
 
 async def _call(supplies: Supplies, name: str, tool: Tool | None, wanted: str, arguments: Json) -> str:
-    async with open_toolbox(supplies) as toolbox:
+    async with open_toolbox(supplies, timeout=TOOL_SECONDS) as toolbox:  # a web request waits for it
         function = _pick(await toolbox.functions(name, tool), wanted)
         if problem := schemas.problem(function.parameters, arguments):
             raise ToolError(f"The arguments do not fit: {problem}")

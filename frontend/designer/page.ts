@@ -29,7 +29,7 @@ export interface Control {
   key: string;
   required: boolean;
   label: string;
-  shape: "line" | "text" | "code" | "json" | "list" | "pairs" | "choice";
+  shape: "line" | "text" | "code" | "json" | "list" | "pairs" | "choice" | "number";
   help: string;
   placeholder: string;
   choices: string[];

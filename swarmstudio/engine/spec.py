@@ -119,11 +119,20 @@ class Control:
     """How the designer's form asks for one key of a tool."""
 
     label: str
-    shape: Literal["line", "text", "code", "json", "list", "pairs", "choice"] = "line"
+    shape: Literal["line", "text", "code", "json", "list", "pairs", "choice", "number"] = "line"
     help: str = ""
     placeholder: str = ""  # for `pairs`, what one row is called
     choices: tuple[str, ...] = ()  # the default first
     offers: Literal["secrets", "servers"] | None = None  # the user's own, to pick from
+
+
+TOOL_SECONDS = 120
+# Left out of a dump when unset, as `given` is.
+ToolTimeout = Annotated[
+    float | None,
+    Field(gt=0, le=86_400, exclude_if=operator.not_),
+    Control("Time limit, in seconds", "number", "For one call, within the turn’s own limit.", str(TOOL_SECONDS)),
+]
 
 
 class ToolBase(Part):
@@ -178,6 +187,7 @@ class HttpTool(ToolBase):
     ]
     headers: Annotated[dict[str, str], Control("Headers", "pairs", placeholder="header")] = Field(default_factory=dict)
     body: Annotated[JsonValue, Control("Body", "json", "JSON, or plain text.", '{"query": "{query}"}')] = None
+    timeout: ToolTimeout = None
 
     @property
     def secrets(self) -> set[str]:
@@ -212,6 +222,7 @@ class McpTool(ToolBase):
     only: Annotated[
         list[str] | None, Control("Only these of its tools", "list", "Separated by commas.", "all of them")
     ] = None
+    timeout: ToolTimeout = None
 
 
 Tool = Annotated[FixedTool | HttpTool | PythonTool | McpTool, Field(discriminator="kind")]

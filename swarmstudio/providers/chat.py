@@ -9,14 +9,15 @@ from swarmstudio.engine.events import Signed
 from swarmstudio.engine.ports import ModelError, Prompt, Reply, Request, Stream, Usage
 from swarmstudio.engine.spec import Settings
 from swarmstudio.providers import adaptations, extras, faults, prices
+from swarmstudio.providers.extras import texts
 from swarmstudio.providers.modes import written_calls
 from swarmstudio.providers.modes.arrange import Arranged, arrange
 from swarmstudio.providers.modes.reading import ReplyReader
 from swarmstudio.providers.profiles import profile_of
-from swarmstudio.providers.redaction import WithoutKey
 from swarmstudio.providers.server import Body, Facts, Heard, ReplyEnd, Server, ServerFault, Unreachable
 from swarmstudio.providers.setup import Endpoint, ModelSetup
 from swarmstudio.providers.transport.watchdog import Watchdog
+from swarmstudio.redaction import StreamRedactor
 
 # A server can be restarted with another model or other options under the same name.
 FACTS_SECONDS = 60
@@ -80,9 +81,9 @@ class ChatModel:
         assert isinstance(request, _Prepared)
         reading = ReplyReader(request, stream)
         try:
-            with closing(WithoutKey(self._secrets, reading.add)) as filtered:
+            with closing(StreamRedactor(self._secrets, reading.add)) as filtered:
                 async with Watchdog(*self._profile.patience, reading.has_text) as watchdog:
-                    ending = filtered.ending(await self._call(request, filtered.add, watchdog.heard))
+                    ending = _without_keys(await self._call(request, filtered.add, watchdog.heard), filtered)
             reply = reading.reply(ending)
         except ServerFault as fault:
             raise self._error(fault, request) from None
@@ -156,3 +157,13 @@ class ChatModel:
         untold = [note for adaptation, note in notes.items() if adaptation not in self._told]
         self._told.update(notes)
         return untold
+
+
+def _without_keys(ending: ReplyEnd, redactor: StreamRedactor) -> ReplyEnd:
+    calls = [
+        replace(call, name=redactor.redact(call.name), arguments=redactor.redact(call.arguments))
+        for call in ending.calls
+    ]
+    # Signed reasoning cannot be changed, so it is dropped.
+    leaks = any(redactor.redact(text) != text for _, text in texts(ending.signed))
+    return replace(ending, calls=calls, signed=None if leaks else ending.signed)

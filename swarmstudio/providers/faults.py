@@ -7,6 +7,7 @@ from swarmstudio.engine.ports import ModelError
 from swarmstudio.providers.adaptations import SLIPPED
 from swarmstudio.providers.server import Broken, ServerFault, Unreachable
 from swarmstudio.providers.setup import Endpoint
+from swarmstudio.redaction import without_key
 from swarmstudio.text import shorten, storable
 
 Kind = Literal["retry", "overflow", "fatal"]
@@ -56,7 +57,7 @@ def quote(fault: ServerFault, endpoint: Endpoint) -> str:
     """What happened, as a sentence. Servers echo a key that they dislike, whole or in part."""
     words = fault.words
     for secret in endpoint.secrets:
-        words = _without(secret, words)
+        words = without_key(secret, words)
     words = shorten(" ".join(storable(words).split()), _LONGEST_QUOTE).rstrip(".") or "no reason given"
     match fault:
         case Unreachable():
@@ -64,14 +65,6 @@ def quote(fault: ServerFault, endpoint: Endpoint) -> str:
         case Broken():
             return f"The reply from {endpoint.connection} broke off: {words}."
     return f"{endpoint.connection} answered{f' {fault.status}' if fault.status else ''}: {words}."
-
-
-def _without(secret: str, words: str) -> str:
-    if len(secret) < 8:
-        return re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "[key]", words)
-    head, tail = re.escape(secret[:3]), re.escape(secret[-4:])
-    words = re.sub(rf"{head}[\w-]{{0,20}}\*{{3,200}}\w{{0,4}}|\*{{3,200}}{tail}", "[key]", words)
-    return words.replace(secret, "[key]")
 
 
 def _verdict(fault: ServerFault) -> tuple[Kind, str]:

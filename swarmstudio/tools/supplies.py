@@ -1,8 +1,19 @@
 """What one run's tools may use. Values that must stay hidden are left out of every repr."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol
+from urllib.parse import parse_qsl, urlsplit
+
+from swarmstudio.redaction import SHORTEST_DISTINCT, Redactor
+
+_CREDENTIAL_NAME = re.compile(
+    r"((api|access|secret|^)[_-]?key|token|secret|pass(word|wd|phrase)|auth(orization)?|(^|[_-])(pass|pin)|_pwd)$",
+    re.IGNORECASE,
+)
+_SWITCH = re.compile(r".{,3}|true|false|none", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -49,3 +60,23 @@ class Supplies:
     servers: Mapping[str, Server] = field(default_factory=dict)
     allowed_hosts: frozenset[str] = frozenset()
     consented: bool = True  # without consent, secrets are still redacted from results, but nothing here is used
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        secrets = [(name, secret.value) for name, secret in self.secrets.items()]
+        hidden = [pair for server in self.servers.values() for pair in _hidden_values(server) if _is_credential(*pair)]
+        return Redactor(secrets + hidden)
+
+
+def _hidden_values(server: Server) -> Iterator[tuple[str, str]]:
+    if isinstance(server, HttpServer):
+        pairs = [*server.headers.items(), *parse_qsl(urlsplit(server.url).query)]
+    else:
+        pairs = list(server.environment.items())
+    for name, value in pairs:
+        yield from {(name, value), (name, value.rpartition(" ")[2])}  # the token of "Bearer TOKEN" too
+
+
+def _is_credential(name: str, value: str) -> bool:
+    """A server's hidden values hold its settings too, and redacting a port or a region would spoil its results."""
+    return len(value) >= SHORTEST_DISTINCT or bool(_CREDENTIAL_NAME.search(name) and not _SWITCH.fullmatch(value))

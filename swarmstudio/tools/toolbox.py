@@ -1,6 +1,7 @@
 """One run's tools. Every call passes through here for its time-out, size limit, redaction and stand-in."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from pkgutil import resolve_name
@@ -9,11 +10,10 @@ from typing import Any
 from swarmstudio import bounded
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, Toolbox, ToolError
-from swarmstudio.engine.spec import MAX_RESULT_BYTES, Tool
+from swarmstudio.engine.spec import MAX_RESULT_BYTES, TOOL_SECONDS, Tool
 from swarmstudio.text import storable, storable_value
 from swarmstudio.tools.kind import Kind, TooLarge
 from swarmstudio.tools.readable import unescaped
-from swarmstudio.tools.redaction import Redactor
 from swarmstudio.tools.supplies import Supplies
 
 # By name, so that their libraries load only when a team uses them.
@@ -23,7 +23,6 @@ BUILT_INS = {
 }
 PLUGINS = "swarmstudio.tools.plugin:PluginFunctions"
 
-TIMEOUT_SECONDS = 120
 _LONGEST_ERROR = 4000
 
 StandIn = Callable[[str], str]
@@ -31,12 +30,13 @@ StandIn = Callable[[str], str]
 
 @asynccontextmanager
 async def open_toolbox(
-    supplies: Supplies, stand_in: StandIn | None = None, *, dry_run: bool = False, timeout: float = TIMEOUT_SECONDS
+    supplies: Supplies, stand_in: StandIn | None = None, *, dry_run: bool = False, timeout: float = math.inf
 ) -> AsyncIterator[Toolbox]:
     """A toolbox that any task of this loop may use. Whatever it started has ended when the block does.
 
     `stand_in` gives, from a tool's name, the reply to use in place of a tool that reaches outside and is not
     repeatable. With `dry_run`, every tool that reaches outside is replaced and no MCP server is contacted.
+    `timeout` caps each tool's own time limit.
     """
     toolbox = _Toolbox(supplies, stand_in, dry_run, timeout)
     try:
@@ -63,23 +63,23 @@ class _Toolbox:
         self._stand_in = stand_in
         self._dry_run = dry_run
         self._timeout = timeout
-        self._redactor = Redactor(supplies)
+        self._redactor = supplies.redactor
         self._kinds: dict[str, Kind[Any]] = {}
 
     async def functions(self, name: str, tool: Tool | None) -> Sequence[Function]:
-        async with self._guarded(name):
+        async with self._guarded(name, tool):
             kind = await self._kind(name, tool)
             return await (kind.offline_functions if self._dry_run else kind.functions)(name, tool)
 
     async def call(self, name: str, tool: Tool | None, function: str, arguments: Json) -> str:
-        async with self._guarded(name):
+        async with self._guarded(name, tool):
             kind = await self._kind(name, tool)
             if await self._is_replaced(kind, name, tool):
                 return self._stand_in(name) if self._stand_in else f"(This is a dry run, so {name} was not called.)"
             result = storable(unescaped(await kind.call(tool, function, storable_value(arguments))))
             if len(result.encode()) > MAX_RESULT_BYTES:
                 raise TooLarge
-            return await bounded.settled(self._redactor.blank, result)
+            return await bounded.settled(self._redactor.redact, result)
 
     async def close(self) -> None:
         await asyncio.gather(*(kind.close() for kind in self._kinds.values()))
@@ -102,16 +102,17 @@ class _Toolbox:
         return not all(function.repeatable for function in await kind.offline_functions(name, tool))
 
     @asynccontextmanager
-    async def _guarded(self, name: str) -> AsyncIterator[None]:
+    async def _guarded(self, name: str, tool: Tool | None) -> AsyncIterator[None]:
         """Turns every failure into a ToolError that holds no secret, in its message or in its cause."""
+        seconds = min(self._timeout, getattr(tool, "timeout", None) or TOOL_SECONDS)
         try:
-            async with asyncio.timeout(self._timeout):
+            async with asyncio.timeout(seconds):
                 yield
         except TimeoutError:
-            raise ToolError(f"{name} timed out after {self._timeout:g} seconds.") from None
+            raise ToolError(f"{name} timed out after {seconds:g} seconds.") from None
         except Exception as error:
             message = str(error) if isinstance(error, ToolError) else f"{name} failed: {type(error).__name__}: {error}"
-            raise ToolError(_both_ends(await bounded.settled(self._redactor.blank, storable(message)))) from None
+            raise ToolError(_both_ends(await bounded.settled(self._redactor.redact, storable(message)))) from None
 
 
 def _both_ends(message: str) -> str:

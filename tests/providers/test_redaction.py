@@ -1,13 +1,13 @@
 import pytest
 
-from swarmstudio.providers.redaction import WithoutKey
+from swarmstudio.redaction import StreamRedactor
 
 KEY = "sk-sk-planted-key"
 
 
 def passed(key, *pieces):
     out = []
-    filtered = WithoutKey([key], lambda channel, text: out.append(text))
+    filtered = StreamRedactor([key], lambda channel, text: out.append(text))
     for piece in pieces:
         filtered.add("text", piece)
     filtered.close()

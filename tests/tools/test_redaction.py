@@ -7,10 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from swarmstudio import bounded
+from swarmstudio import bounded, redaction
 from swarmstudio.engine.ports import ToolError
-from swarmstudio.tools import redaction
-from swarmstudio.tools.redaction import Redactor
 from swarmstudio.tools.supplies import HttpServer, SecretValue, StdioServer, Supplies
 from tests.tools.calling import KEY, SUPPLIES
 
@@ -30,12 +28,12 @@ ENCODERS = {
 
 
 def redactor_of(**values):
-    return Redactor(Supplies(secrets={name: SecretValue("api.test", value) for name, value in values.items()}))
+    return Supplies(secrets={name: SecretValue("api.test", value) for name, value in values.items()}).redactor
 
 
 @pytest.mark.parametrize("encode", ENCODERS.values(), ids=ENCODERS)
 def test_secret_is_redacted_in_its_encoded_forms(encode):
-    assert Redactor(SUPPLIES).blank(f"got <{encode(KEY)}>") == "got <[secret KEY]>"
+    assert SUPPLIES.redactor.redact(f"got <{encode(KEY)}>") == "got <[secret KEY]>"
 
 
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)
@@ -43,18 +41,18 @@ def test_secret_is_redacted_in_its_encoded_forms(encode):
 def test_any_secret_is_redacted_in_every_form(value):
     redactor = redactor_of(K=value)
     for name, encode in ENCODERS.items():
-        assert "[secret K]" in redactor.blank(encode(value)), name
+        assert "[secret K]" in redactor.redact(encode(value)), name
 
 
 @pytest.mark.parametrize("encode", [b64encode, urlsafe_b64encode])
 @pytest.mark.parametrize("user", ["a:", "ab:", "abc:"])
 def test_secret_is_redacted_inside_a_longer_base64_text(encode, user):
-    redacted = Redactor(SUPPLIES).blank(encode(f"{user}{KEY}!".encode()).decode())
+    redacted = SUPPLIES.redactor.redact(encode(f"{user}{KEY}!".encode()).decode())
     assert len(redacted.replace("[secret KEY]", "")) <= 12
 
 
 def test_secret_that_begins_with_another_is_redacted_whole():
-    assert redactor_of(SHORT="abcd", LONG="abcd-efgh").blank("abcd-efgh abcd") == "[secret LONG] [secret SHORT]"
+    assert redactor_of(SHORT="abcd", LONG="abcd-efgh").redact("abcd-efgh abcd") == "[secret LONG] [secret SHORT]"
 
 
 def test_servers_credentials_are_redacted_but_not_their_short_settings():
@@ -62,14 +60,14 @@ def test_servers_credentials_are_redacted_but_not_their_short_settings():
         "a": StdioServer(("a",), {"TOKEN": "token-of-a", "DEBUG": "true"}),
         "b": HttpServer("http://b.test/?key=key-in-url", {"Authorization": "Bearer token-of-b"}),
     }
-    redacted = Redactor(Supplies(servers=servers)).blank("true token-of-a token-of-b key-in-url")
+    redacted = Supplies(servers=servers).redactor.redact("true token-of-a token-of-b key-in-url")
     assert redacted == "true [secret TOKEN] [secret Authorization] [secret key]"
 
 
 @pytest.mark.parametrize("name", ["DB_PASSWORD", "PGPASSWORD", "apiKey", "X-Auth", "Authorization", "CARD_PIN"])
 def test_a_short_value_is_redacted_if_its_name_is_a_credentials(name):
-    redactor = Redactor(Supplies(servers={"a": StdioServer(("a",), {name: "hunter2"})}))
-    assert redactor.blank("app:hunter2@db") == f"app:[secret {name}]@db"
+    redactor = Supplies(servers={"a": StdioServer(("a",), {name: "hunter2"})}).redactor
+    assert redactor.redact("app:hunter2@db") == f"app:[secret {name}]@db"
 
 
 def test_a_short_setting_whose_name_is_only_like_a_credentials_is_left():
@@ -82,7 +80,7 @@ def test_a_short_setting_whose_name_is_only_like_a_credentials_is_left():
         "PWD": "/app",
     }
     text = " ".join(settings.values())
-    assert Redactor(Supplies(servers={"a": StdioServer(("a",), settings)})).blank(text) == text
+    assert Supplies(servers={"a": StdioServer(("a",), settings)}).redactor.redact(text) == text
 
 
 def test_supplies_print_no_secret():
@@ -94,4 +92,4 @@ async def test_a_result_that_cannot_be_searched_in_time_is_withheld(monkeypatch)
     monkeypatch.setattr(redaction, "_BUDGET", bounded.Budget(0.2))
     redactor = redactor_of(SLASHES="x" + "\\" * 30 + "-")
     with pytest.raises(ToolError, match="withheld"):
-        await bounded.settled(redactor.blank, "x" + "\\" * 120)
+        await bounded.settled(redactor.redact, "x" + "\\" * 120)

@@ -1,12 +1,15 @@
+import asyncio
 import subprocess
 import sys
 import threading
+from pkgutil import resolve_name
 
 import pytest
 
 from swarmstudio.engine.spec import MAX_RESULT_BYTES, FixedTool, HttpTool, McpTool, PythonTool
 from swarmstudio.tools.supplies import StdioServer, Supplies
 from swarmstudio.tools.toolbox import open_toolbox
+from tests.engine.clock import in_simulated_time
 from tests.tools.calling import KEY, SUPPLIES, call, failure, taking
 
 
@@ -95,3 +98,21 @@ async def test_stand_in_replaces_only_what_is_not_repeatable(website):
     assert await call(HttpTool(url=website.url(), repeatable=True), stand_in=stand_in) == "ok"
     assert await call("read_web_page", {"url": website.url()}, stand_in=stand_in) == "ok"
     assert await call(FixedTool(reply="set"), stand_in=stand_in) == "set"
+
+
+@pytest.mark.parametrize("tool", [HttpTool(url="http://api.test/", timeout=900), McpTool(server="shop", timeout=900)])
+@in_simulated_time
+async def test_a_tool_may_set_its_own_time_limit(tool, monkeypatch):
+    async def take(self, tool, function, arguments):
+        await asyncio.sleep(arguments["seconds"])
+        return "Done."
+
+    monkeypatch.setattr(resolve_name(tool.runner), "call", take)
+    monkeypatch.setattr(asyncio, "to_thread", lambda function, name: asyncio.sleep(0, function(name)))
+    assert await call(tool, {"seconds": 899}) == "Done."
+    assert "timed out after 900 seconds" in await failure(tool, {"seconds": 901})
+    assert "timed out after 120 seconds" in await failure(tool.model_copy(update={"timeout": None}), {"seconds": 121})
+
+
+def test_a_tool_without_a_time_limit_keeps_the_digest_that_users_agreed_to():
+    assert "timeout" not in HttpTool(url="http://api.test/").model_dump() | McpTool(server="shop").model_dump()

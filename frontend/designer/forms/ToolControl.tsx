@@ -2,7 +2,7 @@ import { asText, type Place } from "../document/value";
 import { namedOptions, SelectField } from "../fields/Chosen";
 import { LongText } from "../fields/LongText";
 import { Rows } from "../fields/Rows";
-import { type Codec, JSON_TEXT, KEPT_TEXT, listOf, TEXT, TextField } from "../fields/Typed";
+import { type Codec, JSON_TEXT, KEPT_TEXT, listOf, NUMBER, TEXT, TextField } from "../fields/Typed";
 import { type Control, page } from "../page";
 import { useValue } from "../state/editor";
 
@@ -25,6 +25,8 @@ export function ToolControl({ tool, control }: { tool: Place; control: Control }
       return <LongText {...typed} code title={`The tool’s ${label.toLowerCase()}`} />;
     case "json":
       return <TextField {...typed} code rows={2} codec={JSON_TEXT} />;
+    case "number":
+      return <TextField {...typed} codec={NUMBER} />;
     case "list":
       return <TextField {...typed} codec={LIST} />;
     case "pairs":

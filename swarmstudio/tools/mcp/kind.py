@@ -11,11 +11,11 @@ from swarmstudio import bounded
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, ToolError
 from swarmstudio.engine.spec import McpTool
+from swarmstudio.redaction import Redactor
 from swarmstudio.tools.kind import Kind
 from swarmstudio.tools.mcp.connection import McpConnection, SessionExpired
 from swarmstudio.tools.mcp.results import result_text
-from swarmstudio.tools.redaction import Redactor
-from swarmstudio.tools.supplies import SecretValue, Supplies
+from swarmstudio.tools.supplies import Supplies
 
 T = TypeVar("T")
 
@@ -25,7 +25,7 @@ class Mcp(Kind[McpTool]):
 
     def __init__(self, supplies: Supplies) -> None:
         super().__init__(supplies)
-        self._redactor = Redactor(supplies)
+        self._redactor = supplies.redactor
         self._links: list[McpConnection] = []
 
     async def functions(self, name: str, tool: McpTool) -> Sequence[Function]:
@@ -63,10 +63,7 @@ class Mcp(Kind[McpTool]):
 
     def _without_tokens(self, text: str) -> str:
         """OAuth tokens change during a run, so the toolbox does not know them."""
-        for link in self._links:
-            for token in link.access_tokens:
-                text = Redactor(Supplies(secrets={link.name: SecretValue("", token)})).blank(text)
-        return text
+        return Redactor((link.name, token) for link in self._links for token in link.access_tokens).redact(text)
 
     def _link(self, name: str) -> McpConnection:
         if name not in self.supplies.servers:
@@ -81,11 +78,11 @@ class Mcp(Kind[McpTool]):
 
     def _function(self, tool: types.Tool) -> Function:
         # Descriptions and defaults are stored with every model call, and a server may build them from its settings.
-        return Function(tool.name, self._redactor.blank(tool.description or ""), self._redacted(tool.input_schema))
+        return Function(tool.name, self._redactor.redact(tool.description or ""), self._redacted(tool.input_schema))
 
     def _redacted(self, schema: Json) -> Json:
-        def blank_strings(part: Json) -> Json:
-            return {key: self._redactor.blank(item) if isinstance(item, str) else item for key, item in part.items()}
+        def redact_strings(part: Json) -> Json:
+            return {key: self._redactor.redact(item) if isinstance(item, str) else item for key, item in part.items()}
 
-        redacted: Json = json.loads(json.dumps(schema), object_hook=blank_strings)
+        redacted: Json = json.loads(json.dumps(schema), object_hook=redact_strings)
         return redacted

@@ -11,7 +11,6 @@ from yarl import URL
 from swarmstudio import bounded
 from swarmstudio.engine.ports import ToolError
 from swarmstudio.tools.kind import TooLarge
-from swarmstudio.tools.redaction import Redactor
 from swarmstudio.tools.supplies import Supplies
 from swarmstudio.tools.web.addresses import is_public, matches
 from swarmstudio.tools.web.response import Response, is_media
@@ -65,7 +64,7 @@ def _redirected(request: WebRequest, response: Response, supplies: Supplies) -> 
     if _stays(request.url, target):
         return following
     carried = f"{target} {following.body or ''}"
-    if Redactor(supplies).blank(carried) != carried:
+    if supplies.redactor.redact(carried) != carried:
         raise ToolError(f"The redirect to {target.origin()} was not followed: it would take a secret to another host.")
     return replace(following, headers={})
 
