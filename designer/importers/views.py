@@ -7,7 +7,7 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from django.views.decorators.http import require_http_methods, require_POST
 
-from designer import actions
+from designer import actions, drafts
 from designer.importers import Imported, convert
 from designer.importers.forms import SaveForm, SourceForm
 from designer.picture import svg
@@ -23,7 +23,7 @@ def choose(request: UserRequest) -> HttpResponse:
     faults: list[SafeString] = []
     if form.is_valid():
         try:
-            return _preview(request, convert(form.contents()))
+            return _preview(request, convert(form.contents(), as_draft=True))
         except Refused as refused:
             faults = [_with_code(line) for line in refused.message.splitlines()]
     return render(request, "importers/choose.html", {"form": form, "faults": faults})
@@ -33,14 +33,17 @@ def _preview(request: UserRequest, imported: Imported) -> HttpResponse:
     document = imported.document
     problems = lint.check(document, setup_for(request.user))
     text = imported.commented or json.dumps(document, ensure_ascii=False)
-    has_sound_names = all(problem.code != "bad_name" for problem in problems)
+    can_be_drawn = all(problem.code not in ("invalid", "bad_name") for problem in problems)
     context = {
         "origin": imported.origin,
-        "picture": mark_safe(svg.draw(teamfile.parse(document))) if has_sound_names else "",
+        "picture": mark_safe(svg.draw(teamfile.parse(document))) if can_be_drawn else "",
         "notes": [_with_code(note) for note in imported.notes],
-        "problems": [(problem.severity, _with_code(problem.message)) for problem in problems],
+        "problems": [
+            (problem.severity, _with_code(str(problem) if problem.code == "invalid" else problem.message))
+            for problem in problems
+        ],
         "yaml": imported.commented or teamfile.dump(document),
-        "form": SaveForm(initial={"name": document["name"], "document": text}),
+        "form": SaveForm(initial={"name": drafts.heading(document)["name"], "document": text}),
     }
     return render(request, "importers/preview.html", context)
 

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from designer import actions, drafts, gallery, search
-from designer.access import team_or_404
+from designer.access import team_or_404, teams_for
 from designer.models import Team
 from designer.thumbnails import thumbnail
 from swarmstudio.accounts.access import UserRequest
@@ -27,10 +27,11 @@ def index(request: UserRequest) -> HttpResponse:
     teams = teams.annotate(shared_with=Count("shares")).order_by("-updated", "id")
     page = Paginator(teams, PER_PAGE).get_page(request.GET.get("page"))
     templates = [template for template in gallery.templates() if _matches(template, query)]
+    editable = set(teams_for(user, edit=True).filter(id__in=[team.id for team in page]).values_list("id", flat=True))
     context = {
         "query": query,
         "page": page,
-        "teams": [(team, thumbnail(team.draft)) for team in page],
+        "teams": [(team, thumbnail(_drawn(team, team.id in editable))) for team in page],
         "templates": [(template, thumbnail(drafts.encode(template.document))) for template in templates],
         "deleted": user.teams.exclude(deleted_at=None)
         .order_by("-deleted_at")
@@ -67,6 +68,11 @@ def undelete(request: UserRequest, id: UUID) -> HttpResponse:
     team = get_object_or_404(Team, id=id, owner=request.user)
     actions.undelete_team(team, request.user)
     return redirect(team)
+
+
+def _drawn(team: Team, may_edit: bool) -> str:
+    """As `access.seen_by` chooses, with no query for a team that the user may edit."""
+    return team.draft if may_edit or team.published is None else team.published.document
 
 
 def _matches(template: gallery.Template, query: str) -> bool:

@@ -3,7 +3,7 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from designer.actions import duplicate, save_draft
+from designer.actions import create_team, duplicate, save_draft
 from designer.models import Team
 from tests.designer.importers.samples import AGENTS, JSON_CREW, TASKS, assistant, group
 
@@ -42,9 +42,33 @@ def test_a_preview_holds_no_key_and_no_markup_from_the_file(signed_in):
 
 
 def test_a_broken_paste_is_explained_and_kept(signed_in):
-    page = signed_in.post(PAGE, {"text": "name: Mine\nnodes:\n  a: {promt: Hi}"}).text
-    assert "line 3, nodes.a.promt" in page
-    assert "a: {promt: Hi}</textarea>" in page
+    page = signed_in.post(PAGE, {"text": "name: Mine\nnodes:\n  a: {prompt: Hi"}).text
+    assert "line 3: This is not valid YAML" in page
+    assert "a: {prompt: Hi</textarea>" in page
+
+
+@pytest.mark.parametrize("extension", ["yaml", "json"])
+@pytest.mark.parametrize(
+    ("nodes", "fault"),
+    [
+        ({}, "nodes: "),
+        ([{"name": "a"}], "nodes: "),
+        ({"a": {"promt": "Hi"}}, "nodes.a.promt: "),
+        ({"a": {"kind": "team", "nodes": {}}}, "nodes.a.nodes: "),
+        ({"a": {"settings": {"temperature": "warm"}}}, "nodes.a.settings.temperature: "),
+    ],
+)
+def test_the_export_of_an_unfinished_draft_is_imported_with_its_faults_shown(signed_in, owner, extension, nodes, fault):
+    draft = create_team(owner, {"name": "Unfinished", "nodes": nodes})
+    preview = signed_in.post(PAGE, {"text": signed_in.get(f"{draft.get_absolute_url()}export.{extension}").text})
+    assert fault in preview.text
+    signed_in.post(SAVE, preview.context["form"].initial)
+    assert Team.objects.exclude(id=draft.id).get().document == draft.document
+
+
+def test_another_programs_file_is_no_draft_just_because_it_has_nodes(signed_in):
+    flow = {"name": "Flow", "nodes": [{"type": "webhook"}], "connections": {}, "active": False, "pinData": {}}
+    assert signed_in.post(PAGE, {"text": json.dumps(flow)}).context["faults"]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """A studio with one of everything, all of it the owner's. Every text in it carries markup and a word to find it by."""
 
 import io
+import json
 from dataclasses import dataclass
 
 from axes.models import AccessAttempt
@@ -140,7 +141,7 @@ def _team(website, owner):
     second = document(website, "You wave.")
     second["tools"]["orders"]["method"] = "POST"
     teams.freeze(team, owner, second)
-    teams.set_aside(team, owner, document(website, "You bow."))
+    team.set_aside.create(author=owner, document=json.dumps(document(website, "You bow.")))
     teams.save_draft(team, owner, document(website, "You nod."), team.revision)
     teams.share(team, owner, "viewer")
     teams.share(team, owner, "editor", can_edit=True)
