@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from dataclasses import dataclass
 
 from swarmstudio.engine import schemas
@@ -14,6 +15,7 @@ from swarmstudio.text import estimate_tokens
 from swarmstudio.tools.supplies import Supplies
 from swarmstudio.tools.toolbox import open_toolbox
 
+_RUN_VALUE = re.compile(r"\{(?:state|node|last|run)\.")
 STAND_IN_TASK = "(the task that the user gives)"
 
 
@@ -66,6 +68,10 @@ def _notes(graph: Graph, path: str, agent: Agent) -> list[str]:
     uses_mcp = any(isinstance(graph.level(path).tools.get(name), McpTool) for name in agent.tools)
     notes = {
         "The team's inputs are filled in when a run starts.": bool(graph.inputs),
+        "Values of the run, such as a node's reply, are empty here.": bool(_RUN_VALUE.search(agent.told)),
+        "An edge with an “if” is offered only while that holds.": any(
+            edge.condition for edge in graph.edges(path) if edge.kind != "flow"
+        ),
         "An MCP server is asked for its tools when a run starts.": uses_mcp,
     }
     return [note for note, applies in notes.items() if applies]

@@ -32,7 +32,8 @@ def check_size(task: str, inputs: Mapping[str, str]) -> None:
 
 
 def check_inputs(graph: Graph, inputs: Mapping[str, str]) -> None:
-    missing = [f"{name} ({about})" if about else name for name, about in graph.inputs.items() if name not in inputs]
+    asked = graph.required_inputs
+    missing = [f"{name} ({about})" if about else name for name, about in asked.items() if name not in inputs]
     if missing:
         raise Refused(f"This team needs a value for: {'; '.join(missing)}.", code="missing_input")
 

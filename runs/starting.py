@@ -66,6 +66,7 @@ def start_run(
         if earlier := _same_request(run):
             return earlier
         run.thread = _continue(thread, run, graph, start) if isinstance(thread, Thread) else _new_thread(run)
+        start.inputs = storable_value(graph.input_defaults) | start.inputs
         start_checks.check_inputs(graph, start.inputs)
         start.memory = memory.recall(run)
         _store(run, [stamp(start, 1, run.created)], models)
@@ -163,7 +164,7 @@ def _continue(thread: Thread, run: Run, graph: Graph, start: RunStarted) -> Thre
     if previous := thread.runs.order_by("created").last():
         carried = threads.carry_on(graph, *log.graph_and_state(previous))
         start.history, start.entry = [*carried.history, *start.history], carried.entry
-        start.inputs = carried.inputs | start.inputs
+        start.inputs, start.state = carried.inputs | start.inputs, carried.state
     return thread
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from designer.picture.overlay import EdgeMark, Overlay
 from swarmstudio.engine.graph import Graph, join_path, level_of
 from swarmstudio.engine.spec import END, Condition, Edge
+from swarmstudio.text import as_text, lone_placeholder
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,27 @@ def links_of(graph: Graph, overlay: Overlay) -> list[Arrow]:
 
 
 def _meaning(edge: Edge) -> str:
-    match edge.condition:
-        case Condition(contains=str(text)):
-            return f"contains {text}"
-        case Condition(field=str(name), equals=value):
-            return f"{name} = {json.dumps(value, ensure_ascii=False)}"
-        case Condition(equals=value):
-            return f"equals {value}"
-        case "otherwise":
-            return "otherwise"
-    return edge.when
+    test = _test(edge.condition) if isinstance(edge.condition, Condition) else edge.condition
+    each = None if edge.each is None else f"each of {_name(edge.each) if isinstance(edge.each, str) else 'a list'}"
+    if edge.kind == "flow":
+        return ", ".join(filter(None, (test, each))) or edge.when
+    gate = f"if {test}" if isinstance(edge.condition, Condition) else test
+    return ": ".join(filter(None, (gate, edge.when)))
+
+
+def _test(condition: Condition) -> str:
+    subject = condition.field or _name(condition.value or "")
+    if condition.contains is not None:
+        test = f"contains {condition.contains}"
+    elif condition.one_of:
+        test = f"is one of {', '.join(map(as_text, condition.one_of))}"
+    elif "equals" in condition.model_fields_set:
+        test = f"= {json.dumps(condition.equals, ensure_ascii=False)}" if subject else f"equals {condition.equals}"
+    else:
+        bounds = {"above": condition.above, "below": condition.below}
+        test = " and ".join(f"{key} {str(to).removesuffix('.0')}" for key, to in bounds.items() if to is not None)
+    return f"{subject} {test}".strip()
+
+
+def _name(template: str) -> str:
+    return (lone_placeholder(template) or template).removeprefix("state.").removeprefix("node.")

@@ -10,7 +10,7 @@ from designer.picture.overlay import EdgeMark, NodeMark, Overlay
 from designer.picture.scene import LABEL_SIZE, Route, place_nodes, route_links
 from designer.picture.style import stylesheet
 from swarmstudio.engine.graph import Graph, Level, join_path, name_of
-from swarmstudio.engine.spec import END, Agent, HumanStep, NestedTeam, Team, ToolStep
+from swarmstudio.engine.spec import END, Agent, HumanStep, NestedTeam, ReplyStep, Team, ToolStep
 from swarmstudio.text import shorten
 
 _ANY = "any agent to any other"
@@ -90,6 +90,8 @@ class _Picture:
         node = self.graph.nodes[path]
         if path == self.graph.level(path).entry:
             yield "entry"
+        if name_of(path) in self.graph.level(path).team.guard_names:
+            yield "guard"
         match node:
             case Agent(must_hand_off=True):
                 yield "only routes"
@@ -99,6 +101,8 @@ class _Picture:
                 yield f"runs {node.tool}"
             case HumanStep():
                 yield "a person answers"
+            case ReplyStep():
+                yield "a set reply"
             case NestedTeam():
                 yield "open swarm" if node.handoffs == "any" else "team"
         if node.join:

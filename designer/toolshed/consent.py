@@ -12,7 +12,7 @@ from django.urls import reverse
 from designer.models import Team, Version
 from designer.toolshed.models import Consent, McpServer, OpenedTeam
 from swarmstudio.engine.graph import Graph, level_of
-from swarmstudio.engine.spec import Agent, McpTool, Tool, ToolStep
+from swarmstudio.engine.spec import McpTool, Tool, ToolStep
 from swarmstudio.errors import Refused
 
 
@@ -38,12 +38,10 @@ class ToolUse:
 def uses_in(version: Version) -> list[ToolUse]:
     graph = Graph(version.spec)
     uses: dict[tuple[str, int], ToolUse] = {}
-    for path, node in graph.nodes.items():
-        names = node.tools if isinstance(node, Agent) else [node.tool] if isinstance(node, ToolStep) else []
-        for name in names:
-            tool = graph.levels[level_of(path)].tools.get(name)
-            use = uses.setdefault((name, id(tool)), ToolUse(name, tool, {}))
-            use.nodes[path] = node.arguments if isinstance(node, ToolStep) else None
+    for path, name in graph.tool_users:
+        node, tool = graph.nodes[path], graph.levels[level_of(path)].tools.get(name)
+        use = uses.setdefault((name, id(tool)), ToolUse(name, tool, {}))
+        use.nodes[path] = node.arguments if isinstance(node, ToolStep) else None
     return list(uses.values())
 
 

@@ -21,6 +21,7 @@ from swarmstudio.engine.spec import (
     Team,
     TeamBase,
     Tool,
+    ToolStep,
 )
 
 COLOURS = 10
@@ -213,6 +214,16 @@ class Graph:
     def inputs(self) -> dict[str, str]:
         """What a run asks for at its start, with what to ask."""
         return {name: about.ask for name, about in self._run_inputs.items()}
+
+    @cached_property
+    def tool_users(self) -> list[tuple[str, str]]:
+        """Each node's path with each tool that it can run: as an agent, as a step, or as it takes a handoff."""
+        agents = ((path, node.tools) for path, node in self.nodes.items() if isinstance(node, Agent))
+        return [
+            *((path, tool) for path, tools in agents for tool in tools),
+            *((path, node.tool) for path, node in self.nodes.items() if isinstance(node, ToolStep)),
+            *((source, edge.run) for (source, _, _), edge in self.drawn_edges() if edge.run and source in self.nodes),
+        ]
 
     @cached_property
     def input_names(self) -> set[str]:

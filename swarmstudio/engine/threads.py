@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from swarmstudio.engine.events import Exchange, MemoryScope
+from swarmstudio.engine.events import Exchange, Json, MemoryScope
 from swarmstudio.engine.graph import Graph, level_of
 from swarmstudio.engine.prompt import transcript
 from swarmstudio.engine.spec import Agent
@@ -16,12 +16,25 @@ class Carried:
     entry: str | None  # None: the team's own entry
     inputs: dict[str, str]
     memory: dict[MemoryScope, dict[str, str]]
+    state: Json
 
 
 def carry_on(graph: Graph, previous_graph: Graph, previous: State) -> Carried:
     """`graph` is the team as it is now; the thread's last run may have used another version."""
-    history = [*previous.start.history, _exchange(previous_graph, previous)]
-    return Carried(history, _active_agent(graph, previous), previous.start.inputs, previous.memory)
+    history = [*previous.start.history, *filter(None, [_checked_exchange(previous_graph, previous)])]
+    entry, inputs = _active_agent(graph, previous), previous.start.inputs
+    return Carried(history, entry, inputs, previous.memory, report.variables(previous))
+
+
+def _checked_exchange(graph: Graph, state: State) -> Exchange | None:
+    """Later runs are shown only what the guards passed."""
+    run, blocked = state.scopes[0], state.blocked
+    guard = state.scopes[blocked.scope].guard if blocked else None
+    if not report.has_passed(graph, run, "input") or (guard and guard.stage == "input"):
+        return None
+    if blocked or not report.has_passed(graph, run, "output"):
+        return Exchange(task=state.task(0), reply=blocked.reply if blocked else "(The run ended early.)")
+    return _exchange(graph, state)
 
 
 def _active_agent(graph: Graph, state: State) -> str | None:
@@ -31,14 +44,14 @@ def _active_agent(graph: Graph, state: State) -> str | None:
         if turn.via in ("handoff", "fork") and turn.scope == 0 and turn.kind == "agent" and not level_of(turn.node)
     )
     active = next(handed, state.start.entry)
-    flows = any(edge.kind == "flow" for edge in graph.team.edges)
+    flows = any(edge.kind == "flow" and edge.condition != "failed" for edge in graph.team.edges)
     return active if not flows and isinstance(graph.nodes.get(active or ""), Agent) else None
 
 
 def _exchange(graph: Graph, state: State) -> Exchange:
     last = _answering_turn(graph, state)
-    # What a delegate did stays with it; its answer is in its caller's turn.
-    turns = [turn for turn in state.turns if not state.is_delegated(turn.scope)]
+    # What a delegate or an item did stays with it; its answer is in a later turn, or in the reply.
+    turns = [turn for turn in state.turns if not state.scopes[turn.scope].room]
     notes = [
         transcript.block(turn, body)
         for turn in turns
@@ -47,7 +60,8 @@ def _exchange(graph: Graph, state: State) -> Exchange:
     if last and len(graph.nodes) > 1:
         notes.append(f"{transcript.heading(last)} gave the reply that follows.")
     ending = f"(The run ended early. {state.ended.message})" if state.ended and state.ended.message else ""
-    reply = "\n\n".join(filter(None, (last.text if last else "", ending)))
+    said = "" if last is None else report.output(graph, state) if state.scopes[last.scope].saves_to else last.text
+    reply = "\n\n".join(filter(None, (said, ending)))
     return Exchange(task=state.task(0), notes="\n\n".join(notes), reply=reply)
 
 

@@ -48,3 +48,5 @@ def _tools(turn: Turn) -> Iterator[str]:
     for task in turn.all_calls:
         if task.call.kind == "tool" and (task.started or task.call.target in ENGINE_TOOLS):
             yield from (task.call.target, task.call.function)
+        elif task.started:  # as a handoff was taken
+            yield task.started.tool

@@ -6,7 +6,7 @@ from runs.evals.cases.checks import named_nodes
 from runs.evals.cases.values import handoff_name
 from swarmstudio.engine import teamfile
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.spec import Agent, McpTool
+from swarmstudio.engine.spec import McpTool
 
 
 def current_graph(team: Team) -> Graph | None:
@@ -29,7 +29,7 @@ def warnings(case: Case, graph: Graph) -> list[str]:
 
 
 def missing_inputs(case: Case, graph: Graph) -> list[str]:
-    return [name for name in graph.inputs if not case.inputs.get(name, "").strip()]
+    return [name for name in graph.required_inputs if not case.inputs.get(name, "").strip()]
 
 
 def handoffs(graph: Graph) -> list[str]:
@@ -39,7 +39,7 @@ def handoffs(graph: Graph) -> list[str]:
 
 def tools(graph: Graph) -> list[str]:
     defined = [name for level in graph.levels.values() for name in level.tools]
-    used = [name for node in graph.nodes.values() if isinstance(node, Agent) for name in node.tools]
+    used = [name for _, name in graph.tool_users]
     return list(dict.fromkeys(defined + used))
 
 

@@ -48,15 +48,17 @@ class StartForm(forms.Form):
     revision = forms.IntegerField(required=False, widget=forms.HiddenInput)
     version = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
-    def __init__(self, data: Any, inputs: dict[str, str], models: list[str], shown: dict[str, int]) -> None:
+    def __init__(self, data: Any, graph: Graph, models: list[str], shown: dict[str, int]) -> None:
         super().__init__(data, initial=shown)
-        for name, about in inputs.items():
-            widget = forms.TextInput({"dir": "auto"})
+        for name, about in graph.inputs.items():
+            widget = forms.TextInput({"dir": "auto", "placeholder": graph.input_defaults.get(name, False)})
             # Help text is HTML, and this is the team author's.
-            self.fields[INPUT + name] = forms.CharField(label=name, help_text=escape(about), widget=widget)
+            self.fields[INPUT + name] = forms.CharField(
+                label=name, help_text=escape(about), widget=widget, required=name in graph.required_inputs
+            )
         self.fields["model"].widget.attrs["placeholder"] = ", ".join(models)
         self.fields["model"].help_text = "Leave it empty for the team's own. One named here is used by every agent."
-        self.order_fields(["task", *(INPUT + name for name in inputs)])
+        self.order_fields(["task", *(INPUT + name for name in graph.inputs)])
 
     def start(self) -> Start:
         typed = self.cleaned_data
@@ -72,7 +74,7 @@ def run_team(request: UserRequest, id: UUID) -> HttpResponse:
     graph = _graph(user, team)
     models = graph.models(default_model(user))
     shown = {"revision": team.revision} if can_edit(user, team) else {"version": published_version(team).number}
-    form = StartForm(request.POST.copy() if request.method == "POST" else None, graph.inputs, models, shown)
+    form = StartForm(request.POST.copy() if request.method == "POST" else None, graph, models, shown)
     consent = None
     if form.is_valid():
         try:

@@ -63,7 +63,7 @@ def _inputs(options: dict[str, Any], document: Document, screen: Screen) -> dict
     inputs = arguments.inputs_of(options["input"])
     if sys.stdin and sys.stdin.isatty() and not options["thread"]:
         with suppress(EOFError):  # the run is then refused, naming what is missing
-            for name, about in Graph(teamfile.parse(document)).inputs.items():
+            for name, about in Graph(teamfile.parse(document)).required_inputs.items():
                 inputs[name] = inputs.get(name) or questions.ask_input(screen, name, about)
     return inputs
 

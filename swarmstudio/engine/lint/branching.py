@@ -5,25 +5,36 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from swarmstudio.engine.lint.places import fields_of
 from swarmstudio.engine.lint.problems import Problem, appending, error, setting, warning
 from swarmstudio.engine.lint.scope import CheckedTeam, listed
 from swarmstudio.engine.replies import words
 from swarmstudio.engine.spec import END, Agent, Condition, Edge, HumanStep, Node
 from swarmstudio.engine.teamfile import closest
 from swarmstudio.engine.values import conditions
+from swarmstudio.text import placeholders_in
 
 
 def some_edge_is_always_taken(scope: CheckedTeam) -> Iterator[Problem]:
     for name, node in scope.team.nodes.items():
-        flows = scope.drawn(name, "flow")
+        flows = [edge for edge in scope.drawn(name, "flow") if edge.condition != "failed"]
         if not flows or not all(isinstance(edge.condition, Condition) for edge in flows):
             continue
         replies = _possible_replies(node, flows)
-        if not replies or not all(conditions.taken(flows, reply) for reply in replies):
+        if not _covers_yes_and_no(flows) and not (replies and all(conditions.taken(flows, said) for said in replies)):
             edge = {"from": name, "to": END, "kind": "flow", "if": "otherwise"}
             message = f"Every flow edge of `{name}` has an `if`. When none holds, the run stalls."
             fix = appending("Otherwise end the branch", scope.at("edges"), edge)
             yield warning("may_stall", message, scope.at("nodes", name), fix)
+
+
+def _covers_yes_and_no(flows: list[Edge]) -> bool:
+    tests = [edge.condition for edge in flows if isinstance(edge.condition, Condition) and edge.condition.value]
+    return any({(test.value, True), (test.value, False)} <= _truths(tests) for test in tests)
+
+
+def _truths(tests: list[Condition]) -> set[tuple[str | None, bool]]:
+    return {(test.value, test.equals) for test in tests if isinstance(test.equals, bool)}
 
 
 def _possible_replies(node: Node, flows: list[Edge]) -> list[str]:
@@ -42,30 +53,26 @@ def _values_of(schema: dict[str, Any]) -> list[Any]:
 
 
 def _field_schema(node: Node, field: str) -> dict[str, Any]:
-    schema: Any = {"properties": _fields(node)}
-    for step in [field] if field in _fields(node) else field.split("."):
+    schema: Any = {"properties": fields_of(node)}
+    for step in [field] if field in fields_of(node) else field.split("."):
         inside = schema.get("properties") if isinstance(schema, dict) else None
         schema = inside.get(step) if isinstance(inside, dict) else None
     return schema if isinstance(schema, dict) else {}
 
 
-def _fields(node: Node) -> dict[str, Any]:
-    fields = (node.output_schema or {}).get("properties") if isinstance(node, Agent) else None
-    return fields if isinstance(fields, dict) else {}
-
-
 def conditions_are_filled_in(scope: CheckedTeam) -> Iterator[Problem]:
-    for place, edge in scope.edges():
-        node, condition = scope.team.nodes.get(edge.source), edge.condition
-        if node is None or not isinstance(condition, Condition):
-            continue
-        if condition.contains == "":
+    for place, source, condition in scope.conditions():
+        node = scope.team.nodes.get(source or "")
+        if condition.value is not None and not placeholders_in(condition.value):
+            message = "Give the placeholder that this condition reads, such as `{state.verified}`."
+            yield error("blank_condition", message, (*place, "value"))
+        elif condition.contains == "":
             message = "Give the text to look for. Every reply contains an empty one."
-            yield error("blank_condition", message, (*place, "if", "contains"))
+            yield error("blank_condition", message, (*place, "contains"))
         elif condition.field is not None and not condition.field.strip():
-            yield error("blank_condition", "Name the field that this `if` reads.", (*place, "if", "field"))
-        elif condition.field and condition.equals == "":
-            kind, here = _field_schema(node, condition.field).get("type"), (*place, "if", "equals")
+            yield error("blank_condition", "Name the field that this `if` reads.", (*place, "field"))
+        elif node and condition.field and condition.equals == "":
+            kind, here = _field_schema(node, condition.field).get("type"), (*place, "equals")
             if kind in ("boolean", "number", "integer"):
                 fix = setting("Use true", here, True) if kind == "boolean" else None
                 yield error("blank_condition", f"Give the value that `{condition.field}` must have.", here, fix)
@@ -75,24 +82,36 @@ def conditions_are_filled_in(scope: CheckedTeam) -> Iterator[Problem]:
 
 
 def conditions_can_hold(scope: CheckedTeam) -> Iterator[Problem]:
-    for place, edge in scope.edges():
-        node, condition = scope.team.nodes.get(edge.source), edge.condition
-        if node is None or not isinstance(condition, Condition):
+    for here, source, condition in scope.conditions():
+        if isinstance(condition.above, float) and isinstance(condition.below, float):
+            if condition.above >= condition.below:
+                message = f"No number is both above {condition.above:g} and below {condition.below:g}."
+                yield warning("never_holds", message, here)
             continue
-        here, field, fields = (*place, "if"), condition.field, _fields(node)
+        if (node := scope.team.nodes.get(source or "")) is None or _has_placeholders(condition):
+            continue
+        field, fields = condition.field, fields_of(node)
         if field and fields and not {field, field.partition(".")[0]} & fields.keys():
             meant = closest(field, fields)
             fix = setting(f"Use {meant}", (*here, "field"), meant) if meant else None
-            yield warning("never_holds", f"The `output_schema` of `{edge.source}` has no field `{field}`.", here, fix)
+            yield warning("never_holds", f"The `output_schema` of `{source}` has no field `{field}`.", here, fix)
         elif field and isinstance(node, Agent) and not _replies_with_json(node):
-            message = f"This `if` reads a JSON field, but `{edge.source}` has no `output_schema`."
+            message = f"This `if` reads a JSON field, but `{source}` has no `output_schema`."
             yield warning("never_holds", message, here)
         elif isinstance(node, HumanStep) and node.choices and not _any_holds(condition, node.choices):
-            message = f"None of the choices of `{edge.source}` ({listed(node.choices)}) meets this `if`."
+            message = f"None of the choices of `{source}` ({listed(node.choices)}) meets this `if`."
             yield warning("never_holds", message, here)
-        elif field and (values := _unmet_values(_field_schema(node, field), condition.equals)):
-            message = f"`{field}` is always {values}, so this `if` never holds."
-            yield warning("never_holds", message, (*here, "equals"))
+        elif field and (tests := condition.model_fields_set & {"equals", "one_of"}):
+            unmet = [_unmet_values(_field_schema(node, field), one) for one in condition.one_of or [condition.equals]]
+            if all(unmet):
+                yield warning(
+                    "never_holds", f"`{field}` is always {unmet[0]}, so this `if` never holds.", (*here, *tests)
+                )
+
+
+def _has_placeholders(condition: Condition) -> bool:
+    operands = [condition.equals, condition.contains, condition.above, condition.below, *(condition.one_of or ())]
+    return any(isinstance(operand, str) and placeholders_in(operand) for operand in operands)
 
 
 def _unmet_values(schema: dict[str, Any], wanted: Any) -> str:

@@ -1,6 +1,5 @@
 """Every check, and running them."""
 
-from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -13,15 +12,17 @@ from swarmstudio.engine.lint import (
     json_schemas,
     limits,
     names,
+    places,
     prompts,
     python_code,
     readiness,
     routes,
     tools,
+    values,
 )
 from swarmstudio.engine.lint.problems import Fix, Operation, Problem, Setup, error, removing
 from swarmstudio.engine.lint.scope import Check, CheckedTeam
-from swarmstudio.engine.teamfile import Document, Fault, TeamFileError
+from swarmstudio.engine.teamfile import Document, Fault, Place, TeamFileError
 
 # A file that is wrong all over is answered quickly, and the rest show once these are fixed.
 _MOST_OF_A_CHECK = 200
@@ -30,10 +31,12 @@ CHECKS: tuple[Check, ...] = (
     names.entry_exists,
     names.edge_ends_exist,
     names.seen_nodes_exist,
+    names.guard_nodes_exist,
     names.output_node_exists,
     names.tools_exist,
     edges.only_agents_decide,
     edges.keys_suit_the_kind,
+    edges.lists_and_tools_suit_the_kind,
     edges.no_edge_is_doubled,
     edges.routers_can_hand_off,
     edges.handoffs_say_when,
@@ -51,6 +54,8 @@ CHECKS: tuple[Check, ...] = (
     prompts.pairs_know_when_to_stop,
     prompts.stop_phrase_is_told,
     prompts.inputs_match_placeholders,
+    values.placeholders_can_be_filled,
+    values.guards_can_judge,
     limits.repetition_rule_can_be_met,
     limits.turns_suffice,
     json_schemas.schemas_are_valid,
@@ -75,7 +80,7 @@ def check(document: Document, setup: Setup | None = None) -> list[Problem]:
     # The graph goes by paths, which mean nothing until every name is sound.
     if unsound := list(names.unsound_names(team, ())):
         return unsound
-    scopes = list(_scopes(Graph(team), setup))
+    scopes = _scopes(Graph(team), setup).values()
     problems = [
         problem for one in CHECKS for problem in islice(chain.from_iterable(map(one, scopes)), _MOST_OF_A_CHECK)
     ]
@@ -86,10 +91,27 @@ def errors(problems: list[Problem]) -> list[Problem]:
     return [problem for problem in problems if problem.severity == "error"]
 
 
-def _scopes(graph: Graph, setup: Setup | None) -> Iterator[CheckedTeam]:
+def placeholders_at(document: Document, place: Place) -> list[places.Placeholder]:
+    """What can be filled in at a place of a draft, such as `("nodes", "writer", "prompt")`. The key need not be there.
+
+    Empty where nothing is filled in. Raises TeamFileError if the draft is not yet a well-formed team.
+    """
+    team = teamfile.parse(document)
+    if any(names.unsound_names(team, ())):
+        return []
+    for scope in reversed(_scopes(Graph(team), None).values()):
+        depth = len(scope.place)
+        if tuple(place[:depth]) == scope.place and (spot := places.spot_at(scope, tuple(place[depth:]))):
+            return places.available(scope, spot)
+    return []
+
+
+def _scopes(graph: Graph, setup: Setup | None) -> dict[str, CheckedTeam]:
+    scopes: dict[str, CheckedTeam] = {}
     for path, level in graph.levels.items():
         place = tuple(step for name in path.split("/") if name for step in ("nodes", name))
-        yield CheckedTeam(graph, level, place, setup)
+        scopes[path] = CheckedTeam(graph, level, place, setup, scopes)
+    return scopes
 
 
 def _key_fix(fault: Fault, document: Document) -> Fix | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from swarmstudio.engine.lint.problems import Problem, error, removing, setting, warning
 from swarmstudio.engine.lint.scope import CheckedTeam
-from swarmstudio.engine.spec import END
+from swarmstudio.engine.spec import END, Condition
 
 
 def only_agents_decide(scope: CheckedTeam) -> Iterator[Problem]:
@@ -26,8 +26,12 @@ def only_agents_decide(scope: CheckedTeam) -> Iterator[Problem]:
 
 def keys_suit_the_kind(scope: CheckedTeam) -> Iterator[Problem]:
     for place, edge in scope.edges():
-        if edge.condition is not None and edge.kind != "flow":
-            message = f"Only a flow edge takes an `if`. The model chooses a {edge.kind} edge, guided by `when`."
+        test = edge.condition
+        reads_reply = test == "failed" or (isinstance(test, Condition) and test.value is None and test.field is None)
+        rivals = (other.condition for other in scope.drawn(edge.source, "handoff", "delegate"))
+        is_alone = test == "otherwise" and not any(isinstance(other, Condition) for other in rivals)
+        if (reads_reply or is_alone) and edge.kind != "flow":
+            message = f"A {edge.kind} edge is chosen before its node's turn ends, so its `if` must name a `value`."
             yield error(
                 "if_needs_flow", message, (*place, "if"), setting("Make it a flow edge", (*place, "kind"), "flow")
             )
@@ -37,6 +41,22 @@ def keys_suit_the_kind(scope: CheckedTeam) -> Iterator[Problem]:
         if edge.kind == "flow" and edge.when.strip() and edge.condition is None:
             message = "No model reads a flow edge's `when`, so this edge is always taken. Use `if` for a condition."
             yield warning("unused_key", message, (*place, "when"), removing("Remove the when", (*place, "when")))
+
+
+def lists_and_tools_suit_the_kind(scope: CheckedTeam) -> Iterator[Problem]:
+    for place, edge in scope.edges():
+        if edge.run is not None and edge.kind != "handoff":
+            message = "Only a handoff edge runs a tool. In a flow, use a tool step."
+            yield error("run_needs_handoff", message, (*place, "run"), removing("Remove it", (*place, "run")))
+        if edge.each is not None and edge.kind != "flow":
+            fix = setting("Make it a flow edge", (*place, "kind"), "flow")
+            yield error("each_needs_flow", "Only a flow edge takes `each`.", (*place, "each"), fix)
+        elif edge.each is not None and edge.to == END:
+            message = "`each` needs a node to run for every item."
+            yield error("each_needs_flow", message, (*place, "each"), removing("Remove it", (*place, "each")))
+        elif edge.each is None and "at_once" in edge.model_fields_set:
+            here = (*place, "at_once")
+            yield warning("unused_key", "Only an edge with `each` uses `at_once`.", here, removing("Remove it", here))
 
 
 def no_edge_is_doubled(scope: CheckedTeam) -> Iterator[Problem]:

@@ -49,6 +49,12 @@ def seen_nodes_exist(scope: CheckedTeam) -> Iterator[Problem]:
                 yield _no_node(seen, scope.team.nodes, place, removing("Remove it", place))
 
 
+def guard_nodes_exist(scope: CheckedTeam) -> Iterator[Problem]:
+    for place, guard in scope.guards():
+        if guard.node not in scope.team.nodes:
+            yield _no_node(guard.node, scope.team.nodes, (*place, "node"), removing("Remove the guard", place))
+
+
 def output_node_exists(scope: CheckedTeam) -> Iterator[Problem]:
     output = scope.team.output
     if isinstance(output, NodeOutput) and not scope.has(output.node):
@@ -79,6 +85,7 @@ def tool_uses(scope: CheckedTeam) -> Iterator[tuple[Place, str]]:
     for name, agent in scope.agents.items():
         for index, tool in enumerate(agent.tools):
             yield scope.at("nodes", name, "tools", index), tool
+    yield from (((*place, "run"), edge.run) for place, edge in scope.edges() if edge.run is not None)
 
 
 def _no_node(name: str, known: Iterable[str], place: Place, otherwise: Fix) -> Problem:

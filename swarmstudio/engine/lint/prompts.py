@@ -13,6 +13,7 @@ from swarmstudio.engine.spec import AGENT_TEXTS, BUILT_IN_TOOLS, HumanStep, McpT
 from swarmstudio.engine.teamfile import closest
 
 _PLACEHOLDER = re.compile(r"(?<!\{)\{(\w{2,40})\}")
+_REFERENCE = re.compile(r"\{(?:node|state|input)\.[^{}]+\}")
 _STOPS = re.compile(
     r"\b(?:stop|finish|final|accept|approv|satisf|terminat|conclude|at most|no more than|until|yourself|otherwise"
     r"|only once|twice|good enough|(?:not|never|n['’]t) (?:hand|pass|transfer|send))|结束|停止|最多|termina",
@@ -63,13 +64,14 @@ def named_teammates_have_an_edge(scope: CheckedTeam) -> Iterator[Problem]:
         near = {name, *scope.targets(name)}
         if near >= scope.team.nodes.keys():
             continue
-        found = [mention for mention in mentions.found_in(agent.told) if mention.name not in near]
+        told = _REFERENCE.sub("…", agent.told)
+        found = [mention for mention in mentions.found_in(told) if mention.name not in near]
         sent_to = {mention.name for mention in found if mention.sends}
         for other in dict.fromkeys(mention.name for mention in found):
             if not _is_accounted_for(scope, name, other, other in sent_to):
-                told = "is told to pass work to" if other in sent_to else "has a prompt that names"
+                what = "is told to pass work to" if other in sent_to else "has a prompt that names"
                 fix = appending("Add the handoff", scope.at("edges"), scope.new_handoff(name, other))
-                message = f"`{name}` {told} `{other}`, but has no edge to it."
+                message = f"`{name}` {what} `{other}`, but has no edge to it."
                 yield warning("no_edge_to_teammate", message, scope.at("nodes", name, "prompt"), fix)
 
 
@@ -118,12 +120,12 @@ def stop_phrase_is_told(scope: CheckedTeam) -> Iterator[Problem]:
 
 
 def inputs_match_placeholders(scope: CheckedTeam) -> Iterator[Problem]:
-    inputs, slips = scope.graph.inputs, set()
+    inputs, slips = scope.graph.input_names, set()
     for name, agent in scope.agents.items() if inputs else ():
         for key in AGENT_TEXTS:
             text, place = getattr(agent, key), scope.at("nodes", name, key)
             for typed in dict.fromkeys(_PLACEHOLDER.findall(text)[:20]):
-                if typed not in inputs and (meant := closest(typed, inputs)):
+                if typed not in (*inputs, "item", "last") and (meant := closest(typed, inputs)):
                     slips.add(meant)
                     fix = setting(f"Use {{{meant}}}", place, text.replace(f"{{{typed}}}", f"{{{meant}}}"))
                     message = f"`{{{typed}}}` is not an input, so it stays as typed. Did you mean `{{{meant}}}`?"
@@ -131,7 +133,7 @@ def inputs_match_placeholders(scope: CheckedTeam) -> Iterator[Problem]:
     everything = scope.graph.team.model_dump_json(exclude_defaults=True) if scope.team.inputs else ""
     used = set(re.findall(r"\{([^{}]+)\}", everything)) | slips
     for name in scope.team.inputs:
-        if name not in used:
+        if name not in used and not any(f"{found}.".startswith(f"input.{name}.") for found in used):
             place = scope.at("inputs", name)
-            message = f"Every run asks for `{name}`, but no prompt or task has `{{{name}}}`."
+            message = f"The team has the input `{name}`, but nothing in it has `{{input.{name}}}`."
             yield warning("unused_input", message, place, removing("Remove the input", place))

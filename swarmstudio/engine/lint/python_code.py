@@ -60,9 +60,9 @@ def _parameters(scope: CheckedTeam, name: str, tool: PythonTool) -> list[str]:
     """A tool that declares none takes whatever its steps give it."""
     declared = tool.parameters.get("properties")
     if declared and isinstance(declared, dict):
-        return list(declared)
+        return [*declared, *tool.given]
     steps = (node for node in scope.graph.nodes.values() if isinstance(node, ToolStep) and node.tool == name)
-    return [argument for step in steps for argument in step.arguments]
+    return [*tool.given, *(argument for step in steps for argument in step.arguments)]
 
 
 def _free_variables(code: str) -> list[str]:

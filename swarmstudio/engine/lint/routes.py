@@ -11,7 +11,7 @@ def every_node_is_reached(scope: CheckedTeam) -> Iterator[Problem]:
     entry = scope.team.entry_name
     if entry not in scope.team.nodes:
         return
-    reached = scope.reach([entry])
+    reached = scope.reach([entry]) | scope.team.guard_names
     unreached = [name for name in scope.team.nodes if name not in reached]
     if unreached and not scope.targets(entry):
         message = f"The entry `{entry}` cannot route to anyone, so {listed(unreached)} can never be reached."
@@ -71,6 +71,7 @@ def _can_finish(scope: CheckedTeam, name: str, finishing: set[str]) -> bool:
         return False
     # A delegate's flow edge back to its caller is only the way its answer returns.
     flows = [edge for edge in scope.drawn(name, "flow") if name not in scope.targets(edge.to, "delegate")]
+    flows = [edge for edge in flows if edge.condition != "failed"]
     always = {edge.to for edge in flows if edge.condition is None}
     sometimes = {edge.to for edge in flows if edge.condition is not None}
     may_skip_them = bool(always) and all(edge.condition != "otherwise" for edge in flows)
@@ -107,7 +108,7 @@ def seen_nodes_come_first(scope: CheckedTeam) -> Iterator[Problem]:
     onward = {name: scope.reach([name]) for name in seen_ever - delegated}
     for name, agent in scope.agents.items():
         for index, seen in enumerate(agent.sees or ()):
-            if seen in onward and name not in onward[seen]:
+            if seen in onward and name not in onward[seen] and not scope.may_follow(seen, name):
                 place = scope.at("nodes", name, "sees", index)
                 message = f"`{name}` cannot see `{seen}`, because no path leads from there to it."
                 yield warning("never_seen", message, place, removing("Remove it", place))

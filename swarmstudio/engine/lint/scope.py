@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from swarmstudio.engine.graph import Graph, Level, join_path
+from swarmstudio.engine.graph import Graph, Level, join_path, level_of
 from swarmstudio.engine.lint.problems import Problem, Setup
-from swarmstudio.engine.spec import Agent, Edge, EdgeKind, TeamBase
+from swarmstudio.engine.spec import Agent, Condition, Edge, EdgeKind, Guard, TeamBase
 from swarmstudio.engine.teamfile import Place
+from swarmstudio.engine.teamfile.shape import GUARD_LISTS
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class CheckedTeam:
     level: Level
     place: Place  # of this level's team in the document
     setup: Setup | None
+    levels: "dict[str, CheckedTeam]"  # all of them, by path
     _reached: dict[object, set[str]] = field(default_factory=dict)
 
     @property
@@ -29,6 +31,10 @@ class CheckedTeam:
     def at(self, *steps: str | int) -> Place:
         return (*self.place, *steps)
 
+    def of(self, path: str) -> "CheckedTeam":
+        """The level that the node at `path` is a member of."""
+        return self.levels[level_of(path)]
+
     def has(self, name: str) -> bool:
         """Whether this is a node of the level, or the path from here to a nested team's member."""
         return join_path(self.level.path, name) in self.graph.nodes
@@ -39,6 +45,20 @@ class CheckedTeam:
 
     def edges(self) -> Iterator[tuple[Place, Edge]]:
         return ((self.at("edges", index), edge) for index, edge in enumerate(self.team.edges))
+
+    def guards(self) -> Iterator[tuple[Place, Guard]]:
+        return (
+            (self.at(key, index), guard) for key in GUARD_LISTS for index, guard in enumerate(getattr(self.team, key))
+        )
+
+    def conditions(self) -> Iterator[tuple[Place, str | None, Condition]]:
+        """Each `if` and `pass_if`, with the name of the node whose reply it reads, if that is known."""
+        for place, edge in self.edges():
+            if isinstance(edge.condition, Condition):
+                reads_source = edge.kind == "flow" and edge.condition.value is None
+                yield (*place, "if"), edge.source if reads_source else None, edge.condition
+        for place, guard in self.guards():
+            yield (*place, "pass_if"), guard.node if guard.pass_if.value is None else None, guard.pass_if
 
     def drawn(self, name: str, *kinds: EdgeKind) -> list[Edge]:
         """The edges drawn from a node: those of the given kinds, or all."""
@@ -55,7 +75,7 @@ class CheckedTeam:
         """Where a node's edges lead. By name, as building the edges of `handoffs: any` is too slow for typing."""
         found = {edge.to for edge in self.drawn(name, *kinds)}
         if self.is_open and name in self.agents and (not kinds or "handoff" in kinds):
-            found |= self.agents.keys() - {name}
+            found |= self.agents.keys() - {name} - self.team.guard_names
         return found
 
     def always_next(self, name: str) -> list[str]:
@@ -73,6 +93,28 @@ class CheckedTeam:
                 reached |= frontier
             self._reached[key] = reached
         return self._reached[key]
+
+    def may_follow(self, first: str, then: str) -> bool:
+        """Whether a reply of `first` can be on the way to `then`. A delegate's goes on with its caller."""
+        if any(guard.node == then for guard in self.team.output_guards) and first not in self.team.guard_names:
+            return True
+        callers = (name for name in self._callers if first in self.reach(self.targets(name, "delegate")))
+        return then in self.reach({*self.targets(first), *callers})
+
+    @cached_property
+    def _callers(self) -> set[str]:
+        return {edge.source for edge in self.team.edges if edge.kind == "delegate"}
+
+    @cached_property
+    def under_each(self) -> set[str]:
+        """The nodes that may work on an item."""
+        fanned = {edge.to for edge in self.team.edges if edge.each is not None}
+        aside = {edge.to for name in fanned for edge in self.drawn(name, "flow") if edge.condition == "failed"}
+        return fanned | self.reach(aside.union(*(self.targets(name, "handoff", "delegate") for name in fanned)))
+
+    @cached_property
+    def told_last(self) -> set[str]:
+        return self.team.guard_names | {edge.to for edge in self.team.edges if edge.condition == "failed"}
 
     def new_handoff(self, source: str, target: str) -> dict[str, str]:
         return {"from": source, "to": target, "when": self.suggested_when(target)}

@@ -10,7 +10,6 @@ from swarmstudio.engine.lint.problems import Fix, Operation, Problem, error, rem
 from swarmstudio.engine.lint.scope import CheckedTeam, listed
 from swarmstudio.engine.spec import (
     RESERVED_HEADERS,
-    Agent,
     FixedTool,
     HttpTool,
     McpTool,
@@ -19,6 +18,7 @@ from swarmstudio.engine.spec import (
     ToolStep,
 )
 from swarmstudio.engine.teamfile import Place, closest
+from swarmstudio.engine.values import given
 
 _BUILT_IN_ARGUMENTS = {
     "ask_user": ["question"],
@@ -55,7 +55,7 @@ def mcp_steps_name_one_tool(scope: CheckedTeam) -> Iterator[Problem]:
 def _parameters(name: str, tool: Tool | None) -> Schema:
     if tool is None:
         return {"required": _BUILT_IN_ARGUMENTS.get(name, [])}
-    return {} if isinstance(tool, McpTool) or fault_of(tool.parameters) else tool.parameters
+    return {} if isinstance(tool, McpTool) or fault_of(tool.parameters) else given.offered(tool.parameters, tool.given)
 
 
 def _has_placeholders(step: ToolStep) -> bool:
@@ -90,7 +90,7 @@ def _url_fault(url: str) -> str | None:
 def placeholders_are_parameters(scope: CheckedTeam) -> Iterator[Problem]:
     for name, tool in scope.team.tools.items():
         declared = tool.parameters.get("properties")
-        known = declared if isinstance(declared, dict) else {}
+        known = [*(declared if isinstance(declared, dict) else ()), *tool.given]
         for place, text in _templates(tool, scope.at("tools", name)):
             for typed in dict.fromkeys(_PLACEHOLDER.findall(text)[:20]):
                 if typed in known:
@@ -114,9 +114,7 @@ def _templates(tool: Tool, place: Place) -> Iterator[tuple[Place, str]]:
 
 def every_tool_is_used(scope: CheckedTeam) -> Iterator[Problem]:
     inside = f"{scope.level.path}/" if scope.level.path else ""
-    nodes = [node for path, node in scope.graph.nodes.items() if path.startswith(inside)]
-    used = {tool for node in nodes if isinstance(node, Agent) for tool in node.tools}
-    used |= {node.tool for node in nodes if isinstance(node, ToolStep)}
+    used = {tool for path, tool in scope.graph.tool_users if path.startswith(inside)}
     for name in scope.team.tools:
         if name not in used:
             place = scope.at("tools", name)
