@@ -18,7 +18,11 @@ x-studio: &studio
     SWARMSTUDIO_URL: ${SWARMSTUDIO_URL:-http://localhost:${SWARMSTUDIO_PORT:-8000}}
     OPENAI_API_KEY: ${OPENAI_API_KEY:-}
     OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
+    ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
     GEMINI_API_KEY: ${GEMINI_API_KEY:-}
+  # For a model server on the host. Docker Desktop has this name already; Docker on Linux does not.
+  extra_hosts:
+    - host.docker.internal:host-gateway
   volumes:
     - data:/data
     - passwords:/passwords:ro
@@ -107,6 +111,8 @@ services:
   ollama:
     image: ollama/ollama
     profiles: [ollama]
+    environment:
+      OLLAMA_CONTEXT_LENGTH: ${OLLAMA_CONTEXT_LENGTH:-8192}
     restart: unless-stopped
     volumes:
       - ollama:/root/.ollama

@@ -1,6 +1,7 @@
 """Every change to connections, defaults, prices and caps."""
 
 import asyncio
+import json
 from dataclasses import asdict
 
 from django.contrib.auth.models import User
@@ -13,13 +14,14 @@ from swarmstudio import vault
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.errors import Refused
 from swarmstudio.providers import TokenPrice, faults
+from swarmstudio.providers.extras import Extras
 from swarmstudio.providers.registry import Preset, server_at
 from swarmstudio.providers.server import ServerFault
 
 MAX_LISTED = 2000
 
 
-def add_connection(preset: Preset, name: str, url: str, key: str, max_calls: int | None) -> Connection:
+def add_connection(preset: Preset, name: str, url: str, key: str, max_calls: int | None, extras: Extras) -> Connection:
     try:
         with transaction.atomic():
             if name not in directory.connections():
@@ -30,6 +32,7 @@ def add_connection(preset: Preset, name: str, url: str, key: str, max_calls: int
                 provider=preset.provider,
                 url=url,
                 sealed_key=vault.seal(key) if key else "",
+                sealed_extras=_sealed(extras, url),
                 max_calls=max_calls,
             )
     except IntegrityError:
@@ -47,6 +50,15 @@ def change_address(connection: Connection, url: str, key: str, remove_key: bool)
     # Together, so that two admins saving at once cannot pair one's key with the other's address.
     connection.save(update_fields=["url", "sealed_key", "listed"])
     return dropped
+
+
+def set_extras(connection: Connection, extras: Extras) -> None:
+    connection.sealed_extras = _sealed(extras, connection.address)
+    Connection.objects.filter(pk=directory.saved(connection).pk).update(sealed_extras=connection.sealed_extras)
+
+
+def _sealed(extras: Extras, address: str) -> str:
+    return vault.seal(json.dumps({"address": address, **asdict(extras)})) if extras != Extras() else ""
 
 
 def limit_calls(connection: Connection, max_calls: int | None) -> None:

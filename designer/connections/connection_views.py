@@ -8,7 +8,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from designer.connections import actions, catalog, directory, pulls
-from designer.connections.forms import EditConnectionForm, LimitForm, NewConnectionForm, PriceForm, PullForm
+from designer.connections.forms import CallsForm, EditConnectionForm, NewConnectionForm, PriceForm, PullForm
 from designer.connections.models import Connection, DefaultModel, Price, Pull
 from swarmstudio.accounts import audit
 from swarmstudio.accounts.access import UserRequest, admin_only
@@ -17,7 +17,7 @@ from swarmstudio.providers.registry import PRESETS
 from swarmstudio.text import counted
 
 
-@sensitive_post_parameters("key")
+@sensitive_post_parameters("key", "headers", "body")
 @admin_only
 def add(request: UserRequest, preset_name: str) -> HttpResponse:
     if preset_name not in PRESETS:
@@ -25,7 +25,10 @@ def add(request: UserRequest, preset_name: str) -> HttpResponse:
     preset = PRESETS[preset_name]
     form = NewConnectionForm(request.POST if request.method == "POST" else None, preset)
     if form.is_valid():
-        connection = actions.add_connection(preset, **form.cleaned_data)
+        given = form.cleaned_data
+        connection = actions.add_connection(
+            preset, given["name"], given["url"], given["key"], given["max_calls"], form.extras
+        )
         audit.record(request.user, audit.Action.CONNECTION, f"added {connection.name}, at {connection.address}")
         return _checked(request, connection)
     return render(request, "connections/add.html", {"preset": preset, "form": form}, status=400 if form.errors else 200)
@@ -36,7 +39,7 @@ def show(request: UserRequest, name: str) -> HttpResponse:
     return _page(request, _find(name))
 
 
-@sensitive_post_parameters("key")
+@sensitive_post_parameters("key", "headers", "body")
 @admin_only
 @require_POST
 def edit(request: UserRequest, name: str) -> HttpResponse:
@@ -49,11 +52,11 @@ def edit(request: UserRequest, name: str) -> HttpResponse:
     if changed := [str(form.fields[name].label) for name in form.changed_data]:
         audit.record(request.user, audit.Action.CONNECTION, f"{connection.name}: {', '.join(changed)}")
     messages.success(request, "Saved.")
-    if connection.from_environment:
-        return _back(connection)
-    if actions.change_address(connection, given["url"], given["key"], given.get("remove_key", False)):
+    has_address = not connection.from_environment
+    if has_address and actions.change_address(connection, given["url"], given["key"], given.get("remove_key", False)):
         messages.warning(request, "The address changed, so the stored key was dropped. Enter it again if it is needed.")
-    return _checked(request, connection)
+    actions.set_extras(connection, form.extras)
+    return _back(connection) if connection.from_environment else _checked(request, connection)
 
 
 @admin_only
@@ -128,9 +131,9 @@ def _find(name: str) -> Connection:
     raise Http404
 
 
-def _settings_form(connection: Connection, data: QueryDict | None = None) -> Form:
+def _settings_form(connection: Connection, data: QueryDict | None = None) -> CallsForm:
     if connection.from_environment:
-        return LimitForm(data, initial={"max_calls": connection.max_calls})
+        return CallsForm(data, {"max_calls": connection.max_calls}, connection.extras)
     return EditConnectionForm(data, connection)
 
 

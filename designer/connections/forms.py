@@ -1,10 +1,13 @@
+from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import forms
 from django.contrib.auth.models import User
 
-from designer.connections import addresses, directory
+from designer.connections import addresses, directory, extra_fields
 from designer.connections.models import MAX_MODEL_NAME, Connection, SpendCap
+from swarmstudio.providers.extras import HIDDEN, Extras
 from swarmstudio.providers.registry import Preset
 from swarmstudio.web.forms import EditForm
 
@@ -32,7 +35,12 @@ def _dollars_field(label: str, *, required: bool, **attrs: str) -> forms.FloatFi
     return forms.FloatField(label=label, required=required, min_value=0, max_value=1_000_000_000, widget=widget)
 
 
-class LimitForm(EditForm, forms.Form):
+def _code_field(label: str, example: str, help_text: str) -> forms.CharField:
+    widget = forms.Textarea(_PLAIN | {"rows": 3, "placeholder": example})
+    return forms.CharField(label=label, required=False, max_length=20_000, help_text=help_text, widget=widget)
+
+
+class CallsForm(EditForm, forms.Form):
     """All that can be changed of a connection that the environment gives."""
 
     max_calls = forms.IntegerField(
@@ -42,9 +50,57 @@ class LimitForm(EditForm, forms.Form):
         max_value=10_000,
         help_text="Across all runs and workers; more wait their turn, which uses up no time limit. Empty: no limit.",
     )
+    headers = _code_field(
+        "Headers",
+        "OpenAI-Project: proj_123",
+        f"One on each line, sent with every request. Values are stored encrypted; leave {HIDDEN} to keep one.",
+    )
+    body = _code_field(
+        "Body fields",
+        '{"service_tier": "flex"}',
+        "A JSON object that is merged into every model call. Values that look like secrets are hidden.",
+    )
+
+    def __init__(self, data: Any, initial: dict[str, Any], stored: Extras) -> None:
+        shown = {"headers": extra_fields.shown_headers(stored), "body": extra_fields.shown_body(stored)}
+        super().__init__(data, initial=initial | shown)
+        self._stored = stored
+
+    @property
+    def extras(self) -> Extras:
+        return Extras(self.cleaned_data.get("headers", ()), self.cleaned_data.get("body", ""))
+
+    def clean_headers(self) -> tuple[tuple[str, str], ...]:
+        return extra_fields.read_headers(self.cleaned_data["headers"], self._kept())
+
+    def clean_body(self) -> str:
+        return extra_fields.read_body(self.cleaned_data["body"], self._kept())
+
+    def _kept(self) -> Extras:
+        """Hidden values go only to the address that they were entered for."""
+        return self._stored if self.cleaned_data.get("url") == self.initial.get("url") else Extras()
+
+    def full_clean(self) -> None:
+        super().full_clean()
+        if self.errors:
+            self._hide_typed_secrets()
+
+    def _hide_typed_secrets(self) -> None:
+        """A form that is refused is drawn again, and no secret is put in a page."""
+        typed = {name: self.data.get(name, "") for name in ("headers", "body")}
+        hidden = typed | {"headers": extra_fields.hide_values(typed["headers"])}
+        with suppress(ValueError, RecursionError):
+            if (given := Extras(body=typed["body"])).shown_fields != given.fields:
+                hidden["body"] = extra_fields.shown_body(given)
+        data = self.data.copy()  # type: ignore[attr-defined]
+        for name in typed:
+            if hidden[name].split() != typed[name].split():
+                data[name] = hidden[name]
+                self.add_error(name, "Enter the new values again: they are never put in a page.")
+        self.data = data
 
 
-class AddressForm(LimitForm):
+class AddressForm(CallsForm):
     field_order = ["name", "url", "key", "remove_key", "max_calls"]
 
     url = forms.CharField(label="Address", max_length=500, widget=forms.TextInput(_PLAIN | {"inputmode": "url"}))
@@ -52,11 +108,11 @@ class AddressForm(LimitForm):
         label="API key", required=False, max_length=8000, widget=forms.PasswordInput({"autocomplete": "new-password"})
     )
 
-    def __init__(self, data: Any, preset: Preset, initial: dict[str, Any]) -> None:
-        super().__init__(data, initial=initial)
+    def __init__(self, data: Any, preset: Preset, initial: dict[str, Any], stored: Extras) -> None:
+        super().__init__(data, initial, stored)
         self._provider = preset.provider
-        if preset.provider == "openai":
-            self.fields["url"].help_text = "Up to, but without, /chat/completions. It often ends in /v1."
+        usual = "Up to, but without, /chat/completions. It often ends in /v1." if preset.provider == "openai" else ""
+        self.fields["url"].help_text = preset.url_help or usual
 
     def clean_url(self) -> str:
         url: str = self.cleaned_data["url"].rstrip("/")
@@ -64,7 +120,12 @@ class AddressForm(LimitForm):
             raise forms.ValidationError(f"The address {problem}.")
         if self._provider == "ollama":
             return url.removesuffix("/v1").removesuffix("/api")
-        return url.removesuffix("/chat/completions")
+        if self._provider == "anthropic":
+            return url.removesuffix("/messages").removesuffix("/v1")
+        url = url.removesuffix("/chat/completions").removesuffix("/responses")
+        if self._provider == "azure" and urlsplit(url).path in ("", "/openai"):  # as Azure's portal shows it
+            return url.removesuffix("/openai") + "/openai/v1"
+        return url
 
     def clean_key(self) -> str:
         key: str = self.cleaned_data["key"]
@@ -89,7 +150,7 @@ class NewConnectionForm(AddressForm):
 
     def __init__(self, data: Any, preset: Preset) -> None:
         name = "" if preset.name == "other" or preset.name in directory.connections() else preset.name
-        super().__init__(data, preset, {"name": name, "url": preset.url, "max_calls": preset.max_calls})
+        super().__init__(data, preset, {"name": name, "url": preset.url, "max_calls": preset.max_calls}, Extras())
         key = self.fields["key"]
         key.required = preset.needs_key
         key.help_text = "Stored encrypted, and never shown again." + " Only if the server wants one." * (
@@ -110,7 +171,9 @@ class EditConnectionForm(AddressForm):
     remove_key = forms.BooleanField(label="Remove the stored key", required=False)
 
     def __init__(self, data: Any, connection: Connection) -> None:
-        super().__init__(data, connection.kind, {"url": connection.url, "max_calls": connection.max_calls})
+        super().__init__(
+            data, connection.kind, {"url": connection.url, "max_calls": connection.max_calls}, connection.extras
+        )
         if connection.sealed_key:
             self.fields["key"].help_text = "A key is stored. Leave this empty to keep it; a new address needs it again."
         else:
@@ -132,6 +195,7 @@ class PriceForm(forms.Form):
     input = _dollars_field("Input", required=True)
     output = _dollars_field("Output", required=True)
     cached_input = _dollars_field("Cached input", required=False, placeholder="As input")
+    cache_write = _dollars_field("Cache write", required=False, placeholder="As input")
 
     def __init__(self, data: Any, connection: Connection) -> None:
         super().__init__(data)

@@ -47,9 +47,10 @@ class Connection(models.Model):
 
     @property
     def extras(self) -> Extras:
-        if not self.sealed_extras:
+        """Like a key, they go only to the address that they were entered for, which the environment may change."""
+        stored = json.loads(vault.unseal(self.sealed_extras)) if self.sealed_extras else None
+        if stored is None or stored["address"] != self.address:
             return Extras()
-        stored = json.loads(vault.unseal(self.sealed_extras))
         return Extras(tuple(map(tuple, stored["headers"])), stored["body"])
 
     @property

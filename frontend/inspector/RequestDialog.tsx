@@ -18,14 +18,25 @@ interface Reply {
   error?: string;
   input_tokens: number | null;
   output_tokens: number | null;
+  cached_tokens: number;
+  cache_write_tokens: number;
+  reasoning_tokens: number;
   cost: number | null;
   first_token_seconds: number | null;
+}
+
+interface SentMessage {
+  role: string;
+  text: string;
+  reasoning: string;
+  signed: boolean;
+  calls: { name: string; arguments: string }[];
 }
 
 interface Call {
   model: string;
   mode: Mode;
-  request: { messages?: Json[]; tools?: Json[] } & Json;
+  request: { messages: SentMessage[]; tools: { name: string; description: string; parameters: Json }[]; rest: Json };
   exact: string;
   reply: Reply | null;
   seconds: number | null;
@@ -77,7 +88,10 @@ function Figures({ call: { model, mode, reply, seconds } }: { call: Call }) {
     "First token": firstToken === null ? "–" : duration(firstToken),
     Took: seconds === null ? "–" : duration(seconds),
     "Tokens in": reply ? known(reply.input_tokens) : "–",
+    ...(reply?.cached_tokens ? { "From the cache": known(reply.cached_tokens) } : {}),
+    ...(reply?.cache_write_tokens ? { "To the cache": known(reply.cache_write_tokens) } : {}),
     "Tokens out": reply ? known(reply.output_tokens) : "–",
+    ...(reply?.reasoning_tokens ? { Reasoning: known(reply.reasoning_tokens) } : {}),
     Cost: reply ? dollars(reply.cost) : "–",
   };
   return (
@@ -106,43 +120,53 @@ function Exact({ request }: { request: string }) {
   );
 }
 
-function Message({ from, text, rest }: { from: string; text: unknown; rest?: object }) {
+function Message({ from, text, rest }: { from: string; text: string; rest?: object }) {
   return (
     <div className={`message ${from}`}>
       <b>{from}</b>
-      {Boolean(text) && <p dir="auto">{typeof text === "string" ? text : pretty(text)}</p>}
+      {text && <p dir="auto">{text}</p>}
       {rest && Object.keys(rest).length > 0 && <pre>{pretty(rest)}</pre>}
     </div>
   );
 }
 
+function Sent({ message: { role, text, reasoning, signed, calls } }: { message: SentMessage }) {
+  return (
+    <>
+      {(reasoning || signed) && <Message from={signed ? "signed reasoning" : "reasoning"} text={reasoning} />}
+      {(text || calls.length === 0) && <Message from={role} text={text} />}
+      {calls.map((call, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: a stored request never changes
+        <Message key={index} from="call" text={`${call.name} ${call.arguments}`} />
+      ))}
+    </>
+  );
+}
+
 function Readable({ call: { request, reply } }: { call: Call }) {
-  const { messages = [], tools = [], ...settings } = request;
+  const { messages, tools, rest } = request;
   return (
     <>
       <h3>Messages</h3>
-      {messages.map(({ role, content, ...rest }, index) => (
+      {messages.map((message, index) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: a stored request never changes
-        <Message key={index} from={String(role)} text={content} rest={rest} />
+        <Sent key={index} message={message} />
       ))}
       <h3>Tools</h3>
       {tools.length === 0 && <p className="muted">None were sent.</p>}
-      {tools.map((tool) => {
-        const { name, description } = (tool.function ?? tool) as { name: string; description?: string };
-        return (
-          <details key={name} className="tool-call">
-            <summary>
-              <span className="truncate">
-                <b>{name}</b> {description}
-              </span>
-            </summary>
-            <pre>{pretty(tool)}</pre>
-          </details>
-        );
-      })}
+      {tools.map((tool) => (
+        <details key={tool.name} className="tool-call">
+          <summary>
+            <span className="truncate">
+              <b>{tool.name}</b> {tool.description}
+            </span>
+          </summary>
+          <pre>{pretty(tool)}</pre>
+        </details>
+      ))}
       <details className="tool-call">
         <summary>The rest of the request</summary>
-        <pre>{pretty(settings)}</pre>
+        <pre>{pretty(rest)}</pre>
       </details>
       <h3>Reply</h3>
       {reply ? <Replied reply={reply} /> : <p className="muted">No reply has come.</p>}

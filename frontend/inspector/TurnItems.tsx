@@ -87,7 +87,8 @@ const FAILURES = {
 
 function Reply({ reply: { html, reasoning, cutOff, failure }, wasLast }: { reply: ReplyRow; wasLast: boolean }) {
   const whyStopped = wasLast ? "The turn was stopped." : "Its worker was shut down, so the call is made again.";
-  const next = failure?.retry ? `Tried again after ${duration(failure.retry)}.` : "Tried again.";
+  const after = failure?.retry ? ` after ${duration(failure.retry)}` : "";
+  const next = failure?.fallback ? <b>{`${failure.fallback} took the call${after}.`}</b> : `Tried again${after}.`;
   return (
     <>
       {reasoning && <Reasoning text={reasoning} label="Reasoning" />}

@@ -174,6 +174,7 @@ export interface CallFailure {
   kind: "retry" | "adapt" | "overflow" | "fatal" | "stopped";
   error: string;
   retry: number | null;
+  fallback: string;
 }
 
 export interface ReplyRow extends Stamp {

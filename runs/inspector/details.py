@@ -1,5 +1,7 @@
 """What the run page fetches only when it is asked for."""
 
+from dataclasses import asdict
+
 from django.http import Http404
 
 from runs.inspector.items import written
@@ -8,9 +10,11 @@ from runs.store import log
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.schemas import compact
 from swarmstudio.engine.state import report
 from swarmstudio.engine.state.archive import Archive
 from swarmstudio.engine.state.fold import fold
+from swarmstudio.providers.formats.readable import readable
 from swarmstudio.text import shorten
 from swarmstudio.web import markup
 
@@ -39,11 +43,18 @@ def model_call(run: Run, seq: int) -> Json:
         "turn": called.turn,
         "model": called.model,
         "mode": called.mode,
-        "request": request,
+        "request": _readable(called.format, request),
         "exact": written(request),
         "reply": reply.model_dump(mode="json") if reply else None,
         "seconds": (reply.at - called.at).total_seconds() if reply else None,
     }
+
+
+def _readable(wire_format: str, request: Json) -> Json:
+    sent = readable(wire_format, request)
+    for call in (call for message in sent.messages for call in message.calls):
+        call.arguments = call.arguments if isinstance(call.arguments, str) else compact(call.arguments)
+    return asdict(sent)
 
 
 def _reply_to(run: Run, called: ev.ModelCalled) -> ev.Spent | None:

@@ -131,8 +131,9 @@ def _reply(event: ev.ModelReplied | ev.ModelFailed, call: int | None) -> ReplyRo
         "failure": None,
     }
     if isinstance(event, ev.ModelFailed):
-        retry = None if event.reason or event.kind in ("fatal", "stopped") else event.retry_seconds
-        row["failure"] = {"kind": event.kind, "error": event.error, "retry": retry}
+        is_final = event.reason or (event.kind in ("fatal", "stopped") and not event.fallback)
+        retry = None if is_final else event.retry_seconds
+        row["failure"] = {"kind": event.kind, "error": event.error, "retry": retry, "fallback": event.fallback}
     return row
 
 

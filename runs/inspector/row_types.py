@@ -147,6 +147,7 @@ class CallFailure(TypedDict):
     kind: Literal["retry", "adapt", "overflow", "fatal", "stopped"]
     error: str
     retry: float | None
+    fallback: str
 
 
 class ReplyRow(InTurn):

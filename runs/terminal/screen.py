@@ -120,7 +120,8 @@ class Screen(Follower):
         if isinstance(event, ev.ModelReplied) and event.cut_off:
             self._under(event.turn, "The reply was cut off by the token limit.", "yellow")
         if isinstance(event, ev.ModelFailed) and event.error and not event.reason:
-            self._under(event.turn, f"{event.error} Trying again.", "yellow")
+            following = f"{event.fallback} takes the call." if event.fallback else "Trying again."
+            self._under(event.turn, f"{event.error} {following}", "yellow")
 
     def _under(self, turn: int, text: str, style: str = "") -> None:
         self._head(turn)

@@ -24,7 +24,7 @@ from swarmstudio.engine import events as ev
 Attributes = dict[str, AttributeValue]
 
 # Where the conventions have another name for a provider than its preset has.
-_WELL_KNOWN = {"gemini": "gcp.gemini"}
+_WELL_KNOWN = {"gemini": "gcp.gemini", "azure": "azure.ai.openai", "bedrock": "aws.bedrock", "mistral": "mistral_ai"}
 
 _trace_id: ContextVar[int] = ContextVar("trace_id")
 
@@ -88,8 +88,7 @@ class _Spans(Follower):
                 turn = self._turn(event.turn, event.at)
                 self._calls[event.turn, None] = self._start("chat", model or connection, turn, event.at, about)
             case ev.ModelReplied() | ev.ModelFailed() if span := self._calls.pop((event.turn, None), None):
-                usage = {"input_tokens": event.input_tokens, "output_tokens": event.output_tokens}
-                span.set_attributes({f"gen_ai.usage.{name}": n for name, n in usage.items() if n is not None})
+                span.set_attributes(_outcome(event))
                 _end(span, event.at, event.kind if isinstance(event, ev.ModelFailed) else None)
             case ev.ToolStarted():
                 about = {"gen_ai.tool.name": event.tool, "gen_ai.tool.call.id": event.call}
@@ -124,6 +123,20 @@ class _Spans(Follower):
             },
             start_time=_nanoseconds(at) if at else None,
         )
+
+
+def _outcome(event: ev.ModelReplied | ev.ModelFailed) -> Attributes:
+    usage = {
+        "input_tokens": event.input_tokens,
+        "output_tokens": event.output_tokens,
+        "cache_read.input_tokens": event.cached_tokens or None,
+        "cache_creation.input_tokens": event.cache_write_tokens or None,
+        "reasoning.output_tokens": event.reasoning_tokens or None,
+    }
+    about: Attributes = {f"gen_ai.usage.{name}": count for name, count in usage.items() if count is not None}
+    if isinstance(event, ev.ModelReplied) and event.finish_reason:
+        about["gen_ai.response.finish_reasons"] = [event.finish_reason]
+    return about
 
 
 def _end(span: Span, at: datetime, error: str | None) -> None:

@@ -38,6 +38,7 @@ def test_runs_turns_and_calls_are_spans_without_their_text(owner, model_server, 
     ]
     assert {span.context.trace_id for span in spans} == {run.id.int}
     assert (spans[0].attributes["gen_ai.usage.input_tokens"], spans[-1].attributes["error.type"]) == (10, "model_error")
+    assert spans[0].attributes["gen_ai.response.finish_reasons"] == ("tool_calls",)
     assert spans[0].attributes["gen_ai.provider.name"] == "gcp.gemini"
     assert "private" not in "".join(span.to_json() for span in spans)
 

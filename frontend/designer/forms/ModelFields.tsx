@@ -1,7 +1,7 @@
-import { inherited, type Level } from "../document/team";
+import { inherited, type Level, outwards, teamAt } from "../document/team";
 import type { Place } from "../document/value";
 import { Fold } from "../fields/Field";
-import { type Codec, NUMBER, TextField } from "../fields/Typed";
+import { type Codec, listOf, NUMBER, TextField } from "../fields/Typed";
 import { page } from "../page";
 import { editor } from "../state/editor";
 
@@ -34,6 +34,14 @@ const STOPS: Codec = {
   store: (text) => (text ? text.split("\n").flatMap((line) => line.replaceAll("\\n", "\n") || []) : undefined),
 };
 
+const NAMES = listOf(",", ", ");
+
+/** Empty inherits the team's, and `none` has none. */
+const FALLBACKS: Codec = {
+  show: (value) => (Array.isArray(value) && value.length === 0 ? "none" : NAMES.show(value)),
+  store: (text) => (text.trim() === "none" ? [] : text.trim() ? NAMES.store(text) : undefined),
+};
+
 const useInherited = (from: Level | undefined, key: Place): string =>
   editor.use(({ draft }) => (from ? inherited(draft, from, key) : ""));
 
@@ -62,9 +70,27 @@ function Setting({ place, from, name, label }: Props & { name: string; label: st
   return <TextField place={[...place, "settings", name]} label={label} placeholder={placeholder} {...kind} />;
 }
 
+function Fallbacks({ place, from }: Props) {
+  const teams = editor.use(({ draft }) => {
+    const lists = (from ? outwards(from) : []).map((around) => teamAt(draft, around).get("fallback_models"));
+    return FALLBACKS.show(lists.find(Array.isArray));
+  });
+  return (
+    <TextField
+      place={[...place, "fallback_models"]}
+      label="Fallback models"
+      codec={FALLBACKS}
+      placeholder={teams ? `Team default (${teams})` : "none"}
+      suggestions={page.models}
+      help="In order, separated by commas. The next takes the call when a model is down, out of quota or too small."
+    />
+  );
+}
+
 export function ModelSettings(props: Props) {
   return (
-    <Fold title="Model settings" place={props.place} keys={["settings"]}>
+    <Fold title="Model settings" place={props.place} keys={["settings", "fallback_models"]}>
+      <Fallbacks {...props} />
       <div className="halves">
         {NUMBERS.map(([name, label]) => (
           <Setting key={name} {...props} name={name} label={label} />

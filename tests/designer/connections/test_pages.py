@@ -3,6 +3,7 @@ from django.template.loader import render_to_string
 
 from designer.connections import catalog
 from designer.connections.models import Connection, Price
+from swarmstudio.providers.extras import Extras
 
 KEY = "sk-typed-0123456789"
 PAGE = "/models/connections/mock/"
@@ -168,3 +169,63 @@ def test_the_hint_leads_to_a_real_model_until_there_is_one(owner, staff, model_s
     assert "Choose a model" in hint(owner)
     model_server.connect("second", default=True)
     assert hint(owner).strip() == ""
+
+
+HEADERS = "X-Gateway-Key: gate-secret\r\nX-Title: Desk"
+BODY = '{"metadata": {"api_key": "body-secret", "tier": "flex"}}'
+SHOWN = {"headers": "X-Gateway-Key: [hidden]", "body": BODY.replace("body-secret", "[hidden]")}
+
+
+def test_extra_headers_and_fields_are_sealed_hidden_and_kept(admin, model_server):
+    page = add(admin, model_server.url, headers=HEADERS, body=BODY)
+
+    assert model_server.lookups[-1].headers["x-gateway-key"] == "gate-secret"
+    assert "-secret" not in page.text + str(list(Connection.objects.values()))
+    assert ("X-Title: [hidden]" in page.text, "flex" in page.text) == (True, True)
+
+    admin.post(f"{PAGE}edit/", {"url": model_server.url, **SHOWN})
+
+    assert catalog.resolve("mock/test-model").extras == Extras((("X-Gateway-Key", "gate-secret"),), BODY)
+
+
+def test_hidden_values_go_to_no_other_address(admin, model_server, monkeypatch):
+    add(admin, model_server.url, headers=HEADERS, body=BODY)
+    monkeypatch.setenv("OPENAI_BASE_URL", model_server.url)
+    admin.post("/models/connections/openai/edit/", {"headers": HEADERS})
+    assert catalog.resolve("openai/m").extras.headers
+
+    page = admin.post(f"{PAGE}edit/", {"url": f"{model_server.root}/v2", **SHOWN})
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{model_server.root}/v2")
+
+    assert "Enter the value of X-Gateway-Key" in page.text
+    assert "Enter the value of metadata.api_key" in page.text
+    assert (catalog.resolve("mock/m").url, catalog.resolve("openai/m").extras) == (model_server.url, Extras())
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"headers": "gate-secret"}, "Write line 1 as Name: value"),
+        ({"headers": "A: gate-secret\nB: é"}, "Write line 2 as Name: value"),
+        ({"headers": "Host: gate-secret"}, "Host is set by the studio"),
+        ({"headers": "A: gate-secret\na: 2"}, "there twice"),
+        ({"body": "{tier: flex"}, "not JSON"),
+        ({"body": '{"a": NaN}'}, "not JSON"),
+        ({"body": "[1]"}, "Write a JSON object"),
+        ({"body": '{"stream": false, "token": "body-secret"}'}, "stream is set by the studio"),
+        ({"body": BODY, "max_calls": 0}, "Enter the new values again"),
+    ],
+)
+def test_bad_extras_are_refused_with_their_cause_and_no_secret(admin, model_server, fields, cause):
+    page = add(admin, model_server.url, **fields)
+
+    assert (page.status_code, cause in page.text, "-secret" in page.text) == (400, True, False)
+
+
+def test_anthropic_and_azure_take_the_addresses_that_their_consoles_show(admin, model_server):
+    model_server.key = KEY
+
+    assert "mock answers" in add(admin, f"{model_server.root}/v1/messages", "anthropic", key=KEY).text
+    add(admin, f"{model_server.root}/", "azure", key=KEY, name="azure")
+
+    assert catalog.resolve("azure/mine").url == f"{model_server.root}/openai/v1"

@@ -38,8 +38,10 @@ def test_a_run_still_opens_after_its_team_is_deleted(played, client, owner):
     assert (page["teamUrl"], page["mayFork"], len(page["shapes"])) == (None, False, 3)
 
 
-@pytest.mark.parametrize("provider", ["openai", "ollama"])
-@pytest.mark.parametrize("tools", [True, False])
+@pytest.mark.parametrize(
+    ("provider", "tools"),
+    [("openai", True), ("openai", False), ("ollama", True), ("ollama", False), ("azure", True), ("anthropic", True)],
+)
 def test_what_it_saw_is_what_the_server_received(played, model, client, provider, tools):
     model.tools = tools
     replies = [
@@ -51,7 +53,9 @@ def test_what_it_saw_is_what_the_server_received(played, model, client, provider
     run = played(desk(), *replies, model=model.connect("other", provider))
     seqs = [event.seq for event in log.read(run.id) if event.type == "model_called"]
     calls = [client.get(f"/runs/{run.id}/calls/{seq}/").json() for seq in seqs]
-    assert [found["request"] for found in calls] == [seen.body for seen in model.requests]
+    assert [json.loads(found["exact"]) for found in calls] == [seen.body for seen in model.requests]
+    shown = ["\n".join(message["text"] for message in found["request"]["messages"]) for found in calls]
+    assert shown == [seen.text for seen in model.requests]
     assert [found["reply"]["type"] for found in calls] == ["model_replied", "model_failed", *["model_replied"] * 2]
     assert calls[-1]["reply"]["text"] == "Booked."
 
