@@ -17,8 +17,8 @@ from swarmstudio.engine.ports import (
     ToolMessage,
     UserMessage,
 )
-from swarmstudio.engine.prompt import instructions, offers, transcript
-from swarmstudio.engine.prompt.fitting import Section, fit
+from swarmstudio.engine.prompt import instructions, offers, recall, transcript
+from swarmstudio.engine.prompt.fitting import SHORTEST, Section, fit, size
 from swarmstudio.engine.prompt.quoting import inert
 from swarmstudio.engine.spec import DRY_RUN, Agent, McpTool
 from swarmstudio.engine.state import fold
@@ -32,6 +32,7 @@ class Shown:
     prompt: Prompt
     size: int  # estimated tokens
     left_out: str  # in words; empty if it is whole
+    exchanges: Sequence[int] = ()  # the numbers of those that the messages begin with
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,11 @@ class Context:
         others = self._others(own[0], standing.agent)
         steps = [_step(earlier, step) for earlier in own for step in earlier.steps]
         task = inert(state.task(turn.scope))
-        cue = instructions.cue(values, standing.agent, bool(others))
+        memory, forgone = state.memory, ""
+        if memory and room is not None:
+            free = room - standing.size - estimate_tokens(task + instructions.cue(values, standing.agent, True, {}))
+            memory, forgone = recall.within(memory, task, max(free // 4, free - size(history, others, steps)))
+        cue = instructions.cue(values, standing.agent, bool(others), memory)
         fitted = fit(standing.size + estimate_tokens(task + cue), room, history, others, steps)
         gap = ["[Earlier parts are left out to save space.]"] if fitted.left_out else []
         messages: list[Message] = [
@@ -69,7 +74,12 @@ class Context:
             UserMessage("\n\n".join(filter(None, (task, *gap, *fitted.others, cue)))),
             *(message for step in fitted.steps for message in step),
         ]
-        return Shown(self._prompt(turn, standing, messages), fitted.size, fitted.left_out)
+        numbers = (
+            [exchange.number for exchange in state.start.history[-len(fitted.history) :]] if fitted.history else ()
+        )
+        return Shown(
+            self._prompt(turn, standing, messages), fitted.size, f"{fitted.left_out} {forgone}".strip(), numbers
+        )
 
     def _prompt(self, turn: Turn, standing: _Standing, messages: list[Message]) -> Prompt:
         agent = standing.agent
@@ -141,15 +151,27 @@ class Context:
 
 async def preview(graph: Graph, path: str, toolbox: Toolbox, task: str) -> Prompt:
     """What an agent gets when it is the first to take a task."""
-    state = fold.begin(RunStarted(task=task, default_model=DRY_RUN, entry=path))
+    inputs = {name: f"{{{name}}}" for name in graph.input_names}
+    state = fold.begin(RunStarted(task=task, inputs=inputs, default_model=DRY_RUN, entry=path))
     fold.apply(state, TurnStarted(turn=1, node=path, kind="agent", arrivals=list(state.arrivals)))
     return (await Context(graph, state, toolbox).show(state.turn(1), None)).prompt
 
 
 def _exchange(number: int, exchange: Exchange) -> Section[list[Message]]:
-    asked, reply = "\n\n".join(filter(None, (inert(exchange.task), exchange.notes))), exchange.reply or "(no reply)"
-    messages: list[Message] = [UserMessage(asked), AssistantMessage(reply)]
-    return Section(f"earlier message {number}", messages, estimate_tokens(asked + reply) + 10)
+    task, reply = inert(exchange.task), exchange.reply or "(no reply)"
+
+    def written(task: str, notes: str, reply: str) -> tuple[list[Message], int]:
+        asked = "\n\n".join(filter(None, (task, notes)))
+        return [UserMessage(asked), AssistantMessage(reply)], estimate_tokens(asked + reply) + 10
+
+    def cut(length: int) -> tuple[list[Message], int]:
+        return written(shorten(task, length // 2), "", shorten(reply, length // 2))
+
+    def brief(length: int) -> tuple[list[Message], int]:
+        return written(task, transcript.with_shorter_results(exchange.notes, length), reply)
+
+    whole = written(task, exchange.notes, reply)
+    return Section(f"earlier message {number}", *whole, cut, brief if len(exchange.notes) > SHORTEST else None)
 
 
 def _block(turn: Turn, body: str) -> Section[str]:
@@ -157,8 +179,12 @@ def _block(turn: Turn, body: str) -> Section[str]:
         text = transcript.block(turn, shorten(body, length))
         return text, estimate_tokens(text)
 
+    def brief(length: int) -> tuple[str, int]:
+        text = transcript.block(turn, transcript.activity(turn, result_length=length))
+        return text, estimate_tokens(text) + 1
+
     whole = transcript.block(turn, body)
-    return Section(f"turn {turn.number}", whole, estimate_tokens(whole) + 1, cut)
+    return Section(f"turn {turn.number}", whole, estimate_tokens(whole) + 1, cut, brief if body else None)
 
 
 def _results(state: State, fan: Scope) -> Section[str]:
@@ -170,9 +196,9 @@ def _results(state: State, fan: Scope) -> Section[str]:
 
 
 def _step(turn: Turn, step: Step) -> Section[list[Message]]:
-    def cut(length: int | None) -> tuple[list[Message], int]:
+    def cut(length: int | None, result_length: int | None = None) -> tuple[list[Message], int]:
         calls = tuple(ToolCall(c.id, c.name, schemas.compact(c.arguments), c.extra) for c in step.reply.calls)
-        results = [transcript.result(task) for task in step.calls]
+        results = [transcript.result(task, result_length) for task in step.calls]
         text = step.reply.text if calls or step.reply.text.strip() else "(no reply)"
         if length is not None:
             share = max(1, length // (len(results) + bool(text)))
@@ -180,7 +206,7 @@ def _step(turn: Turn, step: Step) -> Section[list[Message]]:
         messages: list[Message] = [AssistantMessage(text, calls, step.reply.reasoning, step.reply.signed)]
         messages += [ToolMessage(call.id, call.name, result) for call, result in zip(calls, results, strict=True)]
         messages += [UserMessage(step.reminder.reminder)] if step.reminder else []
-        size = sum(estimate_tokens(message.text) + 5 for message in messages)
-        return messages, size + sum(estimate_tokens(call.name + call.arguments) + 10 for call in calls)
+        tokens = sum(estimate_tokens(message.text) + 5 for message in messages)
+        return messages, tokens + sum(estimate_tokens(call.name + call.arguments) + 10 for call in calls)
 
-    return Section(f"a call of turn {turn.number}", *cut(None), cut)
+    return Section(f"a call of turn {turn.number}", *cut(None), cut, lambda length: cut(None, length))

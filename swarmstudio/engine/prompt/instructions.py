@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from swarmstudio.engine import schemas
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.ports import Offer
+from swarmstudio.engine.prompt import recall
 from swarmstudio.engine.prompt.quoting import inert
 from swarmstudio.engine.spec import Agent
 from swarmstudio.engine.values.filling import Values
@@ -51,7 +52,7 @@ def _teamwork(graph: Graph, path: str, agent: Agent, offers: Sequence[Offer]) ->
     return " ".join(lines)
 
 
-def cue(values: Values, agent: Agent, after_others: bool) -> str:
+def cue(values: Values, agent: Agent, after_others: bool, memory: recall.Memories) -> str:
     """Closes the user's message: whose turn it is, what to do in it, and what the team remembers."""
     state, trail = values.state, values.trail
     room = state.scopes[state.scopes[values.scope].room]
@@ -64,7 +65,5 @@ def cue(values: Values, agent: Agent, after_others: bool) -> str:
         lines.append(f"Your task: {values.text(agent.task).strip()}")
     if agent.expected_output.strip():
         lines.append(f"Expected output: {values.text(agent.expected_output).strip()}")
-    for scope, about in (("user", "this user"), ("thread", "this conversation")):
-        if entries := next((found for key, found in state.memory.items() if key == scope), None):
-            lines += [f"Remembered about {about}:", *(inert(f"- {key}: {value}") for key, value in entries.items())]
+    lines += recall.lines(memory)
     return "[Now] " + "\n".join(lines) if lines else ""

@@ -1,5 +1,7 @@
 """Other turns as attributed text. Every provider takes that, and it reads the same to every agent."""
 
+import re
+
 from swarmstudio.engine import schemas
 from swarmstudio.engine.prompt.quoting import inert
 from swarmstudio.engine.state import report
@@ -7,6 +9,8 @@ from swarmstudio.engine.state.records import CallState, Scope, State, Turn
 from swarmstudio.text import as_text, shorten
 
 ITEM_LENGTH = 300  # of an item, where it heads its result
+_ENTRY = re.compile(r"(?m)^(?=Called |Asked |The tool returned:|\[Turn \d)")
+_TOOL_ENTRIES = ("Called ", "Asked ", "The tool returned:")
 
 
 def own_turns(state: State, turn: Turn) -> list[Turn]:
@@ -53,15 +57,17 @@ def heading(turn: Turn) -> str:
     return f"[Turn {turn.number}] {turn.node}"
 
 
-def activity(turn: Turn, with_text: bool = True) -> str:
-    """What a turn did and said, without its handoff."""
+def activity(turn: Turn, with_text: bool = True, result_length: int | None = None) -> str:
+    """What a turn did and said, without its handoff. What it remembered is shown as memory, while that lasts."""
     if turn.kind == "reply":
         return inert(turn.text) if with_text else ""
     if turn.kind != "agent":
         question = turn.own_call.asked if turn.kind == "human" and turn.own_call else None
         lead = f"The user was asked: {inert(question.prompt)}\nThe user answered:" if question else "The tool returned:"
-        return f"It failed: {inert(turn.error)}" if turn.error else f"{lead} {inert(turn.text)}"
-    lines = [_call(task) for task in turn.all_calls if task.call.kind in ("tool", "delegate") or task.started]
+        text = shorten(turn.text, result_length) if result_length and not question else turn.text
+        return f"It failed: {inert(turn.error)}" if turn.error else f"{lead} {inert(text)}"
+    called = (task for task in turn.all_calls if task.call.kind in ("tool", "delegate") or task.started)
+    lines = [_call(task, result_length) for task in called if task.call.target != "remember"]
     return "\n".join([*lines, *map(inert, report.said(turn) if with_text else report.said(turn)[:-1])])
 
 
@@ -92,9 +98,21 @@ def results(state: State, fan: Scope, length: int | None = None) -> str:
     return "\n\n".join([f"[Results] {fan.node} worked on each item of a list:", *parts])
 
 
-def result(task: CallState) -> str:
-    """What a model is told about a call."""
-    return inert(_result(task))
+def with_shorter_results(notes: str, length: int) -> str:
+    """An earlier run's notes are stored as one text. A result's end stays too, since the turn's own words follow it."""
+    tail = length // 3
+    return "".join(
+        f"{shorten(entry, length - tail)}{entry[-tail:]}"
+        if len(entry) > length and entry.startswith(_TOOL_ENTRIES) and not entry.startswith("Called ask_user(")
+        else entry
+        for entry in _ENTRY.split(notes)
+    )
+
+
+def result(task: CallState, length: int | None = None) -> str:
+    """What a model is told about a call. `length` shortens a tool's result, and never a person's answer."""
+    text = _result(task)
+    return inert(shorten(text, length) if length and task.call.target != "ask_user" else text)
 
 
 def _result(task: CallState) -> str:
@@ -107,9 +125,9 @@ def _result(task: CallState) -> str:
     return f"Error: {task.result}" if task.finished and task.finished.error else task.result or "(empty)"
 
 
-def _call(task: CallState) -> str:
+def _call(task: CallState, length: int | None) -> str:
     call = task.call
     if call.kind == "delegate":
-        return f"Asked {call.target}: {inert(call.arguments['task'])}\n{call.target} answered: {result(task)}"
+        return f"Asked {call.target}: {inert(call.arguments['task'])}\n{call.target} answered: {result(task, length)}"
     name = call.function or (task.started.tool if task.started else call.name)
-    return f"Called {name}({inert(schemas.compact(call.arguments))}), which returned: {result(task)}"
+    return f"Called {name}({inert(schemas.compact(call.arguments))}), which returned: {result(task, length)}"

@@ -115,7 +115,7 @@ class ModelCall:
         message = f"{turn.node} was shown less than the whole history, to fit the model's context. {shown.left_out}"
         if shown.left_out and all(notice.message != message for notice in turn.notices):
             self.journal.emit(ev.Notice(turn=turn.number, kind="history_trimmed", message=message))
-        pieces = self.context.state.archive.pack(request.body)
+        pieces = self.context.state.archive.pack(request.body, shown.exchanges)
         called = self.journal.emit(
             ev.ModelCalled(turn=turn.number, model=self._name, mode=request.mode, format=request.format, request=pieces)
         )

@@ -75,7 +75,8 @@ def apply(state: State, event: ev.Event) -> None:  # noqa: C901 (one case for ea
         case ev.Answered():
             _answer(state, event)
         case ev.Remembered():
-            state.memory.setdefault(event.scope, {})[event.key] = event.value
+            if event.key != ev.DELETED:
+                state.memory.setdefault(event.scope, {})[event.key] = event.value
         case _:
             assert_never(event)
 
@@ -137,7 +138,7 @@ def _model_event(
             turn.paused = True
         case ev.ModelCalled():
             turn.paused, turn.calling = False, event
-            state.archive.add(event.request.new)
+            state.archive.add(event.request.new, event.request.quoted)
         case ev.ModelReplied():
             _spend(state, turn, event)
             turn.failures = []
