@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from swarmstudio.engine.graph import Graph, name_of
+from swarmstudio.engine.planner import limits
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.engine.state import report
 from swarmstudio.engine.state.records import State, Turn
@@ -21,6 +22,7 @@ Kind = Literal[
     "failing_tool",
     "reply_cut_off",
     "cut_off",
+    "over_budget",
 ]
 TITLES: dict[Kind, str] = {
     "back_and_forth": "Back and forth",
@@ -29,6 +31,7 @@ TITLES: dict[Kind, str] = {
     "idle_entry": "Entry only passes on",
     "history_trimmed": "History left out",
     "failing_tool": "Failing tool",
+    "over_budget": "Over budget",
     "reply_cut_off": "Reply cut off",
     "cut_off": "Output cut off",
 }
@@ -99,6 +102,7 @@ class Detector:
     def after_run(self) -> Iterator[Finding]:
         state = self._state
         yield from self._cut_off()
+        yield from self._over_budget()
         if not state.turns or self._tells_nothing(state.turns[0].node):
             return
         yield from self._idle_entry(state.turns[0])
@@ -205,6 +209,13 @@ class Detector:
             message = f"{turn.node} reached the token limit in turn {turn.number}, so {what} is not whole."
             turns = self._note(kind, turn.node, turn.number)
             yield Finding(kind, turn.node, message, turns, turn.node, "max_tokens", "Raise max_tokens")
+
+    def _over_budget(self) -> Iterator[Finding]:
+        """A run that its budget stopped says so already."""
+        if self._state.status == "completed":
+            for scope, limit, message in limits.overspent(self._graph, self._state):
+                about, turns = f"{scope.level} {limit}", tuple(scope.turns[-1:])
+                yield Finding("over_budget", about, message, turns, scope.level, f"limits.{limit}", f"Change {limit}")
 
     def _idle_entry(self, first: Turn) -> Iterator[Finding]:
         node = first.node

@@ -6,6 +6,8 @@ from django.views.generic import RedirectView, TemplateView
 
 from swarmstudio.web.health import healthz
 
+handler500 = "swarmstudio.web.middleware.server_error"
+
 urlpatterns = [
     path("", include("swarmstudio.accounts.urls")),
     path("", include("designer.urls")),

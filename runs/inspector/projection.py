@@ -78,7 +78,7 @@ class Projection:
     def _pass_time(self, event: ev.Event) -> list[Row]:
         state = self.state
         passed = max((event.at - state.at).total_seconds(), 0) if state.at else 0
-        idle = state.status != "running" or isinstance(event, ev.RunResumed | ev.Forked)
+        idle = state.status != "running" or isinstance(event, ev.RunResumed | ev.WorkerSlept | ev.Forked)
         if not idle:
             self._t += passed
         elif state.turns:

@@ -16,6 +16,7 @@ from runs.store import append as appending
 from runs.store.append import Append, Outcome
 from runs.store.lease import LeaseLost
 from swarmstudio.database.connections import RETRY_SECONDS, give_back_connection, leased_transaction, outage_of
+from swarmstudio.database.outages import note_failed_write
 from swarmstudio.database.sqlite.base import DatabaseWrapper
 
 T = TypeVar("T")
@@ -114,8 +115,9 @@ class Writer:
                         write.attempt()
                 return
             except Exception as error:
-                if not outage_of(error):
+                if not (outage := outage_of(error)):
                     raise
+                note_failed_write(outage)
                 if not writes[0].doubtful:
                     logger.warning("Runs are waiting for the database: %s", error)
                 for write in writes:

@@ -1,5 +1,6 @@
 """The ways in which a database can fail for a while. Any other error is a bug, and retrying it would hide it."""
 
+import time
 from enum import StrEnum
 
 from swarmstudio.errors import Refused
@@ -29,3 +30,20 @@ _EXPLANATIONS = {
         f"Nothing can be saved: the database's disk may be full, read-only or failing. {_PAUSED} an admin fixes that.",
     ),
 }
+
+# For how long after a write failed this process goes on saying so. A paused run tries again much sooner.
+_REMEMBERED_SECONDS = 2
+_last_failed_write: tuple[float, Outage] | None = None
+
+
+def note_failed_write(outage: Outage) -> None:
+    global _last_failed_write
+    _last_failed_write = time.monotonic(), outage
+
+
+def blocking_writes() -> Outage | None:
+    """What has just kept this process from writing, although it may be able to read."""
+    if _last_failed_write is None:
+        return None
+    when, outage = _last_failed_write
+    return outage if outage != Outage.DOWN and time.monotonic() - when < _REMEMBERED_SECONDS else None

@@ -5,10 +5,16 @@ from datetime import datetime
 from django import template
 from django.utils.html import format_html
 
+from swarmstudio.database import outages
 from swarmstudio.web import markup
 
 register = template.Library()
 register.filter("markdown", markup.render)
+
+
+@register.simple_tag
+def why_nothing_is_saved() -> str:
+    return outage.refusal().message if (outage := outages.blocking_writes()) else ""
 
 
 @register.filter

@@ -1,15 +1,18 @@
 """The studio's own middleware."""
 
 import gzip
+import sys
 from functools import lru_cache
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
+from django.views import defaults
 from whitenoise.middleware import WhiteNoiseMiddleware
 
 from swarmstudio import bounded
+from swarmstudio.database.connections import outage_of
 from swarmstudio.errors import Refused
 
 
@@ -46,14 +49,23 @@ class ExplainRefusals(MiddlewareMixin):
     """Turns a `Refused` that a view let through into a page, or into JSON for a script."""
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        if not isinstance(exception, Refused):
-            return None
-        error = {"code": exception.code, "message": exception.message}
-        if exception.url:
-            error["url"] = exception.url
-        if _from_script(request):
-            return JsonResponse({"error": error}, status=exception.status)
-        return render(request, "refused.html", error, status=exception.status)
+        return _explain(request, exception) if isinstance(exception, Refused) else None
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Names the database's outage, if that is the cause. It may have come from any middleware, not only a view."""
+    if outage := outage_of(sys.exception()):
+        return _explain(request, outage.refusal(), with_nav=False)
+    return defaults.server_error(request)
+
+
+def _explain(request: HttpRequest, refused: Refused, with_nav: bool = True) -> HttpResponse:
+    error = {"code": refused.code, "message": refused.message}
+    if refused.url:
+        error["url"] = refused.url
+    if _from_script(request):
+        return JsonResponse({"error": error}, status=refused.status)
+    return render(request if with_nav else None, "refused.html", error, status=refused.status)
 
 
 def _from_script(request: HttpRequest) -> bool:

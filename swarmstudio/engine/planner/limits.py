@@ -1,5 +1,6 @@
 """The limits of a run. Each gives the `Halted` event that enforces it, with a sentence on what to change."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
 
@@ -103,6 +104,18 @@ def budget(graph: Graph, state: State, inner: int) -> Halted | None:
             spent = f"{_who(scope)} spent ${scope.cost:.4g} of its ${limits.max_cost:g}"
             return fail(scope.id, "max_cost", f"{spent}; raise max_cost to let it finish.")
     return None
+
+
+def overspent(graph: Graph, state: State) -> Iterator[tuple[Scope, str, str]]:
+    """The budgets that a last call went past, too late to stop anything: the team, the limit, and a sentence."""
+    for scope in state.scopes:
+        if not scope.is_team or scope.level not in graph.levels:
+            continue
+        limits, who = graph.levels[scope.level].limits, _who(scope)
+        if (most := limits.max_total_tokens) and scope.tokens > most:
+            yield scope, "max_total_tokens", f"{who} used {scope.tokens:,} tokens, past its budget of {most:,}."
+        if limits.max_cost and round(scope.cost, 9) > limits.max_cost:
+            yield scope, "max_cost", f"{who} spent ${scope.cost:.4g}, past its budget of ${limits.max_cost:g}."
 
 
 def _who(team: Scope) -> str:

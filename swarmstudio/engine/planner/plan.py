@@ -59,6 +59,7 @@ def _end(graph: Graph, state: State, scope: Scope, reason: ev.Reason, message: s
     if scope.kind != "run":
         return _scope_ended(graph, state, scope, reason, message)
     if reason in (*SUCCESS, "blocked"):
+        message = message or next((sentence for _, _, sentence in limits.overspent(graph, state)), "")
         return ev.RunEnded(status="completed", reason=reason, message=message)
     return ev.RunEnded(status="cancelled" if reason == "cancelled" else "failed", reason=reason, message=message)
 
