@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from designer.openapi import views as openapi
 from designer.views import design, sharing, source, teams, versions
 
 app_name = "designer"
@@ -14,6 +15,8 @@ team_patterns = [
     path("tidy/", design.tidy, name="tidy"),
     path("preview/", design.model_preview, name="preview"),
     path("try-tool/", design.tool_trial, name="try_tool"),
+    path("openapi/", openapi.read, name="openapi"),
+    path("openapi/key/", openapi.save_key, name="openapi_key"),
     path("publish/", design.publish, name="publish"),
     path("duplicate/", teams.duplicate, name="duplicate"),
     path("delete/", teams.delete, name="delete"),

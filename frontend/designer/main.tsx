@@ -9,6 +9,7 @@ import { Side } from "./forms/Side";
 import { listenForShortcuts } from "./keyboard";
 import { Dock } from "./panels/Dock";
 import { Actions, SaveBadge, SaveTrouble } from "./panels/Header";
+import { OpenApiDialog } from "./panels/OpenApi";
 import { keepChecked } from "./state/checks";
 import { revealLinked } from "./state/reveal";
 import { keepSaved } from "./state/saving";
@@ -20,6 +21,7 @@ const designer: ReactNode = (
     {createPortal(<SaveBadge />, element("save-badge"))}
     {createPortal(<Actions />, element("team-actions"))}
     <SaveTrouble />
+    <OpenApiDialog />
     <div className="workbench">
       <div className="panel drawing">
         <Toolbar />

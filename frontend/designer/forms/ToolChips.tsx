@@ -6,14 +6,16 @@ import { type Choice, Picker } from "../fields/Picker";
 import { ProblemsAt } from "../fields/Problems";
 import { page } from "../page";
 import { edit, editor, put, useLevel, useValue } from "../state/editor";
-import { createTool, openTool, toolNames } from "../state/tools";
+import { createTool, type Give, openApiDialog, openTool, toolNames } from "../state/tools";
 
-export const newToolChoices = (usedBy?: string, give?: (draft: Mapping, name: string) => Mapping): Choice[] =>
-  page.toolKinds.map((kind) => ({
+export const newToolChoices = (usedBy?: string, give?: Give): Choice[] => [
+  ...page.toolKinds.map((kind) => ({
     label: `New: ${kind.title}`,
     hint: kind.about,
     pick: () => createTool(kind, usedBy, give),
-  }));
+  })),
+  { label: "From OpenAPI", hint: "pick an API’s operations", pick: () => openApiDialog.set({ isOpen: true, give }) },
+];
 
 export function ToolChip({ name, usedBy, onRemove }: { name: string; usedBy?: string; onRemove?: () => void }) {
   const tool = editor.use(({ draft, level }) => toolsAt(draft, level).get(name));

@@ -3,13 +3,19 @@ import { freeName, type Mapping, setIn } from "../document/value";
 import { page, type ToolKind } from "../page";
 import { change, editor, select } from "./editor";
 import { focusField, open } from "./reveal";
+import { createStore } from "./store";
+
+/** Hands a new tool to the node whose form it was made from. */
+export type Give = (draft: Mapping, name: string) => Mapping;
+
+export const openApiDialog = createStore<{ isOpen: boolean; give?: Give }>({ isOpen: false });
 
 /** Every tool that a node of this level can name. */
 export const toolNames = (draft: Mapping, level: Level): Set<string> =>
   new Set([...toolsAt(draft, level).keys(), ...BUILT_IN_TOOLS.keys(), ...page.pluginTools]);
 
 /** Defines a tool at the level on show and opens its form. `give` hands it to the node called `usedBy`. */
-export function createTool(kind: ToolKind, usedBy?: string, give = (draft: Mapping, _: string) => draft): void {
+export function createTool(kind: ToolKind, usedBy?: string, give: Give = (draft) => draft): void {
   const { draft, level } = editor.get();
   const name = freeName("new_tool", toolNames(draft, level));
   const place = [...levelPlace(level), "tools", name];

@@ -46,6 +46,8 @@ def json_bodies(ids):
     fork = {"turn": 1, "model": "dry-run"}
     return {
         "draft": {"document": TEAM, "revision": 2, "base": {}, "keep": "mine", "node": TAG},
+        "openapi": {"text": "{openapi: 3.1.0, paths: {/teas: {get: {}}}}"},
+        "api_key": {"secret": "TEAS", "address": "https://api.test", "value": "a-new-value"},
         "tool": {"name": "lookup", "tool": {"kind": "fixed", "reply": MARKUP}, "arguments": {}},
         "dry_start": start,
         "next_message": start | thread,
