@@ -3,18 +3,21 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any, Literal
 
-from designer.models import Document
+from swarmstudio import bounded
 from swarmstudio.engine import teamfile
+from swarmstudio.engine.teamfile import Document
 
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\s+|.", re.DOTALL)
 # Matching is quadratic at worst. Past this many words, texts are compared by line, and past as many lines, whole.
 _MOST_MATCHED = 3000
+_QUICK_PAIRS = 150 * 150
+_BUDGET = bounded.Budget(seconds=1)
 _ABSENT = object()
 
 
@@ -52,10 +55,24 @@ def _by_line(before: list[str], after: list[str]) -> list[MarkedText]:
     return pieces
 
 
+def _matched(before: list[str], after: list[str]) -> Sequence[tuple[str, int, int, int, int]]:
+    """Texts that repeat themselves can take cubic time. One that takes too long is shown as replaced whole."""
+    if len(before) * len(after) <= _QUICK_PAIRS:
+        return _opcodes(before, after)
+    try:
+        return bounded.run(_BUDGET, _opcodes, before, after)
+    except bounded.OverBudget:
+        return [("replace", 0, len(before), 0, len(after))]
+
+
+def _opcodes(before: list[str], after: list[str]) -> Sequence[tuple[str, int, int, int, int]]:
+    return SequenceMatcher(None, before, after).get_opcodes()
+
+
 def _runs(before: list[str], after: list[str]) -> Iterator[tuple[bool, str, str]]:
     """Stretches that are the same or differ. A space alone does not part two that differ."""
     gone = come = ""
-    for tag, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
+    for tag, start, end, new_start, new_end in _matched(before, after):
         old, new = "".join(before[start:end]), "".join(after[new_start:new_end])
         if tag != "equal" or (old == " " and gone and come):
             gone, come = gone + old, come + new

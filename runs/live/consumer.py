@@ -13,6 +13,7 @@ from runs.live.feed import AccessLost, Feed
 from runs.live.frames import EventFrames, Frames, ViewFrames
 from runs.live.hub import Hub
 from runs.live.viewer import Viewer, is_from_our_pages
+from swarmstudio import bounded
 from swarmstudio.database.connections import in_thread, outage_of
 from swarmstudio.engine.graph import Graph
 
@@ -47,6 +48,7 @@ class RunConsumer(AsyncWebsocketConsumer):
             await self.close()
             return
         await self.accept()
+        bounded.work_for(await in_thread(viewer.user_id))
         self._delivery = asyncio.create_task(self._deliver(Feed(run_id, viewer, frames, self.send)))
 
     async def disconnect(self, code: int) -> None:

@@ -31,6 +31,9 @@ class Viewer:
         user = self._user()
         return set(runs_for(user).filter(id__in=run_ids).order_by().values_list("id", flat=True)) if user else set()
 
+    def user_id(self) -> int | None:
+        return user.pk if (user := self._user()) else None
+
     def _user(self) -> User | None:
         if self.token:
             return tokens.user_for(self.token)

@@ -1,11 +1,10 @@
 """JSON from models, and checking it against a JSON Schema."""
 
-import asyncio
 import json
-import math
 import re
 import sys
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from jsonschema import Draft202012Validator, SchemaError
 from jsonschema.exceptions import best_match
@@ -18,41 +17,33 @@ from swarmstudio import bounded
 from swarmstudio.engine.spec import Schema
 from swarmstudio.text import shorten, storable
 
+T = TypeVar("T")
+
 MAX_DEPTH = 50
 BUDGET = bounded.Budget(seconds=2)
-# What is sure to take a few milliseconds is checked in place, and the rest in another process.
+TOO_COSTLY = "checking it"  # how the problem begins when the budget was not enough
 _QUICK_STEPS = 2000
 _QUICK_SCHEMA_PARTS = 100
 _UNBOUNDED = re.compile(rb'"(?:pattern|patternProperties|uniqueItems|unevaluated\w+|\$ref|\$\w+Ref)":')
 
 
 def problem(schema: Schema, value: Any) -> str | None:
-    """Why the value does not meet the schema. It may wait for another process, so a coroutine calls `check`."""
-    if _steps(schema, value) <= _QUICK_STEPS:
-        return _problem(schema, value)
+    """Why the value does not meet the schema. On an event loop, call it through `bounded.settled`."""
     try:
-        return bounded.run(BUDGET, _problem, schema, value)
+        return within_budget(_problem, schema, value)
     except bounded.OverBudget as over:
-        return _too_costly(over)
+        return too_costly(over)
 
 
-async def check(schema: Schema, value: Any) -> str | None:
-    """`problem`, for an event loop."""
-    steps = _steps(schema, value)
-    if steps <= _QUICK_STEPS:
-        if steps > _QUICK_STEPS / 10:
-            await asyncio.sleep(0)  # one reply may hold hundreds of calls to check
-        return _problem(schema, value)
-    try:
-        return await bounded.arun(BUDGET, _problem, schema, value)
-    except bounded.OverBudget as over:
-        return _too_costly(over)
+def within_budget(function: Callable[[Schema, Any], T], schema: Schema, value: Any) -> T:
+    """Calls a function whose work is at most each part of the schema against each part of the value, as a check's is.
 
-
-def _steps(schema: Schema, value: Any) -> float:
-    """The most work that checking can be: each part of the schema, against each part of the value."""
+    What is sure to take a few milliseconds runs in place, and the rest in another process. Raises OverBudget.
+    """
     rules = _as_json(schema)
-    return math.inf if _UNBOUNDED.search(rules) else _parts(rules) * _parts(_as_json(value))
+    if _UNBOUNDED.search(rules) or _parts(rules) * _parts(_as_json(value)) > _QUICK_STEPS:
+        return bounded.run(BUDGET, function, schema, value)
+    return function(schema, value)
 
 
 def _as_json(value: Any) -> bytes:
@@ -63,8 +54,8 @@ def _parts(text: bytes) -> int:
     return 1 + text.count(b",") + text.count(b"{") + text.count(b"[") + len(text) // 1000
 
 
-def _too_costly(over: bounded.OverBudget) -> str:
-    return f"checking it {over}; the schema needs a simpler `pattern`, or the value must be smaller"
+def too_costly(over: bounded.OverBudget) -> str:
+    return f"{TOO_COSTLY} {over}; the schema needs a simpler `pattern`, or the value must be smaller"
 
 
 def _problem(schema: Schema, value: Any) -> str | None:

@@ -40,6 +40,10 @@ def tool_steps_have_their_arguments(scope: CheckedTeam) -> Iterator[Problem]:
             message = f"`{name}` gives `{step.tool}` no {listed(missing)}, which it requires."
             yield error("missing_argument", message, place, fix if len(missing) == 1 else None)
         elif not _has_placeholders(step) and (problem := schemas.problem(schema, step.arguments)):
+            if problem.startswith(schemas.TOO_COSTLY):
+                # Every start checks the team again, so it cannot be published, and its other steps are left.
+                yield error("bad_schema", f"`{step.tool}` cannot take these arguments: {problem}.", place)
+                return
             yield warning("bad_argument", f"`{step.tool}` does not take these arguments: {problem}.", place)
 
 

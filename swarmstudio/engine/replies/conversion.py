@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from swarmstudio import bounded
 from swarmstudio.engine import schemas
 from swarmstudio.engine.replies import loose_json, words
 from swarmstudio.engine.spec import Schema
@@ -24,7 +25,17 @@ class Converted:
 
 
 def convert(schema: Schema, value: Any) -> Converted:
-    """The value as the schema wants it. A value that meets the schema is never changed into one that does not."""
+    """The value as the schema wants it. A value that meets the schema is never changed into one that does not.
+
+    On an event loop, call it through `bounded.settled`.
+    """
+    try:
+        return schemas.within_budget(_convert, schema, value)
+    except bounded.OverBudget as over:
+        return Converted(value, problem=schemas.too_costly(over))
+
+
+def _convert(schema: Schema, value: Any) -> Converted:
     walk = _Conversion(schema)
     changed = walk.value(schema, value, "", schemas.MAX_DEPTH)
     problem = schemas.problem(schema, changed)

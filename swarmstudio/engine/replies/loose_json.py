@@ -1,9 +1,10 @@
 """The one JSON value in a text, read as a person would: past the words around it and small slips of syntax."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 from swarmstudio.engine import schemas
@@ -21,6 +22,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _TO_ESCAPE = re.compile(r'\\.|["\x00-\x1f]', re.DOTALL)
+_MOST_TOKENS = 30_000  # this runs on the loop that all runs share
 
 
 class Unclear(ValueError):
@@ -75,15 +77,18 @@ class _Span:
 
 def _spans(text: str) -> list[_Span]:
     spans: list[_Span] = []
+    tokens_read = count(1)
     while opener := _OPENER.search(text, spans[-1].end if spans else 0):
-        spans.append(_span(text, opener.start()))
+        spans.append(_span(text, opener.start(), tokens_read))
     return spans
 
 
-def _span(text: str, start: int) -> _Span:
+def _span(text: str, start: int, tokens_read: Iterator[int]) -> _Span:
     span, depth = _Span(start), 0
     tokens: list[str] = []
     while token := _TOKEN.match(text, span.end):
+        if next(tokens_read) > _MOST_TOKENS:
+            raise Unclear("it is not strict JSON, and is too long to be corrected")
         span.end = token.end()
         if token.lastgroup == "mark":
             span.marks.add(token[0])

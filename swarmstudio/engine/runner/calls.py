@@ -1,10 +1,12 @@
 """Reading the calls in a reply against what was offered. Whatever cannot be carried out is answered with the reason."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from swarmstudio import bounded
 from swarmstudio.engine import schemas
 from swarmstudio.engine.events import Call, Json, Notice, NoticeKind
 from swarmstudio.engine.ports import Hooks, Offer, Reply, ToolCall
@@ -13,6 +15,8 @@ from swarmstudio.engine.replies import conversion, loose_json
 from swarmstudio.engine.state.records import Turn
 from swarmstudio.engine.values import given
 from swarmstudio.text import shorten, storable, storable_value
+
+_CALLS_AT_ONCE = 5  # then the other runs on this loop get their turn
 
 
 class _Rejected(Exception):
@@ -30,14 +34,16 @@ class CallReader:
     calls: list[Call] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
 
-    def read(self, reply: Reply) -> None:
+    async def read(self, reply: Reply) -> None:
         for repair in reply.repairs:
             self._note("repair", repair)
         for place, raw in enumerate(reply.calls, 1):
-            self.calls.append(self._call(raw, cut_off=reply.cut_off and place == len(reply.calls)))
+            if place % _CALLS_AT_ONCE == 0:
+                await asyncio.sleep(0)
+            self.calls.append(await self._call(raw, cut_off=reply.cut_off and place == len(reply.calls)))
         self._keep_one_handoff()
 
-    def _call(self, raw: ToolCall, cut_off: bool) -> Call:
+    async def _call(self, raw: ToolCall, cut_off: bool) -> Call:
         offer = self._offer(raw.name)
         name = offer.name if offer else wire_name(raw.name) or "unknown"
         call = Call(id=self._id(raw.id), name=name, kind="rejected", extra=storable_value(raw.extra))
@@ -47,7 +53,7 @@ class CallReader:
             call.target, call.function = offer.target, offer.function
             hidden = offer.given if isinstance(offer, PartlyGiven) else ()
             call.arguments = given.without(self._arguments(raw, cut_off), hidden)
-            call.arguments = self._converted(offer, call.arguments)
+            call.arguments = await self._converted(offer, call.arguments)
             self._ask_hooks(offer, call.arguments)
         except _Rejected as why:
             self._reject(call, str(why), why.kind)
@@ -100,14 +106,14 @@ class CallReader:
             self._note("repair", f"In the call of {shorten(name, 80)}, {found.repair}.")
         return found.value
 
-    def _converted(self, offer: Offer, arguments: Json) -> Json:
+    async def _converted(self, offer: Offer, arguments: Json) -> Json:
         if offer.kind == "handoff":
             # A handoff is never lost for want of a message.
             message = arguments.get("message")
             arguments["message"] = message if isinstance(message, str) else schemas.compact(message) if message else ""
             if len(offer.parameters["properties"]) == 1:
                 return arguments
-        converted = conversion.convert(offer.parameters, arguments)
+        converted = await bounded.settled(conversion.convert, offer.parameters, arguments)
         if converted.problem:
             raise _Rejected(f"The arguments do not meet the schema: {converted.problem}. Call it again.")
         if converted.repair:

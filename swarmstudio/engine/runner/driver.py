@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
 
+from swarmstudio import bounded
 from swarmstudio.engine import answers
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.planner import limits
+from swarmstudio.engine.planner import failures, limits
 from swarmstudio.engine.planner.plan import plan, winding_up
 from swarmstudio.engine.planner.turns import CallModel, Work
 from swarmstudio.engine.ports import ModelError, Order, Stop, World
@@ -53,6 +54,7 @@ class _Driver:
         self.busy: dict[int, asyncio.Task[None]] = {}
         self.orders: list[Order] = []
         self.woken = asyncio.Event()
+        self.checks = bounded.Deferred(self.woken.set)
 
     async def run(self) -> None:
         listener = asyncio.create_task(self._listen())
@@ -64,6 +66,7 @@ class _Driver:
                 await self._step()
         finally:
             listener.cancel()
+            self.checks.cancel()
             await self._interrupt(list(self.busy))
             await self.journal.flush()
 
@@ -89,12 +92,21 @@ class _Driver:
         self._reap()
         self.journal.note_sleep()
         self._obey()
-        step = plan(self.graph, self.state, now(), self.busy)
+        try:
+            with self.checks:
+                step = plan(self.graph, self.state, now(), self.busy)
+        except bounded.NotReady:
+            # A check is under way in another process, and the time limits do not wait for it.
+            due = limits.deadline(self.graph, self.state, now())
+            if not due or due[0] > 0:
+                await self._wait()
+                return
+            step = failures.contain(self.graph, self.state, due[1])
         if isinstance(step, ev.TurnEnded) and step.turn in self.busy:
             await self._interrupt([step.turn, *self._halted_turns()])
         elif not isinstance(step, list):
             self.journal.emit(step)
-        elif step or self.busy:
+        elif step or self.busy or self.orders:
             for work in step:
                 self._start(work)
             await self._wait()
@@ -149,5 +161,15 @@ class _Driver:
                 if self.state.scopes[0].halted is None:
                     self.journal.emit(_halt(order))
             elif order.id in self.state.pending:
-                with suppress(ValueError):  # its sender was told why
-                    self.journal.emit(answers.fitted(self.state.pending[order.id], order))
+                self._take(order)
+
+    def _take(self, answer: ev.Answered) -> None:
+        try:
+            with self.checks:
+                fitted = answers.fitted(self.state.pending[answer.id], answer)
+        except bounded.NotReady:
+            self.orders.append(answer)
+        except ValueError:
+            return  # its sender was told why
+        else:
+            self.journal.emit(fitted)

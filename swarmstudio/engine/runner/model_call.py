@@ -22,6 +22,7 @@ from swarmstudio.engine.state.records import Turn
 from swarmstudio.text import estimate_tokens, shorten, storable
 
 REPLY_TOKENS = 1024  # kept free for the reply where max_tokens is not set
+MAX_REPLY_CHARACTERS = 1_000_000  # of text, reasoning and calls together: twice what 128,000 tokens come to
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +36,7 @@ class ModelCall:
     turn: Turn
     clock_changed: Callable[[], None]
     _streamed: dict[Channel, list[str]] = field(default_factory=lambda: {"text": [], "reasoning": []})
+    _length: int = 0
     _first_token: float | None = None
     _window: int | None = None
 
@@ -101,6 +103,7 @@ class ModelCall:
         try:
             await self.journal.flush()
             reply = await self._send(model, request, seq)
+            reading = await self._read_calls(shown, reply)
         except asyncio.CancelledError:
             self.journal.emit(ev.ModelFailed(kind="stopped", **self._partial(model, shown)))
             raise
@@ -108,7 +111,7 @@ class ModelCall:
             room = await self._smaller(shown) if error.kind == "overflow" else None
             self._fail(error, room, **self._partial(model, shown))
         else:
-            self._replied(model, shown, reply)
+            self._replied(model, shown, reply, reading)
 
     def _announce(self, shown: Shown, request: Request) -> int:
         turn, was_queued = self.turn, self.turn.paused
@@ -129,6 +132,9 @@ class ModelCall:
         def stream(channel: Channel, text: str) -> None:
             if self._first_token is None:
                 self._first_token = round(time.monotonic() - began, 4)
+            self._length += len(text)
+            if self._length > MAX_REPLY_CHARACTERS:
+                raise _too_long()
             self._streamed[channel].append(text)
             self.world.stream(self.turn.number, seq, channel, text)
 
@@ -141,13 +147,19 @@ class ModelCall:
             raise ModelError(f"Its reply could not be read ({type(error).__name__}); see the server's log.") from error
         if self._first_token is None:
             self._first_token = round(time.monotonic() - began, 4)
+        in_calls = sum(len(call.name) + len(call.arguments) for call in reply.calls)
+        if len(reply.text) + len(reply.reasoning) + in_calls > MAX_REPLY_CHARACTERS:
+            raise _too_long()
         return reply
 
-    def _replied(self, model: Model, shown: Shown, reply: Reply) -> None:
+    async def _read_calls(self, shown: Shown, reply: Reply) -> CallReader:
         own = transcript.own_turns(self.context.state, self.turn)
         used = {call.id for turn in own for step in turn.steps for call in step.reply.calls}
         reading = CallReader(self.turn, shown.prompt.offers, self.world.hooks, used)
-        reading.read(reply)
+        await reading.read(reply)
+        return reading
+
+    def _replied(self, model: Model, shown: Shown, reply: Reply, reading: CallReader) -> None:
         self.journal.emit(
             ev.ModelReplied(
                 calls=reading.calls,
@@ -222,3 +234,8 @@ class ModelCall:
         tries = sum((earlier.model, earlier.kind) == (self._name, error.kind) for earlier in failures)
         after = f" after {tries + 1} tries" if tries else ""
         return f"{node} could not use {self._name}{after}: {error}{also}"
+
+
+def _too_long() -> ModelError:
+    message = f"Its reply is longer than the limit of {MAX_REPLY_CHARACTERS:,} characters. Set max_tokens."
+    return ModelError(message, request_refused=True)

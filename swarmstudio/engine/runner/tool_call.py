@@ -5,6 +5,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from swarmstudio import bounded
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.planner.tool_calls import RunTool, own_arguments
@@ -83,7 +84,7 @@ class ToolRun:
 
     async def _call(self, name: str, tool: Tool | None) -> str:
         function = self._pick(name, await offers.functions(self.world.toolbox, name, tool))
-        arguments = self._checked(function)
+        arguments = await self._checked(function)
         repeatable = function.repeatable or (tool is not None and tool.repeatable)
         self.journal.emit(
             ev.ToolStarted(
@@ -116,29 +117,29 @@ class ToolRun:
             raise ToolError(f"{name} no longer offers {wanted}.")
         raise ToolError(f"{name} offers {len(found)} tools; a tool step needs exactly one, so name it under `only`.")
 
-    def _checked(self, function: Function) -> ev.Json:
+    async def _checked(self, function: Function) -> ev.Json:
         """A model's own arguments were checked when its reply was read; all others are checked here."""
         task, supplied = self.task, self.work.given
         arguments = own_arguments(task, function.parameters, supplied)
         if self.turn.kind == "agent" and task.call.kind == "tool" and arguments == task.call.arguments and not supplied:
             return arguments
         # A step's placeholders are text, and its tool may want a number or an object.
-        converted = conversion.convert(given.offered(function.parameters, supplied), arguments)
+        converted = await bounded.settled(conversion.convert, given.offered(function.parameters, supplied), arguments)
         if converted.problem:
             raise ToolError(f"The arguments do not meet the schema: {converted.problem}.")
-        arguments = given.without(dict(converted.value), supplied) | self._given(function)
+        arguments = given.without(dict(converted.value), supplied) | await self._given(function)
         if refusal := self.world.hooks.refuse_tool(self.turn.node, function.name, arguments):
             raise ToolError(f"Refused: {refusal}")
         return arguments
 
-    def _given(self, function: Function) -> ev.Json:
+    async def _given(self, function: Function) -> ev.Json:
         declared, typed = given.declared(function.parameters), ev.Json()
         definitions = {key: part for key, part in function.parameters.items() if key in ("$defs", "definitions")}
         for name, value in self.work.given.items():
             if name not in declared and isinstance(self.tool, McpTool):
                 continue  # it is for another of the server's tools
             schema = {"type": "object", "properties": {name: declared.get(name, {})}, **definitions}
-            converted = conversion.convert(schema, {name: value})
+            converted = await bounded.settled(conversion.convert, schema, {name: value})
             if converted.problem:  # which quotes the value, and the model must not be shown that
                 raise ToolError(f"The value that the run gives for {name} does not meet the tool's schema.")
             typed |= converted.value

@@ -11,7 +11,9 @@ from swarmstudio.engine.ports import Offer, ToolCall
 OPENER = "<tool_call>"
 
 _MARK = re.compile(r"<tool_calls?>|<function=|\[TOOL_CALLS\]|<\|python_tag\|>")
-_WRAPPING = re.compile(r"(?:\s|[,;]|</?tool_calls?>|\[TOOL_CALLS\]|<\|python_tag\|>|```(?:json|tool_call|tool_code)?)*")
+_WRAPPING = re.compile(
+    r"(?:[\s,;]++|</?tool_calls?>|\[TOOL_CALLS\]|<\|python_tag\|>|```(?:json|tool_call|tool_code)?)*+"
+)
 _START = re.compile(_MARK.pattern + r'|```(?:json|tool_call|tool_code)?\s*+[\[{]|(?:\[\s*+)?\{\s*+"')
 _FUNCTION = re.compile(r"<function=([\w.-]+)>(.*?)</function>", re.DOTALL)
 _NAMED = re.compile(r'(?:"name"\s*:\s*"|<function=)([\w.-]+)')

@@ -138,7 +138,9 @@ class McpConnection:
                 if server.oauth:
                     http.auth = oauth.auth(server.url, server.oauth)
                 transport = streamable_http_client(server.url, http_client=http)
-            yield await stack.enter_async_context(Client(transport, message_handler=self._note_message, cache=None))
+            # The SDK's check of a result would run the server's patterns on the loop, with no time limit.
+            client = Client(transport, message_handler=self._note_message, cache=None, validate_tool_results=False)
+            yield await stack.enter_async_context(client)
 
     async def _note_response(self, response: httpx2.Response) -> None:
         self._unauthorized = response.status_code == 401

@@ -15,7 +15,7 @@ JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
 TEXT = "text/plain; charset=utf-8"
 
-_JSON_STRING = re.compile(r'("(?:[^"\\]|\\.)*")')
+_JSON_STRING = re.compile(r'("(?:[^"\\]|\\.)*+"?)', re.DOTALL)
 _FORM_TEXT = re.compile(r"[\w.\[\]-]+=[^\s&]*(&[\w.\[\]-]+=[^\s&]*)*")
 
 
