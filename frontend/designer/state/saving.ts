@@ -121,12 +121,12 @@ export function settle(keep: "mine" | "theirs"): Promise<void> {
 }
 
 /** Shows what was saved elsewhere, unless something here is unsaved: saving that brings it in. */
-export const catchUp = (): Promise<void> =>
-  inTurn(async () => {
-    if (!isSaved()) return;
-    const latest = await ask<StoredDraft | undefined>(`${DRAFT_URL}?after=${stored.revision}`);
-    if (latest && isSaved()) show(latest);
-  });
+export async function catchUp(): Promise<void> {
+  if (!isSaved()) return;
+  // Asked out of turn, so that a slow answer holds up no save.
+  const latest = await ask<StoredDraft | undefined>(`${DRAFT_URL}?after=${stored.revision}`);
+  await inTurn(async () => latest && latest.revision > stored.revision && isSaved() && show(latest));
+}
 
 /** It rests while the tab is hidden, and after a refusal until the tab is next shown. */
 function followColleagues(): void {

@@ -56,7 +56,7 @@ def recipients_in(prompt: str) -> Iterator[Recipient]:
     for found in _RECIPIENT.finditer(prompt):
         name, before = found["name"], prompt[max(0, found.start() - _LOOK_BACK) : found.start()].casefold()
         ends_phrase = _ENDS_PHRASE.match(prompt, found.end()) and not re.match(
-            r"[@/]|[.:]\S", prompt[found.end() :][:2]
+            r"[@/]|[.:]\S", prompt[found.end() : found.end() + 2]
         )
         if ends_phrase and not _NOT_A_NAME.fullmatch(name) and not _FORBIDS.search(before):
             yield Recipient(name, is_certain=found["verb"].casefold().startswith("hand"))

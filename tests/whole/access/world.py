@@ -186,7 +186,7 @@ def _runs(team, staff):
         "fact": owner.memories.filter(thread=None).earliest("id").id,
         "eval_thread": owner.memories.exclude(thread=None).get().thread_id,
         "review": review_run(run, staff, "bad", STAFF_TEXT).id,
-        "entry": AuditEntry.objects.get().id,
+        "entry": AuditEntry.objects.latest("id").id,
         "case": saved.id,
         "eval": evaluation.id,
         "column": evaluation.columns.get().id,
