@@ -12,6 +12,7 @@ from swarmstudio.engine import events, lint, teamfile
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.state import report
 from swarmstudio.engine.state.fold import fold
+from swarmstudio.providers.formats.readable import readable
 from tests.released.sample import KEY, MODEL_KEY, SECRET
 from tests.support.waiting import wait_for
 
@@ -89,6 +90,10 @@ def test_the_studio_opens_it_and_a_waiting_run_goes_on(sample, kept_as, make_stu
         headers = {"Authorization": api.headers["Authorization"]}
         with connect(f"{studio.ws_url}/ws/runs/{run['id']}?view=1", additional_headers=headers, proxy=None) as socket:
             assert json.loads(socket.recv(30))["seq"] == len(log)
+        for called in [event for event in log if event["type"] == "model_called"][-1:]:
+            stored = api.get(f"/api/v1/runs/{run['id']}/requests/{called['seq']}").json()
+            shown = readable(events.load(json.dumps(called)).format, stored)
+            assert [message.text for message in shown.messages] == [m["content"] or "" for m in stored["messages"]]
 
     (waiting,) = (run for run in answers["/runs"]["items"] if run["status"] == "waiting")
     api.post(f"/api/v1/runs/{waiting['id']}/answer", json={"id": waiting["pending"][0]["id"], "text": "Drop"})

@@ -30,7 +30,7 @@ def test_every_key_of_a_team_and_an_agent_is_set_in_the_forms(design, page, chec
     expect(designer.field("Temperature")).to_have_value("0.50")
     fill(designer, {"Longest reply (tokens)": 100, "Context size (Ollama)": 4096, "Top p": 0.9, "Seed": 7})
     fill(designer, {"Frequency penalty": 1, "Presence penalty": -1, "Reasoning effort": "low"})
-    fill(designer, {"Top k": 40, "Min p": 0.05, "Repeat penalty": 1.1})
+    fill(designer, {"Top k": 40, "Min p": 0.05, "Repeat penalty": 1.1, "Fallback models": "a/c, a/d"})
     fill(designer, {"Stop sequences": "\\n\\n\nUser: "})
     check_accessibility(page)
 
@@ -43,6 +43,8 @@ def test_every_key_of_a_team_and_an_agent_is_set_in_the_forms(design, page, chec
     for title in ("Role, goal", "Task and output", "Routing", "Model settings"):
         designer.unfold(title)
     fill(designer, {"Model": "a/b", "Role": "R", "Goal": "G", "Backstory": "B", "Temperature": 0})
+    expect(designer.field("Fallback models")).to_have_attribute("placeholder", "Team default (a/c, a/d)")
+    fill(designer, {"Fallback models": "none"})
     fill(designer, {"Its task in each turn": "T", "Expected output": "E"})
     designer.press("+ Add field")
     fill(designer, {"Name of field 1": "booked"})
@@ -55,6 +57,7 @@ def test_every_key_of_a_team_and_an_agent_is_set_in_the_forms(design, page, chec
 
     draft = designer.saved()
     team, flight = teamfile.parse(draft), draft["nodes"]["flight"]
+    assert (team.fallback_models, flight["fallback_models"]) == (["a/c", "a/d"], [])
     assert set(draft) == keys_of(spec.Team) - {"format", "tools"}
     assert set(draft["settings"]) == keys_of(spec.Settings)
     assert set(draft["limits"]) == keys_of(spec.Limits)

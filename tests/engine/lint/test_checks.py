@@ -61,6 +61,7 @@ ERRORS = [
     ("no_code", "tools.t.code", CODE + "''", False),
     ("no_code", "tools.t.code", CODE + "'# later'", False),
     ("bad_model", "model", "model: gpt-4o\nnodes: {a: }", True),
+    ("bad_model", "fallback_models[0]", "fallback_models: [dry-run]\nnodes: {a: }", True),
 ]
 WARNINGS = [
     ("unreachable", "nodes.c", "nodes: {a: , b: , c: }\nedges: [{from: a, to: b, when: x}]", True),
@@ -112,6 +113,7 @@ WARNINGS = [
     ),
     ("unused_tool", "tools.t", "nodes: {a: }\ntools: {t: {kind: fixed}}", True),
     ("mcp_step", "nodes.a.tool", "nodes: {a: {kind: tool, tool: t}}\ntools: {t: {kind: mcp, server: wiki}}", False),
+    ("missing_connection", "nodes.a.fallback_models[0]", "nodes: {a: {fallback_models: [olama/x]}}", True),
     ("missing_connection", "nodes.a.model", "nodes: {a: {model: olama/x}}", True),
     ("missing_secret", "tools.t", HTTP + "url: https://example.com/?k={secret.OTHER}", False),
     ("missing_server", "tools.t.server", "nodes: {a: {tools: [t]}}\ntools: {t: {kind: mcp, server: gone}}", False),

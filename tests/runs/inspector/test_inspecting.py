@@ -9,7 +9,7 @@ from designer import gallery
 from designer.actions import save_draft
 from runs.store import log
 from tests.runs.inspector.teams import desk, passing, swarm, trip
-from tests.support.model_server import Say, call
+from tests.support.model_server import Fail, Say, call
 
 
 def expect_selected(page, turn, node):
@@ -69,6 +69,19 @@ def test_what_it_saw_shows_each_request_as_the_server_got_it(played, model, show
     page.reload()
     page.get_by_role("button", name="Exact JSON").click()
     assert json.loads(page.locator("#exact-request").inner_text()) == model.requests[1].body
+
+
+def test_a_fallback_is_shown_and_so_is_what_it_saw_in_its_own_format(played, model, show, page):
+    spare = model.connect("spare", "anthropic")
+    replies = [Say(call("look"), reasoning="I should look."), "Found it."]
+    team = {"name": "Desk", "nodes": {"a": {"tools": ["look"]}}, "tools": {"look": {"kind": "fixed", "reply": "Here."}}}
+    show(played(team | {"fallback_models": [spare]}, Fail(402, "Out of credit"), *replies))
+    expect(page.locator("article .aside.warn")).to_contain_text("spare/test-model took the call.")
+    page.get_by_role("button", name="What it saw").click()
+    expect(page.locator(".figures")).to_contain_text(spare)
+    expect(page.locator(".message > b")).to_have_text(
+        ["system", "user", "signed reasoning", "call", "tool", "assistant"]
+    )
 
 
 def test_each_kind_of_fork_changes_its_one_thing(played, model, show, page, owner, check_accessibility):
