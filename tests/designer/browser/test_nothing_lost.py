@@ -1,3 +1,5 @@
+from django.conf import settings
+from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from playwright.sync_api import expect
 
 from designer import actions
@@ -55,6 +57,36 @@ def test_nodes_saved_as_a_list_are_not_written_over(design, page):
     expect(page.get_by_role("alert")).to_contain_text("This would replace nodes")
     designer.field("Description").fill("Other fields still work")
     assert designer.saved()["nodes"] == document["nodes"]
+
+
+def test_yaml_typed_before_the_login_or_the_right_to_edit_ended_is_kept(studio, page, owner, teammate, console_errors):
+    team = actions.create_team(owner, desk())
+    actions.share(team, owner, "teammate", can_edit=True)
+    teammate.password = PBKDF2PasswordHasher().encode("a long test password", "salt" * 6)  # the studio's own hash
+    teammate.save()
+    studio.log_in(page, teammate, f"{team.get_absolute_url()}yaml/")
+    designer, source = Designer(page, team), page.get_by_label("The team file")
+    typed = "# Typed late\n" + source.input_value()
+    source.fill(typed)
+    page.context.clear_cookies(name=settings.SESSION_COOKIE_NAME)
+    designer.press("Save")
+    page.get_by_label("Username").fill("teammate")
+    page.get_by_label("Password").fill("a long test password")
+    designer.press("Log in")
+    designer.press("Send it now")
+    expect(page.get_by_text("The draft is saved.")).to_be_visible()
+    expect(source).to_have_value(typed)
+
+    source.fill(f"# Too late\n{typed}")
+    actions.unshare(team, owner, teammate)
+    designer.press("Save")
+    expect(page.get_by_role("alert")).to_contain_text("no longer yours to change")
+    designer.press("Make it a team of my own")
+    designer.press("Save team")
+    expect(designer.node("flight")).to_be_visible()
+    assert teammate.teams.get().typed == f"# Too late\n{typed}"
+    assert all("404" in error for error in console_errors)
+    console_errors.clear()
 
 
 def test_a_failed_save_is_shown_and_retried_and_leaving_waits_for_the_save(design, page):
