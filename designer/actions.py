@@ -14,6 +14,7 @@ from designer.gallery import Template
 from designer.models import LABEL_LENGTH, Document, SetAside, Share, Team, Version
 from designer.readiness import require_runnable
 from designer.toolshed import consent
+from swarmstudio.accounts import people
 from swarmstudio.engine import teamfile
 from swarmstudio.engine.lint.scope import listed
 from swarmstudio.errors import Refused
@@ -198,8 +199,8 @@ def undelete_team(team: Team, user: User) -> None:
 @transaction.atomic
 def share(team: Team, user: User, username: str, can_edit: bool = False) -> Share:
     require_owner(team, user, "share")
-    person = User.objects.filter(username=storable(username).strip(), is_active=True).first()
-    if person is None:
+    person = people.find(username)
+    if person is None or not person.is_active:
         raise Refused(f"Nobody here has the username “{storable(username)}”.")
     if person == user:
         raise Refused("This team is already yours.")

@@ -1,22 +1,19 @@
 """Finding teams by what a person types, the same for the Teams page and the API."""
 
-import re
-
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from designer.access import teams_for
 from designer.models import Team
+from swarmstudio.database.text_search import terms
 
 LONGEST_SEARCH = 200
-
-_TERM = re.compile(r'["“]([^"“”]+)["”]|([^\s"“”]+)')
 
 
 def matches(query: str, text: str) -> bool:
     """Whether the text has every word and quoted phrase, in any letter case."""
     folded = text.casefold()
-    return all((phrase or word) in folded for phrase, word in _TERM.findall(query[:LONGEST_SEARCH].casefold()))
+    return all(term in folded for term in terms(query[:LONGEST_SEARCH].casefold()))
 
 
 def find_teams(user: User, query: str) -> QuerySet[Team]:

@@ -1,5 +1,7 @@
 """What the rest of the studio asks about models. Nothing here uses the network."""
 
+import re
+
 from django.contrib.auth.models import User
 from django.db.models import F, Q
 
@@ -12,6 +14,7 @@ from swarmstudio.providers.registry import PRESETS
 from swarmstudio.text import shorten, storable
 
 _OWN_FIRST = F("user").asc(nulls_last=True)
+_NOT_FOR_CHAT = re.compile("embed|whisper|tts|dall-e|moderation|image|audio|realtime|transcribe|rerank")
 
 
 def default_model(user: User) -> str:
@@ -35,6 +38,11 @@ def model_choices() -> list[str]:
     listed = [f"{name}/{model}" for name, row in directory.connections().items() for model in row.listed]
     defaults = DefaultModel.objects.filter(user=None).exclude(name=DRY_RUN).values_list("name", flat=True)
     return list(dict.fromkeys([*defaults, *listed, DRY_RUN]))
+
+
+def chat_models() -> list[str]:
+    """The listed models, less those whose names say that they embed, speak or draw."""
+    return [name for name in model_choices() if name != DRY_RUN and not _NOT_FOR_CHAT.search(name.partition("/")[2])]
 
 
 def resolve(name: str) -> ModelSetup:

@@ -18,6 +18,7 @@ _connection = [
 
 urlpatterns = [
     path("models/", views.overview, name="overview"),
+    path("models/choose/", views.choose, name="choose"),
     path("models/caps/", views.caps, name="caps"),
     path("models/add/<slug:preset_name>/", connection_views.add, name="add"),
     path("models/connections/<str:name>/", include(_connection)),

@@ -2,8 +2,10 @@
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
 
 from designer.connections import actions, catalog, directory
 from designer.connections.forms import CapsForm, DefaultForm
@@ -13,6 +15,7 @@ from swarmstudio.accounts.access import UserRequest, admin_only
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.errors import Refused
 from swarmstudio.providers.registry import PRESETS
+from swarmstudio.web.requests import previous_page
 
 
 def overview(request: UserRequest) -> HttpResponse:
@@ -48,6 +51,34 @@ def _default_forms(request: UserRequest) -> tuple[DefaultForm, DefaultForm]:
         DefaultForm(sent.get("studio"), "studio", "For everyone", studios, DRY_RUN),
         DefaultForm(sent.get("own"), "own", "For you", chosen.get(request.user.id, ""), studios or DRY_RUN),
     )
+
+
+@require_POST
+def choose(request: UserRequest) -> HttpResponse:
+    """Leave dry-run from wherever the hint is shown. With no model named, lists them, and takes one that is alone."""
+    user, name = request.user, request.POST.get("model", "")
+    if not name:
+        _list_untested(request)
+        found = catalog.chat_models()
+        name = found[0] if len(found) == 1 else ""
+    if name:
+        for_everyone = user.is_staff and not DefaultModel.objects.filter(Q(user=None) | Q(user=user)).exists()
+        actions.set_default_model(None if for_everyone else user, name)
+        if for_everyone:
+            audit.record(user, audit.Action.DEFAULT_MODEL, name)
+        messages.success(request, f"{name} is now {'everyone’s' if for_everyone else 'your'} default model.")
+    return redirect(previous_page(request))
+
+
+def _list_untested(request: UserRequest) -> None:
+    """A connection that the environment gives has had no test. Only admins repeat one, or see why it failed."""
+    is_admin = request.user.is_staff
+    for connection in directory.connections().values():
+        if not connection.listed and (is_admin or not connection.tested):
+            connection = actions.check_connection(connection)
+        if not connection.listed:
+            why = connection.problem if is_admin else "Ask an admin to test it."
+            messages.warning(request, f"{connection.name} listed no models. {why}")
 
 
 @admin_only

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 from designer.toolshed import actions, trial
 from designer.toolshed.forms import HostForm, ServerForm
 from designer.toolshed.models import AllowedHost, McpServer
+from swarmstudio.accounts import audit
 from swarmstudio.accounts.access import UserRequest, admin_only
 from swarmstudio.engine.ports import ToolError
 
@@ -26,6 +27,7 @@ def edit_server(request: UserRequest, server_id: int | None = None) -> HttpRespo
     form = ServerForm(request.POST if request.method == "POST" else None, instance=server)
     if form.is_valid():
         actions.save_server(server, form.kept_credentials(), form.cleaned_data.get("users", ()))
+        audit.record(request.user, audit.Action.MCP_SERVER, f"{'changed' if server_id else 'added'} {server.name}")
         messages.success(request, f"Saved {server.name}. Press Test to see its tools.")
         return redirect("toolshed:servers")
     context = {"form": form, "heading": heading}
@@ -47,6 +49,7 @@ def probe_server(request: UserRequest, server_id: int) -> HttpResponse:
 def delete_server(request: UserRequest, server_id: int) -> HttpResponse:
     server = get_object_or_404(McpServer, id=server_id)
     server.delete()
+    audit.record(request.user, audit.Action.MCP_SERVER, f"deleted {server.name}")
     messages.success(request, f"Deleted {server.name}.")
     return redirect("toolshed:servers")
 
@@ -56,6 +59,7 @@ def hosts(request: UserRequest) -> HttpResponse:
     form = HostForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         allowed = actions.allow_host(**form.cleaned_data)
+        audit.record(request.user, audit.Action.ALLOWED_HOST, f"added {allowed.host}")
         messages.success(request, f"Everyone's tools may now reach {allowed.host}.")
         return redirect("toolshed:hosts")
     context = {"form": form, "hosts": AllowedHost.objects.all()}
@@ -67,5 +71,6 @@ def hosts(request: UserRequest) -> HttpResponse:
 def delete_host(request: UserRequest, host_id: int) -> HttpResponse:
     allowed = get_object_or_404(AllowedHost, id=host_id)
     allowed.delete()
+    audit.record(request.user, audit.Action.ALLOWED_HOST, f"removed {allowed.host}")
     messages.success(request, f"Removed {allowed.host}.")
     return redirect("toolshed:hosts")

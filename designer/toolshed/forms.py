@@ -11,6 +11,7 @@ from yarl import URL
 
 from designer.toolshed.models import HOST_LENGTH, NAME_LENGTH, McpServer, is_url
 from swarmstudio.tools.web.addresses import host_rule
+from swarmstudio.web.forms import EditForm
 
 SHORTEST_SECRET = 4
 LONGEST_SECRET = 10_000
@@ -61,7 +62,7 @@ class HostForm(forms.Form):
     note = forms.CharField(max_length=200, required=False, label="What it is for (optional)")
 
 
-class ServerForm(forms.ModelForm[McpServer]):
+class ServerForm(EditForm, forms.ModelForm[McpServer]):
     address = forms.CharField(
         label="Command or URL",
         max_length=4000,
@@ -108,6 +109,9 @@ class ServerForm(forms.ModelForm[McpServer]):
             del self.fields["forget"]
         if not User.objects.filter(is_staff=False).exists():
             del self.fields["users"]
+
+    def _is_stored(self, name: str) -> bool:
+        return name in self.Meta.fields
 
     def clean_address(self) -> str:
         address: str = self.cleaned_data["address"]

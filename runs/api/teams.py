@@ -15,6 +15,7 @@ from designer.access import seen_by, team_or_404
 from designer.models import Document, Share, Team
 from designer.readiness import setup_for
 from runs.api.shapes import TEAM_FILE, Body, Listing, Number, Paging, Text, body_text, page
+from swarmstudio.accounts import people
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine import lint, teamfile
 
@@ -179,7 +180,7 @@ def share_team(request: UserRequest, team_id: UUID, body: ShareIn) -> ShareOut:
 @router.delete("/teams/{team_id}/shares/{username}", response={204: None})
 def unshare_team(request: UserRequest, team_id: UUID, username: Text) -> Status[None]:
     team = team_or_404(request.user, team_id)
-    share = team.shares.filter(user__username=username).first()
+    share = team.shares.filter(user=people.find(username)).first()
     if share is None:
         raise Http404("The team is not shared with that user.")
     actions.unshare(team, request.user, share.user)

@@ -74,10 +74,11 @@ def start_eval(user: User, plan: Plan, *, here: bool = False) -> Eval:
 
 
 @transaction.atomic
-def stop_eval(evaluation: Eval, user: User) -> None:
+def stop_eval(evaluation: Eval, user: User, why: str = "") -> None:
     """What has been checked stays. The rest counts neither as passed nor as failed."""
     if not Eval.objects.filter(id=evaluation.id, ended=None).update(ended=timezone.now(), stopped=True):
         return
+    Eval.objects.filter(id=evaluation.id, stop_reason="").update(stop_reason=why)
     unfinished = evaluation.trials.filter(status__in=Trial.UNFINISHED)
     for run in Run.objects.unfinished().filter(trials__in=unfinished):
         run_actions.cancel_run(run, user)

@@ -22,7 +22,9 @@ def add_template_cases(attempt: Attempt) -> None:
 
 def _stop(attempt: Attempt, _: str) -> None:
     for evaluation in Eval.objects.filter(id=attempt.key):
-        actions.stop_eval(evaluation, evaluation.owner)
+        actions.stop_eval(
+            evaluation, evaluation.owner, "The studio kept failing to carry it on; its log has the cause."
+        )
 
 
 @job(progress.JOB, at_once=8, gave_up=_stop)

@@ -41,6 +41,7 @@ class Eval(models.Model):
     created = models.DateTimeField(default=timezone.now)
     ended = models.DateTimeField(null=True, blank=True, db_index=True)
     stopped = models.BooleanField(default=False)
+    stop_reason = models.TextField(blank=True, default="", help_text="Why it could not go on, if it stopped itself.")
     documents = models.TextField(help_text="The cases as they were when it started.")
 
     class Meta:
@@ -88,10 +89,12 @@ class Trial(models.Model):
         PASSED = "passed"
         FAILED = "failed"
         STOPPED = "stopped"
+        UNCOUNTED = "uncounted", "Not counted"  # it ended in a way that says nothing about the team
 
     LIVE = (Status.RUNNING, Status.JUDGING)
     UNFINISHED = (Status.QUEUED, *LIVE)
     COUNTED = (Status.PASSED, Status.FAILED)
+    DONE = (*COUNTED, Status.UNCOUNTED)
 
     eval = models.ForeignKey(Eval, models.CASCADE, related_name="trials", db_index=False)
     column = models.ForeignKey(Column, models.CASCADE, related_name="trials")
@@ -102,6 +105,7 @@ class Trial(models.Model):
     run_ids = models.JSONField(default=list, blank=True)
     answered = models.JSONField(default=list, blank=True, help_text="The questions that have had their answer.")
     failures = models.JSONField(default=list, blank=True, help_text="The check and the message of each.")
+    why_uncounted = models.TextField(blank=True, default="")
     seconds = models.FloatField(default=0)
     cost = models.FloatField(null=True, blank=True)
     score = models.PositiveSmallIntegerField(null=True, blank=True)

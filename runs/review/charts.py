@@ -32,6 +32,7 @@ class Charts:
     completed_share: float | None
     mean_seconds: float | None
     cost: float | None
+    judging: float  # the part of the cost that went to evals' judges
     unpriced: int
     outcomes: list[Bar]
     spend: list[Bar]
@@ -49,15 +50,17 @@ def draw(runs: RunQuerySet, since: date | None, until: date) -> Charts | None:
     periods = _periods(max(since or first, first - timedelta(days=366)), min(until, first + timedelta(days=36_500)))
     ended = [group for group in days if group["status"] not in UNFINISHED]
     finished = sum(group["runs"] for group in ended)
-    costs = [group["dollars"] for group in days if group["dollars"] is not None]
+    judged = _judging_by_day(runs)
+    costs = [group["dollars"] for group in days + judged if group["dollars"] is not None]
     return Charts(
         runs=sum(group["runs"] for group in days),
         completed_share=100 * sum(g["runs"] for g in ended if g["status"] == "completed") / finished if ended else None,
         mean_seconds=sum(group["time"] for group in ended) / finished if ended else None,
         cost=sum(costs) if costs else None,
+        judging=sum(group["dollars"] for group in judged),
         unpriced=sum(group["unpriced"] for group in days),
         outcomes=_over_time(days, periods, "runs"),
-        spend=_over_time(days, periods, "dollars"),
+        spend=_over_time(days + judged, periods, "dollars"),
         reasons=_reasons(ended),
         durations=_durations(runs),
         spenders=_spenders(runs),
@@ -68,6 +71,16 @@ def _by_day(runs: RunQuerySet) -> list[dict[str, Any]]:
     grouped = runs.values("status", "reason", day=DAY_CREATED)
     unpriced = Count("status", filter=Q(cost=None, dry_run=False, model_calls__gt=0))
     totals = grouped.annotate(runs=Count("*"), time=Sum("seconds"), dollars=Sum("cost"), unpriced=unpriced)
+    return [dict(group) for group in totals]
+
+
+def _judged(runs: RunQuerySet) -> RunQuerySet:
+    """What it cost to score an eval's run is spend too, and is kept with the eval."""
+    return runs.filter(trials__judge_cost__gt=0)
+
+
+def _judging_by_day(runs: RunQuerySet) -> list[dict[str, Any]]:
+    totals = _judged(runs).values("status", day=DAY_CREATED).annotate(dollars=Sum("trials__judge_cost"))
     return [dict(group) for group in totals]
 
 
@@ -118,8 +131,12 @@ def _durations(runs: RunQuerySet) -> list[Bar]:
 
 
 def _spenders(runs: RunQuerySet) -> list[Bar]:
-    totals = runs.filter(cost__gt=0).values("owner").annotate(name=Max("owner__username"), dollars=Sum("cost"))
-    return _ranked(dict(totals.order_by("-dollars").values_list("name", "dollars")[:_TOP]), "user")
+    spent: dict[str, float] = defaultdict(float)
+    for paid, cost in ((runs.filter(cost__gt=0), "cost"), (_judged(runs), "trials__judge_cost")):
+        totals = paid.values("owner").annotate(name=Max("owner__username"), dollars=Sum(cost))
+        for name, dollars in totals.values_list("name", "dollars"):
+            spent[name] += dollars
+    return _ranked(dict(sorted(spent.items(), key=lambda item: -item[1])[:_TOP]), "user")
 
 
 def _ranked(values: dict[str, float], filter_name: str = "") -> list[Bar]:

@@ -20,9 +20,5 @@ def holds(term: str, *columns: str) -> Q:
     return Q(*((f"{column}__{lookup}", value) for column in columns), _connector=Q.OR)
 
 
-def holds_all(query: str, *columns: str) -> Q:
-    return Q(*(holds(term, *columns) for term in terms(query)))
-
-
 def has_case_beyond_ascii(term: str) -> bool:
     return any(not character.isascii() and character.lower() != character.upper() for character in term)

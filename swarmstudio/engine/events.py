@@ -327,6 +327,7 @@ class ModelFailed(Spent):
     window: int | None = None
     room: int | None = None  # after an overflow: the estimated tokens to stay within from now on
     fallback: str = ""  # the other model that takes the call
+    request_refused: bool = False  # the provider works, and would not take what the team sent
 
 
 class Notice(BaseEvent):

@@ -5,6 +5,7 @@ import re
 import pytest
 from django.contrib.auth.models import User
 
+from designer.actions import create_team, share
 from swarmstudio.accounts import links, people, tokens
 from swarmstudio.accounts.models import AuditEntry
 from tests.submissions.test_edit_form import as_sent
@@ -52,3 +53,8 @@ def test_promotions_are_in_the_record(client, staff, owner):
         "Removed an admin",
         "Made an admin",
     ]
+
+
+def test_a_team_is_shared_with_a_name_in_any_case(owner, teammate):
+    team = create_team(owner, {"name": "Desk", "nodes": {"a": {"prompt": "Greet."}}})
+    assert share(team, owner, "TeamMate").user == teammate

@@ -50,7 +50,7 @@ export function ModelField({ place, from }: Props) {
   const placeholder = teams ? `Team default (${teams})` : `Your default (${page.defaultModel})`;
   const help = !teams && page.defaultModel === "dry-run" && (
     <>
-      dry-run only walks the edges. <a href="/models/">Connect a model</a> for real answers.
+      dry-run only walks the edges. <a href="/models/">Choose a model</a> for real answers.
     </>
   );
   return (

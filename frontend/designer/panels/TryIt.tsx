@@ -151,7 +151,7 @@ export function RunNote() {
       {run.dry_run && (
         <span className="help">
           <span className="badge warn">Dry run</span> No language model was asked: it only walks the edges.{" "}
-          <a href="/models/">Connect a model</a>
+          <a href="/models/">Choose a model</a>
         </span>
       )}
       <button type="button" className="link-button" onClick={clear}>

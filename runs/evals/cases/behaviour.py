@@ -25,8 +25,8 @@ class Behaviour:
 
 
 def is_within(path: str, name: str) -> bool:
-    """A nested team's name stands for any of its members."""
-    return path == name or path.startswith(name + "/")
+    """A nested team's name stands for any of its members. Letter case makes no difference."""
+    return f"{path}/".casefold().startswith(f"{name}/".casefold())
 
 
 def observe(states: Sequence[State], output: str) -> Behaviour:
@@ -48,5 +48,5 @@ def _tools(turn: Turn) -> Iterator[str]:
     for task in turn.all_calls:
         if task.call.kind == "tool" and (task.started or task.call.target in ENGINE_TOOLS):
             yield from (task.call.target, task.call.function)
-        elif task.started:  # as a handoff was taken
+        if task.started:  # also that of a tool step, or of a handoff as it was taken
             yield task.started.tool

@@ -12,6 +12,7 @@ from runs.evals.cases.checks import CHECKS, named_nodes
 from runs.evals.running.judge import BEST_SCORE, PASSING_SCORE
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.spec import BUILT_IN_TOOLS
+from swarmstudio.web.forms import EditForm
 
 _LINES = ("follow_ups", "answers")
 _BY_NAME = ("inputs", "stand_ins")
@@ -26,7 +27,7 @@ class Text(forms.CharField):
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
-class CaseForm(forms.Form):
+class CaseForm(EditForm, forms.Form):
     case: Case
 
     name = Text("Name", "Optional. Without one, the task names the case.")

@@ -45,11 +45,11 @@ def _forbidden_agents(names: list[str], behaviour: Behaviour) -> str | None:
 
 
 def _handoffs(handoffs: list[str], behaviour: Behaviour) -> str | None:
-    return _listed("Never handed off", (handoff for handoff in handoffs if handoff not in behaviour.handoffs))
+    return _listed("Never handed off", missing_from(behaviour.handoffs, handoffs))
 
 
 def _tools_called(tools: list[str], behaviour: Behaviour) -> str | None:
-    return _listed("Never called", (tool for tool in tools if tool not in behaviour.tools))
+    return _listed("Never called", missing_from(behaviour.tools, tools))
 
 
 def _max_turns(most: int, behaviour: Behaviour) -> str | None:
@@ -108,6 +108,12 @@ def asked(case: Checks) -> dict[str, Any]:
 def named_nodes(case: Checks) -> list[str]:
     values = (value for key, value in asked(case).items() if CHECKS[key].names_nodes)
     return list(dict.fromkeys(name for value in values for name in ([value] if isinstance(value, str) else value)))
+
+
+def missing_from(known: Iterable[str], names: Iterable[str]) -> list[str]:
+    """A case may spell a name in any letter case."""
+    folded = {name.casefold() for name in known}
+    return [name for name in names if name.casefold() not in folded]
 
 
 def _listed(opening: str, items: Iterable[str]) -> str | None:

@@ -14,7 +14,7 @@ from swarmstudio.engine.state.fold import fold
 
 
 def case_from(run: Run) -> Case:
-    """With the thread's messages up to this run. Only a run that completed shows which agents and tools are wanted."""
+    """With the thread's messages up to this run. Only a run that went well shows which path is wanted."""
     runs = list(run.thread.runs.filter(created__lte=run.created).order_by("created"))
     logs = [log.read(each.id) for each in runs]
     states = [fold(events) for events in logs]
@@ -25,9 +25,11 @@ def case_from(run: Run) -> Case:
         "inputs": states[0].start.inputs,
         "answers": [answer for events in logs for answer in _answers(events)],
         "stand_ins": {} if run.dry_run else _stand_ins(Graph(run.version.spec), logs),
-        "entry": next(iter(behaviour.node_history), ""),
         "no_guardrail": True,
     }
+    if any(each.reviews.filter(verdict="bad").exists() for each in runs):
+        return casefile.parse([document])[0]
+    document["entry"] = next(iter(behaviour.node_history), "")
     if run.status == Run.Status.COMPLETED:
         document |= {
             "required_agents": list(dict.fromkeys(behaviour.node_history)),

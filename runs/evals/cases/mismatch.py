@@ -2,7 +2,7 @@
 
 from designer.models import Team
 from runs.evals.cases.case import Case
-from runs.evals.cases.checks import named_nodes
+from runs.evals.cases.checks import missing_from, named_nodes
 from runs.evals.cases.values import handoff_name
 from swarmstudio.engine import teamfile
 from swarmstudio.engine.graph import Graph
@@ -21,8 +21,8 @@ def current_graph(team: Team) -> Graph | None:
 def warnings(case: Case, graph: Graph) -> list[str]:
     drawn = set(handoffs(graph)) if case.handoffs else set()
     return [
-        *(f"The team has no node “{name}”." for name in named_nodes(case) if name not in graph.nodes),
-        *(f"The team has no handoff {handoff}." for handoff in case.handoffs if handoff not in drawn),
+        *(f"The team has no node “{name}”." for name in missing_from(graph.nodes, named_nodes(case))),
+        *(f"The team has no handoff {handoff}." for handoff in missing_from(drawn, case.handoffs)),
         *(f"The team has no tool “{name}”." for name in _unknown_tools(case, graph)),
         *(f"The team asks for the input “{name}”." for name in missing_inputs(case, graph)),
     ]
@@ -46,5 +46,5 @@ def tools(graph: Graph) -> list[str]:
 def _unknown_tools(case: Case, graph: Graph) -> list[str]:
     # What an MCP server offers is known only once it is started.
     has_server = any(isinstance(tool, McpTool) for level in graph.levels.values() for tool in level.tools.values())
-    named = [*case.stand_ins, *([] if has_server else case.tools_called)]
-    return [name for name in dict.fromkeys(named) if name not in tools(graph)]
+    uncallable = [] if has_server else missing_from(tools(graph), case.tools_called)
+    return list(dict.fromkeys([*(name for name in case.stand_ins if name not in tools(graph)), *uncallable]))

@@ -18,7 +18,7 @@ _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
 _ROWS_BEFORE_HEADER = 100
 _SEPARATOR_LINE = re.compile(r'\A"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
-_FOOTER = re.compile(r"(grand )?totals?:?|```", re.IGNORECASE)
+_FOOTER = re.compile(r"(grand |sub-?)?totals?:?|```", re.IGNORECASE)
 
 csv.field_size_limit(MAX_FILE_BYTES)
 
@@ -33,16 +33,30 @@ def read(text: str) -> Sheet:
     text = io.StringIO(text, newline=None).read()
     delimiter, header_line, header = _find_header(text)
     keys = _keys(header)
-    rows = {
-        f"Line {line}": _record(line, keys, row)
+    body = [
+        (line, row)
         for line, row in _rows(text, delimiter, strict=True)
         if line > header_line and [_key(cell) for cell in row] != keys
-    }
+    ]
+    footers = _footers(body, keys.index("task"))
+    rows = {f"Line {line}": _record(line, keys, row) for line, row in body if line not in footers}
     strange = [name for name, key in zip(header, keys, strict=True) if key and key not in Case.model_fields]
     notes = [f"The column “{name}” is not a key of a case, and was left out." for name in strange]
-    if (last := next(reversed(rows), None)) and _FOOTER.fullmatch(rows[last]["task"]):
-        notes.append(f"{last}, “{rows.pop(last)['task']}”, was taken for a footer and left out.")
+    notes += [f"Line {line}, “{word}”, was taken for a footer and left out." for line, word in sorted(footers.items())]
     return Sheet(rows, notes)
+
+
+def _footers(body: list[tuple[int, list[str]]], task_column: int) -> dict[int, str]:
+    """The word of each row of totals, by its line. A case may be named Total, but then it has a task."""
+    found, at_the_end = {}, True
+    for line, row in reversed(body):
+        task = row[task_column] if task_column < len(row) else ""
+        word = next(filter(_FOOTER.fullmatch, row), None)
+        if word and (not task or (at_the_end and (task == word or (task.isdecimal() and word == row[0])))):
+            found[line] = word
+        else:
+            at_the_end = False
+    return found
 
 
 def write(cases: list[Case]) -> str:

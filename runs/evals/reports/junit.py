@@ -26,7 +26,10 @@ def write(results: Results) -> bytes:
 
 def _add_test(suite: Element, name: str, trial: Trial) -> None:
     test = SubElement(suite, "testcase", name=name, classname=suite.attrib["name"], time=f"{trial.seconds:.3f}")
-    if trial.status not in Trial.COUNTED:
+    if trial.status == Trial.Status.UNCOUNTED:
+        # An error and not a skip, or CI would pass an eval that tested nothing.
+        SubElement(test, "error", type="uncounted", message=trial.why_uncounted)
+    elif trial.status not in Trial.COUNTED:
         SubElement(test, "skipped", message="It did not finish.")
     elif trial.failures:
         lines = [f"{failure['check']}: {failure['message']}" for failure in trial.failures]

@@ -11,6 +11,7 @@ def eval_json(evaluation: Eval) -> Json:
         "team": str(evaluation.team_id),
         "url": evaluation.get_absolute_url(),
         "status": evaluation.status,
+        "stop_reason": evaluation.stop_reason or None,
         "repeat": evaluation.repeat,
         "judge": evaluation.judge or None,
         "real_tools": evaluation.real_tools,
@@ -43,6 +44,7 @@ def _tally(tally: Tally) -> Json:
     return {
         "passed": tally.rate.passed,
         "total": tally.rate.total,
+        "uncounted": tally.uncounted,
         "pass_rate": tally.rate.share,
         "interval": list(tally.rate.interval),
         "cost": tally.cost,
@@ -64,6 +66,7 @@ def _trial(trial: Trial) -> Json:
         "status": trial.status,
         "runs": trial.run_ids,
         "failures": trial.failures,
+        "why_uncounted": trial.why_uncounted or None,
         "opinion": {"score": trial.score, "reason": trial.opinion} if trial.score else None,
         "seconds": trial.seconds,
         "cost": trial.cost,

@@ -1,7 +1,7 @@
 """An eval's grid: its cases against its columns."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -9,7 +9,10 @@ from statistics import fmean
 from runs.evals.cases.case import Case
 from runs.evals.models import Column, Eval, Trial
 from runs.evals.reports.rates import Comparison, Rate, compare
+from runs.evals.running.trials import add_up
 from swarmstudio.engine.state.records import whole_sum
+
+_CUT_SHORT = "The eval was stopped before this run was checked."
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,21 @@ class Tally:
     @cached_property
     def counted(self) -> list[Trial]:
         return [trial for trial in self.trials if trial.status in Trial.COUNTED]
+
+    @property
+    def done(self) -> int:
+        return sum(trial.status in Trial.DONE for trial in self.trials)
+
+    @property
+    def uncounted(self) -> int:
+        """Those that were tried, and say nothing about the team. A stop leaves those that it cut short."""
+        return sum(self.why_uncounted.values())
+
+    @cached_property
+    def why_uncounted(self) -> dict[str, int]:
+        ended = [trial for trial in self.trials if trial.status in (Trial.Status.UNCOUNTED, Trial.Status.STOPPED)]
+        causes = (trial.why_uncounted or _CUT_SHORT for trial in ended if trial.why_uncounted or trial.run_ids)
+        return dict(Counter(causes).most_common())
 
     @cached_property
     def rate(self) -> Rate:
@@ -31,15 +49,19 @@ class Tally:
 
     @property
     def cost(self) -> float | None:
-        return whole_sum([trial.cost for trial in self.counted if trial.run_ids])
+        """Of every run that was started, counted or not."""
+        return whole_sum(
+            [trial.cost for trial in self.trials if trial.run_ids and trial.status != Trial.Status.RUNNING]
+        )
 
     @property
     def mean_cost(self) -> float | None:
-        return None if self.cost is None else self.cost / sum(bool(trial.run_ids) for trial in self.counted)
+        costs = [trial.cost for trial in self.counted if trial.run_ids]
+        return None if (cost := whole_sum(costs)) is None else cost / len(costs)
 
     @property
     def judge_cost(self) -> float | None:
-        return whole_sum([trial.judge_cost for trial in self.counted if trial.score or trial.judge_cost])
+        return whole_sum([trial.judge_cost for trial in self.trials if trial.score or trial.judge_cost])
 
     @property
     def failed_checks(self) -> list[tuple[str, int]]:
@@ -79,7 +101,7 @@ class Results:
 def results(evaluation: Eval, baseline_id: str = "") -> Results:
     columns = list(evaluation.columns.select_related("version").defer("version__document"))
     baseline = next((column for column in columns if str(column.id) == baseline_id), columns[0])
-    trials = list(evaluation.trials.all())
+    trials = with_costs(evaluation.trials.all())
     by_case: defaultdict[int, list[Trial]] = defaultdict(list)
     for trial in trials:
         by_case[trial.case_number].append(trial)
@@ -88,6 +110,15 @@ def results(evaluation: Eval, baseline_id: str = "") -> Results:
         for number, case in enumerate(evaluation.cases, 1)
     ]
     return Results(evaluation, baseline, rows, _cells(trials, columns, baseline), Tally(trials))
+
+
+def with_costs(trials: Iterable[Trial]) -> list[Trial]:
+    """A trial that a stop cut short is added up now, because its run was still spending at the stop."""
+    found = list(trials)
+    for trial in found:
+        if trial.status == Trial.Status.STOPPED and trial.run_ids:
+            add_up(trial)
+    return found
 
 
 def _cells(trials: list[Trial], columns: list[Column], baseline: Column) -> list[Cell]:

@@ -34,7 +34,7 @@ def carry_out(evaluation: Eval, console: Console) -> None:
     with bar, JobRunner(only=(progress.JOB, evaluation.id)):
         task = bar.add_task("", total=evaluation.trials.count())
         while unfinished.exists():
-            done = evaluation.trials.filter(status__in=Trial.COUNTED)
+            done = evaluation.trials.filter(status__in=Trial.DONE)
             bar.update(
                 task, completed=done.count(), description=f"{done.filter(status=Trial.Status.FAILED).count()} failed"
             )
@@ -54,6 +54,11 @@ def tell(results: Results, console: Console) -> None:
             _tell_failures(row, row.cells[position], console)
         passed = f"{total.rate.passed} of {total.rate.total} runs passed ({percent(total.rate.share)})."
         console.print(Text(f"\n{passed}{_COMPARISONS[total.comparison]}", "bold"))
+        for why, count in list(total.why_uncounted.items())[:_MOST_FAILURES]:
+            console.print(Text.assemble((f"Not counted ({count}×): ", "yellow"), _printable(why)), soft_wrap=True)
+    if results.eval.stopped:
+        why = _printable(results.eval.stop_reason)
+        console.print(Text(f"The eval was stopped before its end. {why}".strip(), "yellow"), soft_wrap=True)
 
 
 def _figures(tally: Tally) -> list[Text | str]:

@@ -23,7 +23,7 @@ async def judge_next(eval_id: UUID) -> bool:
     try:
         opinion = await _ask(trial)
     except Exception as error:
-        # This fails the one trial, where a retry of the job would only meet the same fault.
+        # This leaves out the one trial, where a retry of the job would only meet the same fault.
         logger.exception("The judge of trial %s failed.", trial.id)
         opinion = Opinion(None, str(error))
     await retry_during_outage(_record, trial, opinion)
@@ -39,19 +39,22 @@ async def _ask(trial: Trial) -> Opinion:
 
 
 def _record(trial: Trial, opinion: Opinion) -> None:
-    fault = _fault(trial.eval.judge, opinion)
-    Trial.objects.filter(id=trial.id, status=Trial.Status.JUDGING).update(
+    Trial.objects.filter(id=trial.id).update(judge_cost=opinion.cost)  # also if the eval was stopped meanwhile
+    waiting = Trial.objects.filter(id=trial.id, status=Trial.Status.JUDGING)
+    if opinion.score is None:
+        why = f"The judge, {trial.eval.judge}, gave no score. {opinion.reason}"
+        waiting.update(status=Trial.Status.UNCOUNTED, why_uncounted=storable(why))
+        return
+    fault = _fault(trial.eval.judge, opinion.score, opinion.reason)
+    waiting.update(
         status=Trial.Status.FAILED if fault else Trial.Status.PASSED,
         failures=[asdict(Failure("rubric", storable(fault)))] if fault else [],
         score=opinion.score,
-        opinion=storable(opinion.reason) if opinion.score else "",
-        judge_cost=opinion.cost,
+        opinion=storable(opinion.reason),
     )
 
 
-def _fault(name: str, opinion: Opinion) -> str | None:
-    if opinion.score is None:
-        return f"The judge, {name}, gave no score. {opinion.reason}"
-    if opinion.score < PASSING_SCORE:
-        return f"In the opinion of {name} it scores {opinion.score} of {BEST_SCORE}: {opinion.reason}"
+def _fault(name: str, score: int, reason: str) -> str | None:
+    if score < PASSING_SCORE:
+        return f"In the opinion of {name} it scores {score} of {BEST_SCORE}: {reason}"
     return None

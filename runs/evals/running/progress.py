@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils import timezone
 
 from runs.evals.models import Eval, Trial
@@ -11,7 +12,9 @@ from swarmstudio.database.connections import leased_transaction
 JOB = "evals.run"
 # Few enough that an eval never fills the workers or a model's queue, whatever its size.
 AT_ONCE = 4
-# A trial that is refused takes no room. This keeps the lock short when all of them are.
+# So many trials of a column in a row that say nothing about the team show that the next ones would not either.
+MOST_UNCOUNTED = 5
+# A trial that is refused takes no room. This keeps the lock short when many are.
 _MOST_TRIED = 25
 _AT_WORK = ("queued", "running")
 
@@ -26,9 +29,10 @@ def advance(eval_id: UUID) -> bool:
         for trial in settled:
             trials.follow(trial)
             trial.save()
+        _stop_hopeless_columns(evaluation)
         _start_more(evaluation)
         if not evaluation.trials.filter(status__in=Trial.UNFINISHED).exists():
-            Eval.objects.filter(id=eval_id).update(ended=timezone.now())
+            Eval.objects.filter(id=eval_id).update(ended=timezone.now(), stopped=~Q(stop_reason=""))
             return False
         return True
 
@@ -41,10 +45,22 @@ def can_advance(eval_id: UUID) -> bool:
     return len(live) < AT_ONCE and Trial.objects.filter(eval=eval_id, status=Trial.Status.QUEUED).exists()
 
 
+def _stop_hopeless_columns(evaluation: Eval) -> None:
+    uncounted = evaluation.trials.filter(status=Trial.Status.UNCOUNTED)
+    for column in set(uncounted.values_list("column", flat=True)):
+        own = evaluation.trials.filter(column=column)
+        latest = list(own.filter(status__in=Trial.DONE).order_by("-id")[:MOST_UNCOUNTED])
+        is_hopeless = [trial.status for trial in latest] == [Trial.Status.UNCOUNTED] * MOST_UNCOUNTED
+        if is_hopeless and own.filter(status=Trial.Status.QUEUED).exists():
+            why = f"{MOST_UNCOUNTED} runs in a row could not be counted. {latest[0].why_uncounted}"
+            trials.stop_column(latest[0], why)
+
+
 def _start_more(evaluation: Eval) -> None:
     room = AT_ONCE - evaluation.trials.filter(status__in=Trial.LIVE).count()
-    for trial in evaluation.trials.filter(status=Trial.Status.QUEUED)[:_MOST_TRIED]:
-        if room <= 0:
+    for _ in range(_MOST_TRIED):
+        # Asked afresh each time, because a refusal stops the rest of its column.
+        if room <= 0 or not (trial := evaluation.trials.filter(status=Trial.Status.QUEUED).first()):
             break
         trials.begin(trial)
         trial.save()

@@ -1,6 +1,7 @@
 """One trial, a step at a time. The caller holds the eval's lock and saves the trial."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import asdict
 
 from django.db import transaction
@@ -10,15 +11,17 @@ from runs import actions
 from runs.evals.cases import checks
 from runs.evals.cases.behaviour import LIMIT_REASONS, observe
 from runs.evals.cases.checks import Failure
-from runs.evals.models import Trial
+from runs.evals.models import Eval, Trial
 from runs.models import Run
 from runs.store import log
 from swarmstudio.engine.events import Answered, Asked
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.state.fold import fold
+from swarmstudio.engine.state.records import State
 from swarmstudio.errors import Refused
 
 _YES_OR_NO = re.compile(r"(?:(yes|true|approve)|no|false|deny)\b[\s:,.!]*(.*)", re.IGNORECASE | re.DOTALL)
+_ABOUT_ONE_CASE = ("empty_task", "missing_input", "too_large")
 
 
 def begin(trial: Trial) -> None:
@@ -30,13 +33,20 @@ def follow(trial: Trial) -> None:
     """Act on where the trial's run has got to."""
     run = trial.run
     if run is None:
-        _fail(trial, Failure("completed", "Its run was deleted."))
+        _leave_out(trial, "Its run was deleted.")
     elif run.status == Run.Status.WAITING:
         _answer(trial, run)
     elif run.status == Run.Status.COMPLETED and len(trial.run_ids) < len(trial.case.messages):
         _send_next_message(trial)
     elif run.finished:
         _check(trial, run)
+
+
+def stop_column(trial: Trial, why: str) -> None:
+    """Start no more trials of this one's column, since they would end as it did."""
+    queued = Trial.objects.filter(eval=trial.eval_id, column=trial.column_id, status=Trial.Status.QUEUED)
+    queued.update(status=Trial.Status.STOPPED)
+    Eval.objects.filter(id=trial.eval_id, stop_reason="").update(stop_reason=why)
 
 
 def _send_next_message(trial: Trial) -> None:
@@ -58,7 +68,9 @@ def _send_next_message(trial: Trial) -> None:
                 background=True,
             )
     except (Refused, Http404) as refusal:
-        _fail(trial, Failure("completed", f"The run could not start. {refusal}"))
+        _leave_out(trial, f"The run could not start. {refusal}")
+        if isinstance(refusal, Http404) or refusal.code not in _ABOUT_ONE_CASE:
+            stop_column(trial, trial.why_uncounted)
     else:
         trial.run_ids.append(str(trial.run.id))
 
@@ -68,6 +80,10 @@ def _answer(trial: Trial, run: Run) -> None:
         # A question stays pending until a worker has read its answer.
         if (key := f"{run.id}/{question.id}") in trial.answered:
             continue
+        if question.kind == "rerun":
+            actions.cancel_run(run, trial.eval.owner)
+            _leave_out(trial, f"A restart cut {question.tool} off, and an eval never runs such a tool twice.")
+            return
         try:
             with transaction.atomic():
                 actions.answer_run(run, trial.eval.owner, _reply(question, trial.case.answers[len(trial.answered) :]))
@@ -79,9 +95,6 @@ def _answer(trial: Trial, run: Run) -> None:
 
 
 def _reply(question: Asked, answers: list[str]) -> Answered:
-    if question.kind == "rerun":
-        # A crash asked this, not the team, so the case's answers are not meant for it.
-        raise Refused("An eval never runs such a tool twice.")
     if not answers:
         raise Refused("The case has no answer left to give.")
     if question.kind != "approval":
@@ -92,22 +105,43 @@ def _reply(question: Asked, answers: list[str]) -> Answered:
 
 
 def _check(trial: Trial, run: Run) -> None:
-    if run.status != Run.Status.COMPLETED and run.reason not in LIMIT_REASONS:
-        _fail(trial, Failure("completed", f"The run ended with {run.reason}. {run.message}"))
-        return
     logs = [log.read(run_id) for run_id in trial.run_ids]
     if not all(logs):
-        _fail(trial, Failure("completed", "One of its runs was deleted."))
+        _leave_out(trial, "One of its runs was deleted.")
         return
-    found = {
-        failure.check: failure for failure in checks.failures(trial.case, observe(list(map(fold, logs)), run.output))
-    }
-    if run.reason in LIMIT_REASONS:
-        found["no_guardrail"] = Failure("no_guardrail", f"The run ended at {run.reason}. {run.message}")
-    if found:
-        _fail(trial, *found.values())
+    states = list(map(fold, logs))
+    found = _failures(trial, run, states)
+    if found and (cause := next(_outside_causes(states), None)):
+        _leave_out(trial, cause)
+    elif found:
+        _fail(trial, *found)
     else:
         _settle(trial, Trial.Status.JUDGING if trial.case.rubric and trial.eval.judge else Trial.Status.PASSED)
+
+
+def _outside_causes(states: list[State]) -> Iterator[str]:
+    """What went wrong through no fault of the team: a stop, a lost worker, the monthly cap, or its provider."""
+    for state in states:
+        if state.ended and state.ended.reason in ("cancelled", "worker_lost"):
+            yield state.ended.message or "The run was stopped."
+        for turn in (*state.turns, *state.guard_turns):
+            for failure in turn.failures:
+                if failure.reason in ("max_cost", "model_error") and not failure.request_refused:
+                    yield failure.error
+
+
+def _failures(trial: Trial, run: Run, states: list[State]) -> list[Failure]:
+    if run.status != Run.Status.COMPLETED and run.reason not in LIMIT_REASONS:
+        return [Failure("completed", f"The run ended with {run.reason}. {run.message}")]
+    found = {failure.check: failure for failure in checks.failures(trial.case, observe(states, run.output))}
+    if run.reason in LIMIT_REASONS:
+        found["no_guardrail"] = Failure("no_guardrail", f"The run ended at {run.reason}. {run.message}")
+    return list(found.values())
+
+
+def _leave_out(trial: Trial, why: str) -> None:
+    trial.why_uncounted = why
+    _settle(trial, Trial.Status.UNCOUNTED)
 
 
 def _fail(trial: Trial, *failures: Failure) -> None:
@@ -116,9 +150,14 @@ def _fail(trial: Trial, *failures: Failure) -> None:
 
 
 def _settle(trial: Trial, status: Trial.Status) -> None:
+    trial.status = status
+    add_up(trial)
+
+
+def add_up(trial: Trial) -> None:
+    """Its time and cost so far."""
     runs = list(Run.objects.filter(id__in=trial.run_ids).only("seconds", "cost"))
     costs = [cost for cost in map(_cost, runs) if cost is not None]
-    trial.status = status
     trial.seconds = sum(run.seconds for run in runs)
     trial.cost = sum(costs) if len(costs) == len(trial.run_ids) else None
 

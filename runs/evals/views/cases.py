@@ -53,7 +53,11 @@ def from_run(request: UserRequest, run_id: UUID) -> HttpResponse:
     run = run_or_404(request.user, run_id)
     team = team_or_404(request.user, run.team_id, edit=True)
     saved = actions.add_case(team, case_from(run))
-    messages.success(request, "The run is now a case of this team. Change its checks here if you wish.")
+    if saved.case.required_agents:
+        messages.success(request, "The run is now a case of this team. Change its checks here if you wish.")
+    else:
+        advice = "The run did not go well, so its path is not expected. Tick the agents that should take a turn."
+        messages.warning(request, f"The run is now a case of this team. {advice}")
     return redirect("evals:case", team.id, saved.id)
 
 

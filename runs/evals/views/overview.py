@@ -63,6 +63,7 @@ def _context(request: UserRequest, team: Team, form: EvalForm) -> dict[str, obje
         .prefetch_related("columns__version")
         .annotate(
             planned=Count("trials"),
+            done=Count("trials", filter=Q(trials__status__in=Trial.DONE)),
             total=Count("trials", filter=Q(trials__status__in=Trial.COUNTED)),
             passed=Count("trials", filter=Q(trials__status=Trial.Status.PASSED)),
         )

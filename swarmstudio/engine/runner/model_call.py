@@ -219,7 +219,7 @@ class ModelCall:
             failed.retry_seconds = round(seconds, 3)
         else:
             failed.reason = "context_overflow" if error.kind == "overflow" else error.reason
-            failed.error = self._why_given_up(error)
+            failed.error, failed.request_refused = self._why_given_up(error), error.request_refused
         self.journal.emit(failed)
 
     def _why_given_up(self, error: ModelError) -> str:

@@ -2,7 +2,7 @@ import pytest
 from django.template.loader import render_to_string
 
 from designer.connections import catalog
-from designer.connections.models import Connection, Price
+from designer.connections.models import Connection, DefaultModel, Price
 from swarmstudio.providers.extras import Extras
 
 KEY = "sk-typed-0123456789"
@@ -166,7 +166,7 @@ def test_the_hint_leads_to_a_real_model_until_there_is_one(owner, staff, model_s
 
     assert ("Connect a model" in hint(staff), "Ask an admin" in hint(owner)) == (True, True)
     model_server.connect()
-    assert "Choose a model" in hint(owner)
+    assert ("/models/choose/" in hint(owner), "Connect a model" in hint(staff)) == (True, False)
     model_server.connect("second", default=True)
     assert hint(owner).strip() == ""
 
@@ -229,3 +229,20 @@ def test_anthropic_and_azure_take_the_addresses_that_their_consoles_show(admin, 
     add(admin, f"{model_server.root}/", "azure", key=KEY, name="azure")
 
     assert catalog.resolve("azure/mine").url == f"{model_server.root}/openai/v1"
+
+
+@pytest.mark.parametrize("listed", [["small", "text-embedding-3"], ["small", "big"]])
+def test_a_key_in_the_environment_leads_to_a_default_from_the_first_page(
+    client, owner, model_server, monkeypatch, listed
+):
+    model_server.models = listed
+    monkeypatch.setenv("OPENAI_API_KEY", "a-key-for-the-test")
+    monkeypatch.setenv("OPENAI_BASE_URL", model_server.url)
+    client.force_login(owner)
+    assert "Use openai" in client.get("/teams/").text
+    page = client.post("/models/choose/", headers={"Referer": "/teams/"}, follow=True).text
+    if "big" in listed:
+        assert "<option>openai/big</option>" in page
+        client.post("/models/choose/", {"model": "openai/small"})
+    assert catalog.default_model(owner) == "openai/small"
+    assert not DefaultModel.objects.filter(user=None).exists()

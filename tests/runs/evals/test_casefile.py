@@ -45,6 +45,20 @@ SAVED = {
 }
 
 
+@pytest.mark.parametrize(
+    ("text", "tasks"),
+    [
+        ("name,task,max_turns\nA,One,2\nSubtotal,,2\nB,Two,2\nTotal,,4", ["One", "Two"]),
+        ("no.,task\n1,One\nTotal,1", ["One"]),
+        ("```csv\nname,task\nA,One\nTotal:,\n```", ["One"]),
+        ("name,task\nA,One\nTotal,Add up my bill", ["One", "Add up my bill"]),
+        ("task,keywords\nTotal,sum\n12,total", ["Total", "12"]),
+    ],
+)
+def test_a_row_of_totals_is_left_out_whichever_column_names_it(text, tasks):
+    assert [case.task for case in read(text)] == tasks
+
+
 def read(text, name="cases.csv"):
     return casefile.read(text.encode(), name).cases
 

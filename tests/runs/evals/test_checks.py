@@ -36,3 +36,10 @@ def test_each_check_can_pass_and_names_itself_when_it_fails(key):
 def test_every_failed_check_is_reported():
     found = failures(Case(task="Go", entry="other", max_turns=1, keywords=["curse"]), BEHAVIOUR)
     assert [failure.check for failure in found] == ["entry", "max_turns"]
+
+
+def test_names_match_in_any_letter_case():
+    case = Case(
+        task="Go", entry="DESK", handoffs=["Desk -> Content"], tools_called=["Search"], forbidden_agents=["Content"]
+    )
+    assert failures(case, BEHAVIOUR) == [Failure("forbidden_agents", "Took a turn: Content.")]

@@ -16,6 +16,7 @@ from runs.evals import actions
 from runs.evals.cases.case import Case
 from runs.evals.cases.from_run import case_from
 from runs.evals.models import Eval, Trial
+from runs.evals.reports.results import results
 from runs.evals.running import progress
 from runs.evals.running.plan import Plan
 from runs.models import CallSlot, Memory, Run
@@ -68,7 +69,7 @@ def test_path_checks_see_the_real_run(evaluate, model):
 
 
 def test_a_run_that_errored_is_never_a_pass(evaluate, model):
-    model.script(Fail(401, "bad key"))
+    model.script(Fail(400, "No such setting."))
     results = evaluate([{"task": "Go", "forbidden_keywords": ["sorry"]}])
     assert (results.overall.rate.passed, results.overall.rate.total) == (0, 1)
     assert failures(results)[0][0] == "completed"
@@ -91,8 +92,9 @@ def test_an_eval_that_may_start_no_more_runs_comes_to_an_end(model, team, owner,
     for run in Run.objects.all():
         cancel_run(run, owner)
     with JobRunner():
-        wait_for(lambda: Eval.objects.get().status == "completed")
-    assert (evaluation.trials.filter(status="failed").count(), Run.objects.count()) == (6, progress.AT_ONCE)
+        wait_for(lambda: Eval.objects.get().status == "cancelled")
+    assert (results(evaluation).overall.rate.total, Run.objects.count()) == (0, progress.AT_ONCE)
+    assert "could not start" in Eval.objects.get().stop_reason
 
 
 def test_a_run_that_ends_at_a_limit_fails_unasked(evaluate, model):
@@ -177,8 +179,6 @@ def test_trials_share_no_memory_with_the_user_or_each_other(evaluate, model, own
         ([GOOD], 1, 5, None),
         (["Quite good.", GOOD], 1, 5, None),
         (['{"reason": "It is curt.", "score": 3}'], 0, 3, "In the opinion of mock/test-model it scores 3 of 5"),
-        (['{"reason": "Superb.", "score": 11}'] * 3, 0, None, "gave no score"),
-        ([Fail(401, "bad key")], 0, None, "gave no score"),
     ],
 )
 def test_a_rubric_passes_only_on_a_good_score(evaluate, model, replies, passed, score, fault):

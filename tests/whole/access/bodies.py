@@ -21,6 +21,7 @@ def forms(ids):
         "pasted": {"text": json.dumps(TEAM), "revision": 2},
         "imported": {"name": "Imported", "document": json.dumps(TEAM)},
         "share_form": {"username": "colleague", "access": "edit"},
+        "first_model": {"model": "dry-run"},
         "own_default": {"own-model": "dry-run"},
         "studio_default": {"studio-model": "dry-run"},
         "caps": {"everyone": 5},

@@ -66,8 +66,6 @@ class Command(BaseCommand):
         if options["json"]:
             self.stdout.write(json.dumps(results_json(outcome), indent=2))
         terminal.tell(outcome, Console(stderr=options["json"], highlight=False))
-        if evaluation.stopped:
-            notes.print("The eval was stopped before its end.", style="yellow")
         sys.exit(0 if outcome.overall.rate.passed == len(outcome.overall.trials) else 1)
 
 
