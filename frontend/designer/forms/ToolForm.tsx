@@ -75,7 +75,7 @@ export function ToolForm({ selection }: { selection: Extract<Selection, { kind: 
       <CheckField
         place={[...place, "repeatable"]}
         label="Safe to run twice"
-        help="After a crash it runs again without asking."
+        help="Its calls can run side by side, and after a crash it runs again without asking."
       />
       {page.canEdit && <ToolTrial name={name} tool={tool} />}
     </Pane>

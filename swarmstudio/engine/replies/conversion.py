@@ -60,7 +60,8 @@ def read(schema: Schema, reply: str) -> tuple[str, Converted]:
         return reply, Converted(reply, problem=f"it is not JSON ({error})")
     converted = convert(schema, found.value)
     repair = "; ".join(filter(None, (found.repair, converted.repair)))
-    text = schemas.compact(converted.value) if converted.repair else found.text
+    # The next agent, and the person, could not read a script that is written as escapes.
+    text = schemas.compact(converted.value) if converted.repair or "\\u" in found.text else found.text
     return text, Converted(converted.value, repair, converted.problem)
 
 

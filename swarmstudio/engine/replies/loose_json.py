@@ -51,7 +51,7 @@ def read(text: str, relevant: Callable[[Any], bool] = lambda value: True) -> Fou
     if (fenced := _fenced(text)) and fenced.value == (wanted[0] if wanted else fenced).value:
         return fenced
     # What was found may be only a part of a broken value, or the draft that a broken value corrects.
-    if any(not span.found and (":" in span.marks or ("," in span.marks and relevant([]))) for span in spans):
+    if any(not span.found and _was_meant_as_json(span, text, relevant([])) for span in spans):
         raise Unclear("it holds a broken or unfinished JSON value")
     if wanted or len(whole) == 1:
         return (wanted or whole)[0]
@@ -73,6 +73,14 @@ class _Span:
     end: int
     marks: set[str] = field(default_factory=set)
     found: FoundJson | None = None
+
+
+def _was_meant_as_json(span: _Span, text: str, may_be_list: bool) -> bool:
+    """Unlike the `{name}` or `[sic]` of ordinary writing."""
+    breaks_off = span.end == len(text) or text[span.end] == '"'
+    if ":" in span.marks or ("{" in span.marks and breaks_off):
+        return True
+    return may_be_list and ("," in span.marks or breaks_off)
 
 
 def _spans(text: str) -> list[_Span]:

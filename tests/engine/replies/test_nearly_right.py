@@ -120,6 +120,7 @@ async def test_json_that_a_person_would_read_is_the_output_in_one_call(reply):
         'Either {"stars": 4} or {"stars": 2}',
         '{"stars": 4}, or rather {"stars": "none"}',
         '{"stars": 4} No, wait: {"stars": ',
+        'For example {"stars": 4}. Mine is {"sta',
         '{"draft": oops, "old": {"stars": 4}}',
         '[{"stars": 4}, {"stars": 2}',
         "Four stars.",
@@ -128,6 +129,10 @@ async def test_json_that_a_person_would_read_is_the_output_in_one_call(reply):
 async def test_a_reply_that_could_mean_two_things_is_asked_for_again(reply):
     run = await rate(reply, '{"stars": 3}')
     assert (run.summary.output, run.notices) == ('{"stars": 3}', ["output_schema"])
+
+
+async def test_escaped_text_in_a_json_reply_is_passed_on_readable():
+    assert (await rate(json.dumps(["好"]), schema=TEXTS)).summary.output == '["好"]'
 
 
 async def test_a_bare_word_may_be_a_choice_but_is_never_free_text_or_a_list():
