@@ -5,6 +5,7 @@ Each load gets a studio of its own, with 1,024 file handles. All requests go to 
 
 import argparse
 import asyncio
+import math
 import statistics
 import time
 from collections import Counter
@@ -142,9 +143,12 @@ async def measure(name: str, url: str, seconds: float, scale: float) -> bool:
         load = [asyncio.ensure_future(each) for each in await LOADS[name](loader)]
         times, memory, end = [], 0.0, time.monotonic() + seconds
         while (began := time.monotonic()) < end:
-            outcome = await asyncio.wait_for(neighbour.run(team, as_a_page=True), 60)
-            assert outcome.startswith("completed"), outcome
+            run = asyncio.ensure_future(asyncio.wait_for(neighbour.run(team, as_a_page=True), 30))
+            await asyncio.wait([run])
             times.append(time.monotonic() - began)
+            if not fate(run).startswith("completed"):
+                print(f"{name}: the neighbour's run: {run.exception() or fate(run)!r}\n{loader.studio.output[-2000:]}")
+                times[-1] = math.inf
             memory = max(memory, megabytes(loader.studio))
             await asyncio.sleep(0.1)
         fates = Counter(map(fate, load))
