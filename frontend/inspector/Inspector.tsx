@@ -28,6 +28,12 @@ function Slot({ id, children }: { id: string; children: ReactNode }) {
   return slot && createPortal(children, slot);
 }
 
+function fallbacksOf({ turns }: Scene): string[] {
+  const items = turns.flatMap((turn) => turn.items);
+  const failures = items.flatMap((item) => (item.kind === "reply" && item.failure?.fallback) || []);
+  return failures.length > 0 ? [`fell back to ${[...new Set(failures)].join(", ")}`] : [];
+}
+
 /** How the models acted. A dry run has a label of its own. */
 function modesOf({ turns }: Scene): string[] {
   const used = new Set(turns.flatMap(({ items }) => items.flatMap((item) => (item.kind === "call" ? item.mode : []))));
@@ -62,7 +68,7 @@ export function Inspector({ page }: { page: Page }) {
     setDragged({ seq: seq ?? 0, t: t ?? 0 });
     go({ at: seq, turn: null });
   };
-  const modes = useMemo(() => modesOf(whole), [whole]);
+  const modes = useMemo(() => [...fallbacksOf(whole), ...modesOf(whole)], [whole]);
   const step = stepper(rows, whole, scene, place, go);
   useReplayKeys(step, whole, go);
   useEffect(() => {

@@ -73,8 +73,7 @@ def about_schema(schema: Schema) -> str:
 
 
 def about_tools(tools: Sequence[Offer], form: str = "whole") -> str:
-    """By their names and arguments, which stay the same in each form that their parameters are sent in."""
-    return f"{form} tools {_digest([(tool.name, list(tool.parameters.get('properties') or ())) for tool in tools])}"
+    return f"{form} tools {_digest([(tool.name, tool.parameters) for tool in tools])}"
 
 
 def about_signed(signed: Signed) -> str:
@@ -94,10 +93,12 @@ def refused_settings(settings: Settings, refused: Collection[str]) -> list[str]:
     ]
 
 
-def adaptation_for(fault: ServerFault, chat: Chat, body: Body, schema: Schema | None) -> Adaptation | None:
+def adaptation_for(
+    fault: ServerFault, chat: Chat, body: Body, tools: Sequence[Offer], schema: Schema | None
+) -> Adaptation | None:
     """The first thing that the refusal names and the request has. Each adaptation takes it out, so learning ends.
 
-    `schema` is the reply's, as it was before it was put in the server's dialect.
+    `tools` and `schema` are as they were before they were put in the server's dialect.
     """
     # A validation error may go on to quote the whole request, which names everything in it.
     said = re.split(r"""['"]input['"]:""", fault.words.lower())[0]
@@ -108,7 +109,7 @@ def adaptation_for(fault: ServerFault, chat: Chat, body: Body, schema: Schema | 
     if SLIPPED.search(f"{fault.code} {said}"):
         return None
     found = (
-        *_dialect(said, chat),
+        *_dialect(said, chat, tools),
         *_history(said, chat),
         *_reasoning(said, chat),
         *_fields(said, chat, body),
@@ -117,13 +118,13 @@ def adaptation_for(fault: ServerFault, chat: Chat, body: Body, schema: Schema | 
     return next((adaptation for adaptation in found if adaptation.refused not in chat.refused), None)
 
 
-def _dialect(said: str, chat: Chat) -> Iterator[Adaptation]:
+def _dialect(said: str, chat: Chat, tools: Sequence[Offer]) -> Iterator[Adaptation]:
     if _ROOT.search(said) and (chat.tools or chat.schema is not None):
         yield Adaptation(ROOT_UNIONS, "Schemas are sent as one object.")
     if chat.strict_tools and (_PARAMETERS.search(said) or "strict" in said):
-        yield Adaptation(about_tools(chat.tools, "strict"), "The tools are sent without strict.")
+        yield Adaptation(about_tools(tools, "strict"), "The tools are sent without strict.")
     if _PARAMETERS.search(said) and any(plain(sent) != sent for sent in map(parameters_of, chat.tools)):
-        yield Adaptation(about_tools(chat.tools), "The tools' parameters are sent in a plainer form.")
+        yield Adaptation(about_tools(tools), "The tools' parameters are sent in a plainer form.")
 
 
 def _history(said: str, chat: Chat) -> Iterator[Adaptation]:

@@ -134,7 +134,7 @@ class ChatModel:
         endpoint, sent = self._setup.endpoint, request.arranged
         error = faults.judge(fault, endpoint)
         if error.kind != "overflow" and (
-            adaptation := adaptations.adaptation_for(fault, sent.chat, request.wire, sent.schema)
+            adaptation := adaptations.adaptation_for(fault, sent.chat, request.wire, request.prompt.offers, sent.schema)
         ):
             self._known.refused |= {adaptation.refused, *adaptation.also}
             self._told.add(adaptation.refused)

@@ -20,7 +20,7 @@ LOCAL_PATIENCE = (600, 300)
 
 @dataclass(frozen=True)
 class Profile:
-    responses: bool = False  # it is spoken to through OpenAI's Responses API
+    provider: str = ""  # the preset whose `Server` speaks to it, whichever the connection was added as
     refuses: frozenset[str] = frozenset()  # settings, and the names that `adaptations` and the formats use
     strict: StrictRules | None = None  # which schemas it can enforce
     call_ids: str = ""  # a pattern for the ids that it takes; a history may hold another provider's
@@ -37,7 +37,7 @@ _CHAT_SETTINGS = frozenset({"stop", "seed", "frequency_penalty", "presence_penal
 _HOSTED = Profile(hosted=True)
 _OPENAI = replace(
     _HOSTED,
-    responses=True,
+    provider="azure",  # the Responses API
     refuses=_LOCAL_SETTINGS | _CHAT_SETTINGS | {MAX_TOKENS, ROOT_UNIONS},
     strict=OPENAI_RULES,
     call_ids=r".{1,40}",
@@ -46,13 +46,18 @@ _OPENAI = replace(
 _OLDER_GPT = re.compile(r"(ft:)?(chat)?gpt-[34]")
 _OLDER_OPENAI = replace(_OPENAI, refuses=_OPENAI.refuses - _CHAT_SETTINGS | {"include", "reasoning.summary"})
 
+_ANTHROPIC = replace(
+    _HOSTED, provider="anthropic", refuses=frozenset({ROOT_UNIONS}), strict=ANTHROPIC_RULES, call_ids=r"[A-Za-z0-9_-]+"
+)
+
 _BY_PROVIDER = {
     "azure": _OPENAI,
-    "anthropic": replace(_HOSTED, refuses=frozenset({ROOT_UNIONS}), strict=ANTHROPIC_RULES, call_ids=r"[A-Za-z0-9_-]+"),
+    "anthropic": _ANTHROPIC,
     "ollama": Profile(rich_parameters=False),
 }
 _BY_HOST = {
     r"(\w+\.)?api\.openai\.com|[\w-]+\.(openai|cognitiveservices|services\.ai)\.azure\.com": _OPENAI,
+    r"api\.anthropic\.com": _ANTHROPIC,
     r"api\.mistral\.ai": replace(_HOSTED, refuses=_LOCAL_SETTINGS | {"seed"}, call_ids=r"[A-Za-z0-9]{9}"),
     r"api\.groq\.com": replace(_HOSTED, refuses=_LOCAL_SETTINGS | {"reasoning_content"}),
     r"generativelanguage\.googleapis\.com": replace(_HOSTED, refuses=_LOCAL_SETTINGS),

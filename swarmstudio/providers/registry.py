@@ -9,8 +9,6 @@ from swarmstudio.providers.profiles import profile_of
 from swarmstudio.providers.server import Server
 from swarmstudio.providers.setup import Endpoint, ModelSetup
 
-_RESPONSES = "swarmstudio.providers.formats.responses.server:ResponsesServer"
-
 
 @dataclass(frozen=True)
 class Preset:
@@ -61,7 +59,6 @@ PRESETS = {
             server="swarmstudio.providers.formats.anthropic.server:AnthropicServer",
             key_variable="ANTHROPIC_API_KEY",
             url_variable="ANTHROPIC_BASE_URL",
-            url_help="Without /v1.",
         ),
         Preset(
             "gemini",
@@ -75,7 +72,7 @@ PRESETS = {
             "Azure OpenAI",
             "Your deployments on Azure.",
             "",
-            server=_RESPONSES,
+            server="swarmstudio.providers.formats.responses.server:ResponsesServer",
             url_help="Such as https://RESOURCE.openai.azure.com/openai/v1. A team names a deployment as its model.",
         ),
         Preset(
@@ -108,7 +105,7 @@ PRESETS = {
 
 
 def server_at(endpoint: Endpoint) -> Server:
-    named = _RESPONSES if profile_of(endpoint).responses else PRESETS[endpoint.provider].server
+    named = PRESETS[profile_of(endpoint).provider or endpoint.provider].server
     server: Server = resolve_name(named)(endpoint)
     return server
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from swarmstudio.providers import TokenPrice
+from swarmstudio.providers import Endpoint, TokenPrice
+from swarmstudio.providers.formats.anthropic.server import AnthropicServer
 from swarmstudio.providers.registry import server_at
 from tests.engine.script import team
 from tests.providers.conftest import failures, only
@@ -26,6 +27,10 @@ async def test_its_models_are_listed_with_a_valid_key(model_server, provider):
     model_server.key = "sk-ant-0123456789"
 
     assert await server_at(model_server.setup(provider).endpoint).models() == ["test-model"]
+
+
+def test_anthropic_added_as_another_server_is_spoken_to_in_its_own_format(provider):
+    assert isinstance(server_at(Endpoint("claude", "openai", "https://api.anthropic.com/v1")), AnthropicServer)
 
 
 async def test_blocks_go_back_signed_and_in_their_order(talk, model_server):

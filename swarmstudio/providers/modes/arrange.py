@@ -84,9 +84,9 @@ def _with_tools(chat: Chat, prompt: Prompt, profile: Profile) -> Chat:
         tools = [inlined(tool) for tool in tools]
     if adaptations.ROOT_UNIONS in refused:
         tools = [simplified(tool) if _UNIONS & tool.parameters.keys() else tool for tool in tools]
-    if refused and adaptations.about_tools(tools) in refused:
+    if refused and adaptations.about_tools(prompt.offers) in refused:
         tools = [simplified(tool) for tool in tools]
-    elif profile.strict and profile.strict.tools and adaptations.about_tools(tools, "strict") not in refused:
+    elif profile.strict and profile.strict.tools and adaptations.about_tools(prompt.offers, "strict") not in refused:
         enforced = {tool.name: closed for tool in tools if (closed := strict(parameters_of(tool), profile.strict))}
         tools = [replace(tool, parameters=enforced.get(tool.name, tool.parameters)) for tool in tools]
     if adaptations.REASONING_WITH_TOOLS in refused:

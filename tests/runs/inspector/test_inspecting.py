@@ -77,6 +77,7 @@ def test_a_fallback_is_shown_and_so_is_what_it_saw_in_its_own_format(played, mod
     team = {"name": "Desk", "nodes": {"a": {"tools": ["look"]}}, "tools": {"look": {"kind": "fixed", "reply": "Here."}}}
     show(played(team | {"fallback_models": [spare]}, Fail(402, "Out of credit"), *replies))
     expect(page.locator("article .aside.warn")).to_contain_text("spare/test-model took the call.")
+    expect(page.locator("#run-usage")).to_contain_text("fell back to spare/test-model")
     page.get_by_role("button", name="What it saw").click()
     expect(page.locator(".figures")).to_contain_text(spare)
     expect(page.locator(".message > b")).to_have_text(

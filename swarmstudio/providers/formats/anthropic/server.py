@@ -25,7 +25,7 @@ class _AnthropicClient(anthropic.AsyncAnthropic):
         key = {"x-api-key": endpoint.key} if endpoint.key else {}
         self._headers = headers_for(endpoint, sdk.HEADERS | {"anthropic-version": _VERSION} | key)
         super().__init__(
-            base_url=endpoint.url,
+            base_url=endpoint.url.removesuffix("/v1"),
             api_key=endpoint.key,
             max_retries=0,
             timeout=sdk.TIMEOUT,

@@ -15,7 +15,8 @@ _OPTIONAL = {
     "include": r"encrypted content is not supported|'include|include\[",
     "reasoning.summary": r"reasoning[. ]summar|unsupported parameter: 'reasoning'",
     API: r"not supported (with|in|by|for) (the )?(v1/)?responses|only supported in v1/chat|operation is unsupported"
-    r"|responses api is (not|enabled only)|does not support.{0,30}responses|^model not supported",
+    r"|responses api is (not|enabled only)|does not support.{0,30}responses|^model not supported"
+    r"|responses operation does not work",
 }
 
 
