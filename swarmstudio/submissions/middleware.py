@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import render
 from django.template.response import SimpleTemplateResponse
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
@@ -22,9 +20,7 @@ class LoginRequired(LoginRequiredMiddleware):
     def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
         if not is_page_form(request):
             return super().handle_no_permission(request, view_func)
-        is_logout = request.resolver_match and request.resolver_match.url_name == "logout"
-        context = {"form": AuthenticationForm(request), "kept": "" if is_logout else kept.seal(request)}
-        return render(request, "accounts/login.html", context)
+        return kept.ask_to_log_in(request, kept.seal(request))
 
 
 class ActOnce(MiddlewareMixin):

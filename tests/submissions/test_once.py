@@ -90,6 +90,22 @@ def test_a_page_from_before_the_last_login_is_kept_unless_another_site_sent_it(c
     assert Token.objects.get().name == "Typed name"
 
 
+def test_a_form_outlasts_the_loss_of_every_cookie(client):
+    form = page_token(client.get(TOKENS)) | {"name": "Typed name"}
+    client.cookies.clear()
+    login = client.post(TOKENS, form)
+    account = {"username": "staff", "password": PASSWORD}
+    offer = client.post("/login/", page_token(login) | hidden(login, "kept_form") | account)
+    client.post(TOKENS, page_token(offer) | hidden(offer, "kept_form"))
+    assert Token.objects.get().name == "Typed name"
+
+
+def test_a_second_click_on_log_in_leads_into_the_studio(client):
+    client.logout()
+    form = page_token(client.get("/login/")) | {"username": "staff", "password": PASSWORD}
+    assert [client.post("/login/", form).url for _ in range(2)] == ["/", "/"]
+
+
 def test_in_a_browser(studio, page, staff, owner, check_accessibility):
     staff.password = PBKDF2PasswordHasher().encode(PASSWORD, "salt" * 6)  # tests use a hash that the studio does not
     staff.save()
