@@ -12,7 +12,7 @@ from designer import draft_layout, drafts
 from designer.access import seen_by
 from designer.gallery import Template
 from designer.models import LABEL_LENGTH, Document, SetAside, Share, Team, Version
-from designer.readiness import require_runnable
+from designer.readiness import check_ahead, require_runnable
 from designer.toolshed import consent
 from swarmstudio.accounts import people
 from swarmstudio.engine import teamfile
@@ -24,25 +24,27 @@ from swarmstudio.text import storable
 Keep = Literal["mine", "theirs"]
 
 
-@transaction.atomic
 def create_team(
     user: User, document: Document, publish: bool = False, template: Template | None = None, typed: str = ""
 ) -> Team:
     """`typed` is the file that the document came from, for its comments."""
-    team = Team.objects.create(
-        owner=user,
-        updated_by=user,
-        draft=drafts.encode(document),
-        typed=teamfile.with_comments(document, typed),
-        template=template.slug if template else "",
-        **drafts.heading(document),
-    )
     if publish:
-        team.published = freeze(team, user)
-        team.save(update_fields=["published"])
-    if template:
-        outbox.do_now("evals.add_template_cases", team.id)
-    return team
+        check_ahead(document)
+    with transaction.atomic():
+        team = Team.objects.create(
+            owner=user,
+            updated_by=user,
+            draft=drafts.encode(document),
+            typed=teamfile.with_comments(document, typed),
+            template=template.slug if template else "",
+            **drafts.heading(document),
+        )
+        if publish:
+            team.published = freeze(team, user)
+            team.save(update_fields=["published"])
+        if template:
+            outbox.do_now("evals.add_template_cases", team.id)
+        return team
 
 
 @transaction.atomic
@@ -143,19 +145,20 @@ def _add_version(team: Team, user: User, text: str) -> Version:
     return team.versions.create(number=last + 1, document=text, digest=drafts.digest(text), author=user)
 
 
-@transaction.atomic
 def save_version(
     team: Team, user: User, label: str = "", published: bool = False, revision: int | None = None
 ) -> Version:
     """Keep the draft as a version. One that is identical keeps its own name, so another name makes another version."""
-    require_revision(team, user, revision)
-    version, label = freeze(team, user), storable(label).strip()
-    if label and version.label not in ("", label):
-        namesake = team.versions.filter(digest=version.digest, label=label).first()
-        version = namesake or _add_version(team, user, version.document)
-    if label:
-        name_version(version, label)
-    return publish(team, user, version) if published else version
+    check_ahead(team.document)
+    with transaction.atomic():
+        require_revision(team, user, revision)
+        version, label = freeze(team, user), storable(label).strip()
+        if label and version.label not in ("", label):
+            namesake = team.versions.filter(digest=version.digest, label=label).first()
+            version = namesake or _add_version(team, user, version.document)
+        if label:
+            name_version(version, label)
+        return publish(team, user, version) if published else version
 
 
 def publish(team: Team, user: User, version: Version | None = None) -> Version:

@@ -26,6 +26,14 @@ def require_runnable(document: Document, user: User) -> spec.Team:
     return teamfile.parse(document)
 
 
+def check_ahead(document: Document) -> None:
+    """Call this before a transaction that checks the team: on SQLite, every other writer would wait for its schemas.
+
+    The checks remember what they found of those.
+    """
+    lint.check(document)
+
+
 def refuse_errors(problems: list[lint.Problem]) -> None:
     errors = [str(problem) for problem in lint.errors(problems)]
     if errors:

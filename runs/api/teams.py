@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from designer import actions, gallery, importers, search
 from designer.access import seen_by, team_or_404
 from designer.models import Document, Share, Team
-from designer.readiness import setup_for
+from designer.readiness import check_ahead, setup_for
 from runs.api.shapes import TEAM_FILE, Body, Listing, Number, Paging, Text, body_text, page
 from swarmstudio.accounts import people
 from swarmstudio.accounts.access import UserRequest
@@ -116,6 +116,7 @@ def get_team(request: UserRequest, team_id: UUID) -> TeamOut:
 def update_team(request: UserRequest, team_id: UUID) -> TeamOut:
     """Publishes the file as a new version, and makes it the draft. The Versions page keeps the draft it replaces."""
     team, document = team_or_404(request.user, team_id, edit=True), _whole_team(request)
+    check_ahead(document)
     with transaction.atomic():
         actions.replace_draft(team, request.user, document, teamfile.with_comments(document, body_text(request)))
         actions.publish(team, request.user)

@@ -11,6 +11,7 @@ from django.http import Http404
 from runs import actions
 from runs.models import Run
 from swarmstudio.database.connections import retry_during_outage
+from swarmstudio.web import admission
 
 _AT_WORK = (Run.Status.QUEUED, Run.Status.RUNNING)
 _GATHER_SECONDS = 0.02
@@ -20,6 +21,7 @@ _stopping: set[asyncio.Task[Run]] = set()
 
 async def settled(run: Run) -> Run:
     """The run, once it has ended or waits for a person."""
+    admission.make_way()
     began = time.monotonic()
     while await _is_at_work(run.id) or (found := await retry_during_outage(_if_settled, run.id)) is None:  # noqa: ASYNC110
         # Looking less often as time passes adds at most a twentieth to the wait.

@@ -1,7 +1,9 @@
 """Tools, and the steps that run them."""
 
+import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from swarmstudio.engine import schemas
@@ -39,12 +41,19 @@ def tool_steps_have_their_arguments(scope: CheckedTeam) -> Iterator[Problem]:
             fix = Fix("Pass it the previous output", (Operation("set", (*place, missing[0]), "{last}"),))
             message = f"`{name}` gives `{step.tool}` no {listed(missing)}, which it requires."
             yield error("missing_argument", message, place, fix if len(missing) == 1 else None)
-        elif not _has_placeholders(step) and (problem := schemas.problem(schema, step.arguments)):
+        elif not _has_placeholders(step) and (
+            problem := _argument_problem(json.dumps([schema, step.arguments], default=str))
+        ):
             if problem.startswith(schemas.TOO_COSTLY):
                 # Every start checks the team again, so it cannot be published, and its other steps are left.
                 yield error("bad_schema", f"`{step.tool}` cannot take these arguments: {problem}.", place)
                 return
             yield warning("bad_argument", f"`{step.tool}` does not take these arguments: {problem}.", place)
+
+
+@lru_cache(maxsize=256)  # a check may take seconds, and a team is checked again as it is stored and at every start
+def _argument_problem(schema_and_arguments: str) -> str | None:
+    return schemas.problem(*json.loads(schema_and_arguments))
 
 
 def mcp_steps_name_one_tool(scope: CheckedTeam) -> Iterator[Problem]:
