@@ -22,6 +22,7 @@ Mode = Literal["tools", "schema", "prompt", "dry-run"]
 MemoryScope = Literal["thread", "user"]
 Via = Literal["entry", "handoff", "delegate", "flow", "return", "fork"]
 TurnKind = Literal["agent", "tool", "human", "reply"]
+Decider = Literal["model", "examples"]
 GuardStage = Literal["input", "output"]
 Reason = Literal[
     "answered",
@@ -251,6 +252,7 @@ class Handoff(BaseEvent):
     context: Json | None = None
     turn: int
     arrival: int
+    by: Decider = "model"
 
 
 class Delegated(BaseEvent):

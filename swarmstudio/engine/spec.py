@@ -21,11 +21,13 @@ MAX_NODES = 200
 MAX_NESTING = 5
 MAX_FALLBACKS = 10
 MAX_AT_ONCE = 100
+MAX_EXAMPLES = 500  # of one edge or agent
 MAX_TASK_BYTES = 1_000_000
 MAX_RESULT_BYTES = 1_000_000
 
 Schema = dict[str, Any]
 PlaceholderText = Annotated[str, Field(pattern=r"^\{[^{}]+\}$")]
+Examples = Annotated[list[str], Field(max_length=MAX_EXAMPLES, exclude_if=operator.not_)]
 EdgeKind = Literal["handoff", "delegate", "flow"]
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD")
@@ -100,6 +102,7 @@ class Edge(Part):
     condition: Condition | Literal["otherwise", "failed"] | None = Field(None, alias="if")
     run: str | None = None
     each: PlaceholderText | list[JsonValue] | None = None
+    examples: Examples = Field(default_factory=list)  # messages that should take this handoff
     at_once: int = Field(8, gt=0, le=MAX_AT_ONCE)
 
 
@@ -249,6 +252,7 @@ class Agent(NodeBase):
     sees: list[str] | None = None
     output_schema: Schema | None = None
     must_hand_off: bool = False
+    examples: Examples = Field(default_factory=list)  # messages that it should answer itself
 
     @property
     def told(self) -> str:
