@@ -9,11 +9,13 @@ from django.http import Http404
 
 from runs import audit, dispatch
 from runs.access import run_or_404
+from runs.forking import fork_run
 from runs.models import Lease, Memory, Run, Thread
-from runs.starting import fork_run, start_run
+from runs.starting import start_run
 from runs.store import ending, log, orders
 from runs.store import lease as leases
 from swarmstudio.accounts.models import AuditEntry
+from swarmstudio.database.vendors import vendor
 from swarmstudio.engine import answers
 from swarmstudio.engine.events import Answered
 from swarmstudio.engine.ports import Stop
@@ -86,13 +88,22 @@ def delete_run(run: Run, user: User | None) -> None:
     if leases.lock(run.id):
         raise Refused("This run has not ended. Stop it first.", 409, "unfinished")
     audit.record(user, AuditEntry.Action.DELETED, run)
-    Run.objects.filter(id=run.id).only("id").delete()
+    doomed = Run.objects.filter(id=run.id).only("id")
+    # Locked first, so that a later run of the thread adds nothing to them between their listing and their deletion.
+    list(doomed.select_for_update())
+    list(run.exchanges.select_for_update().order_by("id"))
+    doomed.delete()
     Thread.objects.filter(id=run.thread_id, runs=None).delete()
+    vendor().give_back_space()
 
 
+@transaction.atomic
 def forget(user: User, memories: QuerySet[Memory]) -> int:
     """Deletes those that are the user's own, and says how many that was."""
-    deleted, _ = memories.filter(owner=user).delete()
+    own = memories.filter(owner=user)
+    deleted = len(own.select_for_update().values("id"))
     if not deleted:
         raise Http404("Nothing like that is remembered.")
+    own.delete()
+    vendor().give_back_space()
     return deleted

@@ -1,35 +1,44 @@
 """What agents remember. The rows are the truth, so whatever a person deletes is gone from every later run."""
 
 from collections.abc import Mapping
+from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from runs.models import Memory, Run
-from swarmstudio.engine.events import MemoryScope
+from runs.models import Memory, MemoryValue, Run
+from swarmstudio.engine.events import DELETED, MemoryScope
 
 Memories = dict[MemoryScope, dict[str, str]]
 
 
+def place_of(run_id: UUID) -> Run:
+    """With what says whose memory it uses. It is read afresh: a run from the terminal may get a new owner."""
+    return Run.objects.select_related("thread").only("owner", "team", "guest", "thread").get(id=run_id)
+
+
+def visible(run: Run) -> QuerySet[Memory]:
+    """What its thread has remembered, and what this team remembers about the person whom it talks to."""
+    where = Q(thread=run.thread_id)
+    if run.thread.shares_memory:
+        where |= Q(thread=None, owner=run.owner_id, team=run.team_id, guest=run.guest)
+    return Memory.objects.filter(where)
+
+
 def recall(run: Run) -> Memories:
-    """What the run's thread and its owner have remembered with this team."""
-    rows = Memory.objects.filter(
-        Q(thread=None) | Q(thread_id=run.thread_id), owner_id=run.owner_id, team_id=run.team_id
-    )
-    if _keeps_to_its_thread(run):
-        rows = rows.exclude(thread=None)
     found: Memories = {}
-    for thread, key, value in rows.order_by("id").values_list("thread", "key", "value"):
+    for thread, key, value in visible(run).order_by("updated", "id").values_list("thread", "key", "value"):
         found.setdefault("thread" if thread else "user", {})[key] = value
     return found
 
 
 def keep(run: Run, scope: MemoryScope, facts: Mapping[str, str]) -> None:
-    thread = run.thread_id if scope == "thread" or _keeps_to_its_thread(run) else None
-    place = {"owner_id": run.owner_id, "team_id": run.team_id, "thread_id": thread}
+    thread = run.thread_id if scope == "thread" or not run.thread.shares_memory else None
+    place = {"owner_id": run.owner_id, "team_id": run.team_id, "guest": run.guest, "thread_id": thread}
     for key, value in facts.items():
-        if not Memory.objects.filter(**place, key=key).update(value=value, updated=timezone.now()):
-            Memory.objects.create(**place, key=key, value=value)
+        if key != DELETED and not Memory.objects.filter(**place, key=key).update(value=value, updated=timezone.now()):
+            row = Memory.objects.create(**place, key=key, value=value)
+            MemoryValue.objects.filter(run=run.id, key=key).update(memory=row, run=None)
 
 
 def for_fork(source: Run, fork: Run, then: Memories) -> Memories:
@@ -42,8 +51,3 @@ def for_fork(source: Run, fork: Run, then: Memories) -> Memories:
     if fork.owner_id != source.owner_id:
         copied["user"] = recall(fork).get("user", {})
     return copied
-
-
-def _keeps_to_its_thread(run: Run) -> bool:
-    """An eval's made-up conversations must neither see nor change what is remembered about the real user."""
-    return run.source == "eval"

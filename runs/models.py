@@ -1,5 +1,6 @@
 """Runs and their logs. A run's row is a summary of its log, so that lists and charts never read events."""
 
+import secrets
 import uuid
 from typing import Self
 
@@ -10,10 +11,12 @@ from django.db.models.functions import Cast, Left
 from django.utils import timezone
 
 from designer.models import Team, Version
+from swarmstudio.content.models import ContentHolder
 from swarmstudio.database.leases import Leased, LeaseQuerySet
 
 UNFINISHED = ("queued", "running", "waiting")
 TITLE_LENGTH = 200
+GUEST_LENGTH = 200
 # Both databases spell a time with its UTC date first. On SQLite, TruncDate would call back into Python for every row.
 DAY_CREATED = Left(Cast("created", models.TextField()), 10)
 
@@ -25,6 +28,12 @@ class Thread(models.Model):
     owner = models.ForeignKey(User, models.CASCADE, related_name="threads")
     team = models.ForeignKey(Team, models.CASCADE, related_name="threads")
     created = models.DateTimeField(default=timezone.now)
+    guest = models.CharField(max_length=GUEST_LENGTH, blank=True, help_text="Whom it talks to, if not its owner.")
+    shares_memory = models.BooleanField(default=True, help_text="With that person's other threads with the team.")
+    length = models.PositiveIntegerField(default=0, help_text="The last number given out. None is used twice.")
+    inherits = models.JSONField(
+        default=list, blank=True, help_text="Of a fork: threads, and the number it left each at."
+    )
 
     def __str__(self) -> str:
         return str(self.id)
@@ -37,6 +46,10 @@ class RunQuerySet(models.QuerySet["Run"]):
 
     def unfinished(self) -> Self:
         return self.filter(status__in=UNFINISHED)
+
+    def as_chat(self) -> Self:
+        """A thread's runs in order, one to a message: a run that was continued gives way to its continuation."""
+        return self.filter(continued=False).order_by("number")
 
 
 class Run(models.Model):
@@ -55,6 +68,9 @@ class Run(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="runs", db_index=False)
     version = models.ForeignKey(Version, models.CASCADE, related_name="runs", db_index=False)
     thread = models.ForeignKey(Thread, models.CASCADE, related_name="runs")
+    number = models.PositiveIntegerField(default=1, help_text="Its place in the thread, whatever the clock did.")
+    guest = models.CharField(max_length=GUEST_LENGTH, blank=True, help_text="Its thread's.")
+    continued = models.BooleanField(default=False, help_text="By a later run of its thread, which takes its place.")
     forked_from = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="forks")
     forked_at_turn = models.PositiveIntegerField(null=True, blank=True)
     source = models.CharField(max_length=20, default="page", help_text="page, api, openai, command, eval or fork")
@@ -87,6 +103,7 @@ class Run(models.Model):
     agents = models.JSONField(default=dict, blank=True, help_text="By node: turns, seconds, calls, tokens and cost.")
     edges = models.JSONField(default=list, blank=True, help_text="Kind, source, target and count of each edge taken.")
     stand_ins = models.JSONField(null=True, blank=True, help_text="Replies, by tool, in place of the real tools.")
+    saved = models.JSONField(default=dict, blank=True, help_text="What it wrote to its thread's state.")
     task = models.TextField()
     output = models.TextField(blank=True)
 
@@ -102,6 +119,7 @@ class Run(models.Model):
             models.Index(fields=["status", "created"], name="run_by_status"),
             models.Index(fields=["reason", "created"], name="run_by_reason"),
             models.Index(fields=["owner", "status"], name="run_by_owner_and_status"),
+            models.Index(fields=["thread", "number"], name="run_by_thread"),
         ]
         constraints = [
             models.UniqueConstraint(fields=["thread"], condition=Q(ended=None), name="one_unfinished_run_a_thread"),
@@ -143,7 +161,7 @@ class Tag(models.Model):
 
 
 class EventRow(models.Model):
-    """One stored fact of a run. `body` is the event's JSON, exactly as viewers get it."""
+    """One stored fact of a run. `body` is the event's JSON, less what `store/packing.py` keeps elsewhere."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="events", db_index=False)
     seq = models.PositiveIntegerField()
@@ -156,6 +174,36 @@ class EventRow(models.Model):
 
     def __str__(self) -> str:
         return f"{self.seq} {self.type}"
+
+
+class EventText(ContentHolder):
+    """Keeps a large text that the run's events refer to."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="texts", db_index=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "content"], name="each_text_once")]
+
+
+class ExchangeRow(ContentHolder):
+    """What later runs are shown of a run, or of a message that its caller supplied as history."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="exchanges")
+    thread = models.ForeignKey(Thread, models.CASCADE, related_name="exchanges", db_index=False)
+    number = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["thread", "number"], name="each_exchange_once")]
+
+
+class QuotedPiece(ContentHolder):
+    """An exchange as later runs sent it to a model. Each wire format, and each shortening, is a variant."""
+
+    exchange = models.ForeignKey(ExchangeRow, models.CASCADE, related_name="pieces", db_index=False)
+    variant = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["exchange", "variant"], name="each_variant_once")]
 
 
 class Lease(Leased):
@@ -214,17 +262,37 @@ class CallSlot(models.Model):
 
 
 class Memory(models.Model):
-    """What agents remembered for one thread or, with no thread, for this user with this team."""
+    """What agents remembered for one thread or, with no thread, for this user or guest with this team."""
 
     owner = models.ForeignKey(User, models.CASCADE, related_name="memories")
     team = models.ForeignKey(Team, models.CASCADE, related_name="memories")
     thread = models.ForeignKey(Thread, models.CASCADE, null=True, blank=True, related_name="memories")
+    guest = models.CharField(max_length=GUEST_LENGTH, blank=True)
     key = models.TextField()
     value = models.TextField()
     updated = models.DateTimeField(auto_now=True)
 
     class Meta:
         verbose_name_plural = "memories"
+        indexes = [models.Index(fields=["owner", "team", "guest", "thread"], name="memory_by_person")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+def _random_id() -> str:
+    return secrets.token_urlsafe(9)
+
+
+class MemoryValue(models.Model):
+    """A value that a fact has had. Logs hold only its id, which is random so that no later value can take it over."""
+
+    id = models.CharField(primary_key=True, max_length=12, default=_random_id)
+    memory = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="values")
+    run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="+", help_text="Until it is remembered.")
+    key = models.TextField()
+    value = models.TextField()
+    created = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return self.key

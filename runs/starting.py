@@ -1,4 +1,4 @@
-"""Making a new run: from a task, or as a fork of another."""
+"""Making a new run from a task."""
 
 import hashlib
 import json
@@ -13,10 +13,11 @@ from designer.access import teams_for
 from designer.connections import catalog
 from designer.models import Version
 from runs import dispatch, memory, start_checks
-from runs.access import run_or_404, thread_or_404
-from runs.models import TITLE_LENGTH, Run, Tag, Thread
-from runs.store import append, log, summary
-from swarmstudio.engine import forks, threads
+from runs.access import thread_or_404
+from runs.memory import Memories
+from runs.models import GUEST_LENGTH, TITLE_LENGTH, Run, Tag, Thread
+from runs.store import append, exchanges, log
+from swarmstudio.engine import threads
 from swarmstudio.engine.events import Event, Exchange, RunStarted, stamp
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.spec import DRY_RUN
@@ -36,6 +37,7 @@ def start_run(
     inputs: Mapping[str, str] | None = None,
     thread: Thread | UUID | str | None = None,
     history: Sequence[Exchange] = (),
+    guest: str = "",
     source: str = "page",
     idempotency_key: str | None = None,
     stand_ins: Mapping[str, str] | None = None,
@@ -43,10 +45,14 @@ def start_run(
 ) -> Run:
     """Store a run and offer it to the workers. A key that was used for the same request gives that request's run."""
     start_checks.check_size(task, inputs or {})
-    _check_access(user, version)
+    if len(guest) > GUEST_LENGTH:
+        raise Refused(f"A guest's id can be at most {GUEST_LENGTH} characters.")
+    check_access(user, version)
     if thread and not isinstance(thread, Thread):
         thread = thread_or_404(user, thread)
-    run = Run(owner=user, team=version.team, version=version, source=source, background=background)
+    run = Run(
+        owner=user, team=version.team, version=version, source=source, background=background, guest=storable(guest)
+    )
     run.task, run.stand_ins = storable(task), None if stand_ins is None else storable_value(dict(stand_ins))
     start = RunStarted(
         task=run.task,
@@ -60,60 +66,27 @@ def start_run(
     if earlier := _same_request(run):
         return earlier
     graph = Graph(version.spec)
-    models = _check(run, graph, start)
+    models = check_models(run, graph, start)
     with transaction.atomic():
-        _lock(user)
+        lock(user)
         if earlier := _same_request(run):
             return earlier
         run.thread = _continue(thread, run, graph, start) if isinstance(thread, Thread) else _new_thread(run)
         start.inputs = storable_value(graph.input_defaults) | start.inputs
         start_checks.check_inputs(graph, start.inputs)
         start.memory = memory.recall(run)
-        _store(run, [stamp(start, 1, run.created)], models)
+        run.number = next_number(run.thread, skipped=len(history))
+        store(run, [stamp(start, 1, run.created)], models, start.memory)
+        exchanges.add(run, history, run.number - len(history))
     return run
 
 
-def fork_run(run: Run, user: User, change: forks.Change, version: Version | None = None) -> Run:
-    """A new run in a new thread, which belongs to `user`. With `version`, it goes on under that one."""
-    source, version = run_or_404(user, run.id), version or run.version
-    if version.team_id != source.team_id:
-        raise Refused("A fork can go on only under a version of the same team.")
-    if not (user.is_staff and version.id == source.version_id):
-        _check_access(user, version)
-    fork = Run(owner=user, team=version.team, version=version, source="fork", task=source.task)
-    fork.forked_from, fork.stand_ins = source, source.stand_ins
-    graph, original = Graph(version.spec), log.read(source.id)
-    events = _forked(graph, original, source, change)
-    state = fold(events)
-    if change.memory is None and (kept := memory.for_fork(source, fork, state.memory)) != state.memory:
-        events = [*events[:-1], events[-1].model_copy(update={"memory": kept})]
-        state = fold(events)
-    start_checks.check_inputs(graph, state.start.inputs)
-    models = _check(fork, graph, state.start)
-    fork.forked_at_turn = state.fork.turn if state.fork else None
-    for name, value in summary.columns(graph, state).items():
-        setattr(fork, name, value)
-    with transaction.atomic():
-        _lock(user)
-        fork.thread = _new_thread(fork)
-        memory.keep(fork, "thread", state.memory.get("thread", {}))
-        _store(fork, events, models)
-    return fork
-
-
-def _forked(graph: Graph, events: Sequence[Event], source: Run, change: forks.Change) -> list[Event]:
-    try:
-        return forks.fork(graph, events, str(source.id), change)
-    except ValueError as error:
-        raise Refused(str(error), code="bad_fork") from error
-
-
-def _check_access(user: User, version: Version) -> None:
+def check_access(user: User, version: Version) -> None:
     if not teams_for(user).filter(id=version.team_id).exists():
         raise Http404("There is no such team. It may have been deleted, or no longer be shared with you.")
 
 
-def _check(run: Run, graph: Graph, start: RunStarted) -> list[str]:
+def check_models(run: Run, graph: Graph, start: RunStarted) -> list[str]:
     """Gives the models that the run will use, and notes them on it."""
     models = graph.models(start.default_model, start.model) or ([start.model] if start.model else [])
     run.model, run.dry_run = models[0] if models else "", DRY_RUN in models
@@ -122,14 +95,22 @@ def _check(run: Run, graph: Graph, start: RunStarted) -> list[str]:
     return models
 
 
-def _lock(user: User) -> None:
+def lock(user: User) -> None:
     """One start at a time for each user, so that their keys, threads and count of runs cannot race."""
     User.objects.select_for_update(no_key=True).values("id").get(id=user.id)
 
 
 def _digest(run: Run, start: RunStarted, thread: Thread | UUID | str | None) -> str:
-    history = [exchange.model_dump() for exchange in start.history]
-    request = [str(run.team_id), start.task, start.model, start.inputs, history, str(thread)]
+    history = [exchange.model_dump(exclude={"number"}) for exchange in start.history]
+    request = [
+        str(run.team_id),
+        start.task,
+        start.model,
+        start.inputs,
+        history,
+        str(thread),
+        *filter(None, [run.guest]),
+    ]
     return hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
 
 
@@ -151,28 +132,43 @@ def _same_request(run: Run) -> Run | None:
 
 
 def _new_thread(run: Run) -> Thread:
-    return Thread.objects.create(owner=run.owner, team=run.team)
+    # An eval's conversations are made up, and a chat completion that names no user may come from anyone.
+    is_apart = run.source == "eval" or (run.source == "openai" and not run.guest)
+    return Thread.objects.create(owner=run.owner, team=run.team, guest=run.guest, shares_memory=not is_apart)
 
 
 def _continue(thread: Thread, run: Run, graph: Graph, start: RunStarted) -> Thread:
-    """Fill in what the run starts from."""
+    """Fill in what the run starts from. The history is not among it: that is built whenever the log is read."""
     thread = thread_or_404(run.owner, thread.id)
     if thread.team_id != run.team_id:
         raise Refused(f"This thread is with another team, {thread.team}.", code="other_team")
+    if run.guest and run.guest != thread.guest:
+        raise Refused("This thread is with another guest.", code="other_guest")
     if thread.runs.filter(ended=None).exists():
         raise Refused("This thread has an unfinished run. Wait for it, answer it or stop it.", 409, "thread_busy")
-    if previous := thread.runs.order_by("created").last():
-        carried = threads.carry_on(graph, *log.graph_and_state(previous))
-        start.history, start.entry = [*carried.history, *start.history], carried.entry
-        start.inputs, start.state = carried.inputs | start.inputs, carried.state
+    run.guest = thread.guest
+    if previous := thread.runs.as_chat().select_for_update(no_key=True).last():
+        state = fold(log.read(previous.id, history=False))
+        carried = threads.carry_on(graph, Graph(previous.version.spec), state)
+        start.entry, start.inputs, start.state = carried.entry, carried.inputs | start.inputs, carried.state
+        if carried.history and not previous.exchanges.filter(number=previous.number).exists():
+            exchanges.add(previous, carried.history, previous.number)
     return thread
 
 
-def _store(run: Run, events: Sequence[Event], models: Sequence[str]) -> None:
+def next_number(thread: Thread, skipped: int = 0) -> int:
+    """The caller holds its owner's `lock`."""
+    thread.length += skipped + 1
+    thread.save(update_fields=["length"])
+    return thread.length
+
+
+def store(run: Run, events: Sequence[Event], models: Sequence[str], shown: Memories, source: Run | None = None) -> None:
+    """Save the run with the events that it starts from, and offer it. See `append.begin` for the last two."""
     if not run.background:
         start_checks.check_room(run.owner)
     run.title = shorten(" ".join(run.task[: 10 * TITLE_LENGTH].split()), TITLE_LENGTH)
     run.save(force_insert=True)
-    append.begin(run, events)
+    append.begin(run, events, shown, source)
     append.tag(run, [(Tag.Kind.MODEL, name) for name in models])
     dispatch.offer(run)

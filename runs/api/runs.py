@@ -106,8 +106,13 @@ def answer_run(request: UserRequest, run_id: UUID, body: AnswerIn) -> Json:
 
 @router.post("/runs/{run_id}/fork", response={201: RunOut})
 def fork_run(request: UserRequest, run_id: UUID, body: ForkIn) -> Status[Json]:
-    """A new run, in a new thread, that keeps the log to the end of `turn`. With no `turn`, continues a stopped run."""
+    """A new run, in a new thread, that keeps the log to the end of `turn`. With no `turn`, continues a stopped run.
+
+    Your thread's latest run is continued in that thread, once, on the published version if that is newer.
+    """
     run, version = run_or_404(request.user, run_id), None
-    if body.version not in (None, run.version.number):
+    if body.version == run.version.number:
+        version = run.version
+    elif body.version is not None:
         version = version_to_run(request.user, team_or_404(request.user, run.team_id), body.version)
     return Status(201, run_json(actions.fork_run(run, request.user, body, version)))

@@ -21,12 +21,14 @@ class ThreadOut(BaseModel):
     id: UUID
     team: UUID
     created: datetime
+    guest: str | None
 
 
 class MemoryOut(BaseModel):
     id: int
     team: UUID
     thread: UUID | None = Field(description="Null: it is remembered in all of your threads with this team.")
+    guest: str | None = Field(description="The `user` of the chat completions that it is about. Null: you.")
     key: str
     value: str
 
@@ -40,11 +42,18 @@ class TeamPaging(Paging):
 
 
 def _thread_out(thread: Thread) -> ThreadOut:
-    return ThreadOut(id=thread.id, team=thread.team_id, created=thread.created)
+    return ThreadOut(id=thread.id, team=thread.team_id, created=thread.created, guest=thread.guest or None)
 
 
 def _memory_out(memory: Memory) -> MemoryOut:
-    return MemoryOut(id=memory.id, team=memory.team_id, thread=memory.thread_id, key=memory.key, value=memory.value)
+    return MemoryOut(
+        id=memory.id,
+        team=memory.team_id,
+        thread=memory.thread_id,
+        guest=memory.guest or None,
+        key=memory.key,
+        value=memory.value,
+    )
 
 
 @router.get("/threads", response=Listing[ThreadOut])
@@ -63,7 +72,7 @@ def get_thread(request: UserRequest, thread_id: UUID) -> ThreadOut:
 def list_thread_runs(request: UserRequest, thread_id: UUID, paging: Query[Paging]) -> dict[str, Any]:
     """Oldest first, so that they read as one chat."""
     runs = thread_or_404(request.user, thread_id).runs.select_related("version").defer("version__document")
-    return page(runs.order_by("created"), paging, run_json)
+    return page(runs.order_by("number"), paging, run_json)
 
 
 @router.get("/memory", response=Listing[MemoryOut])

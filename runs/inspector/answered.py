@@ -1,7 +1,7 @@
 """Whether a person's answer is the one that the run acts on."""
 
 from runs.models import Order, Run
-from runs.store import orders
+from runs.store import log, orders
 from swarmstudio.engine.events import Answered
 from swarmstudio.text import shorten, storable
 
@@ -10,7 +10,7 @@ def why_dropped(run: Run, sent: Answered) -> str | None:
     """Ask after the answer was given. None if it stands, or the same one came before it."""
     # A worker moves an answer from the orders to the log, so they are read in that order.
     waiting = {row.question: row.body for row in orders.for_run(run.id)}
-    logged = map(Answered.model_validate_json, run.events.filter(type="answered").values_list("body", flat=True))
+    logged = (event for event in log.select(run.id, type="answered") if isinstance(event, Answered))
     standing = next((answer for answer in logged if answer.id == sent.id), None)
     if standing is None and sent.id in waiting and Order.STOP not in waiting:
         standing = Answered.model_validate_json(waiting[sent.id])

@@ -24,9 +24,8 @@ _GIST = ("node", "tool", "to", "model", "kind", "reason", "key", "message", "err
 
 def sent(run: Run, seq: int) -> tuple[ev.ModelCalled, Json]:
     """The `model_called` event at `seq`, and its request exactly as it was sent."""
-    calls = run.events.filter(type="model_called", seq__lte=seq).order_by("seq")
     archive, called = Archive(), None
-    for event in map(ev.load, calls.values_list("body", flat=True)):
+    for event in log.select(run.id, type="model_called", seq__lte=seq):
         assert isinstance(event, ev.ModelCalled)
         archive.add(event.request.new)
         called = event
@@ -44,7 +43,8 @@ def model_call(run: Run, seq: int) -> Json:
         "model": called.model,
         "mode": called.mode,
         "request": _readable(called.format, request),
-        "exact": written(request),
+        "exact": (exact := written(request)),
+        "has_gaps": ev.DELETED in exact,
         "reply": reply.model_dump(mode="json") if reply else None,
         "seconds": (reply.at - called.at).total_seconds() if reply else None,
     }
@@ -58,8 +58,7 @@ def _readable(wire_format: str, request: Json) -> Json:
 
 
 def _reply_to(run: Run, called: ev.ModelCalled) -> ev.Spent | None:
-    later = run.events.filter(type__in=("model_called", "model_replied", "model_failed"), seq__gt=called.seq)
-    for event in map(ev.load, later.order_by("seq").values_list("body", flat=True)):
+    for event in log.select(run.id, type__in=("model_called", "model_replied", "model_failed"), seq__gt=called.seq):
         if isinstance(event, ev.ModelCalled | ev.Spent) and event.turn == called.turn:
             # A second call with no reply between means that the first was lost with its worker.
             return event if isinstance(event, ev.Spent) else None
@@ -67,14 +66,14 @@ def _reply_to(run: Run, called: ev.ModelCalled) -> ev.Spent | None:
 
 
 def output(run: Run, at: int) -> Json:
-    text = report.output(Graph(run.version.spec), fold(log.read(run.id, limit=at)))
+    text = report.output(Graph(run.version.spec), fold(log.read(run.id, limit=at, history=False)))
     return {"text": text, "html": markup.render(text)}
 
 
 def event_list(run: Run, at: int) -> list[Json]:
     """The page of events that ends at seq `at`, newest first, each in a line."""
     after = max(at - EVENTS_A_PAGE, 0)
-    return [_line(event) for event in reversed(log.read(run.id, after, at - after))]
+    return [_line(event) for event in reversed(log.read(run.id, after, at - after, history=False))]
 
 
 def _line(event: ev.Event) -> Json:

@@ -1,6 +1,5 @@
 """What the run page knows from the start. frontend/inspector/page.ts has its types."""
 
-import json
 from dataclasses import asdict
 
 from django.contrib.auth.models import User
@@ -9,7 +8,7 @@ from designer.access import can_edit, teams_for
 from runs.inspector import topology
 from runs.models import Run
 from runs.store import log
-from swarmstudio.engine.events import Json, RunStarted
+from swarmstudio.engine.events import Forked, Json, RunStarted
 from swarmstudio.engine.graph import Graph, Level
 from swarmstudio.text import shorten
 from swarmstudio.web import markup
@@ -21,12 +20,12 @@ NAMED_NODES = 12
 
 def describe(run: Run, user: User) -> Json:
     graph = Graph(run.version.spec)
-    (start,) = log.read(run.id, limit=1)
+    (start,) = log.read(run.id, limit=1, history=False)
     assert isinstance(start, RunStarted)
     has_team = teams_for(user).filter(id=run.team_id).exists()
-    thread = run.thread.runs.defer("agents", "edges", "stand_ins")
-    earlier = thread.filter(created__lt=run.created).order_by("-created")[:EXCHANGES]
-    later = thread.filter(created__gt=run.created).order_by("created")[:EXCHANGES]
+    thread = run.thread.runs.as_chat().defer("agents", "edges", "stand_ins")
+    earlier = thread.filter(number__lt=run.number).reverse()[:EXCHANGES]
+    later = thread.filter(number__gt=run.number)[:EXCHANGES]
     return {
         "id": str(run.id),
         "thread": str(run.thread_id),
@@ -48,8 +47,8 @@ def describe(run: Run, user: User) -> Json:
 
 def _chosen_model(run: Run, start: RunStarted) -> str | None:
     """The model that overrides the team's, which the thread's next message keeps."""
-    forked = run.events.filter(type="forked").order_by("seq").last()
-    return json.loads(forked.body)["model"] if forked else start.model
+    forks = [event for event in log.select(run.id, type="forked") if isinstance(event, Forked)]
+    return forks[-1].model if forks else start.model
 
 
 def _limits(level: Level) -> Json:

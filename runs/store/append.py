@@ -10,9 +10,11 @@ from enum import Enum, auto
 from typing import Any
 
 from django.db import connection
+from pydantic_core import from_json
 
 from runs import memory, spend
 from runs.models import CallSlot, EventRow, Lease, Order, Run, Tag
+from runs.store import packing
 from runs.store.lease import LeaseLost
 from swarmstudio.engine import events as engine
 from swarmstudio.engine.events import Event, dump
@@ -43,6 +45,7 @@ class Append:
     events: Sequence[Event]
     summary: dict[str, Any] = field(default_factory=dict)
     tags: Sequence[tuple[str, str]] = ()
+    shown: memory.Memories = field(default_factory=dict)  # the facts that the run's agents are shown
 
     def __post_init__(self) -> None:
         self.lines = [dump(event) for event in self.events]
@@ -53,7 +56,7 @@ def write(append: Append) -> Outcome:
     run, seq = append.run, append.after + len(append.events)
     if not _execute(_ADVANCE, [seq, int(not append.progress), run.id.hex, append.epoch, append.after]):
         raise LeaseLost
-    _insert_events(run, append.events, append.lines)
+    _insert_events(run, append.events, packing.pack(run, append.events, append.lines, append.shown, None))
     for event in append.events:
         _follow(run, event)
     if append.summary:
@@ -65,7 +68,8 @@ def write(append: Append) -> Outcome:
 def was_written(append: Append) -> Outcome | None:
     """Find out what became of an append whose commit got no answer."""
     stored = EventRow.objects.filter(run_id=append.run.id, seq=append.after + len(append.events))
-    if not append.events or stored.values_list("body", flat=True).first() != append.lines[-1]:
+    body = stored.values_list("body", flat=True).first()
+    if not (append.events and body and _stamp(body) == _stamp(append.lines[-1])):
         return None
     match append.events[-1]:
         case engine.RunWaiting() if not Lease.objects.filter(run_id=append.run.id, waiting=True).exists():
@@ -75,9 +79,15 @@ def was_written(append: Append) -> Outcome | None:
     return Outcome.GOES_ON
 
 
-def begin(run: Run, events: Sequence[Event]) -> None:
-    """Store the events that a new run starts from. Nobody pays again for those that a fork copied."""
-    _insert_events(run, events, [dump(event) for event in events])
+def _stamp(line: str) -> tuple[str, str]:
+    """What tells an event from any other with its seq, and is the same whether or not it is packed."""
+    body = from_json(line)
+    return body["type"], body["at"]
+
+
+def begin(run: Run, events: Sequence[Event], shown: memory.Memories, source: Run | None) -> None:
+    """Store the events that a new run starts from. Nobody pays again for those that a fork copied from `source`."""
+    _insert_events(run, events, packing.pack(run, events, [dump(event) for event in events], shown, source))
     Lease.objects.create(run_id=run.id, seq=len(events))
 
 
@@ -114,12 +124,7 @@ def _follow(run: Run, event: Event) -> None:
         case engine.Spent(cost=float(cost)) if cost > 0:
             spend.charge(run.owner_id, cost)
         case engine.Remembered():
-            # A run from the terminal gets a new owner when the first admin is made.
-            memory.keep(
-                Run.objects.only("owner", "team", "thread", "source").get(id=run.id),
-                event.scope,
-                {event.key: event.value},
-            )
+            memory.keep(memory.place_of(run.id), event.scope, {event.key: event.value})
         case engine.Answered():
             Order.objects.filter(run_id=run.id, question=event.id).delete()
 

@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from runs.models import EventRow, Run
+from runs.store import packing
 from swarmstudio.engine import events
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.state.fold import fold
@@ -11,14 +12,20 @@ from swarmstudio.engine.state.records import State
 LAST_SEQ = 2**31 - 1
 
 
-def lines(run_id: UUID | str, after: int = 0, limit: int | None = None) -> list[str]:
-    """The events after seq `after`, each as its stored JSON."""
+def lines(run_id: UUID | str, after: int = 0, limit: int | None = None, history: bool = True) -> list[str]:
+    """The events after seq `after`, each as JSON. A reader that needs no earlier run saves time with no `history`."""
     rows = EventRow.objects.filter(run_id=run_id, seq__gt=min(after, LAST_SEQ)).order_by("seq")
-    return list(rows.values_list("body", flat=True)[:limit])
+    return packing.unpack(run_id, list(rows.values_list("body", flat=True)[:limit]), history)
 
 
-def read(run_id: UUID | str, after: int = 0, limit: int | None = None) -> list[events.Event]:
-    return [events.load(line) for line in lines(run_id, after, limit)]
+def read(run_id: UUID | str, after: int = 0, limit: int | None = None, history: bool = True) -> list[events.Event]:
+    return [events.load(line) for line in lines(run_id, after, limit, history)]
+
+
+def select(run_id: UUID, **conditions: object) -> list[events.Event]:
+    """The events whose rows meet the conditions."""
+    rows = EventRow.objects.filter(run_id=run_id, **conditions).order_by("seq")
+    return [events.load(line) for line in packing.unpack(run_id, list(rows.values_list("body", flat=True)))]
 
 
 def graph_and_state(run: Run) -> tuple[Graph, State]:

@@ -34,6 +34,8 @@ def columns(graph: Graph, state: State) -> Columns:
         "output_tokens": usage.output_tokens,
         "cost": None if usage.cost is None else max(usage.cost - state.inherited_cost, 0),
     }
+    if saved := state.scopes[0].saved:
+        found["saved"] = dict(saved)
     if state.status in ("queued", "running"):
         return found
     found |= {"agents": _agents(state), "edges": _edges(state)}

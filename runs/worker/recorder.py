@@ -30,6 +30,8 @@ class Recorder:
 
     async def append(self, events: Sequence[Event]) -> None:
         append = Append(self._run, self._epoch, self._seq, events)
+        # Copied, because the writer's thread reads it while the run goes on.
+        append.shown = {scope: dict(facts) for scope, facts in self._state.memory.items()}
         self._seq += len(events)
         due = self._summarised + SUMMARY_SECONDS - time.monotonic()
         if due <= 0 or any(isinstance(event, _NEWS_FOR_LISTS) for event in events):

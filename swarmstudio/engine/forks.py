@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph, join_path, level_of
 from swarmstudio.engine.runner.journal import record
-from swarmstudio.engine.spec import MAX_TASK_BYTES
+from swarmstudio.engine.spec import MAX_TASK_BYTES, ToolStep
 from swarmstudio.engine.state.fold import fold
 from swarmstudio.engine.state.records import State, Turn
 
@@ -56,6 +56,21 @@ def fork(
     log.append(record(state, forked))
     _check_team(graph, state)
     return log
+
+
+def shared_length(original: Sequence[ev.Event], forked: Sequence[ev.Event]) -> int:
+    """How many of a fork's events were copied, an edited one included."""
+    return sum((ours.type, ours.at) == (theirs.type, theirs.at) for ours, theirs in zip(forked, original, strict=False))
+
+
+def unrepeatable_after(graph: Graph, state: State, seq: int) -> set[str]:
+    """The tools that are not repeatable and were started after this event. A tool step's go by the team file's name."""
+    return {
+        node.tool if isinstance(node := graph.nodes.get(turn.node), ToolStep) else task.started.tool
+        for turn in (*state.turns, *state.guard_turns)
+        for task in turn.all_calls
+        if task.started and task.started.seq > seq and not task.started.repeatable
+    }
 
 
 def _check(change: Change, source: State) -> None:

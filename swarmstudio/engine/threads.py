@@ -1,9 +1,10 @@
 """What the next message of a thread starts from."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 
 from swarmstudio.engine.events import Exchange, Json, MemoryScope
-from swarmstudio.engine.graph import Graph, level_of
+from swarmstudio.engine.graph import Graph, join_path
 from swarmstudio.engine.prompt import transcript
 from swarmstudio.engine.spec import Agent
 from swarmstudio.engine.state import report
@@ -38,14 +39,24 @@ def _checked_exchange(graph: Graph, state: State) -> Exchange | None:
 
 
 def _active_agent(graph: Graph, state: State) -> str | None:
-    handed = (
-        turn.node
-        for turn in reversed(state.turns)
-        if turn.via in ("handoff", "fork") and turn.scope == 0 and turn.kind == "agent" and not level_of(turn.node)
-    )
-    active = next(handed, state.start.entry)
-    flows = any(edge.kind == "flow" and edge.condition != "failed" for edge in graph.team.edges)
-    return active if not flows and isinstance(graph.nodes.get(active or ""), Agent) else None
+    """The agent that had the last word, if a handoff led to it and no flow edge leaves it or a team around it."""
+    turns = (turn for turn in reversed(state.turns) if turn.kind == "agent" and not state.scopes[turn.scope].room)
+    last = next(turns, None)
+    path = last.node if last and _was_handed_to(state, last) else None if last else state.start.entry
+    if path is None or not isinstance(graph.nodes.get(path), Agent):
+        return None
+    around = accumulate(path.split("/"), join_path)
+    return None if any(edge.condition != "failed" for node in around for edge in graph.edges(node, "flow")) else path
+
+
+def _was_handed_to(state: State, turn: Turn) -> bool:
+    """In this run, or in an earlier one if the run began with it. A handoff to a nested team leads to its entry."""
+    turn = transcript.own_turns(state, turn)[0]
+    if turn.via != "entry":
+        return turn.via in ("handoff", "fork")
+    if turn.number == 1:
+        return state.start.entry is not None
+    return any(hop.turn == turn.number and hop.kind in ("handoff", "fork") for hop in state.hops)
 
 
 def _exchange(graph: Graph, state: State) -> Exchange:

@@ -46,9 +46,15 @@ class ChatRequest(BaseModel):
     stream: bool | None = None
     stream_options: StreamOptions | None = None
     inputs: dict[Text, Text] | None = None
+    user: Text | None = None
+    safety_identifier: Text | None = None
     n: int | None = None
     tool_choice: Any = None
     response_format: Json | None = None
+
+    @property
+    def guest(self) -> str:
+        return self.safety_identifier or self.user or ""
 
 
 def read(body: bytes) -> ChatRequest:

@@ -99,7 +99,14 @@ def _start(user: User, request: HttpRequest) -> tuple[ChatRequest, Run]:
         task, history = conversation(chat.messages)
         version, key = published_version(_team(user, chat.model)), request.headers.get("Idempotency-Key")
         return chat, actions.start_run(
-            user, version, task, inputs=chat.inputs, history=history, source="openai", idempotency_key=key
+            user,
+            version,
+            task,
+            inputs=chat.inputs,
+            history=history,
+            guest=chat.guest,
+            source="openai",
+            idempotency_key=key,
         )
     finally:
         give_back_connection()

@@ -15,8 +15,8 @@ from swarmstudio.engine.state.fold import fold
 
 def case_from(run: Run) -> Case:
     """With the thread's messages up to this run. Only a run that went well shows which path is wanted."""
-    runs = list(run.thread.runs.filter(created__lte=run.created).order_by("created"))
-    logs = [log.read(each.id) for each in runs]
+    runs = [*run.thread.runs.as_chat().filter(number__lt=run.number), run]
+    logs = [log.read(each.id, history=False) for each in runs]
     states = [fold(events) for events in logs]
     behaviour = observe(states, run.output)
     document: dict[str, Any] = {

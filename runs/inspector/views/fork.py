@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from uuid import UUID
 
+from django.contrib.auth.models import User
 from django.http import Http404, JsonResponse
 from django.views.decorators.http import require_http_methods
 
-from designer.access import team_or_404
+from designer.access import can_edit, team_or_404, teams_for
 from designer.actions import freeze
 from designer.connections.catalog import model_choices
 from runs.access import run_or_404
 from runs.actions import fork_run
+from runs.forking import already_ran, is_latest
 from runs.inspector.views.parameters import whole_number
 from runs.models import Run
 from runs.representation import run_json
@@ -32,18 +34,31 @@ def fork(request: UserRequest, id: UUID) -> JsonResponse:
     run = run_or_404(request.user, id)
     if request.method == "GET":
         number = whole_number(request, "turn", default=0)
-        texts = list(_editable(_turn(run, number))) if number else []
-        return JsonResponse({"texts": texts, "models": model_choices()})
+        return JsonResponse(_choices(run, request.user, number))
     wanted = parsed(Wanted, request)
-    version = freeze(team_or_404(request.user, run.team_id, edit=True), request.user) if wanted.draft else None
+    on_draft = wanted.draft or (wanted.turn is None and _continues_on_the_draft(run, request.user))
+    version = freeze(team_or_404(request.user, run.team_id, edit=True), request.user) if on_draft else None
     return JsonResponse(run_json(fork_run(run, request.user, wanted, version)), status=201)
 
 
-def _turn(run: Run, number: int) -> Turn:
-    state = fold(log.read(run.id))
+def _continues_on_the_draft(run: Run, user: User) -> bool:
+    """That is where the run's page sends an editor to change a limit."""
+    is_shared = teams_for(user).filter(id=run.team_id).exists()
+    return run.owner_id == user.id and not run.continued and is_shared and can_edit(user, run.team)
+
+
+def _choices(run: Run, user: User, number: int) -> Json:
+    state = fold(log.read(run.id, history=False))
     if number > len(state.turns):
         raise Http404("There is no such turn.")
-    return state.turn(number)
+    turn = state.turn(number) if number else None
+    return {
+        "texts": list(_editable(turn)) if turn else [],
+        "models": model_choices(),
+        "sameThread": turn is None and run.owner_id == user.id and (run.continued or is_latest(run)),
+        "ranAfter": already_ran(run, state, (turn and turn.ended_seq) or state.seq),
+        "ranFrom": already_ran(run, state, turn.started_seq if turn else state.seq),
+    }
 
 
 def _editable(turn: Turn) -> Iterator[Json]:

@@ -18,12 +18,12 @@ FACTS_A_PAGE = 200
 
 
 def memory(request: UserRequest) -> HttpResponse:
-    runs = Run.objects.filter(thread=OuterRef("thread")).order_by("created")
+    runs = Run.objects.filter(thread=OuterRef("thread")).order_by("number")
     facts = (
         Memory.objects.filter(owner=request.user)
         .annotate(team_name=F("team__name"), title=Subquery(runs.values("title")[:1]))
         .annotate(first_run=Subquery(runs.values("id")[:1]))
-        .order_by("team__name", "team_id", F("thread__created").desc(nulls_first=True), "thread_id", "key")
+        .order_by("team__name", "team_id", "guest", F("thread__created").desc(nulls_first=True), "thread_id", "key")
     )
     page = Paginator(facts, FACTS_A_PAGE).get_page(request.GET.get("page"))
     return render(request, "inspector/memory.html", {"page": page})

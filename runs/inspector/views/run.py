@@ -11,6 +11,7 @@ from runs.inspector import details, page
 from runs.inspector.compare import compare
 from runs.inspector.export import FORMATS
 from runs.inspector.views.parameters import whole_number
+from runs.store import log
 from runs.store.log import LAST_SEQ
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.web.requests import attachment, file_stem
@@ -44,8 +45,9 @@ def event_list(request: UserRequest, id: UUID) -> JsonResponse:
 
 
 def event(request: UserRequest, id: UUID, seq: int) -> HttpResponse:
-    row = get_object_or_404(run_or_404(request.user, id).events, seq=seq)
-    return HttpResponse(row.body, content_type="application/json")
+    run = run_or_404(request.user, id)
+    get_object_or_404(run.events.only("id"), seq=seq)
+    return HttpResponse(log.lines(run.id, seq - 1, 1), content_type="application/json")
 
 
 def export(request: UserRequest, id: UUID, suffix: str) -> HttpResponse:

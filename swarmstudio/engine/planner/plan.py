@@ -96,7 +96,7 @@ def _enter(graph: Graph, state: State, arrivals: list[Arrival]) -> ev.Event:
     first, ids = arrivals[0], [arrival.id for arrival in arrivals]
     if first.via == "entry" and (guard := guarding.next_guard(graph, state, state.scopes[first.scope], "input")):
         return guard
-    path = first.node or graph.levels[state.scopes[first.scope].level].entry
+    path = _towards_the_active_agent(state, first) or first.node or graph.levels[state.scopes[first.scope].level].entry
     if path not in graph.nodes:
         return limits.fail(first.scope, "stalled", f"{path} is not in this team; fork to another node.")
     if halted := limits.before_turn(graph, state, first, path):
@@ -108,6 +108,15 @@ def _enter(graph: Graph, state: State, arrivals: list[Arrival]) -> ev.Event:
         return ev.ScopeStarted(scope=len(state.scopes), node=path, arrivals=ids)
     number = -len(state.guard_turns) - 1 if state.scopes[first.scope].guard else len(state.turns) + 1
     return ev.TurnStarted(turn=number, node=path, kind=node.kind, arrivals=ids)
+
+
+def _towards_the_active_agent(state: State, arrival: Arrival) -> str | None:
+    """A thread's next message reaches an agent of a nested team through each team around it."""
+    active, scope = state.start.entry, state.scopes[arrival.scope]
+    if state.turns or active is None or arrival.via != "entry" or scope.room:
+        return None
+    depth = len(scope.level.split("/")) if scope.level else 0
+    return "/".join(active.split("/")[: depth + 1])
 
 
 def _handoff(state: State, arrival: Arrival, target: str) -> ev.Handoff:

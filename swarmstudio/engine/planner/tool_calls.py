@@ -46,13 +46,13 @@ def one(graph: Graph, state: State, turn: Turn, task: CallState, name: str) -> e
     if task.asked and task.answer is None:
         return None
     if task.asked and task.answer and task.answer.approve is False:
-        return refused(turn, task, shown, _refusal(task.asked, task.answer), tool)
+        return refused(turn, task, shown, _refusal(task, task.answer), tool)
     try:
         # What a person approved is what runs, whatever has been saved since.
         supplied = task.asked.given if task.asked else _given(Values.at(graph, state, turn), tool)
     except MissingValue as missing:
         return refused(turn, task, shown, f"{shown} did not run, because {missing}.", tool)
-    if (question := _question(turn, task, name, tool)) is None:
+    if (question := _question(state, turn, task, name, tool)) is None:
         return RunTool(turn, task, name, supplied)
     parameters = None if tool is None or isinstance(tool, McpTool) else given.offered(tool.parameters, supplied)
     about = {"arguments": own_arguments(task, parameters, supplied), "parameters": parameters, "given": supplied}
@@ -81,11 +81,14 @@ def _given(values: Values, tool: Tool | None) -> ev.Json:
     return supplied
 
 
-def _question(turn: Turn, task: CallState, name: str, tool: Tool | None) -> dict[str, str] | None:
+def _question(state: State, turn: Turn, task: CallState, name: str, tool: Tool | None) -> dict[str, str] | None:
     shown = task.call.function or name
     if _needs_leave_to_rerun(task):
         prompt = f"{shown} was cut off while it ran, so it may or may not have taken effect. Run it again?"
         return {"kind": "rerun", "prompt": prompt}
+    if _would_repeat(state, task, shown):
+        prompt = f"{shown} already ran after this point in another run, and may have taken effect. Run it again?"
+        return {"kind": "approval" if tool and tool.approval else "rerun", "prompt": prompt}
     if task.asked is None and tool is None and name == "ask_user":
         return {"kind": "question", "prompt": str(task.arguments.get("question", ""))}
     if task.asked is None and tool is not None and tool.approval:
@@ -99,10 +102,16 @@ def _needs_leave_to_rerun(task: CallState) -> bool:
     return task.asked is None or task.asked.seq < task.started.seq
 
 
-def _refusal(asked: ev.Asked, answer: ev.Answered) -> str:
+def _would_repeat(state: State, task: CallState, name: str) -> bool:
+    """An approval that a fork copied was given before the tool had run anywhere."""
+    fork = state.fork
+    return fork is not None and name in fork.already_ran and (task.asked is None or task.asked.seq < fork.seq)
+
+
+def _refusal(task: CallState, answer: ev.Answered) -> str:
     what = (
         "The tool was cut off, and the person chose not to run it again. It may or may not have taken effect."
-        if asked.kind == "rerun"
+        if task.started
         else "The person refused this call, so it did not run."
     )
     return f"{what} Their reason: {answer.reason}" if answer.reason else what

@@ -30,7 +30,7 @@ def within(memory: Memories, task: str, room: int) -> tuple[Memories, str]:
     if sum(sizes.values()) <= room or not facts:
         return memory, ""
     asked, kept = _words(task), set()
-    for fact in sorted(reversed(facts), key=lambda fact: -len(asked & _words(" ".join(fact[1:])))):
+    for fact in sorted(facts, key=lambda fact: len(asked & _words(" ".join(fact[1:]))))[::-1]:
         if sizes[fact] <= room:
             kept.add(fact)
             room -= sizes[fact]

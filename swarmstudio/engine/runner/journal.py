@@ -20,12 +20,18 @@ def record(state: State, event: Event) -> Event:
     return stamped
 
 
+def opening(state: State) -> list[Event]:
+    """What hooks have yet to be told of a run that no worker has taken up. They had a fork's copied events before."""
+    return [state.start, *filter(None, [state.fork])] if state.status == "queued" else []
+
+
 class Journal:
     def __init__(self, state: State, world: World) -> None:
         self._state = state
         self._world = world
         self._unstored: list[Event] = []
         self._stored = state.seq
+        self._opening = opening(state)
         self._slept = world.slept()
         self._writing: asyncio.Task[None] | None = None
 
@@ -53,5 +59,6 @@ class Journal:
         batch, self._unstored = self._unstored, []
         await self._world.append(batch)
         self._stored, self._writing = batch[-1].seq, None
-        for event in batch:
+        told, self._opening = [*self._opening, *batch], []
+        for event in told:
             self._world.hooks.on_event(self._world.run_id, event)

@@ -17,6 +17,7 @@ from swarmstudio.engine.events import DELETED, Json, Pieces
 _CUT = re.compile(
     r'(\\n\\n\[(?:Turn \d|Now\])|\{"role":|\{"type":"(?:reasoning|function_call)"|"(?:tools|format|response_format)":)'
 )
+_FACT = '"value":"'
 _USER, _ASSISTANT, _END = f'{{"role":"user","content":"{DELETED}', f'{{"role":"assistant","content":"{DELETED}', '"},'
 # What stands for a quoted piece whose run was deleted. The first is a whole exchange; 0.1.0 cut those finer.
 STUBS = (_USER + _END + _ASSISTANT + _END, _USER + _END, _ASSISTANT + _END, _USER, _ASSISTANT, "", _END)
@@ -59,7 +60,13 @@ class Archive:
 
 def _cut(text: str) -> list[str]:
     parts = _CUT.split(text)
-    return [parts[0], *map(str.__add__, parts[1::2], parts[2::2])]
+    pieces = [parts[0], *map(str.__add__, parts[1::2], parts[2::2])]
+    if _FACT in text:
+        # The store finds a remembered fact only if it is in one piece, whatever headings its text imitates.
+        for index in reversed(range(1, len(pieces))):
+            while index < len(pieces) and _FACT in pieces[index - 1] and pieces[index].startswith("\\n"):
+                pieces[index - 1] += pieces.pop(index)
+    return pieces
 
 
 def _with_quotes(body: Json, exchanges: Sequence[int]) -> list[str | tuple[int, str]]:

@@ -100,7 +100,8 @@ def read(body: Json) -> SentRequest:
     messages = [SentMessage("system", text_of(body["system"]))] if "system" in body else []
     for message in body["messages"]:
         sent = SentMessage(message["role"])
-        for block in message["content"]:
+        content = message["content"]
+        for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
             if block["type"] == "tool_result":
                 messages.append(SentMessage("tool", text_of(block["content"])))
             elif block["type"] == "tool_use":

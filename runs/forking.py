@@ -1,0 +1,139 @@
+"""Making a run from the first events of another: a fork, or a stopped run continued."""
+
+import hashlib
+from collections.abc import Sequence
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from designer.connections import catalog
+from designer.models import Version
+from runs import memory, start_checks, starting
+from runs.access import run_or_404
+from runs.models import Run, Thread
+from runs.store import exchanges, log, summary
+from swarmstudio.engine import forks
+from swarmstudio.engine.events import Event, Forked
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.state.fold import fold
+from swarmstudio.engine.state.records import State
+from swarmstudio.errors import Refused
+
+# How many of a run's forks, and of theirs, are searched for the tools that they ran.
+_RELATIVES = 50
+
+
+def fork_run(run: Run, user: User, change: forks.Change, version: Version | None = None) -> Run:
+    """A new run, which belongs to `user`. With `version`, it goes on under that one.
+
+    The owner's Continue takes today's team and default model. That of a thread's latest run stays in the thread, and
+    happens once. Every other fork has a new thread.
+    """
+    source = run_or_404(user, run.id)
+    is_own_continue = change.turn is None and user.id == source.owner_id
+    if is_own_continue and source.continued:
+        return _continuation(source, change)
+    version = version or (_newest_version(source) if is_own_continue else source.version)
+    if version.team_id != source.team_id:
+        raise Refused("A fork can go on only under a version of the same team.")
+    if not (user.is_staff and version.id == source.version_id):
+        starting.check_access(user, version)
+    fork = Run(owner=user, team=version.team, version=version, source="fork", task=source.task, guest=source.guest)
+    fork.forked_from, fork.stand_ins = source, source.stand_ins
+    graph, original = Graph(version.spec), log.read(source.id)
+    *copied, forked = _forked(graph, original, source, change, catalog.default_model(user) if is_own_continue else None)
+    assert isinstance(forked, Forked)
+    forked.already_ran = already_ran(source, fold(original), forks.shared_length(original, copied))
+    state = fold([*copied, forked])
+    start_checks.check_inputs(graph, state.start.inputs)
+    models = starting.check_models(fork, graph, state.start)
+    fork.forked_at_turn = forked.turn
+    for name, value in summary.columns(graph, state).items():
+        setattr(fork, name, value)
+    with transaction.atomic():
+        starting.lock(user)
+        source = run_or_404(user, source.id)
+        if is_own_continue and source.continued:
+            return _continuation(source, change)
+        if is_own_continue and is_latest(source):
+            _take_its_place(source, fork, forked, change)
+        else:
+            _branch_off(source, fork, forked, state)
+        shown = state.memory if forked.memory is None else forked.memory
+        starting.store(fork, [*copied, forked], models, shown, source)
+    return fork
+
+
+def is_latest(run: Run) -> bool:
+    return not Run.objects.filter(thread=run.thread_id, number__gt=run.number).exists()
+
+
+def already_ran(source: Run, state: State, after: int) -> list[str]:
+    """The tools that a fork could repeat: those that ran after this seq, in the run or in an earlier fork of it."""
+    names = set(state.fork.already_ran if state.fork else ()) | _really_ran(source, state, after)
+    parents, room = [source.id], _RELATIVES
+    while relatives := list(Run.objects.filter(forked_from__in=parents).select_related("version")[:room]):
+        for relative in relatives:
+            theirs = fold(log.read(relative.id, history=False))
+            names |= _really_ran(relative, theirs, theirs.fork.seq if theirs.fork else 0)
+        parents, room = [relative.id for relative in relatives], room - len(relatives)
+    return sorted(names)
+
+
+def _really_ran(run: Run, state: State, after: int) -> set[str]:
+    is_pretended = run.dry_run or run.stand_ins is not None
+    return set() if is_pretended else forks.unrepeatable_after(Graph(run.version.spec), state, after)
+
+
+def _newest_version(run: Run) -> Version:
+    published = run.team.published
+    return published if published and published.number > run.version.number else run.version
+
+
+def _forked(graph: Graph, events: Sequence[Event], source: Run, change: forks.Change, model: str | None) -> list[Event]:
+    try:
+        return forks.fork(graph, events, str(source.id), change, model)
+    except ValueError as error:
+        raise Refused(str(error), code="bad_fork") from error
+
+
+def _take_its_place(source: Run, fork: Run, forked: Forked, change: forks.Change) -> None:
+    Run.objects.filter(id=source.id).update(continued=True)
+    fork.thread, fork.request_digest = source.thread, _digest(change)
+    fork.number = starting.next_number(fork.thread)
+    if forked.memory is None:
+        forked.memory = memory.recall(fork)
+    else:
+        facts = forked.memory.get("thread", {})
+        fork.thread.memories.exclude(key__in=facts).delete()
+        memory.keep(fork, "thread", facts)
+
+
+def _branch_off(source: Run, fork: Run, forked: Forked, state: State) -> None:
+    fork.number = source.number
+    fork.thread = Thread.objects.create(
+        owner=fork.owner,
+        team=fork.team,
+        guest=fork.guest,
+        shares_memory=source.thread.shares_memory,
+        length=source.number,
+        inherits=exchanges.inheritance(source),
+    )
+    if forked.memory is None and (kept := memory.for_fork(source, fork, state.memory)) != state.memory:
+        forked.memory = kept
+    memory.keep(fork, "thread", (state.memory if forked.memory is None else forked.memory).get("thread", {}))
+
+
+def _continuation(source: Run, change: forks.Change) -> Run:
+    """The same request again gives the same run."""
+    found = source.forks.filter(thread=source.thread_id).first()
+    if found and found.request_digest == _digest(change):
+        return found
+    where = f"as run {found.id}" if found else "by a run that has since been deleted"
+    refusal = Refused(f"This run was already continued, {where}. Fork it at a turn instead.", 409, "already_continued")
+    refusal.url = found.get_absolute_url() if found else ""
+    raise refusal
+
+
+def _digest(change: forks.Change) -> str:
+    return hashlib.sha256(change.model_dump_json(include=set(forks.Change.model_fields)).encode()).hexdigest()

@@ -1,0 +1,105 @@
+"""A thread's history, stored once. Each exchange belongs to its run, and goes when that is deleted."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django.db.models import Q, QuerySet
+from pydantic_core import from_json, to_json
+
+from runs.models import ExchangeRow, QuotedPiece, Run, Thread
+from swarmstudio.content import store as content
+from swarmstudio.engine.events import Exchange, Json
+from swarmstudio.text import storable_value
+
+
+def add(run: Run, exchanges: Sequence[Exchange], first: int) -> None:
+    """They are numbered from `first`."""
+    texts = [to_json(storable_value(exchange.model_dump(exclude={"number"}))) for exchange in exchanges]
+    ExchangeRow.objects.bulk_create(
+        ExchangeRow(run_id=run.id, thread_id=run.thread_id, number=number, content_id=digest)
+        for number, digest in enumerate(content.put_all(texts), first)
+    )
+
+
+def inheritance(source: Run) -> list[tuple[str, int]]:
+    """What the thread of a fork of this run inherits."""
+    thread = source.thread
+    has_earlier = any(rows.filter(number__lt=source.number).exists() for rows in (thread.exchanges, thread.runs))
+    return [*thread.inherits, *[(thread.id.hex, source.number)] * has_earlier]
+
+
+def history(thread: Thread, spans: Sequence[Sequence[int]]) -> list[Json]:
+    """Those that survive, of the numbers from each span's first to its last."""
+    rows = _between(thread, spans[0][0], spans[-1][1]).order_by("number").values_list("number", "content__data")
+    return [
+        from_json(bytes(data)) | {"number": number}
+        for number, data in rows
+        if any(first <= number <= last for first, last in spans)
+    ]
+
+
+def savers(thread: Thread, before: int, state: Json) -> dict[str, str]:
+    """For each variable of a thread's state, the id of the latest run that saved it."""
+    found: dict[str, str] = {}
+    runs = Run.objects.filter(_lineage(thread), number__lt=before).exclude(saved={}).order_by("-number")
+    for run_id, saved in runs.values_list("id", "saved").iterator(20):
+        found = {name: run_id.hex for name, value in saved.items() if name in state and state[name] == value} | found
+        if len(found) == len(state):
+            break
+    return found
+
+
+def saved_by(savers: dict[str, str]) -> Json:
+    """The variables whose runs survive."""
+    saved = {id.hex: values for id, values in Run.objects.filter(id__in=savers.values()).values_list("id", "saved")}
+    return {name: saved[id][name] for name, id in savers.items() if id in saved}
+
+
+def quote(thread: Thread, pieces: Sequence[tuple[int, str]]) -> list[int]:
+    """Store the pieces of a request that came from these exchanges. Gives which variant of its exchange each is."""
+    numbers = [number for number, _ in pieces]
+    exchanges = _between(thread, min(numbers), max(numbers))
+    data = [text.encode() for _, text in pieces]
+    wanted = list(zip(numbers, map(content.digest_of, data), strict=True))
+    known = _variants(exchanges)
+    if missing := [number for number, digest in wanted if digest not in known[number]]:
+        # A fork may be quoting the same exchange, or its run may be on its way out.
+        locked = _between(thread, min(missing), max(missing)).select_for_update().order_by("id")
+        ids, known = dict(locked.values_list("number", "id")), _variants(exchanges)
+        fresh: list[tuple[QuotedPiece, bytes]] = []
+        for (number, digest), piece in zip(wanted, data, strict=True):
+            if number in ids and digest not in known[number]:
+                variant = known[number][digest] = len(known[number])
+                fresh.append((QuotedPiece(exchange_id=ids[number], variant=variant, content_id=digest), piece))
+        content.put_all([piece for _, piece in fresh])
+        QuotedPiece.objects.bulk_create(row for row, _ in fresh)
+    return [known[number].get(digest, 0) for number, digest in wanted]
+
+
+def quoted(thread: Thread, wanted: set[tuple[int, int]]) -> dict[tuple[int, int], str]:
+    """The pieces that survive, by exchange and variant."""
+    numbers = [number for number, _ in wanted]
+    rows = QuotedPiece.objects.filter(
+        exchange__in=_between(thread, min(numbers), max(numbers)), variant__in={variant for _, variant in wanted}
+    )
+    found = rows.values_list("exchange__number", "variant", "content__data")
+    return {(number, variant): bytes(data).decode() for number, variant, data in found}
+
+
+def _variants(exchanges: QuerySet[ExchangeRow]) -> dict[int, dict[str, int]]:
+    known: dict[int, dict[str, int]] = defaultdict(dict)
+    rows = QuotedPiece.objects.filter(exchange__in=exchanges)
+    for number, digest, variant in rows.values_list("exchange__number", "content", "variant"):
+        known[number][digest] = variant
+    return known
+
+
+def _between(thread: Thread, first: int, last: int) -> QuerySet[ExchangeRow]:
+    return ExchangeRow.objects.filter(_lineage(thread), number__range=(first, last))
+
+
+def _lineage(thread: Thread) -> Q:
+    lineage = Q(thread=thread.id)
+    for other, before in thread.inherits:
+        lineage |= Q(thread=other, number__lt=before)
+    return lineage
