@@ -120,5 +120,5 @@ def _with_facts(bodies: list[Json]) -> list[Json]:
     for memory in memories:
         for scope, items in memory.items():
             kept = (item for item in items if isinstance(item, list) or item in found)
-            memory[scope] = dict(item if isinstance(item, list) else found[item][1:] for item in kept)
+            memory[scope] = dict((item[0], item[1]) if isinstance(item, list) else found[item][1:] for item in kept)
     return references.resolve(bodies, lambda kind, id: references.fact_text(found.get(id), kind))
