@@ -53,7 +53,7 @@ def arrange(team: TeamBase, sizes: Mapping[str, complex]) -> Points:
     for edge in team.edges:
         if edge.source in sizes and edge.to in sizes:
             successors[edge.source].append(edge.to)
-    labelled = any(edge.when or edge.condition for edge in team.edges)
+    labelled = any(edge.when or edge.condition or edge.each for edge in team.edges)
     if is_ring(team):
         order, _ = _walk(successors)
         return _corners(_ring(order, sizes, complex(LABEL_GAP, 170) if labelled else GAP), sizes)

@@ -11,7 +11,7 @@ from swarmstudio.text import shorten
 
 _ARROWS = {"handoff": "-->", "delegate": "-.->", "flow": "==>"}
 _UNTAKEN = "stroke:#aab,stroke-width:1px,stroke-dasharray:2 5,color:#889"
-_BRACKETS = {"agent": ("(", ")"), "tool": ("[[", "]]"), "human": ("[/", "/]")}
+_BRACKETS = {"agent": ("(", ")"), "tool": ("[[", "]]"), "human": ("[/", "/]"), "reply": (">", "]")}
 # All but letters, digits and a few harmless marks is written as an entity, so that no name can be syntax or markup.
 _UNSAFE = re.compile(r"[^\w .,?=-]|(?<![^\W_])_|_(?![^\W_])")
 

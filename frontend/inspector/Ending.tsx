@@ -11,9 +11,12 @@ const LIMITS: Record<string, string> = {
   node_timeout: "node_timeout",
   repetitive_handoff: "repetitive_handoff_detection_window",
   max_model_calls: "max_model_calls",
+  max_items: "max_items",
   max_total_tokens: "max_total_tokens",
   max_cost: "max_cost",
 };
+
+const ENDINGS: Record<string, string> = { stop_phrase: "✓ Ended by the stop phrase", blocked: "Blocked by a guard" };
 
 /** Why a run ended badly, and the ways on from there. */
 export function Ending({ page, scene, onChange }: { page: Page; scene: Scene; onChange: () => void }) {
@@ -59,7 +62,7 @@ export function Completed({ page, run, onRead }: { page: Page; run: StatusRow; o
   return (
     <div className="row completed-note">
       <b>
-        ✓ {run.reason === "stop_phrase" ? "Ended by the stop phrase" : "Answered"} after {duration(run.seconds)}
+        {ENDINGS[run.reason ?? ""] ?? "✓ Answered"} after {duration(run.seconds)}
       </b>
       <span className="spacer" />
       <button type="button" className="link-button" onClick={onRead}>

@@ -39,6 +39,21 @@ function describe(move: Move): ReactNode {
           ⇒ flows to {name(move.to.join(", "))} {move.to.length > 1 && "side by side"}
         </>
       );
+    case "fan":
+      return (
+        <>
+          ⇉ {name(move.to)} for each item of a list of {move.count}
+        </>
+      );
+    case "guard":
+      return (
+        <>
+          {move.passed ? "✓" : "✕"} {name(move.node)} {move.passed ? "passed" : "blocked"} the{" "}
+          {move.stage === "input" ? "message" : "output"} {quoted(move.error || move.reply)}
+        </>
+      );
+    case "failed":
+      return <>✕ failed {quoted(move.error)}</>;
     case "return":
       return (
         <>

@@ -167,6 +167,7 @@ function Asked({ run, ask, answer, live }: { run: string; ask: AskRow; answer?: 
       <b className="small">{WANTS[ask.wants]}</b>
       <Markup html={ask.html} />
       {(ask.wants === "approval" || ask.wants === "rerun") && <pre>{`${ask.tool} ${ask.arguments}`}</pre>}
+      {ask.given && <pre>{`Given by the run: ${ask.given}`}</pre>}
       {answer && <Answer answer={answer} />}
       {!answer && (live ? <AskForm run={run} ask={ask} /> : <p className="muted">Not answered.</p>)}
     </div>

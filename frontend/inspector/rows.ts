@@ -1,5 +1,7 @@
 // Generated from runs/inspector/row_types.py by `npm run types:generate`. Do not edit.
 
+export type GuardStage = "input" | "output";
+
 export type MemoryScope = "thread" | "user";
 
 export type Mode = "tools" | "schema" | "prompt" | "dry-run";
@@ -14,9 +16,9 @@ export type Status = "queued" | "running" | "waiting" | "completed" | "failed" |
 
 export type TurnItem = QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | ForkedRow | ResumedRow;
 
-export type Move = HandoffRow | DelegateRow | FlowRow | ReturnRow | ForkedRow | ResumedRow;
+export type Move = HandoffRow | DelegateRow | FlowRow | FanRow | GuardRow | FailedRow | ReturnRow | ForkedRow | ResumedRow;
 
-export type Row = StatusRow | CountsRow | TurnRow | ProgressRow | NodeRow | HopRow | MemoryRow | FindingRow | IdleRow | AnswerRow | QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | ForkedRow | ResumedRow | HandoffRow | DelegateRow | FlowRow | ReturnRow;
+export type Row = StatusRow | CountsRow | TurnRow | ProgressRow | NodeRow | HopRow | MemoryRow | VariableRow | FindingRow | IdleRow | AnswerRow | QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | ForkedRow | ResumedRow | HandoffRow | DelegateRow | FlowRow | FanRow | GuardRow | FailedRow | ReturnRow;
 
 export interface Ends {
   from: string;
@@ -75,7 +77,13 @@ export interface CountsRow extends Stamp {
   repetition: number;
 }
 
-/** What never changes about a turn. */
+export interface ItemOfFan {
+  fan: number;
+  index: number;
+  text: string;
+}
+
+/** What never changes about a turn. A guard's number is negative. */
 export interface TurnRow extends Stamp {
   id: string;
   kind: "turn";
@@ -87,6 +95,7 @@ export interface TurnRow extends Stamp {
   after: Array<number>;
   depth: number;
   beside: number | null;
+  item: ItemOfFan | null;
 }
 
 export interface ProgressRow extends Stamp {
@@ -124,6 +133,16 @@ export interface MemoryRow extends Stamp {
   scope: MemoryScope;
   key: string;
   value: string | null;
+}
+
+/** A variable of the thread's state, as JSON. Within an item it is that item's own, until the fan ends. */
+export interface VariableRow extends Stamp {
+  id: string;
+  kind: "variable";
+  name: string;
+  value: string;
+  more: boolean;
+  item: ItemOfFan | null;
 }
 
 export interface FindingRow extends Stamp {
@@ -221,6 +240,7 @@ export interface AskRow extends Stamp {
   choices: Array<string>;
   tool: string;
   arguments: string;
+  given: string;
 }
 
 export interface NoticeRow extends Stamp {
@@ -255,6 +275,39 @@ export interface FlowRow extends Stamp {
   kind: "flow";
   source: string;
   to: Array<string>;
+}
+
+/** A flow edge with `each`. Its items' turns follow, and a ReturnRow when all are done. */
+export interface FanRow extends Stamp {
+  id: string;
+  turn: number;
+  kind: "fan";
+  fan: number;
+  source: string;
+  to: string;
+  count: number;
+  atOnce: number;
+}
+
+/** A guard's verdict. `turn` is the last one before it, or 0, and `guardTurn` is the guard's own. */
+export interface GuardRow extends Stamp {
+  id: string;
+  turn: number;
+  kind: "guard";
+  node: string;
+  stage: GuardStage;
+  passed: boolean;
+  reply: string;
+  error: string;
+  guardTurn: number | null;
+}
+
+/** The turn failed, and its `if: failed` edges are taken. */
+export interface FailedRow extends Stamp {
+  id: string;
+  turn: number;
+  kind: "failed";
+  error: string;
 }
 
 export interface ReturnRow extends Stamp {

@@ -12,6 +12,8 @@ export interface Turn extends R.TurnRow {
 export interface Scene {
   run?: R.StatusRow;
   turns: Turn[];
+  /** The guards' turns, whose numbers are -1, -2 and so on. */
+  guards: Turn[];
   /** What came before the first turn. */
   prelude: R.Move[];
   nodes: Map<string, R.NodeRow>;
@@ -19,6 +21,7 @@ export interface Scene {
   hops: R.HopRow[];
   idles: R.IdleRow[];
   memory: Map<string, R.MemoryRow>;
+  variables: Map<string, R.VariableRow>;
   findings: Map<string, R.FindingRow>;
   asks: Map<string, R.AskRow>;
   answers: Map<string, R.AnswerRow>;
@@ -27,12 +30,14 @@ export interface Scene {
 export function sceneAt(rows: readonly R.Row[], seq = Number.POSITIVE_INFINITY): Scene {
   const scene: Scene = {
     turns: [],
+    guards: [],
     prelude: [],
     nodes: new Map(),
     counts: new Map(),
     hops: [],
     idles: [],
     memory: new Map(),
+    variables: new Map(),
     findings: new Map(),
     asks: new Map(),
     answers: new Map(),
@@ -45,8 +50,9 @@ export function sceneAt(rows: readonly R.Row[], seq = Number.POSITIVE_INFINITY):
 }
 
 function file(scene: Scene, row: R.Row): unknown {
+  const listOf = (number: number) => (number < 0 ? scene.guards : scene.turns);
   const touch = (number: number | undefined): Turn | undefined => {
-    const turn = scene.turns[(number ?? 0) - 1];
+    const turn = listOf(number ?? 0)[Math.abs(number ?? 0) - 1];
     if (turn) turn.changed = row.seq;
     return turn;
   };
@@ -54,7 +60,7 @@ function file(scene: Scene, row: R.Row): unknown {
     case "run":
       return Object.assign(scene, { run: row });
     case "turn":
-      return scene.turns.push({ items: [], moves: [], changed: row.seq, progress: undefined, ...row });
+      return listOf(row.number).push({ items: [], moves: [], changed: row.seq, progress: undefined, ...row });
     case "progress":
       return Object.assign(touch(row.number) ?? {}, { progress: row });
     case "node":
@@ -67,6 +73,8 @@ function file(scene: Scene, row: R.Row): unknown {
       return scene.idles.push(row);
     case "memory":
       return row.value === null ? scene.memory.delete(row.id) : scene.memory.set(row.id, row);
+    case "variable":
+      return scene.variables.set(row.id, row);
     case "finding":
       return scene.findings.set(row.id, row);
     case "ask":

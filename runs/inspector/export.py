@@ -50,7 +50,7 @@ def _overlay(graph: Graph, state: State) -> Overlay:
     edges = {key: EdgeMark(unused=True) for key, _ in graph.drawn_edges()}
     edges |= {(*way_out, "flow"): EdgeMark(weight=times) for way_out, times in Counter(state.exits).items()}
     edges |= {key: EdgeMark(weight=len(turns), label=_listed(turns)) for key, turns in taken.items()}
-    turns = Counter(state.node_history)
+    turns = Counter(turn.node for turn in (*state.turns, *state.guard_turns))
     nodes = {path: _node_mark(turns[path]) for path in graph.nodes if path not in graph.levels}
     return Overlay(edges=edges, nodes=nodes)
 

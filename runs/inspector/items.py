@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from runs.inspector import rows
 from runs.inspector.row_types import AskRow, InTurn, ReplyRow, ResultRow, Row, ToolRow
 from swarmstudio.engine import events as ev
-from swarmstudio.engine.state.records import State, Turn
+from swarmstudio.engine.state.records import Scope, State, Totals, Turn
 from swarmstudio.text import shorten
 from swarmstudio.web import markup
 
@@ -53,8 +53,67 @@ def items(state: State, event: ev.Event, calls: dict[int, int]) -> Iterator[Row]
                 "reason": event.reason,
                 "changed": event.arguments is not None,
             }
+        case ev.TurnEnded():
+            yield from _ending(state, event)
+        case ev.Flowed():
+            yield from _flows(state, event)
+        case ev.GuardJudged():
+            yield from _verdict(state, event)
         case _:
             yield from _between_turns(state, event)
+
+
+def _ending(state: State, event: ev.TurnEnded) -> Iterator[Row]:
+    if event.error:
+        yield {"kind": "failed", **_at(event, event.turn), "error": shorten(event.error, PREVIEW_LENGTH)}
+    elif event.text and state.turn(event.turn).kind == "reply":
+        yield {
+            "kind": "reply",
+            **_at(event, event.turn),
+            "call": None,
+            "html": markup.render(event.text),
+            "reasoning": "",
+            "usage": rows.usage(Totals()),
+            "cutOff": False,
+            "failure": None,
+        }
+
+
+def _flows(state: State, event: ev.Flowed) -> Iterator[Row]:
+    turn = _last_turn_of(state, event.source) if event.to or event.fans else 0
+    if event.to:
+        yield {"kind": "flow", **_at(event, turn), "source": event.source, "to": event.to}
+    for scope, fan in enumerate(event.fans, len(state.scopes) - len(event.fans)):
+        yield {
+            "kind": "fan",
+            "id": f"fan:{scope}",
+            "turn": turn,
+            "fan": scope,
+            "source": event.source,
+            "to": fan.to,
+            "count": len(fan.items),
+            "atOnce": fan.at_once,
+        }
+
+
+def _verdict(state: State, event: ev.GuardJudged) -> Iterator[Row]:
+    scope = state.scopes[event.scope]
+    if scope.guard:
+        yield {
+            "kind": "guard",
+            **_at(event, len(state.turns)),
+            "node": scope.node,
+            "stage": scope.guard.stage,
+            "passed": event.passed,
+            "reply": shorten(event.reply, PREVIEW_LENGTH),
+            "error": shorten(event.error, PREVIEW_LENGTH),
+            "guardTurn": scope.turns[-1] if scope.turns else None,
+        }
+
+
+def _is_worth_a_row(state: State, scope: Scope) -> bool:
+    """A fan ends once for all its items, and a guard ends with its verdict."""
+    return scope.kind not in ("item", "guard") and not rows.is_delegated_team(state, scope)
 
 
 def _between_turns(state: State, event: ev.Event) -> Iterator[Row]:
@@ -71,10 +130,7 @@ def _between_turns(state: State, event: ev.Event) -> Iterator[Row]:
             }
         case ev.Delegated():
             yield {"kind": "delegate", **_at(event, event.turn), "to": event.to, "message": event.task}
-        case ev.Flowed() if event.to:
-            turn = _last_turn_of(state, event.source)
-            yield {"kind": "flow", **_at(event, turn), "source": event.source, "to": event.to}
-        case ev.ScopeEnded() if not rows.is_delegated_team(state, state.scopes[event.scope]):
+        case ev.ScopeEnded() if _is_worth_a_row(state, state.scopes[event.scope]):
             scope = state.scopes[event.scope]
             yield {
                 "kind": "return",
@@ -170,6 +226,7 @@ def _ask(event: ev.Asked) -> AskRow:
         "node": event.node,
         "html": markup.render(event.prompt),
         "choices": event.choices,
+        "given": written(event.given) if event.given else "",
         "tool": event.tool,
         "arguments": written(event.arguments),
     }

@@ -16,7 +16,7 @@ from runs.inspector.row_types import IdleRow, Row, Stamp
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.state import fold
-from swarmstudio.engine.state.records import State, Totals
+from swarmstudio.engine.state.records import Saved, State, Totals
 
 # A wait for a person may last days. On the timeline it takes this share of the time before it, and at least a second.
 IDLE_SHARE = 0.08
@@ -36,7 +36,7 @@ class Projection:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._t = 0.0
-        self._hops = 0
+        self._hops = self._saves = 0
         self._calls: dict[int, int] = {}
         self._shown: dict[str, Row] = {}
         self._remembered: set[tuple[ev.MemoryScope, str]] = set()
@@ -62,7 +62,8 @@ class Projection:
         if isinstance(event, ev.RunStarted):
             self.state = fold.begin(event)
             self._detector = Detector(self._graph, self.state)
-            made: list[Row] = []
+            first = self._graph.initial_state | event.state
+            made: list[Row] = [rows.variable_row(self.state, Saved(0, *pair)) for pair in first.items()]
         else:
             made = self._pass_time(event)
             fold.apply(self.state, event)
@@ -70,6 +71,8 @@ class Projection:
         for index in range(self._hops, len(self.state.hops)):
             made += rows.hop_rows(self.state, index)
         self._hops = len(self.state.hops)
+        made += (rows.variable_row(self.state, saved) for saved in self.state.saves[self._saves :])
+        self._saves = len(self.state.saves)
         run = rows.run_row(self.state)
         if self._is_news(run | {"seconds": 0}):  # the page's own clock counts the seconds in between
             made.append(run)
@@ -126,7 +129,8 @@ class Projection:
                 self._seconds[turn.node] += turn.seconds
                 yield rows.progress_row(turn)
                 yield self._node(turn.node)
-                yield from map(rows.finding_row, self._detector.after_turn(turn))
+                if turn.number > 0:
+                    yield from map(rows.finding_row, self._detector.after_turn(turn))
             case ev.Flowed():
                 yield from rows.exit_rows(event)
             case ev.RunEnded():
@@ -137,7 +141,7 @@ class Projection:
         return rows.node_row(path, self._turns[path], self._seconds[path], self._usage[path])
 
     def _counts(self, scope: int) -> Iterator[Row]:
-        teams = (found for found in self.state.chain(scope) if found.kind != "delegate")
+        teams = (found for found in self.state.chain(scope) if found.is_team)
         # A fork may begin with turns of a nested team that its own version no longer has.
         known = (team for team in teams if team.level in self._graph.levels)
         return filter(self._is_news, (rows.counts_row(self._graph, team) for team in known))

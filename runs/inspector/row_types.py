@@ -5,7 +5,7 @@ A row is about one thing, named by its `id`, and holds from its `seq` until the 
 
 from typing import Literal, TypedDict
 
-from swarmstudio.engine.events import MemoryScope, Mode, NoticeKind, Reason, Via
+from swarmstudio.engine.events import GuardStage, MemoryScope, Mode, NoticeKind, Reason, Via
 from swarmstudio.engine.state.records import Status
 
 Ends = TypedDict("Ends", {"from": str, "to": str})
@@ -60,8 +60,14 @@ class CountsRow(BaseRow):
     repetition: int
 
 
+class ItemOfFan(TypedDict):
+    fan: int  # as in its FanRow
+    index: int  # counted from 0
+    text: str
+
+
 class TurnRow(BaseRow):
-    """What never changes about a turn."""
+    """What never changes about a turn. A guard's number is negative."""
 
     kind: Literal["turn"]
     number: int
@@ -72,6 +78,7 @@ class TurnRow(BaseRow):
     after: list[int]
     depth: int
     beside: int | None
+    item: ItemOfFan | None  # the innermost one that it works on
 
 
 class ProgressRow(BaseRow):
@@ -105,6 +112,16 @@ class MemoryRow(BaseRow):
     scope: MemoryScope
     key: str
     value: str | None
+
+
+class VariableRow(BaseRow):
+    """A variable of the thread's state, as JSON. Within an item it is that item's own, until the fan ends."""
+
+    kind: Literal["variable"]
+    name: str
+    value: str
+    more: bool  # the value is cut short
+    item: ItemOfFan | None
 
 
 class FindingRow(BaseRow):
@@ -186,6 +203,7 @@ class AskRow(InTurn):
     choices: list[str]
     tool: str
     arguments: str
+    given: str  # the arguments that the run supplies, as JSON; empty if there are none
 
 
 class NoticeRow(InTurn):
@@ -214,6 +232,36 @@ class FlowRow(InTurn):
     to: list[str]
 
 
+class FanRow(InTurn):
+    """A flow edge with `each`. Its items' turns follow, and a ReturnRow when all are done."""
+
+    kind: Literal["fan"]
+    fan: int
+    source: str
+    to: str
+    count: int
+    atOnce: int
+
+
+class GuardRow(InTurn):
+    """A guard's verdict. `turn` is the last one before it, or 0, and `guardTurn` is the guard's own."""
+
+    kind: Literal["guard"]
+    node: str
+    stage: GuardStage
+    passed: bool
+    reply: str
+    error: str
+    guardTurn: int | None
+
+
+class FailedRow(InTurn):
+    """The turn failed, and its `if: failed` edges are taken."""
+
+    kind: Literal["failed"]
+    error: str
+
+
 class ReturnRow(InTurn):
     kind: Literal["return"]
     node: str
@@ -234,7 +282,7 @@ class ResumedRow(InTurn):
 
 # What happens inside a turn, and after one. A fork or a restart may come at either place.
 TurnItem = QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | ForkedRow | ResumedRow
-Move = HandoffRow | DelegateRow | FlowRow | ReturnRow | ForkedRow | ResumedRow
+Move = HandoffRow | DelegateRow | FlowRow | FanRow | GuardRow | FailedRow | ReturnRow | ForkedRow | ResumedRow
 Row = (
     StatusRow
     | CountsRow
@@ -243,6 +291,7 @@ Row = (
     | NodeRow
     | HopRow
     | MemoryRow
+    | VariableRow
     | FindingRow
     | IdleRow
     | AnswerRow

@@ -1,5 +1,6 @@
 """The display rows that describe a run's state."""
 
+import json
 from collections.abc import Iterator
 from itertools import islice
 
@@ -9,17 +10,23 @@ from runs.inspector.row_types import (
     Ends,
     FindingRow,
     HopRow,
+    ItemOfFan,
     MemoryRow,
     NodeRow,
     ProgressRow,
     StatusRow,
     TurnRow,
     UsageCounts,
+    VariableRow,
 )
 from swarmstudio.engine.events import Flowed, MemoryScope
 from swarmstudio.engine.graph import Graph, join_path, level_of
 from swarmstudio.engine.spec import END
-from swarmstudio.engine.state.records import Scope, State, Totals, Turn
+from swarmstudio.engine.state.records import Saved, Scope, State, Totals, Turn
+from swarmstudio.text import as_text, shorten
+
+_ITEM_LENGTH = 200
+_VALUE_LENGTH = 2000
 
 
 def usage(totals: Totals) -> UsageCounts:
@@ -97,8 +104,28 @@ def turn_row(graph: Graph, state: State, turn: Turn) -> TurnRow:
         "colour": graph.colour(turn.node),
         "via": turn.via,
         "after": list(turn.after) or [scope.caller for scope in chain if scope.caller][:1],
-        "depth": sum(not is_delegated_team(state, scope) for scope in chain) - 1,
+        "depth": sum(scope.kind != "fan" and not is_delegated_team(state, scope) for scope in chain) - 1,
         "beside": next((number for number in state.open_turns if number != turn.number), None),
+        "item": item_of(state, turn.scope),
+    }
+
+
+def item_of(state: State, scope: int) -> ItemOfFan | None:
+    found = state.scopes[state.scopes[scope].saves_to]
+    if found.item is None or found.parent is None:
+        return None
+    return {"fan": found.parent, "index": found.item.index, "text": shorten(as_text(found.item.value), _ITEM_LENGTH)}
+
+
+def variable_row(state: State, saved: Saved) -> VariableRow:
+    value = json.dumps(saved.value, ensure_ascii=False, indent=2)
+    return {
+        "kind": "variable",
+        "id": f"variable:{saved.scope}:{saved.name}",
+        "name": saved.name,
+        "value": value[:_VALUE_LENGTH],
+        "more": len(value) > _VALUE_LENGTH,
+        "item": item_of(state, saved.scope),
     }
 
 

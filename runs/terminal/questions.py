@@ -13,6 +13,8 @@ def ask(screen: Screen, question: Json) -> Answered:
     if question["kind"] in ("question", "human"):
         return Answered(id=question["id"], text=_text(screen, question["choices"]))
     screen.say(f"{question['tool']} {json.dumps(question['arguments'], ensure_ascii=False)}")
+    if given := question.get("given"):
+        screen.say(f"Given by the run: {json.dumps(given, ensure_ascii=False)}")
     return _decision(screen, question["id"])
 
 

@@ -14,7 +14,8 @@ from runs.models import Run
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.ports import Channel
-from swarmstudio.text import shorten, storable
+from swarmstudio.engine.spec import ReplyStep
+from swarmstudio.text import counted, shorten, storable
 
 PREVIEW = 300
 DRY_RUN_NOTE = "This is a dry run: no language model is asked, and no tool reaches outside."
@@ -42,7 +43,7 @@ class Screen(Follower):
 
     def follow(self, following: Following) -> Follower:
         self._graph = following.graph
-        self._nodes |= {turn.number: turn.node for turn in following.state.turns}
+        self._nodes |= {turn.number: turn.node for turn in (*following.state.turns, *following.state.guard_turns)}
         return self
 
     def stored(self, events: Sequence[ev.Event], lines: Sequence[str]) -> None:
@@ -98,6 +99,24 @@ class Screen(Follower):
                 self._under(event.turn, event.message, "yellow")
             case ev.ModelQueued():
                 self._under(event.turn, f"Waiting for a free slot on {event.model}.", "dim")
+            case _:
+                self._show_flow(event)
+
+    def _show_flow(self, event: ev.Event) -> None:
+        match event:
+            case ev.TurnEnded(error=error) if error:
+                self._under(event.turn, error, "red")
+            case ev.TurnEnded(text=str(text)) if self._is_reply_step(event.turn):
+                self._last_reply = text
+                self._under(event.turn, text)
+            case ev.Flowed():
+                for fan in event.fans:
+                    self.say(f"⇉ {fan.to}, for {counted(len(fan.items), 'item')}", "italic")
+            case ev.GuardJudged():
+                self.say("Passed." if event.passed else "Blocked.", "green" if event.passed else "yellow")
+
+    def _is_reply_step(self, turn: int) -> bool:
+        return self._graph is not None and isinstance(self._graph.nodes.get(self._nodes[turn]), ReplyStep)
 
     def _stream(self, turn: int, text: str) -> None:
         self._streamed[turn] = self._streamed.get(turn, "") + text
@@ -130,4 +149,6 @@ class Screen(Follower):
     def _head(self, turn: int) -> None:
         if self._heading != turn and self._graph:
             self._heading, node = turn, self._nodes[turn]
-            self.say(f"\n{turn}. {node}", f"bold {_COLOURS[self._graph.colour(node)]}")
+            self.say(
+                f"\n{turn}. {node}" if turn > 0 else f"\nGuard: {node}", f"bold {_COLOURS[self._graph.colour(node)]}"
+            )

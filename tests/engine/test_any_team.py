@@ -8,13 +8,45 @@ import pytest
 
 from swarmstudio.engine import forks
 from swarmstudio.engine.ports import AssistantMessage, ModelError, ToolMessage, UserMessage
+from swarmstudio.engine.state import fold
 from tests.engine.script import FixedToolbox, Played, call, say
 
 TOOLS = {
     "look": {"kind": "fixed", "reply": "yes", "repeatable": True},
     "book": {"kind": "fixed", "reply": "no", "repeatable": True, "approval": True},
+    "keep": {"kind": "fixed", "reply": '{"n": 3, "list": [1, 2]}', "repeatable": True, "save_as": "kept"},
+    "use": {"kind": "fixed", "reply": "yes", "repeatable": True, "given": {"n": "{state.kept.n}", "who": "{who}"}},
 }
-CONDITIONS = [None, None, None, {"contains": "yes"}, {"contains": "no"}, "otherwise"]
+ON_VALUES = [
+    {"value": "{state.kept.n}", "above": 2},
+    {"value": "{state.said}", "one_of": ["yes", "maybe"]},
+    {"value": "{node.n0}", "contains": "no"},
+]
+CONDITIONS = [None, None, None, None, {"contains": "yes"}, {"contains": "no"}, "otherwise", *ON_VALUES[:2]]
+LISTS = [[], ["a"], ["a", {"topic": "b"}], ["a", "b"], "{state.list}", "{state.kept.list}", [1, 2, 3, 4]]
+MAX_ITEMS = 3
+
+
+def generate_edge(dice, source, target, kind):
+    edge = {"from": source, "to": target, "kind": kind}
+    if kind != "flow":
+        run = dice.choice([None, None, *TOOLS]) if kind == "handoff" else None
+        return edge | {"if": dice.choice([None, None, None, None, *ON_VALUES]), "run": run}
+    if dice.random() < 0.3:
+        edge["to"] = "END"
+    elif dice.random() < 0.3:
+        edge |= {"each": dice.choice(LISTS), "at_once": dice.randint(1, 2)}
+    return edge | {"if": dice.choice(CONDITIONS)}
+
+
+def add_guards(dice, team):
+    for stage in ("input_guards", "output_guards"):
+        if dice.random() < 0.2:
+            team["nodes"][stage] = dice.choice([{"kind": "agent"}, {"kind": "tool", "tool": dice.choice(list(TOOLS))}])
+            team[stage] = [
+                {"node": stage, "pass_if": {"one_of": ["yes", dice.choice(["no", "?"])]}, "reply": "Blocked."}
+            ]
+    return team
 
 
 def generate_team(dice, depth=0):
@@ -23,28 +55,32 @@ def generate_team(dice, depth=0):
     for source, node in nodes.items():
         for target in dice.sample([name for name in nodes if name != source], dice.randint(1, min(2, len(nodes) - 1))):
             kind = dice.choice(["handoff", "delegate", "flow"]) if node["kind"] == "agent" else "flow"
-            condition = dice.choice(CONDITIONS) if kind == "flow" else None
-            to = "END" if kind == "flow" and dice.random() < 0.3 else target
-            edges.append({"from": source, "to": to, "kind": kind, "if": condition})
+            edges.append(generate_edge(dice, source, target, kind))
+        if dice.random() < 0.4:
+            edges.append({"from": source, "to": dice.choice([*nodes, "END"]), "kind": "flow", "if": "failed"})
     limits = {
         "max_iterations": dice.randint(2, 9 - 4 * depth),
         "max_handoffs": dice.randint(1, 5),
         "max_model_calls": 3,
+        "max_items": MAX_ITEMS,
         "repetitive_handoff_detection_window": dice.choice([0, 3]),
         "repetitive_handoff_min_unique_agents": 3,
     }
     keys = {"handoffs": dice.choice(["drawn", "any"]), "stop_phrase": dice.choice(["", "STOP"])}
-    return {"nodes": nodes, "edges": edges, "limits": limits, "output": dice.choice(["last", "document"]), **keys}
+    keys["output"] = dice.choice(["last", "document", "conversation", {"node": "n1"}])
+    return add_guards(dice, {"nodes": nodes, "edges": edges, "limits": limits, **keys})
 
 
 def generate_node(dice, depth):
-    kind = dice.choices(["agent", "tool", "human", "team"], [8, 1, 1, 0 if depth else 2])[0]
+    kind = dice.choices(["agent", "tool", "human", "reply", "team"], [8, 1, 1, 1, 0 if depth else 2])[0]
     if kind == "team":
         keys = generate_team(dice, depth + 1)
     else:
-        agent = {"tools": ["look", "book", "ask_user"]}
-        keys = {"agent": agent, "tool": {"tool": dice.choice(list(TOOLS))}, "human": {}}[kind]
-    return {"kind": kind, "join": dice.random() < 0.25, **keys}
+        agent = {"tools": [*TOOLS, "ask_user"], "prompt": "{input.who} {state.kept.n} {node.n0} {item} {last}"}
+        agent |= {"sees": ["n0", "n1"]} if dice.random() < 0.2 else {}
+        step, reply = {"tool": dice.choice(list(TOOLS))}, {"text": "yes {last} {item.topic}"}
+        keys = {"agent": agent, "tool": step, "human": {}, "reply": reply}[kind]
+    return {"kind": kind, "join": dice.random() < 0.25, "save_as": dice.choice(["", "", "said"]), **keys}
 
 
 def behave(prompt):
@@ -53,7 +89,7 @@ def behave(prompt):
     if dice.random() < 0.03:
         return ModelError("Down.")
     names = [offer.name for offer in prompt.offers] + ["ghost"]
-    arguments = {"message": "Go.", "task": "Do it.", "question": "Sure?"}
+    arguments = {"message": "Go.", "task": "Do it.", "question": "Sure?", "n": 99}
     calls = [call(dice.choice(names), **arguments) for _ in range(dice.choice([0, 0, 1, 1, 2]))]
     return say(dice.choice(["yes", "yes", "no", "no", "", "yes STOP"]), *calls)
 
@@ -115,12 +151,13 @@ async def finish(document, log=None):
 
 
 def generated(seed):
-    return {"name": "Generated", "tools": TOOLS, **generate_team(random.Random(seed))}
+    values = {"inputs": {"who": {"default": "Ada"}}, "state": {"list": ["x", "y"], "said": "maybe"}}
+    return {"name": "Generated", "tools": TOOLS, **values, **generate_team(random.Random(seed))}
 
 
 @pytest.mark.parametrize("seeds", [range(start, start + 100) for start in range(0, 400, 100)])
 async def test_every_run_ends_within_its_limits(seeds):
-    reasons = set()
+    reasons, seen = set(), set()
     for seed in seeds:
         run = await finish(generated(seed))
         state = run.state
@@ -133,7 +170,27 @@ async def test_every_run_ends_within_its_limits(seeds):
             handoffs = [event for event in run.of("handoff") if state.turn(event.turn) in own]
             assert len(own) <= limits.max_iterations, seed
             assert len(handoffs) <= limits.max_handoffs, seed
+        assert_fans_and_guards_hold(run, seed)
+        seen |= {event.type for event in run.log} | {"caught" for turn in state.turns if turn.error}
     assert len(reasons) >= 5
+    assert "blocked" in reasons
+    assert seen >= {"item_started", "guard_judged", "caught"}
+
+
+def assert_fans_and_guards_hold(run, seed):
+    state = fold.fold(run.log[:1])
+    for event in run.log[1:]:
+        fold.apply(state, event)
+        assert all(fan.running <= fan.at_once and len(fan.items) <= MAX_ITEMS for fan in state.fans.values()), seed
+    verdicts = [event.passed for event in run.of("guard_judged")]
+    assert (state.ended.reason == "blocked") == (False in verdicts), seed
+    assert not {"input_guards", "output_guards"} & {path.rpartition("/")[2] for path in state.node_history}, seed
+    if run.graph.team.input_guards and state.turns:
+        assert run.of("guard_judged")[0].seq < state.turns[0].started_seq, seed
+    if run.graph.team.output_guards and not state.scopes[0].guards_passed["output"]:
+        assert run.summary.output in ("", "Blocked."), seed
+    used = [arguments for name, arguments in run.world.toolbox.calls if name == "use"]
+    assert all((arguments["n"], arguments["who"]) == (3, "Ada") for arguments in used), seed
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -151,7 +208,8 @@ async def test_resuming_from_any_prefix_gives_the_same_result_and_repeats_no_sto
 
 
 def stored_results(log):
-    return sum(event.type == "tool_finished" and event.tool in TOOLS for event in log)
+    """Of the tools that ran. A call that lacked a given value has a result too."""
+    return sum(event.type == "tool_finished" and event.tool in TOOLS and not event.error for event in log)
 
 
 @pytest.mark.parametrize("seed", range(60))

@@ -4,6 +4,7 @@ import pytest
 from designer import gallery
 from swarmstudio.providers.dry_run.model import DryRun
 from swarmstudio.providers.dry_run.samples import sample
+from tests.designer.gallery.dry import dry_run
 from tests.engine.script import FixedToolbox, Function, Played, team
 
 
@@ -30,11 +31,11 @@ def flow(source, to, condition=None):
 
 @pytest.mark.parametrize("template", gallery.templates(), ids=lambda template: template.slug)
 async def test_every_template_shows_all_its_agents_and_completes(template):
-    run = await dry(template.document, inputs=template.inputs)
+    run = await dry_run(template.document)
 
     agents = {path for path, node in run.graph.nodes.items() if node.kind == "agent"}
     assert (run.summary.status, run.notices) == ("completed", [])
-    assert agents <= set(run.summary.node_history)
+    assert agents <= {*run.summary.node_history, *(turn.node for turn in run.state.guard_turns)}
     assert {event.mode for event in run.of("model_called")} == {"dry-run"}
     assert {event.cost for event in run.of("model_replied")} == {0}
 
@@ -112,3 +113,19 @@ async def test_it_says_what_it_is_and_leaves_people_and_memory_alone():
 )
 def test_a_sample_fits_its_schema(schema):
     jsonschema.validate(sample(schema), schema, format_checker=jsonschema.FormatChecker())
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [{"field": "score", "above": 7}, {"value": "{last.kind}", "one_of": ["a", "b"]}, {"value": "{node.a}", "below": 0}],
+)
+async def test_a_dry_run_passes_guards_meets_any_condition_and_makes_up_a_list(condition):
+    edges = [
+        {"from": "a", "to": "b", "kind": "flow", "if": condition},
+        {"from": "b", "to": "c", "kind": "flow", "each": "{last.plan.steps}"},
+        {"from": "b", "to": "sorry", "kind": "flow", "if": "failed"},
+    ]
+    guards = [{"node": "check", "pass_if": {"field": "risk", "below": 3}}]
+    nodes = {name: {} for name in ("a", "b", "c", "sorry", "check")}
+    run = await dry({"name": "T", "nodes": nodes, "edges": edges, "input_guards": guards, "output_guards": guards})
+    assert run.result == ("completed", "answered", "a b c c")

@@ -38,7 +38,8 @@ def needs_you(request: UserRequest) -> HttpResponse:
 
 
 def _shown(asked: Json) -> Json:
-    return asked | {"arguments": written(asked["arguments"]) if asked["kind"] in ("approval", "rerun") else ""}
+    arguments = written(asked["arguments"]) if asked["kind"] in ("approval", "rerun") else ""
+    return asked | {"arguments": arguments, "given": written(asked["given"]) if asked.get("given") else ""}
 
 
 def _controls(run: Run, asked: Json) -> str:

@@ -7,6 +7,7 @@ from itertools import islice
 from swarmstudio.engine.events import Halted, Reason
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.spec import NestedTeam
+from swarmstudio.engine.state.fans import counting_team
 from swarmstudio.engine.state.records import Arrival, Scope, State, Turn
 
 
@@ -37,7 +38,7 @@ def before_turn(graph: Graph, state: State, arrival: Arrival, node: str) -> Halt
 
 def before_fan(graph: Graph, state: State, scope: int, node: str, items: int, beside: int) -> Halted | None:
     """A fan counts as a call of a nested team, so that a loop over an empty list ends too."""
-    team = state.team_scope(scope)
+    team = counting_team(state, scope)
     level = graph.levels[team.level]
     if items > level.limits.max_items:
         message = f"The list for {node} has {items:,} items, and the limit is {level.limits.max_items:,}"

@@ -8,8 +8,13 @@ from swarmstudio.engine.state.records import Arrival, Departure, FanProgress, It
 from swarmstudio.engine.state.trail import NodeReply, as_value
 
 
+def counting_team(state: State, scope: int) -> Scope:
+    """An item counts its own turns, but not its own fans: an item that leads to another fan could go on for ever."""
+    return next(found for found in state.chain(scope) if found.is_team)
+
+
 def open_fan(state: State, left: Departure, fan: ev.Fan) -> None:
-    around, team = state.scopes[left.scope], state.team_scope(left.scope)
+    around, team = state.scopes[left.scope], counting_team(state, left.scope)
     team.members.append(fan.to)
     team.team_calls += 1
     # Without the turns of an earlier fan, which every item would otherwise repeat.

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from functools import reduce
 from typing import Any
 
 from swarmstudio.engine.events import Json
@@ -17,6 +18,7 @@ from swarmstudio.providers.server import Chat
 SECONDS_PER_WORD = 0.02
 PACED_TURNS = 25  # a very large team hurries after these
 NOTE = "This is a dry run, so no language model was asked."
+_ITEMS = ["sample item 1", "sample item 2"]
 
 
 class DryRun:
@@ -73,8 +75,15 @@ def _arguments(offer: Offer) -> str:
 
 def _answer(prompt: Prompt, walk: Walk) -> str:
     wanted, unwanted = walk.conditions()
-    if prompt.output_schema is not None or (wanted and wanted.field):
-        return json.dumps(_record(prompt, wanted, unwanted), ensure_ascii=False)
+    lists = [] if prompt.output_schema else walk.lists()
+    if "" in lists:
+        return json.dumps(_ITEMS)
+    if prompt.output_schema is not None or (wanted and wanted.field) or lists:
+        record = _record(prompt, wanted, unwanted)
+        for field in lists:
+            *way, key = field.split(".")
+            reduce(lambda holder, step: holder.setdefault(step, {}), way, record)[key] = _ITEMS
+        return json.dumps(record, ensure_ascii=False)
     if wanted and wanted.contains is None:
         return wanted.equals if isinstance(wanted.equals, str) else json.dumps(wanted.equals)
     wordings = (f"{NOTE} A real one would answer here as {name_of(prompt.node)}.", NOTE, "Dry run.")

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from swarmstudio.engine.graph import Graph, level_of
+from swarmstudio.engine.graph import Graph, level_of, name_of
 from swarmstudio.engine.ports import Offer
-from swarmstudio.engine.spec import END, Condition, Edge
+from swarmstudio.engine.spec import END, Condition, Edge, Guard
+from swarmstudio.providers.dry_run import replies
 
 # Asking waits for a person, and what is remembered would be shown to real runs.
 _LEFT_ALONE = ("ask_user", "remember")
@@ -47,18 +48,38 @@ class Walk:
 
     def conditions(self) -> tuple[Condition | None, list[Condition]]:
         """The `if` that this node's reply should meet, if any, and those that it should not."""
-        edges = self._graph.edges(self._node, "flow")
+        if guard := self.guard():
+            return replies.plain(self._graph, self._node, guard.pass_if), []
+        edges = self._flows(self._node)
         guarded = [edge for edge in edges if edge.condition is not None]
         chosen = min(guarded, key=self._wear, default=None)
         may_meet_none = len(guarded) < len(edges)
         if chosen and may_meet_none and self._wear(chosen) > _WAY_OUT:
             chosen = None
-        wanted = chosen.condition if chosen and isinstance(chosen.condition, Condition) else None
-        return wanted, [e.condition for e in guarded if isinstance(e.condition, Condition) and e.condition != wanted]
+        wanted = self._plain(chosen) if chosen else None
+        return wanted, [other for other in map(self._plain, guarded) if other and other != wanted]
+
+    def guard(self) -> Guard | None:
+        team = self._level.team
+        is_guarding = not self._history or self._history[-1] != self._node
+        guards = (*team.input_guards, *team.output_guards) if is_guarding else ()
+        return next((guard for guard in guards if guard.node == name_of(self._node)), None)
+
+    def lists(self) -> list[str]:
+        """The fields of this node's reply that an `each` reads; "" is the whole reply."""
+        fields = (replies.own_field(self._graph, self._node, edge.each) for edge in self._flows(self._node))
+        return [field for field in fields if field is not None]
+
+    def _plain(self, edge: Edge) -> Condition | None:
+        return replies.plain(self._graph, self._node, edge.condition) if isinstance(edge.condition, Condition) else None
+
+    def _flows(self, path: str) -> list[Edge]:
+        """Nothing fails on purpose in a dry run."""
+        return [edge for edge in self._graph.edges(path, "flow") if edge.condition != "failed"]
 
     def stop_phrase(self) -> str:
         """The team's stop phrase, once there is nothing more to show."""
-        if self._is_delegate():
+        if self._is_delegate() or self.guard():
             return ""
         done = self._distance_to_new(self._node) is None or self._visits[self._node] > 2
         routed = any(map(self._graph.is_router, self._next(self._node)))
@@ -73,7 +94,8 @@ class Walk:
         return self._visits[target] if loops else min(self._visits[target], _WAY_OUT)
 
     def _next(self, path: str) -> list[str]:
-        targets = (self._graph.target(path, edge) for edge in self._graph.edges(path) if edge.kind != "delegate")
+        edges = (edge for edge in self._graph.edges(path) if edge.kind != "delegate" and edge.condition != "failed")
+        targets = (self._graph.target(path, edge) for edge in edges)
         return [target for target in targets if target != END]
 
     def _distance_to_new(self, start: str) -> int | None:
@@ -88,7 +110,7 @@ class Walk:
         return None
 
     def _flows_somewhere_new(self) -> bool:
-        targets = (self._graph.target(self._node, edge) for edge in self._graph.edges(self._node, "flow"))
+        targets = (self._graph.target(self._node, edge) for edge in self._flows(self._node))
         return any(target != END and not self._visits[target] for target in targets)
 
     def _is_delegate(self) -> bool:

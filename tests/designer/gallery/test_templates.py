@@ -7,6 +7,7 @@ from designer import gallery
 from designer.gallery.argument import team_document
 from designer.picture import mermaid, svg
 from swarmstudio.engine import lint, teamfile
+from swarmstudio.engine.ports import ModelError
 from swarmstudio.errors import Refused
 from swarmstudio.tools.supplies import Supplies
 from swarmstudio.tools.toolbox import open_toolbox
@@ -200,3 +201,26 @@ async def test_reason_and_act_chains_two_look_ups(run_template):
     assert run.result == ("completed", "answered", "assistant")
     unknown, product, supplier = results(run)
     assert ("No such product" in unknown, "S-17" in product, "Porto" in supplier) == (True, True, True)
+
+
+@pytest.mark.parametrize(("code", "path"), [("k7q2lm", "triage seats"), ("B4X9TR", "triage")])
+async def test_airline_desk_changes_seats_only_on_the_customers_own_booking(run_template, code, path):
+    replies = {
+        "on_topic": [say('{"ok": true}')],
+        "triage": [say("", call("verify_booking", code=code, customer="c-2002")), say(to="seats"), say("Not yours.")],
+        "seats": [say("", call("change_seat", seat="12A", customer="c-2002")), say("Moved.")],
+    }
+    run = await run_template("airline-desk", replies)
+    assert run.result == ("completed", "answered", path)
+    assert ("Customer c-1001 now has seat 12A on booking K7Q2LM." in results(run)) == ("seats" in path)
+
+
+async def test_deep_research_takes_up_every_question(run_template):
+    replies = {
+        "planner": [say(json.dumps({"questions": ["Cost?", "Noise?", "Frost?"]}))],
+        "researcher": [say("Cheap."), ModelError("Down."), say("Fine.")],
+        "writer": [say("The report.")],
+    }
+    run = await run_template("deep-research", replies)
+    assert (run.summary.output, run.summary.node_history.count("researcher")) == ("The report.", 3)
+    assert "Cheap.\n\n[Item 2] Noise?\nThis question could not be researched." in run.shown("writer")
