@@ -9,11 +9,12 @@ from designer.actions import freeze, save_draft
 from designer.connections.actions import set_cap
 from runs.actions import cancel_run, fork_run
 from runs.inspector.compare import compare
+from runs.models import Run
 from runs.store import log
 from swarmstudio.engine.forks import Change
 from tests.runs.inspector.teams import desk, passing, swarm, team
 from tests.runs.inspector.test_view import latest, rows_of
-from tests.support.model_server import Fail, Say, call, handoff
+from tests.support.model_server import Fail, Gate, Say, call, handoff
 
 BOOKING = [Say(handoff("flight")), Say(call("book", flight="CA123"))]
 
@@ -104,3 +105,25 @@ def test_forks_and_approvals_in_a_browser(played, model, owner, studio, page, sh
     other.get_by_role("button", name="Refuse", exact=True).click()
     expect(other.get_by_role("alert")).to_contain_text("already approved")
     expect(other.get_by_text("Answered.")).to_be_hidden()
+
+
+def test_a_silent_model_and_a_restart_are_named_and_back_shows_the_latest_message(watch, studio, page):
+    silence, again = Gate(), Gate()
+    watch(team("a"), Say("Never sent.", gate=silence), Say("First answer.", pause=again), "Second answer.")
+    card = page.get_by_role("article", name="Turn 1, a")
+    silence.wait_for_caller()
+    expect(card).to_contain_text("waiting for the model")
+    studio.restart()
+    expect(card).to_contain_text("Its worker was shut down, so the call is made again.")
+    expect(card.locator(".writing")).to_have_text("First answer.")
+    expect(card).to_contain_text("interrupted here")
+    again.release()
+    expect(page.locator(".run-status")).to_have_text("Completed")
+
+    page.get_by_label("Next message").fill("And then?")
+    page.get_by_role("button", name="Send").dblclick()
+    expect(page.get_by_text("Second answer.")).to_be_visible()
+    assert Run.objects.count() == 2
+    page.go_back()
+    expect(page.locator("h1")).to_contain_text("Plan my trip.")
+    expect(page.get_by_text("And then?")).to_be_visible()
