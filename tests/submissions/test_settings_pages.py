@@ -1,10 +1,15 @@
 """Each settings page, opened before someone else's change, and what the record says of it."""
 
 import pytest
+from django.urls import reverse
 
+from designer.actions import create_team
 from designer.connections import catalog
 from designer.connections.actions import limit_calls, set_cap, set_default_model
 from designer.connections.models import Connection
+from designer.toolshed.models import McpServer
+from runs.evals.actions import add_case, change_case
+from runs.evals.cases.case import Case
 from runs.review.actions import retention_days, set_retention
 from swarmstudio.accounts.models import AuditEntry
 from tests.submissions.test_edit_form import as_sent
@@ -71,3 +76,24 @@ def test_a_price_applies_under_the_name_that_the_page_shows(client, model_server
     price = {"model": typed.format(connection.name), "input": 1, "output": 2}
     client.post(f"/models/connections/{connection.name}/prices/", price)
     assert list(catalog.set_prices(connection)) == ["big"]
+
+
+def test_an_old_page_of_an_mcp_server_gives_nobody_their_access_back(client, owner):
+    server = McpServer.objects.create(name="shop", address="shop-server")
+    server.users.add(owner)
+    path = reverse("toolshed:edit_server", args=[server.id])
+    form = as_sent(client.get(path).text, name="store")
+    server.users.clear()
+    assert client.post(path, form).status_code == 302
+    assert (McpServer.objects.get().name, server.users.count()) == ("store", 0)
+    assert recorded() == [("staff", "mcp_server", "changed store")]
+
+
+def test_an_old_page_of_a_case_keeps_a_colleagues_change(client, staff):
+    team = create_team(staff, {"name": "Desk", "nodes": {"a": {"prompt": "Greet."}}})
+    saved = add_case(team, Case(task="Go"))
+    path = reverse("evals:case", args=[team.id, saved.id])
+    form = as_sent(client.get(path).text, task="Go", name="Mine")
+    change_case(saved, Case(task="Go on", required_agents=["a"]))
+    client.post(path, form)
+    assert team.cases.get().case.document() == {"name": "Mine", "task": "Go on", "required_agents": ["a"]}

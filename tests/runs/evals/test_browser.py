@@ -28,8 +28,9 @@ def test_from_a_new_case_to_a_comparison_its_runs_and_the_insights(
     page.get_by_label("Times to run each case").fill("4")
     expect(page.locator("#eval-size")).to_contain_text("8 runs")
     check_accessibility(page)
-    page.get_by_role("button", name="Start the eval").click()
+    page.get_by_role("button", name="Start the eval").dblclick()
     expect(page.get_by_role("button", name="Stop")).to_be_visible()
+    assert team.evals.count() == 1
     click_through_a_refresh(page.locator(".eval-head h2"))
     gate.release()
     expect(page.locator(".eval-head")).to_contain_text("Completed")

@@ -24,8 +24,8 @@ def test_it_reports_the_known_share_as_json_and_junit_and_exits_1(terminal, mode
     model.answer(lambda seen: ["A castle.", "A castle.", "A hut.", Fail(401)][next(calls) % 4])
     done = terminal.command("eval", "team.json", "cases.csv", "--repeat", 8, "--json", "--junit", "out/junit.xml")
     report = json.loads(done.stdout)
-    assert (done.returncode, report["passed"], report["total"]) == (1, 4, 8)
-    assert report["failed_checks"] == {"keywords": 2, "completed": 2}
+    assert (done.returncode, report["passed"], report["total"]) == (1, 4, 6)
+    assert (report["failed_checks"], report["uncounted"]) == ({"keywords": 2}, 2)
     assert "8 runs" in done.stderr
     assert "8/8" in done.stderr
     suites = ElementTree.parse(terminal.folder / "out/junit.xml").getroot()
