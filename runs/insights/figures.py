@@ -93,7 +93,7 @@ def add_up(runs: RunQuerySet) -> Figures:
     versions: defaultdict[int, Group] = defaultdict(Group)
     days: defaultdict[date, Group] = defaultdict(Group)
     for row in _by_version_and_day(runs):
-        for group in (overall, versions[row["number"]], days[date.fromisoformat(row["day"])]):
+        for group in (overall, versions[row["version_number"]], days[date.fromisoformat(row["day"])]):
             _add_to(group, row)
     endings = runs.values_list("end_node", "status", "reason").annotate(count=Count("*"))
     return Figures(
@@ -108,7 +108,7 @@ def add_up(runs: RunQuerySet) -> Figures:
 
 
 def _by_version_and_day(runs: RunQuerySet) -> list[Any]:
-    groups = runs.values(number=F("version__number"), day=DAY_CREATED)
+    groups = runs.values(version_number=F("version__number"), day=DAY_CREATED)
     totals = {f"total_{name}": Sum(figure) for name, figure in _OF_A_RUN.items()}
     known = {f"known_{name}": Count(figure) for name, figure in _OF_A_RUN.items()}
     dry = Count("status", filter=Q(dry_run=True))
