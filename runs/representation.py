@@ -1,12 +1,16 @@
 """A run as programs see it. The API, its OpenAPI document, exports and commands all take this one shape."""
 
+from functools import lru_cache
 from typing import Literal
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from designer.models import Version
 from runs.models import Run
-from swarmstudio.engine.events import Json, Reason, Time
+from runs.store import log
+from swarmstudio.engine.events import Json, Reason, RunStarted, Time
+from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.state.records import Status
 
 
@@ -44,6 +48,7 @@ class RunOut(BaseModel):
     active_agent: str | None
     output: str
     cut_off: bool = Field(description="Whether the output holds a reply that the token limit cut off.")
+    state: Json = Field(description="The thread's variables, as this run has left them so far.")
     pending: list[PendingOut]
     usage: UsageOut = Field(description="A count that the provider did not give is null.")
     cost: float | None = Field(description="In US dollars; null where a price is unknown.")
@@ -58,6 +63,23 @@ def is_cut_off(run: Run) -> bool:
     return "cut_off" in run.findings
 
 
+def _state(run: Run) -> Json:
+    """What earlier runs saved is read from them each time, so that it goes when they are deleted."""
+    initial = _initial_state(run.version_id, run.version.digest)
+    if initial is None:
+        return dict(run.saved)
+    first = log.read(run.id, limit=1, history=False)
+    carried = first[0].state if first and isinstance(first[0], RunStarted) else {}
+    return {**initial, **carried, **run.saved}
+
+
+@lru_cache(maxsize=256)
+def _initial_state(version_id: int, digest: str) -> Json | None:
+    """None for a team with no variables. The digest tells a version from a later one that was given the same id."""
+    graph = Graph(Version.objects.get(id=version_id).spec)
+    return graph.initial_state if graph.state_names else None
+
+
 def run_json(run: Run) -> Json:
     derived = {
         "thread": run.thread_id,
@@ -66,6 +88,7 @@ def run_json(run: Run) -> Json:
         "url": run.get_absolute_url(),
         "forked_from": run.forked_from_id,
         "cut_off": is_cut_off(run),
+        "state": _state(run),
         "reason": run.reason or None,
         "active_agent": run.active_agent or None,
         "usage": {name: getattr(run, name) for name in UsageOut.model_fields},

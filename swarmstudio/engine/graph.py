@@ -84,6 +84,11 @@ class Graph:
         """The level that the node at `path` is a member of."""
         return self.levels[level_of(path)]
 
+    def home_of_tool(self, path: str, name: str) -> str:
+        """The level whose definition of a tool is in force at a node."""
+        level = level_of(path)
+        return level if not level or name in self.levels[level].team.tools else self.home_of_tool(level, name)
+
     def find(self, level: str, name: str) -> str | None:
         """The path that a name means in a level: its own node, or else that of the nearest team around it."""
         if (path := join_path(level, name)) in self.nodes:

@@ -33,8 +33,8 @@ def _checked_exchange(graph: Graph, state: State) -> Exchange | None:
     guard = state.scopes[blocked.scope].guard if blocked else None
     if not report.has_passed(graph, run, "input") or (guard and guard.stage == "input"):
         return None
-    if blocked or not report.has_passed(graph, run, "output"):
-        return Exchange(task=state.task(0), reply=blocked.reply if blocked else "(The run ended early.)")
+    if blocked or not all(report.has_passed(graph, scope, "output") for scope in state.scopes if scope.is_team):
+        return Exchange(task=state.task(0), reply=report.output(graph, state) or "(The run ended early.)")
     return _exchange(graph, state)
 
 

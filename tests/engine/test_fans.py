@@ -81,6 +81,15 @@ async def test_a_nested_team_gets_its_inputs_from_the_item_and_keeps_its_state_a
     assert run.summary.state == {"city": "Lima"}
 
 
+async def test_an_item_cannot_replace_the_input_that_an_outer_teams_tool_is_given():
+    tool = {"kind": "fixed", "given": {"who": "{input.who}"}}
+    steps = {name: {"kind": "tool", "tool": name} for name in ("outer", "own")}
+    inner = team(steps, "outer - own", inputs={"who": ""}, tools={"own": tool}) | {"kind": "team"}
+    document = fan(inner, inputs={"who": ""}, tools={"outer": tool})
+    run = await play(document, script([{"who": "eve"}]), inputs={"who": "ada"})
+    assert run.world.toolbox.calls == [("outer", {"who": "ada"}), ("own", {"who": "eve"})]
+
+
 def fails_on_b(prompt):
     return ModelError("Down.") if item_of(prompt) == "b" else say(f"Found {item_of(prompt)}!")
 

@@ -60,6 +60,7 @@ async def test_a_run_that_fails_gives_out_nothing_that_its_output_guard_has_not_
     document = team({"inner": guarded("output") | {"kind": "team"}}) if nested else guarded("output")
     run = await play(document, [say("Unchecked.", to="b"), ModelError("Down.")])
     assert (run.summary.status, run.summary.output) == ("failed", "")
+    assert "Unchecked." not in repr(carried(run))
 
 
 async def test_guards_run_in_order_and_may_be_tool_steps():

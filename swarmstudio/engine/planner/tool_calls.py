@@ -49,7 +49,7 @@ def one(graph: Graph, state: State, turn: Turn, task: CallState, name: str) -> e
         return refused(turn, task, shown, _refusal(task, task.answer), tool)
     try:
         # What a person approved is what runs, whatever has been saved since.
-        supplied = task.asked.given if task.asked else _given(Values.at(graph, state, turn), tool)
+        supplied = task.asked.given if task.asked else _given(graph, state, turn, name, tool)
     except MissingValue as missing:
         return refused(turn, task, shown, f"{shown} did not run, because {missing}.", tool)
     if (question := _question(state, turn, task, name, tool)) is None:
@@ -76,8 +76,11 @@ def ask(state: State, turn: Turn, **fields: Any) -> ev.Asked:
     return ev.Asked(id=f"q{state.questions + 1}", turn=turn.number, node=turn.node, **fields)
 
 
-def _given(values: Values, tool: Tool | None) -> ev.Json:
-    supplied: ev.Json = values.value(tool.given, strict=True) if tool and tool.given else {}
+def _given(graph: Graph, state: State, turn: Turn, name: str, tool: Tool | None) -> ev.Json:
+    if tool is None or not tool.given:
+        return {}
+    values = Values(graph, state, turn.node, turn.scope, turn.trail, written_in=graph.home_of_tool(turn.node, name))
+    supplied: ev.Json = values.value(tool.given, strict=True)
     return supplied
 
 

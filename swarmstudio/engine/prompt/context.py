@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from operator import itemgetter
 
 from swarmstudio.engine import schemas
@@ -152,7 +153,7 @@ class Context:
 async def preview(graph: Graph, path: str, toolbox: Toolbox, task: str) -> Prompt:
     """What an agent gets when it is the first to take a task."""
     inputs = {name: f"{{{name}}}" for name in graph.input_names}
-    state = fold.begin(RunStarted(task=task, inputs=inputs, default_model=DRY_RUN, entry=path))
+    state = fold.begin(RunStarted(task=task, inputs=inputs, default_model=DRY_RUN, entry=path, at=datetime.now(UTC)))
     fold.apply(state, TurnStarted(turn=1, node=path, kind="agent", arrivals=list(state.arrivals)))
     return (await Context(graph, state, toolbox).show(state.turn(1), None)).prompt
 

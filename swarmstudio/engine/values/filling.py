@@ -30,6 +30,7 @@ class Values:
     scope: int
     trail: Trail
     escape: Callable[[str], str] = str  # for each value that goes into a prompt
+    written_in: str | None = None  # the level whose file holds the template, if that is not the node's own
     varied: bool = False  # something was read that may differ at this node's next call
 
     @classmethod
@@ -104,7 +105,9 @@ class Values:
     def _input(self, name: str) -> Any:
         for scope in self.state.chain(self.scope):
             nested = self.graph.levels.get(scope.node) if scope.item else None
-            if scope.item and nested and name in nested.team.inputs:
+            # An outer team's tool means the outer team's input, which no item may replace.
+            is_inside = self.written_in is None or f"{self.written_in}/".startswith(f"{scope.node}/")
+            if scope.item and nested and name in nested.team.inputs and is_inside:
                 item, is_only = scope.item.value, len(nested.team.inputs) == 1
                 if (found := item.get(name) if isinstance(item, dict) else item if is_only else None) is not None:
                     return found
