@@ -40,7 +40,7 @@ def _positions(level: Document, given: dict[str, Any]) -> dict[str, list[int]]:
 def _outline(edge: Document) -> Document:
     """All that the layout asks of an edge: its ends, its kind, and whether the canvas gives it a label."""
     kind = edge.get("kind") if edge.get("kind") in ("delegate", "flow") else "handoff"
-    is_labelled = kind != "flow" or "if" in edge
+    is_labelled = kind != "flow" or "if" in edge or "each" in edge
     return {"from": str(edge.get("from")), "to": str(edge.get("to")), "kind": kind, "when": "…" * is_labelled}
 
 

@@ -12,6 +12,7 @@ team_patterns = [
     path("draft/overwritten/", design.overwritten, name="overwritten"),
     path("draft/copy-of/<uuid:source>/", design.copy_of, name="copy_of"),
     path("checks/", design.checks, name="checks"),
+    path("placeholders/", design.placeholders, name="placeholders"),
     path("tidy/", design.tidy, name="tidy"),
     path("preview/", design.model_preview, name="preview"),
     path("try-tool/", design.tool_trial, name="try_tool"),

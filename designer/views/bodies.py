@@ -30,6 +30,10 @@ class Look(DraftBody):
     task: str = ""
 
 
+class PlaceInDraft(DraftBody):
+    place: list[str | int] = []
+
+
 class ToolTry(BaseModel):
     name: str
     tool: Document

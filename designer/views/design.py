@@ -25,6 +25,8 @@ from designer.views import bodies
 from designer.views.versions import kept_or_404
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine import lint, spec
+from swarmstudio.engine.teamfile import TeamFileError
+from swarmstudio.errors import Refused
 from swarmstudio.text import shorten
 from swarmstudio.web.requests import parsed
 
@@ -108,6 +110,18 @@ def copy_of(request: UserRequest, id: UUID, source: UUID) -> HttpResponse:
 def checks(request: UserRequest, id: UUID) -> HttpResponse:
     team_or_404(request.user, id)
     return JsonResponse({"problems": _problems(parsed(bodies.DraftBody, request).document, request.user)})
+
+
+@require_POST
+def placeholders(request: UserRequest, id: UUID) -> HttpResponse:
+    """What the engine can fill in at one place of a draft."""
+    team_or_404(request.user, id)
+    asked = parsed(bodies.PlaceInDraft, request)
+    try:
+        found = lint.placeholders_at(asked.document, tuple(asked.place))
+    except TeamFileError as error:
+        raise Refused(f"To list the placeholders, first fix this: {error.problems[0]}") from None
+    return JsonResponse({"placeholders": [asdict(placeholder) for placeholder in found]})
 
 
 @require_POST

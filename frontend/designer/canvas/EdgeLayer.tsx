@@ -5,16 +5,18 @@ import { type Box, LABEL_HEIGHT, type Link, labelWidth, routeEdges } from "../..
 import { boundsOf } from "../document/placement";
 import {
   type Edge,
+  gatesOf,
   isOpenSwarm,
   kindOf,
   type Level,
   levelPlace,
   nodesOf,
   pathOf,
+  readEdge,
   readEdges,
   teamAt,
 } from "../document/team";
-import { type Mapping, placeKey } from "../document/value";
+import { type Mapping, mapping, placeKey } from "../document/value";
 import { checks } from "../state/checks";
 import { editEdge } from "../state/commands";
 import { editor, type Selection, select, useValue } from "../state/editor";
@@ -61,7 +63,7 @@ function impliedEdges(
   return [...taken, ...offered].flatMap(([from, to]) => {
     if (from === undefined || to === undefined || from === to || seen.has(moveKey(from, to, "handoff"))) return [];
     seen.add(moveKey(from, to, "handoff"));
-    return [{ index: IMPLIED, from, to, kind: "handoff", label: "" }];
+    return [readEdge(mapping({ from, to }), IMPLIED)];
   });
 }
 
@@ -88,6 +90,8 @@ function useShown(level: Level, swarm: string[], scale: number): Shown[] {
       const look = [
         kind,
         index === IMPLIED && "implied",
+        edge.isOnFailure && "on-failure",
+        edge.isEach && "each",
         selection.kind === "edge" && selection.index === index && "selected",
         selection.kind === "nodes" && selection.names.includes(from) && "leaving",
         taken.has(moveKey(pathOf(level, from), pathOf(level, to), kind)) && "taken",
@@ -113,7 +117,8 @@ const Label = memo(({ x, y, scale, edge }: { x: number; y: number; scale: number
     className={`wire-label nopan ${edge.look}${edge.label ? "" : " blank"}`}
     style={{ transform: `translate(${x}px, ${y}px) translate(-50%, -50%) scale(${scale})`, maxWidth: limitAt(scale) }}
     data-edge={edge.index}
-    aria-label={`${edge.kind} from ${edge.from} to ${edge.to}: ${edge.caption}`}
+    aria-label={`${edge.kind} from ${edge.from} to ${edge.to}: ${[edge.caption, ...gatesOf(edge)].join(", ")}`}
+    title={gatesOf(edge).join(", ") || undefined}
     dir="auto"
     // One click leaves the focus here, for Delete. Enter, a double click or a blank label goes on to the form.
     onClick={({ detail }) =>
@@ -121,6 +126,9 @@ const Label = memo(({ x, y, scale, edge }: { x: number; y: number; scale: number
     }
   >
     <span>{edge.caption}</span>
+    {gatesOf(edge).length > 0 && (
+      <small className="gates">{[edge.condition && "if", edge.run && "tool"].filter(Boolean).join(" + ")}</small>
+    )}
   </button>
 ));
 

@@ -1,7 +1,20 @@
 import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
 import { memo } from "react";
 import { colourOf } from "../document/colouring";
-import { END, entryOf, kindOf, type Level, nodePlace, nodesOf, pathOf, teamAt, toolsAt } from "../document/team";
+import {
+  arrivalsAt,
+  END,
+  entryOf,
+  guardsOf,
+  isGuard,
+  kindOf,
+  type Level,
+  nodePlace,
+  nodesOf,
+  pathOf,
+  teamAt,
+  toolsAt,
+} from "../document/team";
 import { asList, asMapping, asText, getIn, type Mapping } from "../document/value";
 import { page } from "../page";
 import { useSeverity } from "../state/checks";
@@ -32,8 +45,17 @@ function facts(draft: Mapping, level: Level, name: string): string {
     team: () => [`team of ${nodesOf(node).size}`, "double-click to open"],
     tool: () => ["tool step", asText(node.get("tool"))],
     human: () => ["waits for a person"],
+    reply: () => ["says a fixed text"],
   }[kindOf(node)]();
-  return [node.get("join") === true && "joins branches", ...ofKind].filter(Boolean).join(" · ");
+  const guards = guardsOf(teamAt(draft, level)).filter((guard) => guard.node === name);
+  const all = [
+    ...new Set(guards.map(({ list }) => (list === "input_guards" ? "checks each message" : "checks the output"))),
+    arrivalsAt(teamAt(draft, level), name).includes(true) && "once for each item",
+    node.get("join") === true && "joins branches",
+    node.has("save_as") && `saves ${asText(node.get("save_as"))}`,
+    ...ofKind,
+  ];
+  return all.filter(Boolean).join(" · ");
 }
 
 function Box({ name, level }: Card["data"]) {
@@ -41,21 +63,23 @@ function Box({ name, level }: Card["data"]) {
   const path = pathOf(level, name);
   const node = asMapping(useValue(place));
   const isEntry = editor.use(({ draft }) => entryOf(teamAt(draft, level)) === name);
+  const judges = editor.use(({ draft }) => isGuard(teamAt(draft, level), name));
   const summary = editor.use(({ draft }) => facts(draft, level, name));
   const colour = editor.use(({ draft }) => colourOf(draft, path));
   const severity = useSeverity(place);
   const isActive = trail.use(({ active }) => active.has(path));
   const turns = trail.use((state) => state.turns.get(path));
-  const about = ["description", "role", "prompt", "task"].map((key) => asText(node.get(key))).find(Boolean);
+  const about = ["description", "role", "prompt", "task", "text"].map((key) => asText(node.get(key))).find(Boolean);
   return (
     <div
-      className={`box ${kindOf(node)} ${colour}${isEntry ? " entry" : ""}${isActive ? " active" : ""}`}
+      className={`box ${kindOf(node)} ${colour}${isEntry ? " entry" : ""}${judges ? " guard" : ""}${isActive ? " active" : ""}`}
       data-node={name}
     >
       <div className="box-title">
         <span className="dot" />
         <b dir="auto">{name}</b>
         {isEntry && <span className="entry-tag">entry</span>}
+        {judges && <span className="entry-tag guard-tag">guard</span>}
         {severity && (
           <span className={`mark ${severity}`} role="img" aria-label={`Has a check: ${severity}`}>
             !

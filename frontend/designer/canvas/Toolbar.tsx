@@ -103,6 +103,9 @@ export function Toolbar() {
       <EditButton className="button" onClick={() => addNode("human")}>
         + Human step
       </EditButton>
+      <EditButton className="button" title="Says a fixed text, with no model" onClick={() => addNode("reply")}>
+        + Reply
+      </EditButton>
       {!page.canEdit && <span className="muted">Shared with you to view. Duplicate it to make changes.</span>}
       <span className="spacer" />
       <EditButton className="button quiet" disabled={!canUndo} onClick={undo}>

@@ -1,6 +1,8 @@
 // Renaming or removing a node or a tool, with everything that refers to it.
+import { PROSE, repointPlaceholders } from "./placeholders";
 import {
   END,
+  GUARD_LISTS,
   kindOf,
   type Level,
   levelPlace,
@@ -24,7 +26,9 @@ import {
   type Value,
 } from "./value";
 
-const PROSE = ["description", "prompt", "role", "goal", "backstory", "task", "expected_output"];
+/** The level in which a reference that is written at `from` finds its node. */
+const startOf = (draft: Mapping, from: Level, steps: Level): Level | undefined =>
+  outwards(from).find((around) => getIn(draft, levelPlace([...around, ...steps])) !== undefined);
 
 /**
  * What a reference that is written at `from` becomes when the node at `path` is renamed, or with no `to` removed.
@@ -32,16 +36,25 @@ const PROSE = ["description", "prompt", "role", "goal", "backstory", "task", "ex
  */
 function repointed(draft: Mapping, from: Level, reference: Value, path: Level, to?: string): Value | undefined {
   const steps = asText(reference).split("/");
-  const start = outwards(from).find((around) => getIn(draft, levelPlace([...around, ...steps])) !== undefined);
+  const start = startOf(draft, from, steps);
   if (!start || start.length >= path.length) return reference;
   if (!path.every((name, depth) => [...start, ...steps][depth] === name)) return reference;
   return to === undefined ? undefined : steps.with(path.length - 1 - start.length, to).join("/");
 }
 
-/** Changes `entry`, and `output` and `sees` at every level, while the node still has its old name. */
+/** Changes `entry` and the guards, and `output` and `sees` at every level, while the node still has its old name. */
 function repointNames(draft: Mapping, level: Level, from: string, to?: string): Mapping {
   const entry = [...levelPlace(level), "entry"];
   let next = asText(getIn(draft, entry)) === from ? setIn(draft, entry, to) : draft;
+  for (const list of GUARD_LISTS) {
+    const place = [...levelPlace(level), list];
+    const before = next;
+    next = mapIn(next, place, (guard) => {
+      if (!isMapping(guard) || asText(guard.get("node")) !== from) return guard;
+      return to === undefined ? undefined : setIn(guard, ["node"], to);
+    });
+    if (next !== before && getIn(next, [...place, 0]) === undefined) next = setIn(next, place, undefined);
+  }
   for (const holder of levelsFrom(draft)) {
     const repoint = (reference: Value) => repointed(draft, holder, reference, [...level, from], to);
     for (const name of nodesOf(teamAt(draft, holder)).keys()) {
@@ -109,7 +122,12 @@ export function renameNode(draft: Mapping, level: Level, from: string, to: strin
   const at = levelPlace(level);
   const repoint = (holder: Mapping, place: Place) =>
     asText(getIn(holder, place)) === from ? setIn(holder, place, to) : holder;
-  let next = repointNames(draft, level, from, to);
+  let next = repointPlaceholders(
+    repointNames(draft, level, from, to),
+    "node",
+    (key, holder) =>
+      startOf(draft, holder, key.split("/")) && asText(repointed(draft, holder, key, [...level, from], to)),
+  );
   next = renameIn(renameIn(next, [...at, "nodes"], from, to), [...at, "layout"], from, to);
   next = mapIn(next, [...at, "edges"], (edge) => (isMapping(edge) ? repoint(repoint(edge, ["from"]), ["to"]) : edge));
   // A name with no ASCII letters gets a numbered stand-in, and the checks point at a prompt that has the old one.
@@ -117,6 +135,7 @@ export function renameNode(draft: Mapping, level: Level, from: string, to: strin
   return rewriteProse(next, level, wordPattern(wireName(from), "transfer_to_|ask_(?!user\\b)"), wireName(to));
 }
 
+/** A `{node.NAME}` stays in its text, where the checks point at it: only its author can reword the sentence. */
 export function removeNode(draft: Mapping, level: Level, name: string): Mapping {
   const at = levelPlace(level);
   const touches = (edge: Value) => ["from", "to"].some((end) => asText(getIn(edge, [end])) === name);
@@ -140,6 +159,9 @@ export function repointTool(draft: Mapping, owner: Level, from: string, to?: str
       if (kindOf(node) === "agent") next = mapIn(next, [...at, "tools"], (tool) => (asText(tool) === from ? to : tool));
       if (asText(getIn(node, ["tool"])) === from) next = setIn(next, [...at, "tool"], to ?? "");
     }
+    next = mapIn(next, [...levelPlace(level), "edges"], (edge) =>
+      isMapping(edge) && asText(edge.get("run")) === from ? setIn(edge, ["run"], to) : edge,
+    );
   }
   const tools = [...levelPlace(owner), "tools"];
   return to === undefined ? setIn(next, [...tools, from], undefined) : renameIn(next, tools, from, to);

@@ -1,8 +1,9 @@
 // Parts of a draft that were typed in a shape that the forms cannot show, such as `nodes` as a list.
-import { levelPlace, levelsFrom, nodesOf, teamAt } from "./team";
+import { GUARD_LISTS, levelPlace, levelsFrom, nodesOf, teamAt } from "./team";
 import { asMapping, getIn, isMapping, type Mapping, type Place, type Value } from "./value";
 
-const MAPPINGS = ["nodes", "tools", "inputs", "limits", "settings"];
+const MAPPINGS = ["nodes", "tools", "inputs", "state", "limits", "settings"];
+const LISTS = ["edges", ...GUARD_LISTS];
 
 const isBlank = (value: Value | undefined): boolean =>
   value === undefined || value === null || value === "" || (Array.isArray(value) && value.length === 0);
@@ -17,7 +18,7 @@ export function misshapenPlaces(draft: Mapping): Place[] {
       ...[...tools.keys()].map((name) => ["tools", name]),
     ];
     const wrong = mappings.filter((place) => !isBlank(getIn(team, place)) && !isMapping(getIn(team, place)));
-    if (!isBlank(team.get("edges")) && !Array.isArray(team.get("edges"))) wrong.push(["edges"]);
+    for (const key of LISTS) if (!isBlank(team.get(key)) && !Array.isArray(team.get(key))) wrong.push([key]);
     return wrong.map((place) => [...levelPlace(level), ...place]);
   });
 }

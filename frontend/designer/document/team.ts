@@ -1,11 +1,12 @@
 // Reading a draft as a team. Nothing here assumes that the draft is a valid one.
-import { asList, asMapping, asText, getIn, type Mapping, type Place, type Value } from "./value";
+import { conditionLabel, shortName } from "./conditions";
+import { asList, asMapping, asText, getIn, isMapping, type Mapping, type Place, type Value } from "./value";
 
 export const END = "END";
 
 /** The names of the nested teams that lead to a team; none for the outer one. */
 export type Level = readonly string[];
-export type NodeKind = "agent" | "team" | "tool" | "human";
+export type NodeKind = "agent" | "team" | "tool" | "human" | "reply";
 export type EdgeKind = "handoff" | "delegate" | "flow";
 
 export interface Edge {
@@ -13,14 +14,25 @@ export interface Edge {
   from: string;
   to: string;
   kind: EdgeKind;
+  /** A flow edge's `if` and `each`, or another kind's `when`. */
   label: string;
+  /** Its `if` in words, or nothing. */
+  condition: string;
+  /** The tool that a handoff runs, or nothing. */
+  run: string;
+  isEach: boolean;
+  isOnFailure: boolean;
 }
+
+export const GUARD_LISTS = ["input_guards", "output_guards"] as const;
+export type GuardList = (typeof GUARD_LISTS)[number];
 
 export const NODE_KINDS: Record<NodeKind, string> = {
   agent: "Agent",
   team: "Nested team",
   tool: "Tool step",
   human: "Human step",
+  reply: "Reply",
 };
 
 export const BUILT_IN_TOOLS = new Map([
@@ -35,35 +47,61 @@ export const nodePlace = (level: Level, name: string): Place => levelPlace([...l
 export const pathOf = (level: Level, name: string): string => [...level, name].join("/");
 export const teamAt = (draft: Mapping, level: Level): Mapping => asMapping(getIn(draft, levelPlace(level)));
 export const nodesOf = (team: Mapping): Mapping => asMapping(team.get("nodes"));
-export const entryOf = (team: Mapping): string =>
-  asText(team.get("entry")) || (nodesOf(team).keys().next().value ?? "");
 export const isOpenSwarm = (team: Mapping): boolean => team.get("handoffs") === "any";
+
+export const guardsOf = (team: Mapping): { list: GuardList; index: number; node: string }[] =>
+  GUARD_LISTS.flatMap((list) =>
+    asList(team.get(list)).map((guard, index) => ({ list, index, node: asText(getIn(guard, ["node"])) })),
+  );
+export const isGuard = (team: Mapping, name: string): boolean => guardsOf(team).some(({ node }) => node === name);
+
+export function entryOf(team: Mapping): string {
+  const names = [...nodesOf(team).keys()];
+  return asText(team.get("entry")) || (names.find((name) => !isGuard(team, name)) ?? names[0] ?? "");
+}
 
 /** The level itself, then each one around it. */
 export const outwards = (level: Level): Level[] => [level, ...level.map((_, out) => level.slice(0, -out - 1))];
 
 export function kindOf(node: Value | undefined): NodeKind {
   const kind = getIn(node, ["kind"]);
-  return kind === "team" || kind === "tool" || kind === "human" ? kind : "agent";
+  return kind === "team" || kind === "tool" || kind === "human" || kind === "reply" ? kind : "agent";
 }
 
-function conditionLabel(condition: Value | undefined): string {
-  const parts = asMapping(condition);
-  if (parts.has("field")) return `if ${asText(parts.get("field"))} = ${asText(parts.get("equals"))}`;
-  if (parts.has("contains")) return `if it contains “${asText(parts.get("contains"))}”`;
-  if (parts.has("equals")) return `if it is “${asText(parts.get("equals"))}”`;
-  return asText(condition);
+function eachLabel(each: Value | undefined): string {
+  if (each === undefined || each === null) return "";
+  return `each of ${Array.isArray(each) ? `${each.length} items` : shortName(asText(each))}`;
 }
 
-export function readEdges(edges: Value | undefined): Edge[] {
-  return asList(edges).map((item, index) => {
-    const edge = asMapping(item);
-    const given = edge.get("kind");
-    const kind = given === "delegate" || given === "flow" ? given : "handoff";
-    const label = kind === "flow" ? conditionLabel(edge.get("if")) : asText(edge.get("when"));
-    return { index, from: asText(edge.get("from")), to: asText(edge.get("to")), kind, label };
-  });
+export function readEdge(item: Value | undefined, index: number): Edge {
+  const edge = asMapping(item);
+  const given = edge.get("kind");
+  const kind = given === "delegate" || given === "flow" ? given : "handoff";
+  const [condition, each] = [conditionLabel(edge.get("if")), eachLabel(edge.get("each"))];
+  return {
+    index,
+    from: asText(edge.get("from")),
+    to: asText(edge.get("to")),
+    kind,
+    label: kind === "flow" ? [condition, each].filter(Boolean).join(", ") : asText(edge.get("when")),
+    condition,
+    run: asText(edge.get("run")),
+    isEach: each !== "",
+    isOnFailure: edge.get("if") === "failed",
+  };
 }
+
+/** What a handoff or a delegation has beside its `when`, in words. */
+export const gatesOf = ({ kind, condition, run }: Edge): string[] =>
+  kind === "flow" ? [] : [condition, run && `runs ${run}`].filter(Boolean);
+
+export const readEdges = (edges: Value | undefined): Edge[] => asList(edges).map(readEdge);
+
+/** For each edge that leads to the node, whether it has `each`. */
+export const arrivalsAt = (team: Mapping, name: string): boolean[] =>
+  asList(team.get("edges"))
+    .filter((edge) => getIn(edge, ["to"]) === name)
+    .map((edge) => (getIn(edge, ["each"]) ?? null) !== null);
 
 /** This level and all those nested in it. */
 export function levelsFrom(draft: Mapping, level: Level = []): Level[] {
@@ -88,9 +126,29 @@ export const inherited = (draft: Mapping, level: Level, place: Place): string =>
     .map((around) => asText(getIn(teamAt(draft, around), place)))
     .find(Boolean) ?? "";
 
-/** What a run asks for at its start, with what each is about. */
-export function inputsOf(draft: Mapping): [string, string][] {
-  const all = levelsFrom(draft).flatMap((level) => [...asMapping(teamAt(draft, level).get("inputs"))]);
+export interface RunInput {
+  ask: string;
+  /** Its default. With none, a run cannot start without it. */
+  fallback?: string;
+}
+
+export function readInput(input: Value | undefined): RunInput {
+  if (!isMapping(input)) return { ask: asText(input) };
+  const fallback = input.get("default") ?? null;
+  return { ask: asText(input.get("ask")), fallback: fallback === null ? undefined : asText(fallback) };
+}
+
+function onlyGetsItems(draft: Mapping, level: Level): boolean {
+  const [around, name] = [teamAt(draft, level.slice(0, -1)), level.at(-1)];
+  if (name === undefined || name === entryOf(around)) return false;
+  const arrivals = arrivalsAt(around, name);
+  return arrivals.length > 0 && arrivals.every(Boolean);
+}
+
+/** What a run asks for at its start: `Graph.inputs`. The items of a list fill the inputs of a team that they lead to. */
+export function inputsOf(draft: Mapping): [string, RunInput][] {
+  const levels = levelsFrom(draft).filter((level) => !onlyGetsItems(draft, level));
+  const all = levels.flatMap((level) => [...asMapping(teamAt(draft, level).get("inputs"))]);
   const first = all.filter(([name], index) => all.findIndex(([other]) => other === name) === index);
-  return first.map(([name, about]) => [name, asText(about)]);
+  return first.map(([name, input]) => [name, readInput(input)]);
 }

@@ -36,7 +36,7 @@ export function SelectField({
   value,
   onChange,
   ...field
-}: Labelled & Partial<SelectProps> & { options: Options }) {
+}: Labelled & Partial<SelectProps> & { options: Options; actions?: ReactNode }) {
   const stored = asText(useValue(field.place));
   const store = (chosen: string) => put(field.place, chosen || undefined);
   return (

@@ -12,8 +12,8 @@ export interface Labelled {
 
 interface FieldProps extends Labelled {
   actions?: ReactNode;
-  /** False where the checks of this place are shown elsewhere in the form. */
-  checked?: boolean;
+  /** False where the checks of this place are shown elsewhere in the form; "inside" where its control holds all of it. */
+  checked?: boolean | "inside";
   children: (control: { id: string; "aria-describedby"?: string }) => ReactNode;
 }
 
@@ -26,7 +26,7 @@ export function Field({ place, label, help, actions, checked = true, children }:
         {actions}
       </div>
       {children({ id, "aria-describedby": help ? `${id}help` : undefined })}
-      {checked && <ProblemsAt place={place} />}
+      {checked && <ProblemsAt place={place} inside={checked === "inside"} />}
       {help && (
         <span className="help" id={`${id}help`}>
           {help}

@@ -3,6 +3,7 @@ import { Dialog } from "../../site/Dialog";
 import { asText } from "../document/value";
 import { useValue } from "../state/editor";
 import type { Labelled } from "./Field";
+import type { Fills } from "./Placeholders";
 import { type Codec, Input, TextField } from "./Typed";
 
 interface Props extends Labelled {
@@ -10,6 +11,7 @@ interface Props extends Labelled {
   placeholder: string;
   code?: boolean;
   codec?: Codec;
+  fills?: Fills;
   actions?: ReactNode;
 }
 
@@ -39,6 +41,7 @@ export function LongText({ title, actions, ...field }: Props) {
           <Input
             place={field.place}
             codec={field.codec}
+            fills={field.fills}
             rows={12}
             aria-label={title}
             placeholder={field.placeholder}

@@ -27,9 +27,10 @@ export function FixButton({ problem }: { problem: Problem }) {
   );
 }
 
-export function ProblemsAt({ place }: { place: Place }) {
-  return useProblems(place).map((problem) => (
-    <p key={problem.message} className={`field-problem ${problem.severity}`}>
+/** With `inside`, also those of the parts of a value that is typed in one box. */
+export function ProblemsAt({ place, inside = false }: { place: Place; inside?: boolean }) {
+  return useProblems(place, inside).map((problem) => (
+    <p key={`${problem.place} ${problem.message}`} className={`field-problem ${problem.severity}`}>
       <Message text={problem.message} /> <FixButton problem={problem} />
     </p>
   ));

@@ -5,6 +5,7 @@ import { page } from "../page";
 import { useSeverity } from "../state/checks";
 import { put, useValue } from "../state/editor";
 import { Field, type Labelled } from "./Field";
+import { type Fills, WithPlaceholders } from "./Placeholders";
 
 export interface Codec {
   show: (value: Value | undefined) => string;
@@ -44,32 +45,43 @@ export const listOf = (separator: string, joiner = separator): Codec => ({
   store: (text) => text.split(separator).flatMap((item) => item.trim() || []),
 });
 
-type InputProps = { place: Place; codec?: Codec; rows?: number } & Omit<ComponentProps<"input">, "ref" | "onChange">;
+type InputProps = { place: Place; codec?: Codec; rows?: number; fills?: Fills } & Omit<
+  ComponentProps<"input">,
+  "ref" | "onChange"
+>;
 
 /** While the draft holds what was last typed here, the text is shown as it was typed: `0.` stays `0.`. */
-export function Input({ place, codec = TEXT, rows, ...rest }: InputProps) {
+export function Input({ place, codec = TEXT, rows, fills, ...rest }: InputProps) {
   const value = useValue(place);
   const [typed, setTyped] = useState<{ text: string; value: Value | undefined }>();
+  const type = (text: string) => {
+    const stored = codec.store(text);
+    setTyped({ text, value: stored });
+    put(place, stored);
+  };
   const props = {
     dir: "auto",
     autoComplete: "off",
     readOnly: !page.canEdit,
     "aria-invalid": useSeverity(place) === "error" || undefined,
     value: typed && typed.value === value ? typed.text : codec.show(value),
-    onChange: ({ target }: { target: { value: string } }) => {
-      const stored = codec.store(target.value);
-      setTyped({ text: target.value, value: stored });
-      put(place, stored);
-    },
+    onChange: ({ target }: { target: { value: string } }) => type(target.value),
   };
-  if (!rows) return <input {...props} {...rest} />;
-  return (
+  const box = rows ? (
     <textarea
       {...props}
       {...(rest as ComponentProps<"textarea">)}
       rows={rows}
       style={{ minHeight: `calc(${rows}lh + 12px)` }}
     />
+  ) : (
+    <input {...props} {...rest} />
+  );
+  if (!fills) return box;
+  return (
+    <WithPlaceholders place={place} fills={fills} sample={codec.store("{last}")} onType={type}>
+      {box}
+    </WithPlaceholders>
   );
 }
 
@@ -78,19 +90,21 @@ interface TextFieldProps extends Labelled {
   rows?: number;
   placeholder?: string;
   code?: boolean;
+  /** Set where placeholders are filled in. */
+  fills?: Fills;
   suggestions?: readonly string[];
   actions?: ReactNode;
 }
 
-export function TextField({ codec, rows, placeholder, code, suggestions, ...field }: TextFieldProps) {
+export function TextField({ codec, rows, placeholder, code, fills, suggestions, ...field }: TextFieldProps) {
   const list = useId();
   return (
-    <Field {...field}>
+    <Field {...field} checked="inside">
       {(control) => (
         <>
           <Input
             {...control}
-            {...{ place: field.place, codec, rows, placeholder }}
+            {...{ place: field.place, codec, rows, placeholder, fills }}
             className={code ? "mono" : undefined}
             spellCheck={code || suggestions ? false : undefined}
             inputMode={codec === NUMBER ? "decimal" : undefined}

@@ -12,6 +12,7 @@ import { Dot } from "./Pane";
 import { PreviewLink } from "./Preview";
 import { JoinField } from "./StepFields";
 import { AgentTools } from "./ToolChips";
+import { SaveAsField } from "./values/Variables";
 
 function Sees({ place }: { place: Place }) {
   const value = useValue(place);
@@ -48,6 +49,7 @@ export function AgentFields({ name }: { name: string }) {
       <LongText
         place={at("prompt")}
         label="Prompt"
+        fills="text"
         title={`The prompt of ${name}`}
         placeholder="Say what it does, when it should pass the task on, and when it should answer and stop."
         actions={<PreviewLink path={pathOf(level, name)} />}
@@ -59,21 +61,23 @@ export function AgentFields({ name }: { name: string }) {
         <TextField
           place={at("role")}
           label="Role"
+          fills="text"
           placeholder="Senior researcher"
           help="These three are put before the prompt."
         />
-        <TextField place={at("goal")} label="Goal" rows={2} />
-        <TextField place={at("backstory")} label="Backstory" rows={3} />
+        <TextField place={at("goal")} label="Goal" fills="text" rows={2} />
+        <TextField place={at("backstory")} label="Backstory" fills="text" rows={3} />
       </Fold>
-      <Fold title="Task and output" place={place} keys={["task", "expected_output", "output_schema"]}>
-        <TextField place={at("task")} label="Its task in each turn" rows={2} />
-        <TextField place={at("expected_output")} label="Expected output" rows={2} />
+      <Fold title="Task and output" place={place} keys={["task", "expected_output", "output_schema", "save_as"]}>
+        <TextField place={at("task")} label="Its task in each turn" fills="text" rows={2} />
+        <TextField place={at("expected_output")} label="Expected output" fills="text" rows={2} />
         <SchemaField
           place={at("output_schema")}
           label="Fields of a JSON reply"
           noun="field"
           help="With none, it replies in plain text."
         />
+        <SaveAsField place={place} />
       </Fold>
       <Fold title="Routing and what it sees" place={place} keys={["must_hand_off", "join", "sees"]}>
         <CheckField

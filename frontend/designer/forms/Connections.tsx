@@ -1,6 +1,17 @@
 // A node's edges, in its own form: all that dragging on the canvas does, from the keyboard.
 import { Swatch } from "../canvas/Guides";
-import { type Edge, END, isOpenSwarm, kindOf, levelPlace, nodePlace, nodesOf, readEdges } from "../document/team";
+import {
+  type Edge,
+  END,
+  gatesOf,
+  isGuard,
+  isOpenSwarm,
+  kindOf,
+  levelPlace,
+  nodePlace,
+  nodesOf,
+  readEdges,
+} from "../document/team";
 import { type Place, placeKey } from "../document/value";
 import { RemoveButton } from "../fields/EditButton";
 import { Group } from "../fields/Field";
@@ -25,7 +36,9 @@ function EdgeRow({ edge, place }: { edge: Edge; place: Place }) {
           <Swatch kind={edge.kind} />
           <Dot name={edge.to} />
           <b dir="auto">{edge.to}</b>
-          <span className="muted truncate">{edge.kind === "flow" ? edge.label || "always" : `${edge.kind}, when`}</span>
+          <span className="muted truncate">
+            {edge.kind === "flow" ? edge.label || "always" : `${[edge.kind, ...gatesOf(edge)].join(", ")}, when`}
+          </span>
         </button>
         <RemoveButton what={`the edge to ${edge.to}`} onClick={() => put(place, undefined)} />
       </div>
@@ -33,11 +46,12 @@ function EdgeRow({ edge, place }: { edge: Edge; place: Place }) {
         <Input
           place={[...place, "when"]}
           rows={1}
+          fills="text"
           aria-label={`When to pass to ${edge.to}`}
           placeholder="the task needs…"
         />
       )}
-      <ProblemsAt place={place} />
+      <ProblemsAt place={place} inside />
     </div>
   );
 }
@@ -54,11 +68,13 @@ export function Connections({ name }: { name: string }) {
   };
   const choices = (): Choice[] => [
     ...[...nodesOf(team).keys()]
-      .filter((other) => other !== name)
+      .filter((other) => other !== name && !isGuard(team, other))
       .map((other) => ({ label: other, mark: <Dot name={other} />, pick: () => connectTo(other) })),
     { label: "A new agent", pick: () => addNode("agent", undefined, name) },
     { label: END, hint: "ends this branch", pick: () => editEdge(connect(name, END)) },
   ];
+  // A guard only judges, so it has no use for edges.
+  if (isGuard(team, name) && !edges.some(({ from, to }) => from === name || to === name)) return null;
   const help = isAgent && isOpenSwarm(team) && "In an open swarm it may also hand off to any other agent.";
   return (
     <Group place={[...nodePlace(level, name), "edges"]} label="Passes on to" className="connections" help={help}>

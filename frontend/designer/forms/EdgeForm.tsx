@@ -1,99 +1,105 @@
 import { Swatch } from "../canvas/Guides";
-import { propertiesOf } from "../document/schema";
 import { type Edge, type EdgeKind, END, levelPlace, nodesOf, readEdges } from "../document/team";
-import {
-  asList,
-  asMapping,
-  asText,
-  getIn,
-  type Mapping,
-  mapping,
-  type Place,
-  placeKey,
-  setIn,
-  type Value,
-} from "../document/value";
+import { asList, asMapping, getIn, type Mapping, type Place, placeKey, setIn } from "../document/value";
 import { namedOptions, Segments, SelectField } from "../fields/Chosen";
 import { EditButton } from "../fields/EditButton";
 import { Fold, Group } from "../fields/Field";
 import { ProblemsAt } from "../fields/Problems";
 import { SchemaField } from "../fields/SchemaField";
-import { KEPT_TEXT, LITERAL, TextField } from "../fields/Typed";
+import { type Codec, LITERAL, NUMBER, TextField } from "../fields/Typed";
 import { connect, deleteSelected, editEdge } from "../state/commands";
 import { change, editor, put, useLevel, useTeam, useValue } from "../state/editor";
 import { keepSpares } from "../state/spares";
+import { toolNames } from "../state/tools";
 import { Pane } from "./Pane";
+import { ConditionFields, type Subjects } from "./values/ConditionFields";
 
-const KINDS: Record<EdgeKind, { title: string; about: string; drops: string[] }> = {
-  handoff: { title: "Handoff", about: "The model decides, and control moves on.", drops: ["kind", "if"] },
+const KINDS: Record<EdgeKind, { title: string; about: string; keys: string[] }> = {
+  handoff: {
+    title: "Handoff",
+    about: "The model decides, and control moves on.",
+    keys: ["when", "context", "if", "run", "examples"],
+  },
   delegate: {
     title: "Delegate",
     about: "The model asks for a piece of work, and the answer comes back.",
-    drops: ["if", "context"],
+    keys: ["when", "if"],
   },
-  flow: { title: "Flow", about: "The graph decides, when the turn ends with no handoff.", drops: ["when", "context"] },
+  flow: {
+    title: "Flow",
+    about: "The graph decides, when the turn ends with no handoff.",
+    keys: ["if", "each", "at_once"],
+  },
 };
+const KEYS_OF_KINDS = [...new Set(Object.values(KINDS).flatMap(({ keys }) => keys))];
 
-const CONDITIONS = [
+const TAKEN: Subjects = [
   ["always", "Always"],
-  ["contains", "If the reply contains…"],
-  ["equals", "If the reply is exactly…"],
-  ["field", "If a field of its JSON reply is…"],
+  ["reply", "If the reply…"],
+  ["field", "If a field of its JSON reply…"],
+  ["value", "If a value of the run…"],
   ["otherwise", "Otherwise: if no other condition held"],
-] as const;
+  ["failed", "If the node fails"],
+];
+const OFFERED: Subjects = [
+  ["always", "Always"],
+  ["value", "Only while a value of the run…"],
+  ["field", "Only if a field of the previous reply…"],
+  ["otherwise", "Only while no other condition holds"],
+];
 
-function formOf(condition: Value | undefined): string {
-  if (condition === undefined) return "always";
-  return ["field", "contains", "equals"].find((key) => asMapping(condition).has(key)) ?? "otherwise";
-}
+const LIST: Codec = { ...LITERAL, store: (text) => (text.trim() ? LITERAL.store(text.trim()) : undefined) };
 
-/** `fields` are those of the JSON that the edge's source replies with. */
-function Condition({ place, fields }: { place: Place; fields: Mapping }) {
-  const condition = useValue(place);
-  const form = formOf(condition);
-  const text = getIn(condition, ["contains"]) ?? getIn(condition, ["equals"]) ?? "";
-  const schema = fields.get(asText(getIn(condition, ["field"])));
-  const values = getIn(schema, ["type"]) === "boolean" ? [true, false] : asList(getIn(schema, ["enum"]));
-  const blank: Record<string, Value> = {
-    contains: mapping({ contains: asText(text) }),
-    equals: mapping({ equals: asText(text) }),
-    field: mapping({ field: "", equals: text === "" ? true : text }),
-    otherwise: "otherwise",
-  };
+function Each({ place }: { place: Place }) {
+  const hasList = useValue([...place, "each"]) !== undefined;
+  const hasCount = useValue([...place, "at_once"]) !== undefined;
   return (
-    <>
-      <SelectField
-        place={place}
-        label="Taken"
-        value={form}
-        options={CONDITIONS}
-        onChange={(chosen) => put(place, blank[chosen])}
+    <Fold title="Once for each item of a list" place={place} keys={["each", "at_once"]}>
+      <TextField
+        place={[...place, "each"]}
+        label="List"
+        codec={LIST}
+        fills="value"
+        placeholder="{node.planner.questions}"
+        help="A placeholder, or a JSON list. Each branch has its own {item}, and the node after them gets every result."
       />
-      {(form === "contains" || form === "equals") && (
-        <TextField place={[...place, form]} label="Text" codec={KEPT_TEXT} help="In any letter case." />
+      {(hasList || hasCount) && (
+        <TextField place={[...place, "at_once"]} label="Items at once" codec={NUMBER} placeholder="8" />
       )}
-      {form === "field" && (
-        <div className="halves">
-          <TextField place={[...place, "field"]} label="Field" codec={KEPT_TEXT} suggestions={[...fields.keys()]} />
-          <TextField
-            place={[...place, "equals"]}
-            label="Value"
-            codec={LITERAL}
-            suggestions={values.map(LITERAL.show)}
-          />
-        </div>
-      )}
-    </>
+    </Fold>
   );
 }
 
-const keysOf = (kind: EdgeKind): string[] =>
-  ["when", "context", "if"].filter((key) => !KINDS[kind].drops.includes(key));
+function Gate({ edge, place }: { edge: Edge; place: Place }) {
+  const level = useLevel();
+  const tools = toolNames(
+    editor.use(({ draft }) => draft),
+    level,
+  );
+  const isHandoff = edge.kind === "handoff";
+  return (
+    <Fold title={isHandoff ? "Condition and tool" : "Condition"} place={place} keys={["if", "run"]}>
+      <ConditionFields place={[...place, "if"]} label="Offered to the model" subjects={OFFERED} node="" />
+      {isHandoff && (
+        <SelectField
+          place={[...place, "run"]}
+          label="Tool to run on the way"
+          options={[["", "None"], ...namedOptions(tools)]}
+          help="If it fails, the handoff does not happen and the model is told."
+        />
+      )}
+    </Fold>
+  );
+}
+
+const spareKey = (key: string, kind: EdgeKind): string => (key === "if" && kind === "flow" ? "flow if" : key);
 
 /** `spare` holds what was typed for this kind before. */
 function withKind(edge: Mapping, kind: EdgeKind, spare: Mapping): Mapping {
-  const restored = keysOf(kind).reduce((next, key) => setIn(next, [key], spare.get(key)), setIn(edge, ["kind"], kind));
-  return KINDS[kind].drops.reduce((next, key) => setIn(next, [key], undefined), restored);
+  // Each kind has its own `if`: one that reads the reply means nothing on a handoff.
+  const kept = (key: string) => (KINDS[kind].keys.includes(key) ? spare.get(spareKey(key, kind)) : undefined);
+  const changed = setIn(edge, ["kind"], kind === "handoff" ? undefined : kind);
+  return KEYS_OF_KINDS.reduce((next, key) => setIn(next, [key], kept(key)), changed);
 }
 
 /** Branches that start together are listed in the order of their edges. */
@@ -117,7 +123,9 @@ export function EdgeForm({ edge }: { edge: Edge }) {
     ({ from, kind, index }) => from === edge.from && kind === "flow" && index < edge.index,
   );
   const changeKind = (kind: EdgeKind) => {
-    const spare = keepSpares(placeKey([...list, edge.from, edge.to]), stored, keysOf(edge.kind));
+    const typed = new Map([...stored].map(([key, value]) => [spareKey(key, edge.kind), value]));
+    const own = KINDS[edge.kind].keys.map((key) => spareKey(key, edge.kind));
+    const spare = keepSpares(placeKey([...list, edge.from, edge.to]), typed, own);
     put(place, withKind(stored, kind, spare));
   };
   return (
@@ -139,12 +147,21 @@ export function EdgeForm({ edge }: { edge: Edge }) {
         />
       </Group>
       {edge.kind === "flow" ? (
-        <Condition place={[...place, "if"]} fields={propertiesOf(getIn(team, ["nodes", edge.from, "output_schema"]))} />
+        <ConditionFields
+          place={[...place, "if"]}
+          label="Taken"
+          subjects={TAKEN}
+          node={edge.from}
+          help={
+            edge.isOnFailure ? "The next node gets the reason as {last}. A limit of the run still ends it." : undefined
+          }
+        />
       ) : (
         <TextField
           place={[...place, "when"]}
           label="When"
           rows={2}
+          fills="text"
           placeholder="The traveller asks about flights."
           help="The model reads this to choose among its teammates."
         />
@@ -162,6 +179,7 @@ export function EdgeForm({ edge }: { edge: Edge }) {
           </EditButton>
         )}
       </div>
+      {edge.kind === "flow" ? <Each place={place} /> : <Gate edge={edge} place={place} />}
       {edge.kind === "handoff" && (
         <Fold title="Context to pass on" place={place} keys={["context"]}>
           <SchemaField

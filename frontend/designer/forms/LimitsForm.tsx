@@ -10,7 +10,12 @@ const GROUPS = [
   {
     title: "Length of a run",
     about: "A turn begins each time a node gets control.",
-    limits: { max_handoffs: "Most handoffs", max_iterations: "Most turns", max_model_calls: "Model calls in a turn" },
+    limits: {
+      max_handoffs: "Most handoffs",
+      max_iterations: "Most turns",
+      max_model_calls: "Model calls in a turn",
+      max_items: "Most items in a list",
+    },
   },
   {
     title: "Time",

@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { counted } from "../canvas/NodeCard";
 import { countMentions, nodeNameProblem, renameNode, rewriteMentions } from "../document/references";
-import { entryOf, kindOf, levelPlace, NODE_KINDS, nodePlace, teamAt } from "../document/team";
+import { entryOf, isGuard, kindOf, levelPlace, NODE_KINDS, nodePlace, teamAt } from "../document/team";
 import { EditButton } from "../fields/EditButton";
 import { Field } from "../fields/Field";
 import { NameInput } from "../fields/NameInput";
@@ -11,11 +11,18 @@ import { deleteSelected, duplicateSelected } from "../state/commands";
 import { edit, editor, oneNode, put, useLevel, useValue } from "../state/editor";
 import { AgentFields } from "./AgentFields";
 import { Dot, Pane } from "./Pane";
-import { HumanStepFields, NestedTeamFields, ToolStepFields } from "./StepFields";
+import { HumanStepFields, NestedTeamFields, ReplyFields, ToolStepFields } from "./StepFields";
+import { GuardNotes } from "./values/Guards";
 
-const FIELDS = { agent: AgentFields, team: NestedTeamFields, tool: ToolStepFields, human: HumanStepFields };
+const FIELDS = {
+  agent: AgentFields,
+  team: NestedTeamFields,
+  tool: ToolStepFields,
+  human: HumanStepFields,
+  reply: ReplyFields,
+};
 /** The names that new nodes get are ordinary words in any prompt. */
-const PLACEHOLDER = /^(agent|team)$/;
+const PLACEHOLDER = /^(agent|team|reply|guard)$/;
 
 function Mentions({ from, to }: { from: string; to: string }) {
   const level = useLevel();
@@ -75,10 +82,13 @@ export function NodeForm({ name }: { name: string }) {
   const place = nodePlace(level, name);
   const kind = kindOf(useValue(place));
   const isEntry = editor.use(({ draft }) => entryOf(teamAt(draft, level)) === name);
+  const judges = editor.use(({ draft }) => isGuard(teamAt(draft, level), name));
   const Fields = FIELDS[kind];
   const actions = (
     <>
-      {!isEntry && <EditButton onClick={() => put([...levelPlace(level), "entry"], name)}>Make entry</EditButton>}
+      {!isEntry && !judges && (
+        <EditButton onClick={() => put([...levelPlace(level), "entry"], name)}>Make entry</EditButton>
+      )}
       <SelectionActions />
     </>
   );
@@ -91,6 +101,7 @@ export function NodeForm({ name }: { name: string }) {
       }
       actions={actions}
     >
+      {judges && <GuardNotes name={name} />}
       <NameField name={name} />
       <TextField
         place={[...place, "description"]}

@@ -6,12 +6,13 @@ import { asMapping, asText, getIn, type Mapping, type Place, setIn } from "../do
 import { CheckField, namedOptions, SelectField } from "../fields/Chosen";
 import { Picker } from "../fields/Picker";
 import { Rows } from "../fields/Rows";
-import { LITERAL, listOf, TextField } from "../fields/Typed";
+import { KEPT_TEXT, LITERAL, listOf, TextField } from "../fields/Typed";
 import { edit, editor, TEAM, useLevel, useValue } from "../state/editor";
 import { open } from "../state/reveal";
 import { toolNames } from "../state/tools";
 import { Connections } from "./Connections";
 import { newToolChoices, ToolChip } from "./ToolChips";
+import { SaveAsFold } from "./values/Variables";
 
 const LINES = listOf("\n");
 
@@ -32,8 +33,10 @@ export function ToolStepFields({ name }: { name: string }) {
   const tool = asText(getIn(draft, [...place, "tool"]));
   const give = (before: Mapping, chosen: string) => {
     const given = asMapping(getIn(before, [...place, "arguments"]));
-    const wanted = propertiesOf(getIn(toolsAt(before, level), [chosen, "parameters"]));
-    const blanks = [...wanted.keys()].filter((key) => !given.has(key));
+    const defined = toolsAt(before, level).get(chosen);
+    const supplied = asMapping(getIn(defined, ["given"]));
+    const wanted = [...propertiesOf(getIn(defined, ["parameters"])).keys()];
+    const blanks = wanted.filter((key) => !given.has(key) && !supplied.has(key));
     return blanks.reduce(
       (next, key) => setIn(next, [...place, "arguments", key], ""),
       setIn(before, [...place, "tool"], chosen),
@@ -57,10 +60,12 @@ export function ToolStepFields({ name }: { name: string }) {
         noun="argument"
         placeholder="Value"
         codec={LITERAL}
+        fills="text"
         help="{task} is the user’s task, and {last} the output of the node before."
       />
       <Connections name={name} />
       <JoinField place={place} />
+      <SaveAsFold place={place} />
     </>
   );
 }
@@ -73,6 +78,7 @@ export function HumanStepFields({ name }: { name: string }) {
         place={[...place, "prompt"]}
         label="What to ask the person"
         rows={3}
+        fills="text"
         placeholder="Is this ready to publish?"
       />
       <TextField
@@ -84,6 +90,27 @@ export function HumanStepFields({ name }: { name: string }) {
       />
       <Connections name={name} />
       <JoinField place={place} />
+      <SaveAsFold place={place} />
+    </>
+  );
+}
+
+export function ReplyFields({ name }: { name: string }) {
+  const place = nodePlace(useLevel(), name);
+  return (
+    <>
+      <TextField
+        place={[...place, "text"]}
+        label="What it says"
+        codec={KEPT_TEXT}
+        rows={3}
+        fills="text"
+        placeholder="Sorry, that did not work. A colleague will write to you."
+        help="It is said as written, with no model."
+      />
+      <Connections name={name} />
+      <JoinField place={place} />
+      <SaveAsFold place={place} />
     </>
   );
 }
@@ -102,6 +129,7 @@ export function NestedTeamFields({ name }: { name: string }) {
       </div>
       <Connections name={name} />
       <JoinField place={place} />
+      <SaveAsFold place={place} />
     </>
   );
 }

@@ -1,17 +1,20 @@
-import { entryOf, isOpenSwarm, kindOf, levelPlace, NODE_KINDS, nodesOf } from "../document/team";
+import { entryOf, GUARD_LISTS, isOpenSwarm, kindOf, levelPlace, NODE_KINDS, nodesOf } from "../document/team";
 import { asText, getIn, isMapping, mapping, type Place } from "../document/value";
 import { namedOptions, Segments, SelectField } from "../fields/Chosen";
 import { Fold, Group } from "../fields/Field";
-import { Rows } from "../fields/Rows";
 import { KEPT_TEXT, TextField } from "../fields/Typed";
 import { oneNode, put, useLevel, useTeam, useValue } from "../state/editor";
 import { open } from "../state/reveal";
 import { ModelField, ModelSettings } from "./ModelFields";
 import { Dot, Pane } from "./Pane";
 import { TeamTools } from "./ToolChips";
+import { Guards } from "./values/Guards";
+import { Inputs } from "./values/Inputs";
+import { Variables } from "./values/Variables";
 
 const OUTPUTS = [
   ["last", "The last reply"],
+  ["conversation", "All that its agents said to the person"],
   ["document", "A document with every turn"],
   ["node", "The last reply of one node"],
 ] as const;
@@ -102,13 +105,13 @@ export function TeamForm() {
       <Members place={at("nodes")} />
       <TeamTools />
       <Fold title="Inputs" place={place} keys={["inputs"]}>
-        <Rows
-          place={at("inputs")}
-          label="Asked for at the start of a run"
-          noun="input"
-          placeholder="What to ask for"
-          help="An input called topic is filled in wherever a prompt or task says {topic}."
-        />
+        <Inputs />
+      </Fold>
+      <Fold title="State" place={place} keys={["state"]}>
+        <Variables place={at("state")} />
+      </Fold>
+      <Fold title="Guards" place={place} keys={[...GUARD_LISTS]}>
+        <Guards />
       </Fold>
       <Fold title="Output and ending" place={place} keys={["output", "stop_phrase"]}>
         <Output place={at("output")} names={names} />

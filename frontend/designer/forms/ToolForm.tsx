@@ -3,10 +3,11 @@ import { levelPlace } from "../document/team";
 import { asMapping, placeKey } from "../document/value";
 import { CheckField, Segments } from "../fields/Chosen";
 import { EditButton } from "../fields/EditButton";
-import { Field, Group } from "../fields/Field";
+import { Field, Fold, Group } from "../fields/Field";
 import { NameInput } from "../fields/NameInput";
+import { Rows } from "../fields/Rows";
 import { SchemaField } from "../fields/SchemaField";
-import { TextField } from "../fields/Typed";
+import { LITERAL, TextField } from "../fields/Typed";
 import { page } from "../page";
 import { edit, oneNode, put, type Selection, TEAM, useValue } from "../state/editor";
 import { open } from "../state/reveal";
@@ -15,6 +16,7 @@ import { withToolKind } from "../state/tools";
 import { Pane } from "./Pane";
 import { ToolControl } from "./ToolControl";
 import { ToolTrial } from "./ToolTrial";
+import { SaveAsField } from "./values/Variables";
 
 export function ToolForm({ selection }: { selection: Extract<Selection, { kind: "tool" }> }) {
   const { owner, name, usedBy } = selection;
@@ -77,6 +79,18 @@ export function ToolForm({ selection }: { selection: Extract<Selection, { kind: 
         label="Safe to run twice"
         help="Its calls can run side by side, and after a crash it runs again without asking."
       />
+      <Fold title="Values from the run, and state" place={place} keys={["given", "save_as"]}>
+        <Rows
+          place={[...place, "given"]}
+          label="Arguments that the run gives"
+          noun="argument"
+          placeholder="Value"
+          codec={LITERAL}
+          fills="text"
+          help="Such as {input.customer}. The model is not shown them, and neither it nor an approver can set them."
+        />
+        <SaveAsField place={place} />
+      </Fold>
       {page.canEdit && <ToolTrial name={name} tool={tool} />}
     </Pane>
   );

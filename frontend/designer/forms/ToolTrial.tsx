@@ -1,7 +1,7 @@
 import { type SyntheticEvent, useState } from "react";
 import { Refusal } from "../../site/request";
 import { propertiesOf, rowTypeOf } from "../document/schema";
-import { asList, asText, getIn, type Mapping, mapping, type Value } from "../document/value";
+import { asList, asMapping, asText, getIn, type Mapping, mapping, type Value } from "../document/value";
 import { LITERAL } from "../fields/Typed";
 import { page } from "../page";
 import { ask, messageOf } from "../server";
@@ -21,9 +21,18 @@ async function tryTool(body: Mapping): Promise<Trial> {
   }
 }
 
+/** With no run to supply the `given` arguments, they are typed here like the others. */
+function parametersOf(tool: Mapping): Mapping {
+  const given = [...asMapping(tool.get("given"))].map(([name, value]): [string, Value] => [
+    name,
+    typeof value === "string" ? mapping({ type: "string" }) : mapping({}),
+  ]);
+  return new Map([...given, ...propertiesOf(tool.get("parameters"))]);
+}
+
 function argumentsFrom(form: FormData, tool: Mapping): Value {
   if (tool.get("kind") === "mcp") return LITERAL.store(String(form.get("arguments")).trim() || "{}") ?? null;
-  const given = [...propertiesOf(tool.get("parameters"))].flatMap(([name, property], index): [string, Value][] => {
+  const given = [...parametersOf(tool)].flatMap(([name, property], index): [string, Value][] => {
     const text = String(form.get(`argument-${index}`));
     const isText = ["string", "choice"].includes(rowTypeOf(property));
     return text === "" ? [] : [[name, isText ? text : (LITERAL.store(text) ?? null)]];
@@ -46,7 +55,7 @@ function Arguments({ tool }: { tool: Mapping }) {
       </>
     );
   }
-  return [...propertiesOf(tool.get("parameters"))].map(([name, property], index) => (
+  return [...parametersOf(tool)].map(([name, property], index) => (
     <label key={name} className="field">
       <bdi>{name}</bdi>
       <input

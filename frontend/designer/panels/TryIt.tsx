@@ -45,13 +45,14 @@ function trailOf({ turns, hops, run }: Scene): Trail {
 function Inputs() {
   const asked = inputsOf(editor.use(({ draft }) => draft));
   const inputs = attempt.use((state) => state.inputs);
-  return asked.map(([name, about]) => (
+  return asked.map(([name, { ask, fallback }]) => (
     <label key={name} className="asked">
       <bdi>{name}</bdi>
       <input
-        required
+        required={fallback === undefined}
+        title={ask}
         dir="auto"
-        placeholder={about}
+        placeholder={fallback || ask}
         value={inputs.get(name) ?? ""}
         onChange={({ target }) => attempt.set({ inputs: new Map(inputs).set(name, target.value) })}
       />

@@ -52,7 +52,7 @@ attempt.subscribe(() => {
 /** It names the team that was on show, since a colleague may have changed or published another by now. */
 function request(shown: Mapping, thread?: string): Mapping {
   const { task, inputs, model } = attempt.get();
-  const given = new Map(inputsOf(shown).map(([name]) => [name, inputs.get(name) ?? ""]));
+  const given = new Map(inputsOf(shown).map(([name, { fallback }]) => [name, inputs.get(name) || (fallback ?? "")]));
   const team = page.canEdit
     ? mapping({ revision: revisionOf(shown), document: shown })
     : mapping({ version: page.published });

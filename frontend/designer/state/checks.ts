@@ -14,17 +14,20 @@ interface Checks {
   /** The draft that was checked. A fix fits that draft only. */
   checked: Mapping;
   at: Map<string, Problem[]>;
+  /** The problems at or inside each place. */
+  under: Map<string, Problem[]>;
   /** The worst severity at or inside each place. */
   within: Map<string, Problem["severity"]>;
 }
 
 function indexed(problems: Problem[], checked: Mapping): Checks {
-  const checks: Checks = { problems, checked, at: new Map(), within: new Map() };
+  const checks: Checks = { problems, checked, at: new Map(), under: new Map(), within: new Map() };
   for (const problem of problems) {
     const key = placeKey(problem.place);
     checks.at.set(key, [...(checks.at.get(key) ?? []), problem]);
     for (let length = 1; length <= problem.place.length; length++) {
       const around = placeKey(problem.place.slice(0, length));
+      checks.under.set(around, [...(checks.under.get(around) ?? []), problem]);
       if (checks.within.get(around) !== "error") checks.within.set(around, problem.severity);
     }
   }
@@ -81,9 +84,9 @@ export function useChecksAreCurrent(): boolean {
   return editor.use(({ draft }) => draft === checked);
 }
 
-export function useProblems(place: Place): Problem[] {
+export function useProblems(place: Place, inside = false): Problem[] {
   const key = placeKey(place);
-  return checks.use(({ at }) => at.get(key) ?? NONE);
+  return checks.use(({ at, under }) => (inside ? under : at).get(key) ?? NONE);
 }
 
 export function useSeverity(place: Place): Problem["severity"] | undefined {

@@ -3,9 +3,11 @@ import type { Point } from "../../graph/geometry";
 import { toast } from "../../site/toast";
 import { boundsOf, boxesOf, freeSpot, layoutEntry } from "../document/placement";
 import { removeNode } from "../document/references";
+import { propertiesOf } from "../document/schema";
 import {
   type EdgeKind,
   END,
+  type GuardList,
   kindOf,
   levelPlace,
   levelsFrom,
@@ -15,18 +17,33 @@ import {
   readEdges,
   teamAt,
 } from "../document/team";
-import { appendIn, asList, asMapping, asText, freeName, type Mapping, mapping, read, setIn } from "../document/value";
+import {
+  appendIn,
+  asList,
+  asMapping,
+  asText,
+  freeName,
+  getIn,
+  type Mapping,
+  mapping,
+  read,
+  setIn,
+} from "../document/value";
 import { page, type StoredDraft } from "../page";
 import { ask, messageOf } from "../server";
 import { change, editor, oneNode, select, TEAM } from "./editor";
-import { focusField } from "./reveal";
+import { focusField, reveal } from "./reveal";
 
 const BLANK_NODES: Record<NodeKind, [string, Mapping]> = {
   agent: ["agent", mapping({})],
   team: ["team", mapping({ kind: "team", nodes: mapping({}) })],
   tool: ["tool_step", mapping({ kind: "tool", tool: "" })],
   human: ["human_step", mapping({ kind: "human" })],
+  reply: ["reply", mapping({ kind: "reply", text: "" })],
 };
+
+const JUDGED: Record<GuardList, string> = { input_guards: "the user’s message", output_guards: "the team’s answer" };
+const VERDICT = read('{"type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}');
 
 function here() {
   const { draft, level, selection } = editor.get();
@@ -78,6 +95,20 @@ function place(wanted: string, node: Mapping, spot?: Point, source?: string): vo
 
 export const addNode = (kind: NodeKind, spot?: Point, source?: string): void =>
   place(...BLANK_NODES[kind], spot, source);
+
+/** With no `judge`, it is a new agent, whose prompt is opened. */
+export function addGuard(list: GuardList, judge?: string): void {
+  const { draft, team, level, at } = here();
+  const node = judge ?? freeName("guard", nodesOf(team));
+  const prompt = `Set ok to true if ${JUDGED[list]} is polite and harmless, and to false if it is not.`;
+  const spot = freeSpot([...boxesOf(team).values()]);
+  const next = judge ? draft : withNode(draft, node, mapping({ prompt, output_schema: VERDICT }), spot);
+  const fields = [...propertiesOf(getIn(next, [...nodePlace(level, node), "output_schema"]))];
+  const [field] = fields.find(([, schema]) => getIn(schema, ["type"]) === "boolean") ?? [];
+  const test = field === undefined ? mapping({ equals: "yes" }) : mapping({ field, equals: true });
+  if (!grow(appendIn(next, [...at, list], mapping({ node, pass_if: test })))) return;
+  reveal(judge ? [...at, list, asList(team.get(list)).length, "pass_if"] : [...nodePlace(level, node), "prompt"]);
+}
 
 /** A copy of the saved team's draft: later changes to either leave the other alone. */
 export async function insertTeam(id: string): Promise<void> {

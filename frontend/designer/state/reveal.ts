@@ -5,7 +5,7 @@ import { type Place, placeKey } from "../document/value";
 import { editor, oneNode, type Selection, select, TEAM } from "./editor";
 
 /** The keys of a nested team that belong to it as a node, and are edited from outside it. */
-const OUTER_KEYS = [undefined, "description", "join", "kind"];
+const OUTER_KEYS = [undefined, "description", "join", "kind", "save_as"];
 const CONTROLS = "input, textarea, select, button";
 
 function locate(place: Place, level: Level = []): [Selection, Level] {

@@ -27,6 +27,7 @@ def test_a_broken_draft_saves_and_every_page_of_it_opens(client, url, document):
     assert post(client, f"{url}draft/", document=document, revision=1).json() == {"revision": 2}
     assert post(client, f"{url}checks/", document=document).json()["problems"][0]["severity"] == "error"
     assert post(client, f"{url}tidy/", document=document).status_code == 200
+    assert "first fix this" in post(client, f"{url}placeholders/", document=document).json()["error"]["message"]
     assert post(client, f"{url}preview/", document=document, node="a").json()["error"]["code"] == "invalid_team"
     for page in ("", "yaml/", "versions/", "versions/compare/?old=1", "share/", "export.yaml"):
         assert client.get(url + page).status_code == 200, page
