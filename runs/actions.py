@@ -1,11 +1,13 @@
 """Every change that a person makes to a run. Pages, the API, commands and the admin all come here."""
 
+from datetime import timedelta
 from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import Http404
+from django.utils import timezone
 
 from runs import audit, dispatch
 from runs.access import run_or_404
@@ -20,9 +22,12 @@ from swarmstudio.engine import answers
 from swarmstudio.engine.events import Answered
 from swarmstudio.engine.ports import Stop
 from swarmstudio.errors import Refused
+from swarmstudio.jobs import outbox
 from swarmstudio.text import storable_value
 
 __all__ = ["answer_run", "cancel_run", "delete_run", "forget", "fork_run", "start_run"]
+
+_AFTER_THE_LAST_DELETION = timedelta(seconds=2)
 
 
 @transaction.atomic
@@ -93,6 +98,7 @@ def delete_run(run: Run, user: User | None) -> None:
     list(doomed.select_for_update())
     list(run.exchanges.select_for_update().order_by("id"))
     doomed.delete()
+    outbox.add("review.compact_search_index", "", due=timezone.now() + _AFTER_THE_LAST_DELETION)
     Thread.objects.filter(id=run.thread_id, runs=None).delete()
     vendor().give_back_space()
 

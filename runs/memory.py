@@ -44,6 +44,8 @@ def keep(run: Run, scope: MemoryScope, facts: Mapping[str, str]) -> None:
 def for_fork(source: Run, fork: Run, then: Memories) -> Memories:
     """The memory as it stood at the fork, less what has been deleted since. A user's own goes to no one else."""
     now = recall(source)
+    if not source.thread.shares_memory:  # all that it remembered was kept for its thread
+        then = {"thread": then.get("thread", {}) | then.get("user", {})}
     copied: Memories = {
         scope: {key: value for key, value in facts.items() if key in now.get(scope, {})}
         for scope, facts in then.items()

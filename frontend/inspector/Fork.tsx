@@ -19,6 +19,10 @@ interface Editable {
 interface Choices {
   texts: Editable[];
   models: string[];
+  sameThread: boolean;
+  /** The tools that are not repeatable and already ran: after the turn, and from its start. */
+  ranAfter: string[];
+  ranFrom: string[];
 }
 
 interface Props {
@@ -38,7 +42,8 @@ export function Fork(props: Props) {
   return (
     <Dialog className="fork" title={title} onClose={onClose}>
       <p className="muted">
-        A new run keeps all that came before, with no model call or tool repeated for it. This run stays as it is.
+        A new run{data && (data.sameThread ? ", in this thread," : ", in a new thread,")} keeps all that came before,
+        with no model call or tool repeated for it. This run stays as it is.
       </p>
       {data ? <Form {...props} choices={data} /> : <Problem error={error} />}
     </Dialog>
@@ -61,6 +66,7 @@ function Form({ page, turn, memory, choices, onClose }: Props & { choices: Choic
   const textsFor = (of: Kind) => texts.filter(({ field }) => (field === "result") === (of === "result"));
   const edited = textsFor(kind)[picked];
   const mayRedo = turn !== null && kind !== "next" && kind !== "message" && kind !== "result";
+  const ran = (mayRedo && redo) || kind === "result" ? choices.ranFrom : choices.ranAfter;
   const edit = edited ? { [edited.field]: edited.text, call: edited.call } : {};
   const changes: Record<Kind, object> = {
     next: { next },
@@ -184,6 +190,14 @@ function Form({ page, turn, memory, choices, onClose }: Props & { choices: Choic
             after it.
           </span>
         </div>
+      )}
+      {ran.length > 0 && (
+        <p className="notice warn">
+          <span>
+            <bdi>{ran.join(", ")}</bdi> already ran after this point, and may have taken effect. The new run will ask
+            you before it repeats {ran.length > 1 ? "any of them" : "it"}.
+          </span>
+        </p>
       )}
       <Problem error={error} />
       <div className="form-actions">

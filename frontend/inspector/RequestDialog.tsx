@@ -38,6 +38,7 @@ interface Call {
   mode: Mode;
   request: { messages: SentMessage[]; tools: { name: string; description: string; parameters: Json }[]; rest: Json };
   exact: string;
+  has_gaps: boolean;
   reply: Reply | null;
   seconds: number | null;
 }
@@ -70,6 +71,11 @@ export function RequestDialog({ run, turn, call, onPick, onClose }: Props) {
       </div>
       <Problem error={error} />
       {data && <Figures call={data} />}
+      {data?.has_gaps && (
+        <p className="notice">
+          [deleted] stands for an earlier run or a remembered fact that has been deleted. The rest is as it was sent.
+        </p>
+      )}
       {data && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
         <div className="sheet-body stack" tabIndex={0}>

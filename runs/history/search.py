@@ -11,6 +11,7 @@ from django.db import connection, transaction
 from runs.history import search_postgres, search_sqlite
 from runs.models import RunQuerySet
 from swarmstudio.database.text_search import terms
+from swarmstudio.database.vendors import vendor
 
 _RUN_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
@@ -39,3 +40,10 @@ def build_index(**_: object) -> None:
 def repair_index() -> None:
     if connection.vendor == "sqlite" and not search_sqlite.is_in_step():
         build_index()
+
+
+@transaction.atomic
+def compact_index() -> None:
+    if connection.vendor == "sqlite":
+        search_sqlite.compact()
+        vendor().give_back_space()

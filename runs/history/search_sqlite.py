@@ -35,6 +35,7 @@ _AMONG = "+runs_run.rowid IN ({} UNION ALL SELECT rowid FROM runs_run WHERE stat
 _WITH_TRIGRAMS = "SELECT rowid FROM run_text WHERE run_text MATCH %s"
 _WITH_PREFIX = "SELECT doc FROM run_trigrams WHERE term >= %s AND term < %s"
 _COMMON = 20_000
+_SMALL_INDEX_PAGES = 5000
 _IN_STEP = (
     "SELECT (SELECT max(id) FROM run_text_docsize) IS "
     "(SELECT rowid FROM runs_run WHERE ended IS NOT NULL ORDER BY rowid DESC LIMIT 1)"
@@ -51,6 +52,14 @@ def is_in_step() -> bool:
     with connection.cursor() as cursor:
         cursor.execute(_IN_STEP)
         return bool(cursor.fetchone()[0])
+
+
+def compact() -> None:
+    """A deletion only adds to the index. Rewriting a large one would hold up runs, so that is left to merge as it grows."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT 1 FROM run_text_data LIMIT 1 OFFSET {_SMALL_INDEX_PAGES}")
+        if cursor.fetchone() is None:
+            cursor.execute("INSERT INTO run_text(run_text) VALUES ('optimize')")
 
 
 def _lookups(words: list[str]) -> Iterator[tuple[str, list[str]]]:

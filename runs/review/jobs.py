@@ -1,6 +1,6 @@
 from runs.history import search
 from runs.review import actions
-from swarmstudio.jobs.registry import periodic
+from swarmstudio.jobs.registry import Attempt, job, periodic
 
 # Few enough that runs in progress never wait long for the database.
 _DELETIONS_AT_A_TIME = 50
@@ -14,3 +14,8 @@ def delete_expired_runs() -> None:
 @periodic("review.search_index", seconds=5)
 def repair_search_index() -> None:
     search.repair_index()
+
+
+@job("review.compact_search_index", at_once=1)
+def compact_search_index(_: Attempt) -> None:
+    search.compact_index()

@@ -1,9 +1,11 @@
 from django.db import models
 
+from swarmstudio.content.fields import CompressedField
+
 
 class Content(models.Model):
     digest = models.CharField(primary_key=True, max_length=64, help_text="SHA-256, in hex.")
-    data = models.BinaryField()
+    data = CompressedField()
 
     def __str__(self) -> str:
         return self.digest

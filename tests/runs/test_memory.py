@@ -65,3 +65,24 @@ def test_an_eval_neither_sees_nor_changes_the_users_memory(owner, run_now, first
 
     assert "vegan" not in model_server.requests[-1].text
     assert Memory.objects.get(thread=None).value == "vegan"
+
+
+def test_a_chat_completions_memory_is_its_users_and_with_no_user_only_its_threads(
+    owner, run_now, first, model_server, recalled
+):
+    def told(guest, *replies):
+        model_server.script(*replies)
+        return run_now(owner, first.version, source="openai", guest=guest)
+
+    def noting(value):
+        return Say(call("remember", key="name", value=value, scope="user"))
+
+    told("a", noting("Ada"))
+    nameless = told("", noting("Nobody"))
+    for guest, facts in (("a", {"Ada"}), ("b", set()), ("", set())):
+        told(guest)
+        assert recalled() == facts
+    finish(fork_run(nameless, owner, Change(turn=1, next="a")))
+    assert recalled() == {"Nobody"}
+    run_now(owner, first.version)
+    assert recalled() == {"vegan"}

@@ -5,6 +5,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models.functions import JSONObject
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -23,6 +24,7 @@ def memory(request: UserRequest) -> HttpResponse:
         Memory.objects.filter(owner=request.user)
         .annotate(team_name=F("team__name"), title=Subquery(runs.values("title")[:1]))
         .annotate(first_run=Subquery(runs.values("id")[:1]))
+        .annotate(place=JSONObject(thread="thread", guest="guest"))
         .order_by("team__name", "team_id", "guest", F("thread__created").desc(nulls_first=True), "thread_id", "key")
     )
     page = Paginator(facts, FACTS_A_PAGE).get_page(request.GET.get("page"))

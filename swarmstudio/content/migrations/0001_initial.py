@@ -2,6 +2,8 @@
 
 from django.db import migrations, models
 
+from swarmstudio.content.fields import CompressedField
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -16,7 +18,7 @@ class Migration(migrations.Migration):
                     "digest",
                     models.CharField(help_text="SHA-256, in hex.", max_length=64, primary_key=True, serialize=False),
                 ),
-                ("data", models.BinaryField()),
+                ("data", CompressedField()),
             ],
         ),
     ]

@@ -95,3 +95,12 @@ def test_a_client_that_hangs_up_stops_its_run(studio, owner, team, model_server)
             with pytest.raises(BlockingIOError):
                 impatient.sock.recv(1)
     wait_for(lambda: [run.status for run in Run.objects.all()] == ["cancelled"] * 2, "both runs to stop")
+
+
+def test_the_user_or_safety_identifier_is_the_runs_guest(client, team, model_server):
+    model_server.answer(lambda seen: "Hello.")
+    client.chat.completions.create(model=team, messages=HELLO, user="a")
+    client.chat.completions.create(model=team, messages=HELLO, extra_body={"safety_identifier": "b"})
+    assert set(Run.objects.values_list("guest", "thread__guest")) == {("a", "a"), ("b", "b")}
+    with pytest.raises(openai.BadRequestError, match="at most 200 characters"):
+        client.chat.completions.create(model=team, messages=HELLO, user="a" * 201)

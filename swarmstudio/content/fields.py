@@ -1,0 +1,14 @@
+import zlib
+from typing import Any
+
+from django.db import models
+
+
+class CompressedField(models.BinaryField):  # type: ignore[type-arg]
+    """Bytes, stored deflated. A row of a little over 2 kB would otherwise take a whole page of SQLite's file."""
+
+    def get_prep_value(self, value: Any) -> bytes | None:
+        return None if value is None else zlib.compress(value, level=1)
+
+    def from_db_value(self, value: Any, *_: object) -> bytes | None:
+        return None if value is None else zlib.decompress(value)
