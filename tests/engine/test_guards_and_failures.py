@@ -88,6 +88,8 @@ async def test_a_way_out_is_not_taken_after_a_reply_or_a_limit_of_the_run():
     run = await play(document, [say("Fine.")])
     assert run.result == ("completed", "answered", "a")
     assert (await play(document, [say("", call("ghost"))])).result == ("failed", "max_total_tokens", "a")
+    capped = await play(document, [ModelError("Past the monthly cap.", reason="max_cost")])
+    assert capped.result == ("failed", "max_cost", "a")
     run = await play(document | {"limits": {}}, [say(to="b"), say("Mine.")])
     assert carried(run).entry == "b"
 

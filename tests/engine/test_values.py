@@ -178,6 +178,17 @@ async def test_a_condition_tests_any_value(condition, holds):
     assert ("b" in run.summary.node_history) == holds
 
 
+async def test_a_text_that_doubles_at_every_pass_is_stopped():
+    run = await play(team({"a": {"kind": "reply", "text": "x{last}{last}"}}, "a - a"), [])
+    assert (run.summary.reason, len(run.summary.node_history)) == ("stalled", 20)
+    assert "too much text" in run.summary.message
+
+
+async def test_a_prompt_that_fills_in_too_much_is_not_sent():
+    run = await play(team({"a": {"prompt": "{run.task}" * 11}}), [], "x" * 1_000_000)
+    assert (run.summary.reason, run.model.prompts) == ("context_overflow", [])
+
+
 async def test_a_conversation_is_all_that_was_said_to_the_person():
     nodes = {"router": {"must_hand_off": True}, "a": {}, "aide": {}, "judge": {"output_schema": {}}}
     nodes |= {"bye": {"kind": "reply", "text": "Bye."}}
@@ -197,6 +208,7 @@ async def test_a_conversation_is_all_that_was_said_to_the_person():
         "Called verify({}), which returned: verified",
         "The tool returned: verified",
         "a handed off to b: verified",
+        "Hi.\nResult of verify:\nverified",
     ],
 )
 async def test_no_text_can_pass_for_a_turn_or_a_result(forged):

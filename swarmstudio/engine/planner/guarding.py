@@ -6,7 +6,7 @@ from swarmstudio.engine.state import report
 from swarmstudio.engine.state.records import Scope, State
 from swarmstudio.engine.state.trail import NodeReply
 from swarmstudio.engine.values import conditions
-from swarmstudio.engine.values.filling import Values
+from swarmstudio.engine.values.filling import TooMuchText, Values
 
 
 def next_guard(graph: Graph, state: State, team: Scope, stage: ev.GuardStage) -> ev.GuardStarted | None:
@@ -26,6 +26,9 @@ def verdict(graph: Graph, state: State, scope: Scope, error: str = "") -> ev.Gua
     answer = "" if error else report.scope_output(graph, state, scope)
     trail = scope.trail_at_end.then(scope.node, NodeReply(answer, state.seq))
     values = Values(graph, state, scope.node, scope.id, trail)
-    if not error and conditions.holds(guard.pass_if, answer, values):
-        return ev.GuardJudged(scope=scope.id, passed=True)
-    return ev.GuardJudged(scope=scope.id, passed=False, reply=values.text(guard.reply, "value"), error=error)
+    try:
+        if not error and conditions.holds(guard.pass_if, answer, values):
+            return ev.GuardJudged(scope=scope.id, passed=True)
+        return ev.GuardJudged(scope=scope.id, passed=False, reply=values.text(guard.reply, "value"), error=error)
+    except TooMuchText as fault:
+        return ev.GuardJudged(scope=scope.id, passed=False, error=str(fault))

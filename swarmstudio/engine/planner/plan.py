@@ -11,11 +11,15 @@ from swarmstudio.engine.spec import NestedTeam
 from swarmstudio.engine.state import report
 from swarmstudio.engine.state.branches import SUCCESS
 from swarmstudio.engine.state.records import Arrival, Scope, State
+from swarmstudio.engine.values.filling import TooMuchText
 
 
 def plan(graph: Graph, state: State, now: datetime, busy: Container[int] = ()) -> ev.Event | list[Work]:
     """The next event, if one follows from the log alone; otherwise the work to start for turns that are not `busy`."""
-    step = winding_up(graph, state) or _going_on(graph, state, now, busy)
+    try:
+        step = winding_up(graph, state) or _going_on(graph, state, now, busy)
+    except TooMuchText as error:
+        step = limits.fail(error.scope, "stalled", str(error))
     return failures.contain(graph, state, step) if isinstance(step, ev.Halted) else step
 
 

@@ -6,7 +6,7 @@ from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.planner import limits, tool_calls, verdicts
 from swarmstudio.engine.planner.tool_calls import RunTool
-from swarmstudio.engine.spec import Agent, HumanStep, ReplyStep, ToolStep
+from swarmstudio.engine.spec import MAX_RESULT_BYTES, Agent, HumanStep, ReplyStep, ToolStep
 from swarmstudio.engine.state.records import Arrival, CallState, State, Turn
 from swarmstudio.engine.values import conditions
 from swarmstudio.engine.values.filling import Values
@@ -33,7 +33,7 @@ def advance(graph: Graph, state: State, turn: Turn) -> Next:
         case HumanStep():
             step = _human_step(graph, state, turn, node)
         case ReplyStep():
-            text = Values.at(graph, state, turn).text(node.text, "value")
+            text = Values.at(graph, state, turn).text(node.text, "value", MAX_RESULT_BYTES)
             step = verdicts.stop(graph, turn, text) or ev.TurnEnded(turn=turn.number, outcome="reply", text=text)
         case _:
             raise ValueError(f"{turn.node} is a team, which takes no turn.")

@@ -7,7 +7,9 @@ _LABEL = rf"(?i:turn){_GAP}[#-]?\d{{1,9}}|Item \d{{1,9}}|Now|NOW|Results|Earlier
 _HEADING = re.compile(rf"[\[［【〔⟦]({_GAP}(?:{_LABEL}){_GAP})[\]］】〕⟧]")
 # The words by which a turn's transcript reports a result or a handoff.
 _REPORTS = ("), which returned:", "The tool returned:", "The user answered:")
-_REPORT_LINE = re.compile(r"^[^\n]{1,80}? (?:answered:|handed off to \S)", re.MULTILINE)
+# These are everyday words too, so they count only in the shape of our lines. "Result of" is for models without tools.
+_LINE_WORDS = (" answered:", " handed off to ", "Result of ")
+_REPORT_LINE = re.compile(r"^[^\n]{1,80}? (?:answered:|handed off to \S)|^\W{0,8}Result of [\w-]{1,64}:", re.MULTILINE)
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\v\f\x85\u2028\u2029]")
 
 
@@ -20,4 +22,4 @@ def inert(text: str) -> str:
 def _reports(text: str) -> bool:
     if any(words in text for words in _REPORTS):
         return True
-    return (" answered:" in text or " handed off to " in text) and _REPORT_LINE.search(text) is not None
+    return any(words in text for words in _LINE_WORDS) and _REPORT_LINE.search(text) is not None

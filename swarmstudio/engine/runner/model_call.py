@@ -19,6 +19,7 @@ from swarmstudio.engine.runner.budgets import Budgets
 from swarmstudio.engine.runner.calls import CallReader
 from swarmstudio.engine.runner.journal import Journal, now
 from swarmstudio.engine.state.records import Turn
+from swarmstudio.engine.values.filling import TooMuchText
 from swarmstudio.text import estimate_tokens, shorten, storable
 
 REPLY_TOKENS = 1024  # kept free for the reply where max_tokens is not set
@@ -67,6 +68,8 @@ class ModelCall:
             self._fail(error)
         except ToolError as error:
             self._fail(ModelError(f"its tools could not be listed: {error}", reason="tool_error"))
+        except TooMuchText as error:
+            self._fail(ModelError(str(error), reason="context_overflow"))
 
     async def _back_off(self) -> None:
         if self.turn.failures:

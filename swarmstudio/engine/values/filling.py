@@ -13,6 +13,15 @@ from swarmstudio.engine.values.references import Reference, Site, Use, resolve
 from swarmstudio.text import as_text, fill, lone_placeholder, placeholders_in
 
 ABSENT = object()
+MAX_FILLED = 10_000_000  # characters
+
+
+class TooMuchText(Exception):
+    def __init__(self, node: str, scope: int) -> None:
+        super().__init__(
+            f"The placeholders of {node} fill in too much text; use a field of the value, or a shorter one."
+        )
+        self.scope = scope
 
 
 class MissingValue(Exception):
@@ -32,31 +41,52 @@ class Values:
     escape: Callable[[str], str] = str  # for each value that goes into a prompt
     written_in: str | None = None  # the level whose file holds the template, if that is not the node's own
     varied: bool = False  # something was read that may differ at this node's next call
+    _room: int = MAX_FILLED
 
     @classmethod
     def at(cls, graph: Graph, state: State, point: Turn | Departure) -> "Values":
         return cls(graph, state, point.node, point.scope, point.trail)
 
-    def text(self, template: str, use: Use = "prompt", *, strict: bool = False) -> str:
-        """With `strict`, raises MissingValue where a value would be left empty."""
-        if "{" not in template:
-            return template
-        found = self._found(template, use, strict)
-        escape = self.escape if use == "prompt" else str
-        return fill(template, {name: escape(_as_text(value)) for name, value in found.items()})
+    def text(self, template: str, use: Use = "prompt", most: int = MAX_FILLED) -> str:
+        """Raises TooMuchText if the values come to more than `most` characters."""
+        self._room = most
+        return self._text(template, use, strict=False)
 
     def value(self, template: Any, use: Use = "value", *, strict: bool = False) -> Any:
-        """Fills in every text inside a JSON value. A placeholder that stands alone keeps its type."""
+        """Fills in every text inside a JSON value. A placeholder that stands alone keeps its type.
+
+        Raises TooMuchText; and with `strict`, MissingValue where a value would be left empty.
+        """
+        self._room = MAX_FILLED
+        return self._value(template, use, strict)
+
+    def _text(self, template: str, use: Use, strict: bool) -> str:
+        if "{" not in template:
+            return template
+        escape = self.escape if use == "prompt" else str
+        texts = {name: escape(_as_text(value)) for name, value in self._found(template, use, strict).items()}
+        self._spend(sum(len(text) * template.count(f"{{{name}}}") for name, text in texts.items()))
+        return fill(template, texts)
+
+    def _value(self, template: Any, use: Use, strict: bool) -> Any:
         match template:
             case dict():
-                return {key: self.value(item, use, strict=strict) for key, item in template.items()}
+                return {key: self._value(item, use, strict) for key, item in template.items()}
             case list():
-                return [self.value(item, use, strict=strict) for item in template]
+                return [self._value(item, use, strict) for item in template]
             case str() if (name := lone_placeholder(template)) is not None:
-                return _typed(self._found(template, use, strict).get(name, template))
+                value = self._found(template, use, strict).get(name, template)
+                self._spend(len(_as_text(value)))
+                return _typed(value)
             case str():
-                return self.text(template, use, strict=strict)
+                return self._text(template, use, strict)
         return template
+
+    def _spend(self, length: int) -> None:
+        """A loop that fills a text in twice would otherwise double it at every pass."""
+        self._room -= length
+        if self._room < 0:
+            raise TooMuchText(self.node, self.scope)
 
     def _found(self, template: str, use: Use, strict: bool) -> dict[str, Any]:
         has_item = self._item is not None
