@@ -14,6 +14,7 @@ from runs import spend
 from runs.models import Run
 from swarmstudio import providers
 from swarmstudio.engine import lint
+from swarmstudio.engine.events import RunStarted
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.ports import Model
 from swarmstudio.engine.spec import DRY_RUN, MAX_TASK_BYTES
@@ -21,6 +22,8 @@ from swarmstudio.errors import Refused
 
 # The designer only warns of these, since they can be set up later. A dry run uses neither.
 _NOT_SET_UP = ("missing_secret", "missing_server")
+_SHOWN_TO_A_PERSON = ("page", "command", "eval")
+_NO_MODEL = "(none)"
 
 
 def check_size(task: str, inputs: Mapping[str, str]) -> None:
@@ -63,6 +66,18 @@ def check_models(user: User, graph: Graph, names: Sequence[str]) -> None:
                 code="unknown_price",
             )
         _check_cap(user, cap, name, cost)
+
+
+def check_default_model(run: Run, graph: Graph, start: RunStarted) -> None:
+    """A person is shown that a run is a dry run. A program would take its text for a model's, so it must ask for it."""
+    if run.source in _SHOWN_TO_A_PERSON or start.default_model != DRY_RUN:
+        return
+    if _NO_MODEL in graph.models(_NO_MODEL, start.model) and catalog.lacks_a_default(run.owner):
+        raise Refused(
+            "This team names no model, and no default model is chosen. Choose one on the Models page, or name one in "
+            f"the team or the request. For a run with no model, name {DRY_RUN}.",
+            code="no_model",
+        )
 
 
 def check_cap(user: User, name: str, model: Model) -> None:

@@ -9,7 +9,7 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from designer.connections import catalog, directory
-from designer.connections.models import MAX_MODEL_NAME, Connection, DefaultModel, SpendCap
+from designer.connections.models import MAX_MODEL_NAME, Connection, DefaultModel, DeletedConnection, SpendCap
 from swarmstudio import vault
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.errors import Refused
@@ -72,6 +72,7 @@ def delete_connection(connection: Connection) -> None:
     for default in DefaultModel.objects.all():
         if default.name.partition("/")[0] == connection.name:
             default.delete()
+    DeletedConnection.objects.get_or_create(name=connection.name)
     connection.delete()
 
 

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.db.models import F, Q
 
 from designer.connections import addresses, directory
-from designer.connections.models import MAX_MODEL_NAME, Connection, DefaultModel, SpendCap
+from designer.connections.models import MAX_MODEL_NAME, Connection, DefaultModel, DeletedConnection, SpendCap
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.errors import Refused
 from swarmstudio.providers import Endpoint, ModelSetup, TokenPrice
@@ -21,6 +21,13 @@ def default_model(user: User) -> str:
     """The user's own default, else the studio's, else dry-run."""
     chosen = DefaultModel.objects.filter(Q(user=user) | Q(user=None)).order_by(_OWN_FIRST).first()
     return chosen.name if chosen else DRY_RUN
+
+
+def lacks_a_default(user: User) -> bool:
+    """Whether the studio has or once had a connection, and yet no default is chosen for this user."""
+    if DefaultModel.objects.filter(Q(user=user) | Q(user=None)).exists():
+        return False
+    return bool(directory.connections()) or Connection.objects.exists() or DeletedConnection.objects.exists()
 
 
 def monthly_cap(user: User) -> float | None:

@@ -60,6 +60,15 @@ class Connection(models.Model):
         return Endpoint(self.name, self.provider, self.address, key, self.extras)
 
 
+class DeletedConnection(models.Model):
+    """Shows that the studio once had a connection, after which programs no longer get dry-run unless they ask."""
+
+    name = models.CharField(max_length=40, unique=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Price(models.Model):
     """US dollars for a million tokens. With no `model`, it is for all of the connection's other models."""
 

@@ -33,12 +33,14 @@ def carry_out(evaluation: Eval, console: Console) -> None:
     unfinished = Eval.objects.filter(id=evaluation.id, ended=None)
     with bar, JobRunner(only=(progress.JOB, evaluation.id)):
         task = bar.add_task("", total=evaluation.trials.count())
-        while unfinished.exists():
+        running = True
+        while running:
+            time.sleep(_TICK_SECONDS)
+            running = unfinished.exists()
             done = evaluation.trials.filter(status__in=Trial.DONE)
             bar.update(
                 task, completed=done.count(), description=f"{done.filter(status=Trial.Status.FAILED).count()} failed"
             )
-            time.sleep(_TICK_SECONDS)
 
 
 def tell(results: Results, console: Console) -> None:
