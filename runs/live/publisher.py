@@ -100,7 +100,9 @@ class Publisher(Audience):
 
     async def serve(self) -> None:
         channel = await layer.new_channel()
-        await asyncio.gather(self._stay_joined(channel), self._listen(channel), self._send())
+        async with asyncio.TaskGroup() as group:
+            for part in (self._stay_joined(channel), self._listen(channel), self._send()):
+                group.create_task(part)
 
     def is_watched(self, run: str) -> bool:
         return any(run in watch.runs for watch in self._hubs.values())

@@ -18,6 +18,7 @@ from runs.worker.call_slots import Caller, CallSlots
 from runs.worker.caps import Caps
 from runs.worker.gate import Gate, current_setups
 from runs.worker.rights import CHECK_SECONDS
+from runs.worker.sleep import SleepMeter
 from swarmstudio import bounded
 from swarmstudio.database.connections import retry_during_outage
 from swarmstudio.engine.events import Event, RunStarted, Spent
@@ -46,8 +47,9 @@ async def ask(user: User, model: str, name: str, agent: Agent, task: str, *, bac
 
     bounded.work_for(user.id)
     graph = Graph(Team(name=name, nodes={name: agent}, limits=Limits(max_model_calls=MOST_CALLS)))
-    async with _open_gate(Caller(user, background), graph) as gate:
-        world = World(model=gate.model, reserve=gate.reserve, admit=gate.admit, append=charge)
+    sleep = SleepMeter()
+    async with _open_gate(Caller(user, background), graph, sleep) as gate:
+        world = World(model=gate.model, reserve=gate.reserve, admit=gate.admit, append=charge, slept=sleep.seconds)
         state = await in_memory.run(graph, RunStarted(task=task, default_model=model), world)
     if state.ended and state.status != "completed":
         return MeteredReply("", state.ended.message, state.usage.cost)
@@ -55,13 +57,13 @@ async def ask(user: User, model: str, name: str, agent: Agent, task: str, *, bac
 
 
 @asynccontextmanager
-async def _open_gate(caller: Caller, graph: Graph) -> AsyncIterator[Gate]:
+async def _open_gate(caller: Caller, graph: Graph, sleep: SleepMeter) -> AsyncIterator[Gate]:
     writer = Writer(asyncio.get_running_loop())
     slots = CallSlots(writer)
     gate = Gate(caller, graph, slots, Caps())
     try:
         async with asyncio.TaskGroup() as group:
-            services = [group.create_task(slots.serve()), group.create_task(_follow_connection(gate))]
+            services = [group.create_task(each) for each in (slots.serve(), sleep.serve(), _follow_connection(gate))]
             yield gate
             for service in services:
                 service.cancel()

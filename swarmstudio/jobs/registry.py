@@ -67,6 +67,7 @@ def job(
 
     Each attempt has a thread of its own. After a crash it is made again, so the function must be safe to repeat,
     unless it is `atomic`: then it runs in the transaction that deletes the job, and what it stores is stored once.
+    Such a job holds locks, so it must be short and use no network.
     An `async` function is cancelled when its job is cancelled, its lease is lost or its worker stops.
 
     `retries` are the pauses after each failure. When they are used up, `gave_up` is told the last error.
