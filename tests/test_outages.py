@@ -13,8 +13,8 @@ from django.db import Error, connection, transaction
 from runs.models import Run
 from swarmstudio.database.connections import outage_of, retry_during_outage
 from swarmstudio.database.outages import Outage
-from tests.runs.teams import SOLO
-from tests.support.model_server import Gate, Say
+from tests.runs.teams import PAIR, SOLO
+from tests.support.model_server import Gate, Say, handoff
 from tests.support.waiting import wait_for
 
 
@@ -42,12 +42,12 @@ def test_a_full_database_is_told_from_one_that_is_down(transactional_db):
 
 def test_while_nothing_can_be_written_everyone_is_told_and_runs_go_on_afterwards(make_studio, model_server):
     gate = Gate()
-    model_server.script(Say("Done.", gate=gate))
+    model_server.script(Say(handoff("b"), gate=gate), "Done.")
     studio = make_studio(model_server.environment(), fresh=True)
     process, unlimited = psutil.Process(studio.process.pid), resource.RLIM_INFINITY
     with studio.api("chief", staff=True) as api:
         request = {
-            "team": api.post("/api/v1/teams", json=SOLO).json()["id"],
+            "team": api.post("/api/v1/teams", json=PAIR).json()["id"],
             "task": "Go.",
             "model": "openai/test-model",
         }
@@ -69,6 +69,7 @@ def test_while_nothing_can_be_written_everyone_is_told_and_runs_go_on_afterwards
         process.rlimit(resource.RLIMIT_FSIZE, (unlimited, unlimited))
 
         wait_for(lambda: api.get(run).json()["output"] == "Done.")
+        assert "worker_slept" in api.get(f"{run}/events").text
         wait_for(lambda: api.get("/healthz").status_code == 200)
 
 

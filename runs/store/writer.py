@@ -4,6 +4,7 @@ import asyncio
 import logging
 import queue
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -47,6 +48,7 @@ class Writer:
     """Writes are done in order, and wait out an outage. Cancelling a future leaves its write to be done."""
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self.outage_seconds = 0.0  # in all, spent waiting for the database
         self._loop = loop
         self._writes: queue.SimpleQueue[_Write | None] = queue.SimpleQueue()
         self._closed = threading.Event()
@@ -108,11 +110,14 @@ class Writer:
                 self._commit([write])
 
     def _commit_through_outages(self, writes: Sequence[_Write]) -> None:
+        began = time.monotonic()
         while True:
             try:
                 with leased_transaction():
                     for write in writes:
                         write.attempt()
+                if writes[0].doubtful:
+                    self.outage_seconds += time.monotonic() - began
                 return
             except Exception as error:
                 if not (outage := outage_of(error)):

@@ -56,6 +56,10 @@ class Shared:
     sleep: SleepMeter
     audiences: Sequence[Audience]
 
+    def seconds_lost(self) -> float:
+        """A wait for the database is no more a run's own time than a sleep is."""
+        return self.sleep.seconds() + self.writer.outage_seconds
+
 
 class ActiveRun:
     def __init__(self, lease: Lease, shared: Shared) -> None:
@@ -132,7 +136,7 @@ class ActiveRun:
                     model=loaded.gate.model,
                     reserve=loaded.gate.reserve,
                     admit=loaded.gate.admit,
-                    slept=self._shared.sleep.seconds,
+                    slept=self._shared.seconds_lost,
                     toolbox=tools,
                     hooks=loaded.hooks,
                     append=recorder.append,
