@@ -66,6 +66,7 @@ def start_run(
     if earlier := _same_request(run):
         return earlier
     graph = Graph(version.spec)
+    start_checks.check_default_model(run, graph, start)
     models = check_models(run, graph, start)
     with transaction.atomic():
         lock(user)
