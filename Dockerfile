@@ -2,7 +2,7 @@ FROM python:3.11-slim AS build
 WORKDIR /source
 RUN python -m venv /opt/studio
 COPY . .
-RUN /opt/studio/bin/pip install --no-cache-dir --constraint constraints.txt .
+RUN /opt/studio/bin/pip install --no-cache-dir --constraint constraints.txt '.[encoder]'
 
 FROM python:3.11-slim
 # A new volume takes its owner from the folder that it is mounted on.

@@ -50,6 +50,6 @@ def _dispatch(arguments: list[str]) -> None:
 
 def _overview() -> str:
     ours = sorted((name, app) for name, app in get_commands().items() if app.partition(".")[0] in _OUR_PACKAGES)
-    lines = [f"  {name:<9}{load_command_class(app, name).help}" for name, app in ours if name != "createsuperuser"]
+    lines = [f"  {name:<15}{load_command_class(app, name).help}" for name, app in ours if name != "createsuperuser"]
     footer = "`swarmstudio COMMAND --help` explains one. `swarmstudio help` also lists Django's own commands."
     return "\n".join(["Usage: swarmstudio [COMMAND]", "", *lines, "", footer])

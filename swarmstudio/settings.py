@@ -33,6 +33,7 @@ INSTALLED_APPS = [
     "swarmstudio.submissions",
     "designer",
     "designer.connections",
+    "designer.encoder",
     "designer.toolshed",
     "runs",
     "runs.evals",

@@ -12,6 +12,7 @@ urlpatterns = [
     path("", include("swarmstudio.accounts.urls")),
     path("", include("designer.urls")),
     path("", include("designer.connections.urls")),
+    path("", include("designer.encoder.urls")),
     path("", include("designer.toolshed.urls")),
     path("", include("designer.importers.urls")),
     path("", include("runs.inspector.urls")),

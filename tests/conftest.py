@@ -7,6 +7,7 @@ pytest_plugins = [
     "tests.support.tiers",
     "tests.support.servers",
     "tests.support.model_server",
+    "tests.support.embedding_server",
     "tests.support.studio",
     "tests.support.browser",
     "tests.support.website",

@@ -54,10 +54,13 @@ class Api:
         options = {**self._options, "params": query, "timeout": wire.METADATA_SECONDS}
         with self._as_faults(Unreachable):
             response = await client.get(path, cast_to=httpx2.Response, options=options)
-        try:
-            return response.json()
-        except ValueError:
-            raise wire.refusal(response.status_code, response.content, response.headers) from None
+        return _json(response)
+
+    async def post(self, path: str, body: Json) -> Any:
+        client = await self._clients.at(self._endpoint)
+        with self._as_faults(Unreachable):
+            response = await client.post(path, cast_to=httpx2.Response, content=to_json(body), options=self._options)
+        return _json(response)
 
     async def stream(self, path: str, body: Json, events: Events, heard: Heard) -> ReplyEnd:
         client = await self._clients.at(self._endpoint)
@@ -80,6 +83,13 @@ class Api:
         except (self._library.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError, OSError) as error:
             cause = error.__cause__ or error
             raise lost(str(cause) or type(cause).__name__) from None
+
+
+def _json(response: httpx2.Response) -> Any:
+    try:
+        return response.json()
+    except ValueError:
+        raise wire.refusal(response.status_code, response.content, response.headers) from None
 
 
 async def _read(response: httpx2.Response, events: Events, heard: Heard) -> ReplyEnd:

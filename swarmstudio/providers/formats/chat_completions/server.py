@@ -1,5 +1,8 @@
 """Every server that speaks OpenAI's chat completions format."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import openai
 
 from swarmstudio.engine.ports import Stream
@@ -72,3 +75,8 @@ class ChatCompletionsServer:
 
     async def send(self, body: Body, stream: Stream, heard: Heard) -> ReplyEnd:
         return await self._api.stream("/chat/completions", body.json, Chunks(stream), heard)
+
+    async def embed(self, model: str, texts: Sequence[str]) -> list[Any]:
+        answer = await self._api.post("/embeddings", {"model": model, "input": texts, "encoding_format": "float"})
+        with wire.expecting("a list of vectors"):
+            return [row["embedding"] for row in sorted(answer["data"], key=lambda row: row.get("index") or 0)]

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing, contextmanager, suppress
 from dataclasses import replace
+from typing import Any
 
 import httpx
 import ollama
@@ -111,6 +112,12 @@ class OllamaServer:
         if not done:
             raise Broken("the stream ended before it was done")
         return ending
+
+    async def embed(self, model: str, texts: Sequence[str]) -> list[Any]:
+        client = await _clients.at(self._endpoint)
+        answer = [piece async for piece in client.pieces("/api/embed", {"model": model, "input": texts}, None)]
+        with wire.expecting("a list of vectors"):
+            return list(answer[0]["embeddings"])
 
     async def pull(self, model: str) -> AsyncGenerator[ollama.ProgressResponse]:
         client = await _clients.at(self._endpoint)

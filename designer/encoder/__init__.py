@@ -1,0 +1,1 @@
+"""The studio's one encoder: which it is, and fetching the built-in one."""
