@@ -73,7 +73,7 @@ def start_run(
         if earlier := _same_request(run):
             return earlier
         run.thread = _continue(thread, run, graph, start) if isinstance(thread, Thread) else _new_thread(run)
-        start.inputs = storable_value(graph.input_defaults) | start.inputs
+        start.inputs, start.guest = storable_value(graph.input_defaults) | start.inputs, run.guest or None
         start_checks.check_inputs(graph, start.inputs)
         start.memory = memory.recall(run)
         run.number = next_number(run.thread, skipped=len(history))

@@ -1,7 +1,11 @@
 from designer import gallery
+from runs.actions import start_run
+from runs.models import Run
 from swarmstudio.engine import teamfile
 from tests.runs.api.test_runs import finished, start
+from tests.runs.teams import version_of
 from tests.support.model_server import Call, Say, handoff
+from tests.support.runs import finish
 
 
 def test_state_lasts_for_the_thread_and_goes_with_the_run_that_saved_it(transactional_db, api, model_server):
@@ -30,3 +34,11 @@ def test_state_lasts_for_the_thread_and_goes_with_the_run_that_saved_it(transact
 
     api.delete(f"/runs/{first['id']}")
     assert api.get(f"/runs/{last['id']}").json()["state"]["booking"] == {"verified": False}
+
+
+def test_a_run_knows_its_guest_its_id_and_an_inputs_default(transactional_db, owner):
+    nodes = {"say": {"kind": "reply", "text": "{run.guest} {run.id} {run.task}"}}
+    version = version_of(owner, {"name": "Echo", "inputs": {"plan": {"default": "basic"}}, "nodes": nodes})
+    run = start_run(owner, version, "On {plan}.", guest="g1")
+    finish(run)
+    assert Run.objects.get().output == f"g1 {run.id} On basic."
