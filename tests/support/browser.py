@@ -1,5 +1,7 @@
 """Chromium, driven by Playwright."""
 
+import asyncio
+
 import pytest
 from django.db import connections
 from playwright.sync_api import expect, sync_playwright
@@ -20,24 +22,37 @@ def click_through_a_refresh(control):
 
 
 @pytest.fixture(scope="session")
-def chromium(django_db_setup):
-    program_path = program("Chromium", "chromium", "chromium-browser", "google-chrome")
+def chromium():
+    """One Chromium for all tests, with Playwright's event loop.
+
+    Playwright leaves that loop marked as running, which stands in the way of async tests and `async_to_sync`. So it is
+    marked only while a test has the `browser`.
+    """
+    path = program("Chromium", "chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=PATIENCE_MS)
-    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
-        # Django takes Playwright's loop for async code, though the test waits for each call.
-        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        launched = playwright.chromium.launch(executable_path=program_path, args=["--disable-gpu", "--disable-quic"])
-        yield launched
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+        loop = asyncio.get_running_loop()
+        asyncio._set_running_loop(None)
+        yield launched, loop
+        asyncio._set_running_loop(loop)
         launched.close()
-        connections.close_all()
 
 
 @pytest.fixture
-def browser(chromium):
-    """The one Chromium that all tests share. The contexts that a test opened are closed after it."""
-    yield chromium
-    for context in chromium.contexts:
-        context.close()
+def browser(chromium, monkeypatch):
+    """The contexts that a test opened are closed after it."""
+    launched, loop = chromium
+    # Django takes Playwright's loop for async code, though the test waits for each call.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    asyncio._set_running_loop(loop)
+    try:
+        yield launched
+        for context in launched.contexts:
+            context.close()
+        connections.close_all()
+    finally:
+        asyncio._set_running_loop(None)
 
 
 @pytest.fixture

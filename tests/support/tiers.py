@@ -1,4 +1,4 @@
-"""Which tests run, and in what order. `--fast` leaves out those that start a process or a browser."""
+"""Which tests run. `--fast` leaves out those that start a process or a browser."""
 
 import pytest
 
@@ -26,5 +26,4 @@ def pytest_collection_modifyitems(config, items):
         return not (config.getoption("fast") and _is_slow(item)) and (_uses_the_database(item) or not ON_POSTGRES)
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
-    # Once Chromium is up, Playwright's event loop stands in the way of async tests, so browser tests come last.
-    items[:] = sorted(filter(is_wanted, items), key=lambda item: "browser" in item.fixturenames)
+    items[:] = filter(is_wanted, items)
