@@ -66,7 +66,6 @@ def start_run(
     if earlier := _same_request(run):
         return earlier
     graph = Graph(version.spec)
-    start_checks.check_default_model(run, graph, start)
     models = check_models(run, graph, start)
     with transaction.atomic():
         lock(user)
@@ -92,6 +91,8 @@ def check_models(run: Run, graph: Graph, start: RunStarted) -> list[str]:
     models = graph.models(start.default_model, start.model) or ([start.model] if start.model else [])
     run.model, run.dry_run = models[0] if models else "", DRY_RUN in models
     start_checks.check_team(run.owner, run.version, run.dry_run)
+    if not (run.forked_from and run.forked_from.dry_run):
+        start_checks.check_default_model(run, graph, start)
     start_checks.check_models(run.owner, graph, models)
     return models
 

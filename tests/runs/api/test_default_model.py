@@ -4,9 +4,12 @@ import pytest
 
 from designer.connections.actions import delete_connection, set_default_model
 from designer.connections.models import Connection
-from runs.actions import start_run
+from runs.actions import cancel_run, start_run
+from runs.forking import fork_run
 from runs.models import Run
 from swarmstudio.accounts import tokens
+from swarmstudio.engine.forks import Change
+from swarmstudio.errors import Refused
 from tests.runs.teams import SOLO, version_of
 
 
@@ -52,3 +55,11 @@ def test_dry_run_is_given_to_whoever_names_it_and_to_a_person(deleted, post, own
 def test_a_new_studio_gives_programs_dry_run(post):
     post("/api/v1/runs")
     assert Run.objects.get().dry_run
+
+
+def test_continue_does_not_turn_a_real_run_into_a_dry_one(owner, model_server):
+    model_server.connect(default=True)
+    run = cancel_run(start_run(owner, version_of(owner, SOLO), "Go."), owner)
+    delete_connection(Connection.objects.get())
+    with pytest.raises(Refused, match="no default model"):
+        fork_run(run, owner, Change())
