@@ -55,7 +55,7 @@ def is_in_step() -> bool:
 
 
 def compact() -> None:
-    """A deletion only adds to the index. Rewriting a large one would hold up runs, so that is left to merge as it grows."""
+    """A deletion only adds to the index. A large one merges as it grows, since rewriting it would hold up runs."""
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT 1 FROM run_text_data LIMIT 1 OFFSET {_SMALL_INDEX_PAGES}")
         if cursor.fetchone() is None:

@@ -4,7 +4,7 @@ from typing import Any
 from django.db import models
 
 
-class CompressedField(models.BinaryField):  # type: ignore[type-arg]
+class CompressedField(models.BinaryField):
     """Bytes, stored deflated. A row of a little over 2 kB would otherwise take a whole page of SQLite's file."""
 
     def get_prep_value(self, value: Any) -> bytes | None:

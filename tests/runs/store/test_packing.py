@@ -1,16 +1,22 @@
 """A thread is stored once, and what is deleted is gone from prompts, logs, forks, exports and the database."""
 
+import io
 import json
 
 import pytest
 from django.apps import apps
+from django.db import transaction
 from django.db.models import Sum
 from django.db.models.functions import Length
 
 from runs import actions
 from runs.inspector import details, export
 from runs.models import EventRow, Memory, Run
+from runs.review import actions as review
 from runs.store import log
+from swarmstudio.backup import archive, tables
+from swarmstudio.backup.actions import back_up
+from swarmstudio.content import store as content
 from swarmstudio.content.models import Content
 from swarmstudio.engine.events import Answered, Exchange
 from swarmstudio.engine.forks import Change
@@ -193,3 +199,23 @@ def test_state_that_a_deleted_run_saved_is_gone(owner, chat, model_server):
     (third,) = chat("And now?", after=second)
     assert log.read(third.id)[0].state == {}
     assert "QX-4711" not in everything()
+
+
+def test_retention_takes_a_run_out_of_later_runs(staff, chat):
+    old, new = chat("My PIN is 4711-x.", "Thanks.")
+    long_ago = old.created.replace(year=2001)
+    Run.objects.filter(id=old.id).update(created=long_ago, ended=long_ago)
+    review.set_retention(staff, 30)
+    review.delete_expired(10)
+    assert "4711-x" not in everything() + exported(new)
+
+
+def test_content_comes_back_from_a_backup_byte_for_byte(transactional_db):
+    data = bytes(range(256)) * 10
+    with transaction.atomic():
+        digest = content.put(data)
+    back_up(file := io.BytesIO())
+    file.seek(0)
+    with transaction.atomic():
+        tables.replace_all(apps, archive.read(file)[1])
+    assert content.get(digest) == data
