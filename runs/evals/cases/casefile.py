@@ -36,6 +36,19 @@ def read(data: bytes, name: str = "") -> CaseFile:
     return CaseFile(_validate(found.rows), found.notes)
 
 
+def read_desks(data: bytes) -> list[tuple[str, str, str]]:
+    """A CSV file of messages and the nodes that should get them: each row's place, task and desk."""
+    rows = sheet.read(_text(data), ("task", "desk")).rows
+    if not rows:
+        raise Refused("The file has no row under its header.")
+    for place, row in rows.items():
+        if "desk" not in row:
+            raise Refused("No column is named desk. Name the two columns task and desk.")
+        if empty := [key for key, cell in row.items() if not cell]:
+            raise Refused(f"{place}: the {empty[0]} is empty.")
+    return [(place, row["task"], row["desk"]) for place, row in rows.items()]
+
+
 def parse(documents: object) -> list[Case]:
     if not isinstance(documents, list):
         raise Refused("A cases file is a list: begin each case with a dash, as in `- task: Plan a trip`.")

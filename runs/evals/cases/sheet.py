@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from typing import Any
@@ -29,18 +29,19 @@ class Sheet:
     notes: list[str]  # what was left out
 
 
-def read(text: str) -> Sheet:
+def read(text: str, columns: Collection[str] = tuple(Case.model_fields)) -> Sheet:
+    """`columns` are those to keep. One of them is task."""
     text = io.StringIO(text, newline=None).read()
-    delimiter, header_line, header = _find_header(text)
-    keys = _keys(header)
+    delimiter, header_line, header = _find_header(text, columns)
+    keys = _keys(header, columns)
     body = [
         (line, row)
         for line, row in _rows(text, delimiter, strict=True)
         if line > header_line and [_key(cell) for cell in row] != keys
     ]
     footers = _footers(body, keys.index("task"))
-    rows = {f"Line {line}": _record(line, keys, row) for line, row in body if line not in footers}
-    strange = [name for name, key in zip(header, keys, strict=True) if key and key not in Case.model_fields]
+    rows = {f"Line {line}": _record(line, keys, row, columns) for line, row in body if line not in footers}
+    strange = [name for name, key in zip(header, keys, strict=True) if key and key not in columns]
     notes = [f"The column “{name}” is not a key of a case, and was left out." for name in strange]
     notes += [f"Line {line}, “{word}”, was taken for a footer and left out." for line, word in sorted(footers.items())]
     return Sheet(rows, notes)
@@ -69,7 +70,7 @@ def write(cases: list[Case]) -> str:
     return out.getvalue()
 
 
-def _find_header(text: str) -> tuple[str, int, list[str]]:
+def _find_header(text: str, columns: Collection[str]) -> tuple[str, int, list[str]]:
     """The header is the row with a `task` cell that names the most keys, under whichever delimiter makes it so."""
     declared = _SEPARATOR_LINE.match(text)
     candidates = [
@@ -81,7 +82,7 @@ def _find_header(text: str) -> tuple[str, int, list[str]]:
     if not candidates:
         raise Refused("No column is named task. Put the names of the columns, such as task and keywords, in one row.")
     delimiter, line, header = max(
-        candidates, key=lambda found: (len(Case.model_fields.keys() & map(_key, found[2])), -found[1])
+        candidates, key=lambda found: (len(set(columns).intersection(map(_key, found[2]))), -found[1])
     )
     # With one column, a spreadsheet has no reason to quote a comma or a semicolon.
     return (delimiter if len(header) > 1 else _NO_DELIMITER), line, header
@@ -111,25 +112,25 @@ def _key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.casefold())
 
 
-def _keys(header: list[str]) -> list[str]:
+def _keys(header: list[str], columns: Collection[str]) -> list[str]:
     keys = [_key(name) for name in header]
     for name, key in zip(header, keys, strict=True):
-        if key in Case.model_fields and keys.count(key) > 1:
+        if key in columns and keys.count(key) > 1:
             raise Refused(f"Two columns are named {key}. Keep one of them.")
         # Leaving out a misspelt check would let runs pass that should not.
-        if key not in Case.model_fields and (meant := similar_key(key)) and meant not in keys:
+        if key not in columns and (meant := similar_key(key)) and meant in columns and meant not in keys:
             raise Refused(f"The column “{name}” is not a key of a case. Did you mean {meant}?")
     return keys
 
 
-def _record(line: int, keys: list[str], row: list[str]) -> dict[str, str]:
+def _record(line: int, keys: list[str], row: list[str], columns: Collection[str]) -> dict[str, str]:
     named = max(position for position, key in enumerate(keys, 1) if key)
     if stray := next(filter(None, row[named:]), None):
         raise Refused(
             f"Line {line}: “{stray[:40]}” is under no column. "
             "If it belongs to the cell before it, put that cell in quotation marks."
         )
-    return {key: _text(cell) for key, cell in zip_longest(keys, row, fillvalue="") if key in Case.model_fields}
+    return {key: _text(cell) for key, cell in zip_longest(keys, row, fillvalue="") if key in columns}
 
 
 def _text(cell: str) -> str:
