@@ -15,6 +15,7 @@ from swarmstudio.text import shorten
 
 Kind = Literal[
     "back_and_forth",
+    "circle",
     "repeated_objection",
     "narrated_handoff",
     "idle_entry",
@@ -26,6 +27,7 @@ Kind = Literal[
 ]
 TITLES: dict[Kind, str] = {
     "back_and_forth": "Back and forth",
+    "circle": "Going in circles",
     "repeated_objection": "Repeated objection",
     "narrated_handoff": "Narrated handoff",
     "idle_entry": "Entry only passes on",
@@ -38,6 +40,15 @@ TITLES: dict[Kind, str] = {
 
 # Draft, objection, revision, acceptance is four turns and is how a team should argue.
 RALLY = 5
+SMALLEST_CIRCLE = 3
+ENDED_BY_A_LIMIT = (
+    "max_handoffs",
+    "max_iterations",
+    "repetitive_handoff",
+    "execution_timeout",
+    "max_total_tokens",
+    "max_cost",
+)
 FAILURES_IN_A_ROW = 2
 ALIKE = 0.75  # the share of their words that two texts have in common
 FEWEST_WORDS = 6
@@ -66,6 +77,16 @@ class Finding:
         return TITLES[self.kind]
 
 
+@dataclass(frozen=True)
+class _Chain:
+    """Turns that follow each other by handoffs, and among them the returns: those since anyone new had a turn."""
+
+    agents: frozenset[str]
+    circle: tuple[str, ...] = ()  # the agents of the returns
+    returns: int = 0
+    turns: tuple[int, ...] = ()
+
+
 def find(graph: Graph, state: State) -> list[Finding]:
     detector = Detector(graph, state)
     ended = sorted((turn for turn in state.turns if turn.ended_seq), key=lambda turn: turn.ended_seq or 0)
@@ -83,6 +104,7 @@ class Detector:
         self._state = state
         self._first_turns: dict[str, int] = {}
         self._rallies: dict[int, tuple[int, tuple[int, ...]]] = {}  # by last turn: its length, and its turns
+        self._chains: dict[int, _Chain] = {}  # by last turn
         self._objections: dict[str, deque[tuple[int, list[frozenset[str]]]]] = defaultdict(
             lambda: deque(maxlen=COMPARED_OBJECTIONS)
         )
@@ -94,6 +116,7 @@ class Detector:
         if self._tells_nothing(turn.node):
             return
         yield from self._back_and_forth(turn)
+        yield from self._circle(turn)
         yield from self._repeated_objection(turn)
         yield from self._narrated_handoff(turn)
         yield from self._history_trimmed(turn)
@@ -109,6 +132,9 @@ class Detector:
         length, turns = self._rallies.get(len(state.turns), (0, ()))
         if state.ended and state.ended.reason == "repetitive_handoff" and 2 <= length < RALLY:
             yield self._rally(state.turns[-1], length, turns)
+        chain = self._chains.get(len(state.turns))
+        if chain and len(chain.circle) >= SMALLEST_CIRCLE and state.ended and state.ended.reason in ENDED_BY_A_LIMIT:
+            yield _going_round(chain)
 
     def _tells_nothing(self, node: str) -> bool:
         """A dry run follows the edges whatever the prompts say, and a fork's team may no longer have the node."""
@@ -137,6 +163,20 @@ class Detector:
         other = last.node if last.node != opener else self._state.turn(last.after[0]).node
         message = f"{opener} and {other} passed the task between them for {length} turns, {turns[0]} to {turns[-1]}."
         return Finding("back_and_forth", str(turns[0]), message, turns, other, "prompt", f"Tell {other} when to accept")
+
+    def _circle(self, turn: Turn) -> Iterator[Finding]:
+        """A second round is how a team should revise. It is the third that goes nowhere."""
+        if (before := self._handed_by(turn)) is None:
+            return
+        chain = self._chains.pop(before.number, None) or _Chain(frozenset({before.node}))
+        if turn.node in chain.agents:
+            circle = chain.circle if turn.node in chain.circle else (*chain.circle, turn.node)
+            chain = _Chain(chain.agents, circle, chain.returns + 1, _adding(chain.turns, turn.number))
+        else:
+            chain = _Chain(chain.agents | {turn.node})
+        self._chains[turn.number] = chain
+        if chain.returns > len(chain.circle) >= SMALLEST_CIRCLE:
+            yield _going_round(chain)
 
     def _sends_back(self, turn: Turn) -> bool:
         """Whether the turn returns work to someone who had it first. A revision is meant to resemble its draft."""
@@ -241,6 +281,15 @@ class Detector:
     def _note(self, kind: Kind, subject: str, turn: int) -> tuple[int, ...]:
         turns = self._evidence[kind, subject] = _adding(self._evidence.get((kind, subject), ()), turn)
         return turns
+
+
+def _going_round(chain: _Chain) -> Finding:
+    (*others, last), turns = chain.circle, chain.turns
+    message = (
+        f"{', '.join(others)} and {last} had each had the task, and passed it round for {chain.returns} more turns, "
+        f"{turns[0]} to {turns[-1]}."
+    )
+    return Finding("circle", str(turns[0]), message, turns, last, "prompt", f"Tell {last} when to finish")
 
 
 def _adding(turns: tuple[int, ...], turn: int) -> tuple[int, ...]:

@@ -146,3 +146,23 @@ def test_a_cut_off_reply_is_a_finding_and_marks_the_run_if_it_is_the_output(play
     run = played(team("a", "b", edges=[{"from": "a", "to": "b", "kind": "flow"}]), *replies)
     assert [(found.kind, found.node, found.field) for found in findings(run)] == [(kind, node, "max_tokens")]
     assert (run.status, run_json(run)["cut_off"]) == ("completed", kind == "cut_off")
+
+
+@pytest.mark.parametrize(
+    ("path", "turns"),
+    [
+        ("b c a b c", None),
+        ("b c a b c a", (4, 5, 6, 7)),
+        ("d b c a c b a b", (5, 6, 7, 8, 9)),
+        ("b c a b d c a", None),
+    ],
+)
+def test_three_agents_that_begin_a_third_round_are_going_in_circles(played, path, turns):
+    run = played(team("a", "b", "c", "d", handoffs="any"), *passing(*path.split()))
+    assert [found.turns for found in findings(run) if found.kind == "circle"] == ([turns] if turns else [])
+
+
+def test_a_second_round_is_a_circle_too_when_a_limit_ends_it(played):
+    run = played(team("a", "b", "c", handoffs="any", limits={"max_handoffs": 5}), *passing(*"bcabca"))
+    [found] = [found for found in findings(run) if found.kind == "circle"]
+    assert found.message == "a, b and c had each had the task, and passed it round for 3 more turns, 4 to 6."
