@@ -62,3 +62,12 @@ def test_ctrl_c_stops_its_runs_and_is_no_success(terminal, model):
     assert process.wait(60) == 1
     assert Eval.objects.get().stopped
     assert set(Run.objects.values_list("status", flat=True)) == {"cancelled"}
+
+
+@pytest.mark.parametrize(("least", "code"), [("0.5", 0), ("0.6", 1), ("90", 2)])
+def test_with_a_minimum_pass_rate_it_exits_1_only_below_it_and_an_outage_is_no_pass(terminal, model, least, code):
+    calls = itertools.count()
+    model.answer(lambda seen: ["A castle.", "A castle.", "A hut.", Fail(401)][next(calls) % 4])
+    assert (
+        terminal.command("eval", "team.json", "cases.csv", "--repeat", 4, "--min-pass-rate", least).returncode == code
+    )

@@ -1,6 +1,7 @@
 import json
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,7 @@ class Command(BaseCommand):
         add("--judge", metavar="M", help="the model that scores rubrics (default: the one that the team runs on)")
         add("--no-rubrics", action="store_true", help="leave the rubrics out")
         add("--real-tools", action="store_true", help="run tools that reach outside, in place of the stand-in replies")
+        add("--min-pass-rate", type=_share, metavar="R", help="exit 1 only if less than this share pass, such as 0.9")
         add("--user", metavar="U", help="whose runs they are (default: the first admin)")
         add("--json", action="store_true", help="print only the results' JSON; the rest goes to stderr")
         add("--junit", type=Path, metavar="PATH", help="also write the results there as JUnit XML")
@@ -66,7 +68,17 @@ class Command(BaseCommand):
         if options["json"]:
             self.stdout.write(json.dumps(results_json(outcome), indent=2))
         terminal.tell(outcome, Console(stderr=options["json"], highlight=False))
-        sys.exit(0 if outcome.overall.rate.passed == len(outcome.overall.trials) else 1)
+        # A run that gave no verdict counts against the rate, so that an outage or Ctrl-C is never a success.
+        passed, total, least = outcome.overall.rate.passed, len(outcome.overall.trials), options["min_pass_rate"]
+        is_enough = passed == total or (least is not None and not evaluation.stopped and passed / total >= least)
+        sys.exit(0 if is_enough else 1)
+
+
+def _share(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (share := float(text)) <= 1:
+            return share
+    raise ArgumentTypeError(f"{text} is not a share from 0 to 1, such as 0.9")
 
 
 def _read_cases(argument: str) -> casefile.CaseFile:
