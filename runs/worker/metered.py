@@ -40,20 +40,26 @@ class MeteredReply:
 
 async def ask(user: User, model: str, name: str, agent: Agent, task: str, *, background: bool = False) -> MeteredReply:
     """`name` is what messages call the agent. With `background`, calls that a person is waiting for go first."""
+    graph = Graph(Team(name=name, nodes={name: agent}, limits=Limits(max_model_calls=MOST_CALLS)))
+    async with open_world(user, graph, background=background) as world:
+        state = await in_memory.run(graph, RunStarted(task=task, default_model=model), world)
+    if state.ended and state.status != "completed":
+        return MeteredReply("", state.ended.message, state.usage.cost)
+    return MeteredReply(report.output(graph, state), None, state.usage.cost)
+
+
+@asynccontextmanager
+async def open_world(user: User, graph: Graph, *, background: bool = False) -> AsyncIterator[World]:
+    """For runs in memory, at the user's expense. It has no tools."""
 
     async def charge(events: Sequence[Event]) -> None:
         if dollars := sum(event.cost or 0 for event in events if isinstance(event, Spent)):
             await retry_during_outage(spend.charge, user.id, dollars)
 
     bounded.work_for(user.id)
-    graph = Graph(Team(name=name, nodes={name: agent}, limits=Limits(max_model_calls=MOST_CALLS)))
     sleep = SleepMeter()
     async with _open_gate(Caller(user, background), graph, sleep) as gate:
-        world = World(model=gate.model, reserve=gate.reserve, admit=gate.admit, append=charge, slept=sleep.seconds)
-        state = await in_memory.run(graph, RunStarted(task=task, default_model=model), world)
-    if state.ended and state.status != "completed":
-        return MeteredReply("", state.ended.message, state.usage.cost)
-    return MeteredReply(report.output(graph, state), None, state.usage.cost)
+        yield World(model=gate.model, reserve=gate.reserve, admit=gate.admit, append=charge, slept=sleep.seconds)
 
 
 @asynccontextmanager
