@@ -66,6 +66,10 @@ def fill(api, model):
     failed = post("/runs", json={"team": team, "task": "Once more.", "thread": run["thread"]})
     settled(f"/runs/{failed['id']}")
 
+    guarded = post("/teams", content=(HERE / "guarded-fan.yaml").read_bytes())["id"]
+    fan = post("/runs", json={"team": guarded, "task": "Echo."})
+    settled(f"/runs/{fan['id']}")
+
     for template in api.get("/api/v1/templates").json()["items"]:
         made = post("/teams", json=template["document"])["id"]
     post(f"/teams/{made}/cases", json={"task": "Which is larger?", "min_distinct_agents": 1})
