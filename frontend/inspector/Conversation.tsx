@@ -3,8 +3,10 @@ import { count } from "./format";
 import type { Snapshot } from "./live";
 import { Moves } from "./Moves";
 import type { Scene } from "./scene";
-import { type TurnActions, TurnCard } from "./TurnCard";
+import type { TurnActions } from "./TurnCard";
 import { useExcerpt } from "./useExcerpt";
+import { Entries } from "./values/Entries";
+import { countTurns, positionOf } from "./values/fans";
 
 interface Props {
   run: string;
@@ -26,9 +28,10 @@ const NEAR_THE_END = 48;
 export function Conversation({ run, scene, drafts, selected, mayAnswer, brief, actions, before, after }: Props) {
   const list = useRef<HTMLDivElement>(null);
   const following = useRef(true);
-  const { turns } = scene;
-  const picked = selected && selected <= turns.length ? selected : null;
-  const { from, to, hold, showEarlier, showLater } = useExcerpt(turns.length, picked, brief ? BRIEF_CARDS : CARDS);
+  const { outline, answers } = scene;
+  const position = positionOf(outline, selected);
+  const picked = position && selected;
+  const { from, to, hold, showEarlier, showLater } = useExcerpt(outline.length, position, brief ? BRIEF_CARDS : CARDS);
 
   useLayoutEffect(() => {
     const box = list.current;
@@ -54,28 +57,20 @@ export function Conversation({ run, scene, drafts, selected, mayAnswer, brief, a
       <Moves moves={scene.prelude} />
       {from > 0 && (
         <button type="button" className="button quiet" onClick={showEarlier}>
-          Show earlier turns ({count(from, "turn")} above)
+          Show earlier turns ({count(countTurns(outline.slice(0, from)), "turn")} above)
         </button>
       )}
-      {turns.slice(from, to).map((turn) => (
-        <TurnCard
-          key={turn.number}
-          run={run}
-          turn={turn}
-          answers={scene.answers}
-          draft={drafts?.get(turn.items.at(-1)?.seq ?? 0)}
-          selected={turn.number === picked}
-          mayAnswer={mayAnswer}
-          actions={actions}
-        />
-      ))}
-      {to < turns.length && (
+      <Entries
+        entries={outline.slice(from, to)}
+        reading={{ run, answers, drafts, selected: picked, mayAnswer, actions }}
+      />
+      {to < outline.length && (
         <button type="button" className="button quiet" onClick={showLater}>
-          Show later turns ({count(turns.length - to, "turn")} below)
+          Show later turns ({count(countTurns(outline.slice(to)), "turn")} below)
         </button>
       )}
       {scene.run?.status === "queued" && <p className="aside">Queued. A worker will take the run up.</p>}
-      {to === turns.length && after}
+      {to === outline.length && after}
     </div>
   );
 }

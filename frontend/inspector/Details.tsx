@@ -9,11 +9,13 @@ import type { Scene } from "./scene";
 import { EventsTab, MemoryTab, OutputTab, UsageTab } from "./Tabs";
 import { Composer, Exchanges, Said } from "./Thread";
 import type { TurnActions } from "./TurnCard";
+import { StateTab } from "./values/StateTab";
 
 interface Props {
   page: Page;
   live: Snapshot;
   scene: Scene;
+  hasState: boolean;
   ended: boolean;
   place: Place;
   go: Go;
@@ -22,11 +24,12 @@ interface Props {
 
 const LONG_RUN = 40;
 
-export function Details({ page, live, scene, ended, place, go, actions }: Props) {
+export function Details({ page, live, scene, hasState, ended, place, go, actions }: Props) {
   const replaying = place.at !== null;
   const seq = Math.max(Math.min(place.at ?? live.seq, live.seq), 1);
   const panels = {
     output: <OutputTab page={page} seq={seq} />,
+    state: <StateTab rows={live.rows} scene={scene} selected={place.turn} />,
     memory: <MemoryTab page={page} scene={scene} />,
     usage: <UsageTab page={page} scene={scene} />,
     events: <EventsTab page={page} seq={seq} />,
@@ -35,7 +38,7 @@ export function Details({ page, live, scene, ended, place, go, actions }: Props)
     <section className="panel details" aria-label="Details">
       <div className="panel-head">
         <div className="tabs" role="tablist">
-          {TABS.map((tab) => (
+          {TABS.filter((tab) => tab !== "state" || hasState || tab === place.tab).map((tab) => (
             <button key={tab} type="button" role="tab" aria-selected={tab === place.tab} onClick={() => go({ tab })}>
               {sentence(tab)}
             </button>

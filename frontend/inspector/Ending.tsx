@@ -1,4 +1,4 @@
-import { duration, levelOf } from "./format";
+import { classes, duration, levelOf } from "./format";
 import type { Page } from "./page";
 import { startAndOpen, useToastedAction } from "./requests";
 import type { StatusRow } from "./rows";
@@ -60,7 +60,7 @@ export function Completed({ page, run, onRead }: { page: Page; run: StatusRow; o
   const { task, inputs, model } = page;
   const again = () => act(() => startAndOpen(`${page.teamUrl}run/`, { task, inputs, model }));
   return (
-    <div className="row completed-note">
+    <div className={classes("row completed-note", run.reason === "blocked" && "blocked")}>
       <b>
         {ENDINGS[run.reason ?? ""] ?? "✓ Answered"} after {duration(run.seconds)}
       </b>

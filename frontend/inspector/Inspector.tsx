@@ -15,7 +15,7 @@ import { RequestDialog } from "./RequestDialog";
 import { stepper, useReplayKeys } from "./replay";
 import { Status } from "./Status";
 import { Stop } from "./Stop";
-import { type Scene, sceneAt, seqAt } from "./scene";
+import { type Scene, sceneAt, seqAt, turnAt } from "./scene";
 import { Timeline } from "./Timeline";
 import { Topology } from "./Topology";
 import type { TurnActions } from "./TurnCard";
@@ -28,8 +28,8 @@ function Slot({ id, children }: { id: string; children: ReactNode }) {
   return slot && createPortal(children, slot);
 }
 
-function fallbacksOf({ turns }: Scene): string[] {
-  const items = turns.flatMap((turn) => turn.items);
+function fallbacksOf({ turns, guards }: Scene): string[] {
+  const items = [...guards, ...turns].flatMap((turn) => turn.items);
   const failures = items.flatMap((item) => (item.kind === "reply" && item.failure?.fallback) || []);
   return failures.length > 0 ? [`fell back to ${[...new Set(failures)].join(", ")}`] : [];
 }
@@ -62,7 +62,8 @@ export function Inspector({ page }: { page: Page }) {
     }),
     [go, page],
   );
-  const select = (turn: number) => go({ turn, tab: "conversation", ...(turn > scene.turns.length && { at: null }) });
+  const select = (turn: number) =>
+    go({ turn, tab: place.tab === "state" ? "state" : "conversation", ...(!turnAt(scene, turn) && { at: null }) });
   const scrub = (t: number | null) => {
     const seq = t === null ? null : seqAt(rows, t);
     setDragged({ seq: seq ?? 0, t: t ?? 0 });
@@ -81,7 +82,9 @@ export function Inspector({ page }: { page: Page }) {
 
   const seen =
     place.call &&
-    whole.turns.find((turn) => turn.items.some((item) => item.kind === "call" && item.seq === place.call));
+    [...whole.turns, ...whole.guards].find((turn) =>
+      turn.items.some((item) => item.kind === "call" && item.seq === place.call),
+    );
   const forked = typeof forking === "number" ? whole.turns[forking - 1] : undefined;
   return (
     <>
@@ -94,7 +97,7 @@ export function Inspector({ page }: { page: Page }) {
       </Slot>
       <Slot id="run-stop">{whole.run && !ended && <Stop run={page.id} />}</Slot>
       <Ending page={page} scene={scene} onChange={() => setForking("end")} />
-      <History turns={scene.turns} selected={place.turn} onSelect={select} />
+      <History scene={scene} selected={place.turn} onSelect={select} />
       <div className="stage">
         <section className="panel topology" aria-label="Topology">
           <div className="panel-head">
@@ -110,7 +113,16 @@ export function Inspector({ page }: { page: Page }) {
             <Findings page={page} findings={[...scene.findings.values()]} onSelect={select} />
           </div>
         </section>
-        <Details page={page} live={live} scene={scene} ended={ended} place={place} go={go} actions={actions} />
+        <Details
+          page={page}
+          live={live}
+          scene={scene}
+          hasState={whole.variables.size > 0}
+          ended={ended}
+          place={place}
+          go={go}
+          actions={actions}
+        />
       </div>
       <Timeline
         whole={whole}

@@ -39,12 +39,6 @@ function describe(move: Move): ReactNode {
           ⇒ flows to {name(move.to.join(", "))} {move.to.length > 1 && "side by side"}
         </>
       );
-    case "fan":
-      return (
-        <>
-          ⇉ {name(move.to)} for each item of a list of {move.count}
-        </>
-      );
     case "guard":
       return (
         <>

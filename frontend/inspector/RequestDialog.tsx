@@ -61,7 +61,11 @@ export function RequestDialog({ run, turn, call, onPick, onClose }: Props) {
     </button>
   );
   return (
-    <Dialog className="sheet" title={`What ${turn.node} saw in turn ${turn.number}`} onClose={onClose}>
+    <Dialog
+      className="sheet"
+      title={`What ${turn.node} saw ${turn.number > 0 ? `in turn ${turn.number}` : "as a guard"}`}
+      onClose={onClose}
+    >
       <div className="row">
         {calls.length > 1 &&
           calls.map(({ seq }, index) => toggle(`Call ${index + 1}`, seq === call, () => onPick(seq)))}

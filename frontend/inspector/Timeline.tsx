@@ -1,11 +1,12 @@
 import { memo, type PointerEvent, useEffect, useMemo, useRef, useState } from "react";
 import { hasEnded } from "./ended";
 import { classes, clock, dotted, duration } from "./format";
-import { type Lane, lanesOf, ticksOf } from "./lanes";
+import { heightOf, LANE, type Lane, lanesOf, ticksOf } from "./lanes";
 import type { Step } from "./replay";
 import type { IdleRow } from "./rows";
-import { endOf, type Scene } from "./scene";
+import { endOf, type Scene, turnAt } from "./scene";
 import { useSize } from "./useSize";
+import { isSameItem } from "./values/fans";
 
 interface Props {
   whole: Scene;
@@ -19,7 +20,6 @@ interface Props {
   step: Step;
 }
 
-const LANE = 24;
 const BAR = 16;
 const AXIS = 22;
 const EDGE = 14;
@@ -37,9 +37,9 @@ export function Timeline({ whole, now, at, turnShown, selected, onSelect, onScru
   // A live axis grows in steps, so that the bars do not creep.
   const span = ended ? Math.max(now, 0.01) : 1.25 ** Math.ceil(Math.log(Math.max(now * 1.03, 4)) / Math.log(1.25));
   const scale = Math.max(width - 2 * EDGE, 1) / span;
-  const height = Math.max(lanes.length, 1) * LANE + AXIS;
+  const height = Math.max(heightOf(lanes), LANE) + AXIS;
   const head = (at ?? now) * scale + EDGE;
-  const picked = whole.turns[(selected ?? 0) - 1];
+  const picked = turnAt(whole, selected);
   const focus = at === null && picked ? picked.t * scale : head;
   useEffect(() => {
     const box = track.current;
@@ -91,8 +91,8 @@ export function Timeline({ whole, now, at, turnShown, selected, onSelect, onScru
       </div>
       <div className="timeline-body">
         <ul className="lane-names">
-          {lanes.map(({ key, node, colour }) => (
-            <li key={key} className={`agent-${colour}`} title={node}>
+          {lanes.map(({ key, node, colour, height }) => (
+            <li key={key} className={`agent-${colour}`} title={node} style={{ height }}>
               <span className="dot" />
               <bdi className="truncate">{node}</bdi>
             </li>
@@ -115,7 +115,7 @@ export function Timeline({ whole, now, at, turnShown, selected, onSelect, onScru
           >
             <svg width={width} height={height} aria-hidden="true">
               <g transform={`translate(${EDGE} ${AXIS})`}>
-                <Axis span={span} scale={scale} lanes={lanes.length} idles={whole.idles} />
+                <Axis span={span} scale={scale} lanes={lanes} idles={whole.idles} />
                 <Bars lanes={lanes} scale={scale} now={now} selected={selected} />
               </g>
             </svg>
@@ -136,7 +136,7 @@ function IconButton({ label, icon, onClick }: { label: string; icon: string; onC
   );
 }
 
-const Axis = memo(({ span, scale, lanes, idles }: { span: number; scale: number; lanes: number; idles: IdleRow[] }) => {
+const Axis = memo(({ span, scale, lanes, idles }: { span: number; scale: number; lanes: Lane[]; idles: IdleRow[] }) => {
   const ticks = ticksOf(span, 90 / scale);
   const fine = (ticks[1] ?? span) < 1;
   return (
@@ -149,9 +149,9 @@ const Axis = memo(({ span, scale, lanes, idles }: { span: number; scale: number;
           {fine ? `${Number(tick.toFixed(2))} s` : clock(tick)}
         </text>
       ))}
-      <path d={Array.from({ length: lanes }, (_, lane) => `M0 ${(lane + 0.5) * LANE}h${span * scale}`).join("")} />
+      <path d={lanes.map(({ top, height }) => `M0 ${top + height / 2}h${span * scale}`).join("")} />
       {idles.map(({ id, from, t, why, seconds }) => (
-        <rect key={id} className="idle" x={from * scale} width={(t - from) * scale} height={lanes * LANE}>
+        <rect key={id} className="idle" x={from * scale} width={(t - from) * scale} height={heightOf(lanes)}>
           <title>{`${IDLE[why]} ${duration(seconds)} (not to scale)`}</title>
         </rect>
       ))}
@@ -167,23 +167,30 @@ interface BarsProps {
 }
 
 const Bars = memo(({ lanes, scale, now, selected }: BarsProps) => {
-  const placed = lanes.flatMap(({ bars }, lane) => bars.map((bar) => ({ ...bar, y: (lane + 0.5) * LANE })));
+  const placed = lanes.flatMap(({ bars, rows, top, height }) => {
+    const pitch = (height - (LANE - BAR)) / rows;
+    const thickness = rows === 1 ? BAR : pitch * 0.8;
+    return bars.map((bar) => ({ ...bar, thickness, y: top + (LANE - BAR) / 2 + (bar.row + 0.5) * pitch }));
+  });
   const byNumber = new Map(placed.map((bar) => [bar.turn.number, bar]));
   const joins = placed.flatMap(({ turn, y }) =>
     turn.after.flatMap((number) => {
       const before = byNumber.get(number);
-      return before ? `M${(endOf(before.turn) ?? now) * scale} ${before.y}H${turn.t * scale}V${y}` : [];
+      // A line to and from each item of a fan would hide the items.
+      const isOneOfMany = !isSameItem(turn.item, before?.turn.item ?? null) && (turn.item ?? before?.turn.item)?.index;
+      return before && !isOneOfMany ? `M${(endOf(before.turn) ?? now) * scale} ${before.y}H${turn.t * scale}V${y}` : [];
     }),
   );
   return (
     <>
       <path className="joins" d={joins.join("")} />
-      {placed.map(({ turn, marks, y }) => (
+      {placed.map(({ turn, marks, y, thickness }) => (
         <Bar
           key={turn.number}
           turn={turn}
           marks={marks}
-          y={y - BAR / 2}
+          y={y - thickness / 2}
+          thickness={thickness}
           end={endOf(turn) ?? now}
           scale={scale}
           selected={turn.number === selected}
@@ -193,28 +200,48 @@ const Bars = memo(({ lanes, scale, now, selected }: BarsProps) => {
   );
 });
 
-type BarProps = Lane["bars"][number] & { y: number; end: number; scale: number; selected: boolean };
+type BarProps = Omit<Lane["bars"][number], "row"> & {
+  y: number;
+  thickness: number;
+  end: number;
+  scale: number;
+  selected: boolean;
+};
 
 const Bar = memo(
-  ({ turn, marks, y, end, scale, selected }: BarProps) => {
+  ({ turn, marks, y, thickness, end, scale, selected }: BarProps) => {
     const [x, width] = [turn.t * scale, Math.max((end - turn.t) * scale - 1, 2)];
     const outcome = turn.progress?.outcome;
     const label = String(turn.number).length * 7 + 6;
     return (
       <g className={classes("bar", `agent-${turn.colour}`, outcome)} data-turn={turn.number} aria-current={selected}>
-        <rect x={x} y={y} width={width} height={BAR} rx={Math.min(4, width / 3)}>
-          <title>{dotted([`${turn.number} ${turn.node}`, outcome && duration(turn.progress?.seconds ?? 0)])}</title>
+        <rect x={x} y={y} width={width} height={thickness} rx={Math.min(thickness / 4, width / 3)}>
+          <title>
+            {dotted([
+              `${turn.number > 0 ? turn.number : "Guard"} ${turn.node}`,
+              turn.item?.text,
+              outcome && duration(turn.progress?.seconds ?? 0),
+            ])}
+          </title>
         </rect>
         {marks.map(({ id, kind, from, to = end, label }) => {
           const long = Math.min(Math.max((to - from) * scale, 5), width);
           const left = Math.min(from * scale, x + width - long);
           return (
-            <rect key={id} className={`mark ${kind}`} x={left} y={y + 4} width={long} height={BAR - 8} rx={2}>
+            <rect
+              key={id}
+              className={`mark ${kind}`}
+              x={left}
+              y={y + thickness / 4}
+              width={long}
+              height={thickness / 2}
+              rx={2}
+            >
               <title>{label}</title>
             </rect>
           );
         })}
-        {width >= label && (
+        {width >= label && turn.number > 0 && thickness === BAR && (
           <text x={x + Math.min(6, (width - label) / 2 + 3)} y={y + 12}>
             {turn.number}
           </text>
@@ -225,6 +252,7 @@ const Bar = memo(
   (a, b) =>
     a.turn.changed === b.turn.changed &&
     a.y === b.y &&
+    a.thickness === b.thickness &&
     a.end === b.end &&
     a.scale === b.scale &&
     a.selected === b.selected,

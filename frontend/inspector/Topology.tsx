@@ -3,7 +3,8 @@ import type { Route } from "../graph/geometry";
 import { classes, count, dotted, duration, nameOf, spent } from "./format";
 import { type Line, labelOf, pillWidth, routed, turnsByLine } from "./links";
 import type { Page, Shape } from "./page";
-import { activityOf, isOpen, type Scene } from "./scene";
+import type { GuardRow } from "./rows";
+import { activityOf, isOpen, type Scene, type Turn, turnAt } from "./scene";
 import { Viewport } from "./Viewport";
 
 interface Props {
@@ -23,19 +24,28 @@ export function Topology({ page, whole, scene, selected, onSelect }: Props) {
   );
   const lines = useMemo(() => routed(page.shapes, page.edges, new Map(JSON.parse(widths))), [page, widths]);
   const begun = useMemo(() => turnsByLine(scene.hops), [scene]);
-  const open = scene.turns.filter(isOpen);
-  const picked = scene.turns[(selected ?? 0) - 1];
+  const all = [...scene.turns, ...scene.guards];
+  const open = all.filter(isOpen);
+  const picked = turnAt(scene, selected);
   const lit = picked ? [picked.number] : open.map((turn) => turn.number);
   // Picking the same thing again goes on to its next turn.
   const cycle = (turns: number[]) => {
-    const next = selected && turns.includes(selected) ? turns.find((turn) => turn > selected) : undefined;
+    const next = selected && turns.includes(selected) ? turns[turns.indexOf(selected) + 1] : undefined;
     if (turns[0]) onSelect(next ?? turns[0]);
   };
   const taken = lines.flatMap((line) => {
     const turns = begun.get(line.key);
     return turns ? [{ line, turns, lit: lit.some((turn) => turns.includes(turn)) }] : [];
   });
-  const turnsOf = (path: string) => scene.turns.filter((turn) => turn.node === path).map((turn) => turn.number);
+  // The turns that a fan began say less than how many items it had.
+  const itemsOn = (turns: number[]) => {
+    const opensItem = (turn?: Turn) =>
+      turn?.item && scene.fans.get(turn.item.fan)?.items[turn.item.index]?.turns[0] === turn;
+    return turns.length > 1 && turns.every((each) => opensItem(turnAt(scene, each)))
+      ? count(turns.length, "item")
+      : undefined;
+  };
+  const turnsOf = (path: string) => all.filter((turn) => turn.node === path).map((turn) => turn.number);
 
   return (
     <Viewport shapes={page.shapes} lines={lines}>
@@ -46,7 +56,7 @@ export function Topology({ page, whole, scene, selected, onSelect }: Props) {
         <Edge key={line.key} line={line} times={turns.length || 1} lit={lit} />
       ))}
       {page.shapes.map((shape) => {
-        const active = open.find((turn) => turn.node === shape.path);
+        const [active, ...others] = open.filter((turn) => turn.node === shape.path);
         return (
           shape.kind !== "team" &&
           shape.kind !== "end" && (
@@ -54,7 +64,10 @@ export function Topology({ page, whole, scene, selected, onSelect }: Props) {
               key={shape.path}
               shape={shape}
               totals={scene.nodes.get(shape.path)}
-              activity={active && activityOf(active, scene.answers)}
+              activity={
+                others.length > 0 ? `${others.length + 1} at work` : active && activityOf(active, scene.answers)
+              }
+              verdict={scene.guards.findLast((turn) => turn.node === shape.path)?.verdict}
               selected={picked?.node === shape.path}
               onPick={() => cycle(turnsOf(shape.path))}
             />
@@ -64,7 +77,13 @@ export function Topology({ page, whole, scene, selected, onSelect }: Props) {
       {taken
         .filter(({ turns }) => turns.length > 0)
         .map(({ line, turns, lit }) => (
-          <Numbers key={line.key} line={line} text={labelOf(turns, selected)} lit={lit} onPick={() => cycle(turns)} />
+          <Numbers
+            key={line.key}
+            line={line}
+            text={itemsOn(turns) ?? labelOf(turns, selected)}
+            lit={lit}
+            onPick={() => cycle(turns)}
+          />
         ))}
     </Viewport>
   );
@@ -132,19 +151,29 @@ interface BoxProps {
   shape: Shape;
   totals: ReturnType<Scene["nodes"]["get"]>;
   activity?: string;
+  verdict?: GuardRow;
   selected: boolean;
   onPick: () => void;
 }
 
-const KINDS: Partial<Record<Shape["kind"], string>> = { tool: "tool", human: "person" };
+const KINDS: Partial<Record<Shape["kind"], string>> = { tool: "tool", human: "person", reply: "reply" };
 
-function Box({ shape, totals, activity, selected, onPick }: BoxProps) {
+function Box({ shape, totals, activity, verdict, selected, onPick }: BoxProps) {
   const { path, x, y, width, height } = shape;
-  const done = totals ? [count(totals.turns, "turn"), duration(totals.seconds)] : ["not reached"];
-  const note = activity ? `${activity}…` : dotted([KINDS[shape.kind], ...done, shape.entry && "entry"]);
+  const did = verdict ? (verdict.passed ? "passed" : "blocked") : count(totals?.turns ?? 0, "turn");
+  const done = totals ? [did, duration(totals.seconds)] : ["not reached"];
+  const note = activity
+    ? `${activity}…`
+    : dotted([shape.guard ? "guard" : KINDS[shape.kind], ...done, shape.entry && "entry"]);
   return (
     <g
-      className={classes("node", `agent-${shape.colour}`, activity && "open", !totals && "unreached")}
+      className={classes(
+        "node",
+        `agent-${shape.colour}`,
+        activity && "open",
+        !totals && "unreached",
+        verdict?.passed === false && "blocked",
+      )}
       transform={`translate(${x} ${y})`}
       data-node={path}
       aria-current={selected}

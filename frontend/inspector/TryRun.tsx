@@ -26,7 +26,7 @@ export function TryRun({ runId, onScene }: { runId: string; onScene?: (scene: Sc
         <a href={`/runs/${runId}/`}>Open in the inspector</a>
         {!hasEnded(run?.status) && <Stop run={runId} />}
       </div>
-      <History turns={scene.turns} selected={selected} onSelect={select} />
+      <History scene={scene} selected={selected} onSelect={select} />
       <Conversation
         run={runId}
         scene={scene}

@@ -1,10 +1,11 @@
 import { memo } from "react";
-import { classes, dotted, duration, MODES, spentInTurn } from "./format";
+import { classes, count, dotted, duration, MODES, spentInTurn } from "./format";
 import type { Draft } from "./live";
 import { Moves } from "./Moves";
 import { type Activity, activityOf, isOpen, type Scene, type Turn } from "./scene";
 import { TurnItems } from "./TurnItems";
 import { useSilence } from "./useSilence";
+import { Saves } from "./values/StateTab";
 
 /** What can be done with a turn. Each is left out where it is not offered. */
 export interface TurnActions {
@@ -16,6 +17,7 @@ export interface TurnActions {
 interface Props {
   run: string;
   turn: Turn;
+  indent: number;
   answers: Scene["answers"];
   draft?: Draft;
   selected: boolean;
@@ -24,24 +26,28 @@ interface Props {
 }
 
 const MOST_INDENT = 4;
+const MOST_JOINED = 5;
 
-function Card({ run, turn, answers, draft, selected, mayAnswer, actions }: Props) {
+const joined = (after: number[]): string =>
+  after.length > MOST_JOINED ? count(after.length, "turn") : after.join(", ");
+
+function Card({ run, turn, indent, answers, draft, selected, mayAnswer, actions }: Props) {
   const { number, progress } = turn;
   const open = isOpen(turn);
   const call = turn.items.findLast((item) => item.kind === "call");
   const done = progress ? [duration(progress.seconds), ...spentInTurn(progress.usage)] : [];
   const troubled = progress?.outcome === "failed" || progress?.outcome === "stopped";
   return (
-    <div className="turn-block" style={{ marginInlineStart: Math.min(turn.depth, MOST_INDENT) * 18 }}>
+    <div className="turn-block" style={{ marginInlineStart: Math.min(indent, MOST_INDENT) * 18 }}>
       <article
         className={classes("turn", `agent-${turn.colour}`, open && "open")}
         data-turn={number}
         aria-current={selected}
-        aria-label={`Turn ${number}, ${turn.node}`}
+        aria-label={number > 0 ? `Turn ${number}, ${turn.node}` : `Guard ${turn.node}`}
       >
         <header>
           <button type="button" className="who" onClick={() => actions.select(number)}>
-            <span className="turn-number">{number}</span>
+            <span className={number > 0 ? "turn-number" : "dot"}>{number > 0 && number}</span>
             <bdi className="truncate">{turn.node}</bdi>
           </button>
           <span className="muted">
@@ -50,8 +56,10 @@ function Card({ run, turn, answers, draft, selected, mayAnswer, actions }: Props
           {troubled && (
             <span className={classes("badge", progress.outcome === "failed" && "danger")}>{progress.outcome}</span>
           )}
-          {turn.beside && <span className="badge">beside {turn.beside}</span>}
-          {turn.via === "flow" && turn.after.length > 1 && <span className="badge">joins {turn.after.join(", ")}</span>}
+          {turn.beside && !turn.item && <span className="badge">beside {turn.beside}</span>}
+          {turn.via === "flow" && !turn.item && turn.after.length > 1 && (
+            <span className="badge">joins {joined(turn.after)}</span>
+          )}
           {call && call.mode !== "tools" && (
             <span className="badge" title={MODES[call.mode].about}>
               {MODES[call.mode].label}
@@ -63,7 +71,7 @@ function Card({ run, turn, answers, draft, selected, mayAnswer, actions }: Props
                 What it saw
               </button>
             )}
-            {!open && actions.fork && (
+            {!open && number > 0 && actions.fork && (
               <button type="button" className="link-button" onClick={() => actions.fork?.(number)}>
                 Fork here
               </button>
@@ -71,6 +79,7 @@ function Card({ run, turn, answers, draft, selected, mayAnswer, actions }: Props
           </span>
         </header>
         <TurnItems run={run} turn={turn} answers={answers} draft={draft} mayAnswer={mayAnswer} />
+        <Saves saves={turn.saves} />
       </article>
       <Moves moves={turn.moves} />
     </div>

@@ -15,23 +15,46 @@ export interface Lane {
   key: string;
   node: string;
   colour: number;
-  bars: { turn: Turn; marks: Mark[] }[];
+  /** A fan's items that ran side by side lie in thin rows of one lane. */
+  rows: number;
+  top: number;
+  height: number;
+  bars: { turn: Turn; marks: Mark[]; row: number }[];
 }
+
+export const LANE = 24;
+const [THIN_ROW, TALLEST] = [6, 3 * LANE];
 
 /** A lane for each node in the order of first turns, and a further one whenever it works beside itself. */
 export function lanesOf(scene: Scene): Lane[] {
-  const byNode = new Map<string, Lane[]>();
-  for (const turn of scene.turns) {
-    const lanes = byNode.get(turn.node) ?? [];
-    let lane = lanes.find(({ bars }) => isOverBy(bars.at(-1)?.turn, turn.seq));
-    if (!lane) {
-      lane = { key: `${lanes.length}:${turn.node}`, node: turn.node, colour: turn.colour, bars: [] };
-      byNode.set(turn.node, [...lanes, lane]);
-    }
-    lane.bars.push({ turn, marks: turn.items.flatMap((item, index) => markOf(item, index, turn, scene)) });
+  const groups = new Map<string, Turn[][]>();
+  for (const turn of [...scene.turns, ...scene.guards].sort((one, other) => one.seq - other.seq)) {
+    const key = `${turn.item ? "items" : "turns"}:${turn.node}`;
+    const rows = groups.get(key) ?? [];
+    const row = rows.find((turns) => isOverBy(turns.at(-1), turn.seq));
+    if (row) row.push(turn);
+    else groups.set(key, [...rows, [turn]]);
   }
-  return [...byNode.values()].flat();
+  let bottom = 0;
+  const laneOf = (key: string, rows: Turn[][]): Lane => {
+    const bars = rows.flatMap((turns, row) =>
+      turns.map((turn) => ({
+        turn,
+        row,
+        marks: turn.items.flatMap((item, index) => markOf(item, index, turn, scene)),
+      })),
+    );
+    const { node = "", colour = 0 } = bars[0]?.turn ?? {};
+    const height = rows.length === 1 ? LANE : Math.min(LANE + rows.length * THIN_ROW, TALLEST);
+    bottom += height;
+    return { key, node, colour, rows: rows.length, top: bottom - height, height, bars };
+  };
+  return [...groups].flatMap(([key, rows]) =>
+    rows[0]?.[0]?.item ? laneOf(key, rows) : rows.map((turns, row) => laneOf(`${row}:${key}`, [turns])),
+  );
 }
+
+export const heightOf = (lanes: Lane[]): number => lanes.reduce((sum, lane) => sum + lane.height, 0);
 
 const isOverBy = (turn: Turn | undefined, seq: number): boolean =>
   Boolean(turn?.progress?.outcome && turn.progress.seq < seq);

@@ -3,9 +3,10 @@ import type { Status } from "./rows";
 
 export interface Shape {
   path: string;
-  kind: "agent" | "team" | "tool" | "human" | "end";
+  kind: "agent" | "team" | "tool" | "human" | "reply" | "end";
   colour: number;
   entry: boolean;
+  guard: boolean;
   x: number;
   y: number;
   width: number;

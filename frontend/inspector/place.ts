@@ -1,10 +1,11 @@
 // Where the viewer is in a run. It lives in the address, so that it can be shared and survives a reload.
 import { useCallback, useEffect, useState } from "react";
 
-export const TABS = ["conversation", "output", "memory", "usage", "events"] as const;
+export const TABS = ["conversation", "output", "state", "memory", "usage", "events"] as const;
 export type Tab = (typeof TABS)[number];
 
 export interface Place {
+  /** A guard's is negative. */
   turn: number | null;
   /** The event that a replay stands at; null follows the run. */
   at: number | null;
@@ -20,9 +21,10 @@ const ADDRESS_DELAY_MS = 110;
 
 function fromAddress(): Place {
   const query = new URLSearchParams(location.search);
-  const whole = (name: string) => (/^[1-9]\d{0,8}$/.test(query.get(name) ?? "") ? Number(query.get(name)) : null);
+  const whole = (name: string, pattern = /^[1-9]\d{0,8}$/) =>
+    pattern.test(query.get(name) ?? "") ? Number(query.get(name)) : null;
   const tab = TABS.find((name) => name === query.get("tab")) ?? "conversation";
-  return { turn: whole("turn"), at: whole("at"), call: whole("call"), tab };
+  return { turn: whole("turn", /^-?[1-9]\d{0,8}$/), at: whole("at"), call: whole("call"), tab };
 }
 
 function toAddress(place: Place): void {
@@ -41,7 +43,9 @@ export function usePlace(): [Place, Go] {
     return () => clearTimeout(timer);
   }, [place]);
   useEffect(() => {
-    document.dispatchEvent(new CustomEvent("inspector:turn", { detail: place.turn }));
+    // A guard's turn cannot be reviewed by itself.
+    const detail = place.turn !== null && place.turn > 0 ? place.turn : null;
+    document.dispatchEvent(new CustomEvent("inspector:turn", { detail }));
   }, [place.turn]);
   return [place, useCallback((change) => setPlace((before) => ({ ...before, ...change })), [])];
 }

@@ -16,9 +16,9 @@ export type Status = "queued" | "running" | "waiting" | "completed" | "failed" |
 
 export type TurnItem = QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | ForkedRow | ResumedRow;
 
-export type Move = HandoffRow | DelegateRow | FlowRow | FanRow | GuardRow | FailedRow | ReturnRow | ForkedRow | ResumedRow;
+export type Move = HandoffRow | DelegateRow | FlowRow | GuardRow | FailedRow | ReturnRow | ForkedRow | ResumedRow;
 
-export type Row = StatusRow | CountsRow | TurnRow | ProgressRow | NodeRow | HopRow | MemoryRow | VariableRow | FindingRow | IdleRow | AnswerRow | QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | ForkedRow | ResumedRow | HandoffRow | DelegateRow | FlowRow | FanRow | GuardRow | FailedRow | ReturnRow;
+export type Row = StatusRow | CountsRow | TurnRow | ProgressRow | NodeRow | HopRow | MemoryRow | VariableRow | FanRow | FindingRow | IdleRow | AnswerRow | QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | ForkedRow | ResumedRow | HandoffRow | DelegateRow | FlowRow | GuardRow | FailedRow | ReturnRow;
 
 export interface Ends {
   from: string;
@@ -142,6 +142,7 @@ export interface VariableRow extends Stamp {
   name: string;
   value: string;
   more: boolean;
+  turn: number | null;
   item: ItemOfFan | null;
 }
 
@@ -275,9 +276,10 @@ export interface FlowRow extends Stamp {
   kind: "flow";
   source: string;
   to: Array<string>;
+  item: ItemOfFan | null;
 }
 
-/** A flow edge with `each`. Its items' turns follow, and a ReturnRow when all are done. */
+/** A flow edge with `each`. Its items' turns follow. */
 export interface FanRow extends Stamp {
   id: string;
   turn: number;
@@ -287,6 +289,8 @@ export interface FanRow extends Stamp {
   to: string;
   count: number;
   atOnce: number;
+  colour: number;
+  item: ItemOfFan | null;
 }
 
 /** A guard's verdict. `turn` is the last one before it, or 0, and `guardTurn` is the guard's own. */
@@ -318,6 +322,7 @@ export interface ReturnRow extends Stamp {
   caller: string | null;
   reason: Reason;
   failure: string;
+  item: ItemOfFan | null;
 }
 
 export interface ForkedRow extends Stamp {

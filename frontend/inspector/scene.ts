@@ -1,10 +1,14 @@
 // The run as it stood at one event: the rows up to it, sorted by what they are about.
 import type * as R from "./rows";
+import { addEntry, type Entry, type Fan, fanBefore } from "./values/fans";
 
 export interface Turn extends R.TurnRow {
   progress?: R.ProgressRow;
   items: R.TurnItem[];
   moves: R.Move[];
+  saves: R.VariableRow[];
+  /** Of a guard. */
+  verdict?: R.GuardRow;
   /** The seq of the last row about it, which says whether it needs drawing again. */
   changed: number;
 }
@@ -14,6 +18,9 @@ export interface Scene {
   turns: Turn[];
   /** The guards' turns, whose numbers are -1, -2 and so on. */
   guards: Turn[];
+  fans: Map<number, Fan>;
+  /** The turns, guards and fans as they began, without what is inside a fan. */
+  outline: Entry[];
   /** What came before the first turn. */
   prelude: R.Move[];
   nodes: Map<string, R.NodeRow>;
@@ -31,6 +38,8 @@ export function sceneAt(rows: readonly R.Row[], seq = Number.POSITIVE_INFINITY):
   const scene: Scene = {
     turns: [],
     guards: [],
+    fans: new Map(),
+    outline: [],
     prelude: [],
     nodes: new Map(),
     counts: new Map(),
@@ -49,18 +58,38 @@ export function sceneAt(rows: readonly R.Row[], seq = Number.POSITIVE_INFINITY):
   return scene;
 }
 
+/** A guard's turn too. */
+export const turnAt = ({ turns, guards }: Scene, number: number | null | undefined): Turn | undefined =>
+  number ? (number < 0 ? guards : turns)[Math.abs(number) - 1] : undefined;
+
 function file(scene: Scene, row: R.Row): unknown {
-  const listOf = (number: number) => (number < 0 ? scene.guards : scene.turns);
-  const touch = (number: number | undefined): Turn | undefined => {
-    const turn = listOf(number ?? 0)[Math.abs(number ?? 0) - 1];
+  const touch = (number: number | null | undefined): Turn | undefined => {
+    const turn = turnAt(scene, number);
     if (turn) turn.changed = row.seq;
     return turn;
   };
   switch (row.kind) {
     case "run":
       return Object.assign(scene, { run: row });
-    case "turn":
-      return listOf(row.number).push({ items: [], moves: [], changed: row.seq, progress: undefined, ...row });
+    case "turn": {
+      const turn = { items: [], moves: [], saves: [], changed: row.seq, progress: undefined, ...row };
+      addEntry(scene, turn);
+      return (row.number < 0 ? scene.guards : scene.turns).push(turn);
+    }
+    case "fan": {
+      const fan = { items: [], turns: [], moves: [], ...row };
+      addEntry(scene, fan);
+      return scene.fans.set(row.fan, fan);
+    }
+    case "guard": {
+      const own = touch(row.guardTurn);
+      return own ? Object.assign(own, { verdict: row }) : (touch(row.turn)?.moves ?? scene.prelude).push(row);
+    }
+    case "flow":
+    case "return": {
+      const turn = touch(row.turn);
+      return ((fanBefore(scene, turn, row.item) ?? turn)?.moves ?? scene.prelude).push(row);
+    }
     case "progress":
       return Object.assign(touch(row.number) ?? {}, { progress: row });
     case "node":
@@ -74,6 +103,7 @@ function file(scene: Scene, row: R.Row): unknown {
     case "memory":
       return row.value === null ? scene.memory.delete(row.id) : scene.memory.set(row.id, row);
     case "variable":
+      touch(row.turn)?.saves.push(row);
       return scene.variables.set(row.id, row);
     case "finding":
       return scene.findings.set(row.id, row);

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from runs.inspector import rows
 from runs.inspector.row_types import AskRow, InTurn, ReplyRow, ResultRow, Row, ToolRow
 from swarmstudio.engine import events as ev
+from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.state.records import Scope, State, Totals, Turn
 from swarmstudio.text import shorten
 from swarmstudio.web import markup
@@ -20,7 +21,7 @@ def written(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2)
 
 
-def items(state: State, event: ev.Event, calls: dict[int, int]) -> Iterator[Row]:
+def items(graph: Graph, state: State, event: ev.Event, calls: dict[int, int]) -> Iterator[Row]:
     """`calls` has the seq of each turn's latest model call."""
     match event:
         case ev.ModelQueued():
@@ -56,7 +57,7 @@ def items(state: State, event: ev.Event, calls: dict[int, int]) -> Iterator[Row]
         case ev.TurnEnded():
             yield from _ending(state, event)
         case ev.Flowed():
-            yield from _flows(state, event)
+            yield from _flows(graph, state, event)
         case ev.GuardJudged():
             yield from _verdict(state, event)
         case _:
@@ -79,10 +80,14 @@ def _ending(state: State, event: ev.TurnEnded) -> Iterator[Row]:
         }
 
 
-def _flows(state: State, event: ev.Flowed) -> Iterator[Row]:
-    turn = _last_turn_of(state, event.source) if event.to or event.fans else 0
+def _flows(graph: Graph, state: State, event: ev.Flowed) -> Iterator[Row]:
+    if not event.to and not event.fans:
+        return
+    # What the event has just opened says where it happened. The items of a fan run the same nodes side by side.
+    within = (state.scopes[-1].parent or 0) if event.fans else next(reversed(state.arrivals.values())).scope
+    turn, item = _last_turn_of(state, state.scopes[within], event.source), rows.item_of(state, within)
     if event.to:
-        yield {"kind": "flow", **_at(event, turn), "source": event.source, "to": event.to}
+        yield {"kind": "flow", **_at(event, turn), "source": event.source, "to": event.to, "item": item}
     for scope, fan in enumerate(event.fans, len(state.scopes) - len(event.fans)):
         yield {
             "kind": "fan",
@@ -93,6 +98,8 @@ def _flows(state: State, event: ev.Flowed) -> Iterator[Row]:
             "to": fan.to,
             "count": len(fan.items),
             "atOnce": fan.at_once,
+            "colour": graph.colour(fan.to),
+            "item": item,
         }
 
 
@@ -112,8 +119,8 @@ def _verdict(state: State, event: ev.GuardJudged) -> Iterator[Row]:
 
 
 def _is_worth_a_row(state: State, scope: Scope) -> bool:
-    """A fan ends once for all its items, and a guard ends with its verdict."""
-    return scope.kind not in ("item", "guard") and not rows.is_delegated_team(state, scope)
+    """A fan's items say how each went, and a guard ends with its verdict."""
+    return scope.kind not in ("fan", "item", "guard") and not rows.is_delegated_team(state, scope)
 
 
 def _between_turns(state: State, event: ev.Event) -> Iterator[Row]:
@@ -139,6 +146,7 @@ def _between_turns(state: State, event: ev.Event) -> Iterator[Row]:
                 "caller": state.turn(scope.caller).node if scope.caller else None,
                 "reason": event.reason,
                 "failure": "" if event.reason in ("answered", "stop_phrase") else shorten(event.output, PREVIEW_LENGTH),
+                "item": rows.item_of(state, scope.id),
             }
         case ev.Forked():
             for place in _in_each(event, list(state.open_turns) or [latest]):
@@ -159,10 +167,10 @@ def _was_cut_off(turn: Turn) -> bool:
     return any(task.interrupted and not (task.asked and task.asked.kind == "rerun") for task in turn.calls)
 
 
-def _last_turn_of(state: State, node: str) -> int:
-    inside = f"{node}/"
-    found = (turn.number for turn in reversed(state.turns) if turn.node == node or turn.node.startswith(inside))
-    return next(found, len(state.turns))
+def _last_turn_of(state: State, scope: Scope, node: str) -> int:
+    """Failing that, as after a fan of an empty list, the last of any node."""
+    numbers = (number for number in reversed(scope.turns) if f"{state.turn(number).node}/".startswith(f"{node}/"))
+    return next(numbers, scope.turns[-1] if scope.turns else len(state.turns))
 
 
 def _at(event: ev.BaseEvent, turn: int) -> InTurn:

@@ -52,7 +52,7 @@ class Projection:
     def apply(self, events: Iterable[ev.Event]) -> Patch:
         made: list[ev.Json] = []
         for event in events:
-            fresh = [*self._advance(event), *items(self.state, event, self._calls)]
+            fresh = [*self._advance(event), *items(self._graph, self.state, event, self._calls)]
             stamp = Stamp(seq=event.seq, t=round(self._t, 4))
             made += [{**row, **stamp} for row in fresh]
         age = (datetime.now(UTC) - self.state.at).total_seconds() if self.state.at else 0
@@ -71,7 +71,8 @@ class Projection:
         for index in range(self._hops, len(self.state.hops)):
             made += rows.hop_rows(self.state, index)
         self._hops = len(self.state.hops)
-        made += (rows.variable_row(self.state, saved) for saved in self.state.saves[self._saves :])
+        saver = event.turn if isinstance(event, ev.ToolFinished | ev.TurnEnded) else None
+        made += (rows.variable_row(self.state, saved, saver) for saved in self.state.saves[self._saves :])
         self._saves = len(self.state.saves)
         run = rows.run_row(self.state)
         if self._is_news(run | {"seconds": 0}):  # the page's own clock counts the seconds in between

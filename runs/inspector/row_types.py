@@ -121,6 +121,7 @@ class VariableRow(BaseRow):
     name: str
     value: str
     more: bool  # the value is cut short
+    turn: int | None  # the one that saved it
     item: ItemOfFan | None
 
 
@@ -230,10 +231,11 @@ class FlowRow(InTurn):
     kind: Literal["flow"]
     source: str
     to: list[str]
+    item: ItemOfFan | None  # the one in which it happened. After a fan, `turn` lies in an item deeper than that
 
 
 class FanRow(InTurn):
-    """A flow edge with `each`. Its items' turns follow, and a ReturnRow when all are done."""
+    """A flow edge with `each`. Its items' turns follow."""
 
     kind: Literal["fan"]
     fan: int
@@ -241,6 +243,8 @@ class FanRow(InTurn):
     to: str
     count: int
     atOnce: int
+    colour: int
+    item: ItemOfFan | None  # of a fan around it
 
 
 class GuardRow(InTurn):
@@ -268,6 +272,7 @@ class ReturnRow(InTurn):
     caller: str | None
     reason: Reason
     failure: str
+    item: ItemOfFan | None  # as in a FlowRow
 
 
 class ForkedRow(InTurn):
@@ -282,7 +287,7 @@ class ResumedRow(InTurn):
 
 # What happens inside a turn, and after one. A fork or a restart may come at either place.
 TurnItem = QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | ForkedRow | ResumedRow
-Move = HandoffRow | DelegateRow | FlowRow | FanRow | GuardRow | FailedRow | ReturnRow | ForkedRow | ResumedRow
+Move = HandoffRow | DelegateRow | FlowRow | GuardRow | FailedRow | ReturnRow | ForkedRow | ResumedRow
 Row = (
     StatusRow
     | CountsRow
@@ -292,6 +297,7 @@ Row = (
     | HopRow
     | MemoryRow
     | VariableRow
+    | FanRow
     | FindingRow
     | IdleRow
     | AnswerRow

@@ -117,7 +117,7 @@ def item_of(state: State, scope: int) -> ItemOfFan | None:
     return {"fan": found.parent, "index": found.item.index, "text": shorten(as_text(found.item.value), _ITEM_LENGTH)}
 
 
-def variable_row(state: State, saved: Saved) -> VariableRow:
+def variable_row(state: State, saved: Saved, turn: int | None = None) -> VariableRow:
     value = json.dumps(saved.value, ensure_ascii=False, indent=2)
     return {
         "kind": "variable",
@@ -125,6 +125,7 @@ def variable_row(state: State, saved: Saved) -> VariableRow:
         "name": saved.name,
         "value": value[:_VALUE_LENGTH],
         "more": len(value) > _VALUE_LENGTH,
+        "turn": turn,
         "item": item_of(state, saved.scope),
     }
 

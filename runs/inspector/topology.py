@@ -22,6 +22,7 @@ class Shape:
     kind: str
     colour: int
     entry: bool
+    guard: bool
     x: float
     y: float
     width: float
@@ -40,7 +41,7 @@ def shapes(graph: Graph, level: str = "") -> list[Shape]:
             corner, size = corner + (BOX - END_BOX) / 2, END_BOX
         kind = "end" if name == END else team.nodes[name].kind
         box = corner.real, corner.imag, size.real, size.imag
-        placed.append(Shape(path, kind, graph.colour(path), name == team.entry_name, *box))
+        placed.append(Shape(path, kind, graph.colour(path), name == team.entry_name, name in team.guard_names, *box))
         placed += _moved(inner.get(name, ()), corner.real + PADDING, corner.imag + PADDING + TITLE)
     return _moved(placed, -min(shape.x for shape in placed), -min(shape.y for shape in placed))
 
@@ -50,7 +51,7 @@ def _corners(team: TeamBase, sizes: dict[str, complex]) -> dict[str, complex]:
     if team.layout and set(sizes.values()) == {BOX}:
         return {name: complex(x, y) * SHRINK for name, (x, y) in positions(team).items()}
     # Edges carry turn numbers here, and need no room for their sentences.
-    bare = [edge.model_copy(update={"when": "", "condition": None}) for edge in team.edges]
+    bare = [edge.model_copy(update={"when": "", "condition": None, "each": None}) for edge in team.edges]
     return arrange(team.model_copy(update={"edges": bare}), sizes)
 
 

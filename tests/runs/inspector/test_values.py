@@ -20,5 +20,5 @@ async def test_rows_show_the_state_a_verdict_and_a_fan():
     items = [item for (item,) in shown("turn", "item") if item]
     assert items == [{"fan": fan, "index": 0, "text": "a"}, {"fan": fan, "index": 1, "text": "b"}]
     assert any("<strong>b</strong>" in html for (html,) in shown("reply", "html"))
-    assert shown("return", "node") == [("work",)]
+    assert shown("variable", "turn") == [(None,), (1,)]
     assert shown("counts", "turns")[-1] == (1,)
