@@ -11,8 +11,11 @@ interface Props {
 export function Status({ run, connection, replaying }: Props) {
   return (
     <span className="row" role="status">
-      {run && <span className={`badge run-status ${run.status}`}>{sentence(run.status)}</span>}
-      {run?.reason === "blocked" && <span className="badge warn">Blocked</span>}
+      {run?.reason === "blocked" ? (
+        <span className="badge run-status warn">Blocked</span>
+      ) : (
+        run && <span className={`badge run-status ${run.status}`}>{sentence(run.status)}</span>
+      )}
       {replaying && <span className="badge">Replay</span>}
       {connection === "lost" && <span className="badge warn">Reconnecting…</span>}
       {connection === "refused" && <span className="badge danger">This run was deleted, or you were logged out</span>}

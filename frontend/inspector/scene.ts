@@ -85,6 +85,12 @@ function file(scene: Scene, row: R.Row): unknown {
       const own = touch(row.guardTurn);
       return own ? Object.assign(own, { verdict: row }) : (touch(row.turn)?.moves ?? scene.prelude).push(row);
     }
+    case "failed": {
+      // A failed model call has said why already.
+      const turn = touch(row.turn);
+      const isTold = turn?.items.some((item) => item.kind === "reply" && item.failure?.error === row.error);
+      return isTold || turn?.moves.push(row);
+    }
     case "flow":
     case "return": {
       const turn = touch(row.turn);

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import groupby, zip_longest
 
 from designer import diff
+from runs.inspector import values
 from runs.models import Run
 from runs.store import log
 from swarmstudio.engine.graph import Graph
@@ -25,9 +26,11 @@ class ComparedTurn:
     colour: int
     text: str
     calls: tuple[tuple[str, str], ...]  # each call's name, with its arguments and what it gave
+    item: str  # which one it worked on, in a fan
+    error: str  # why it failed, where the run went on
 
     def matches(self, other: "ComparedTurn") -> bool:
-        return (self.node, self.text, self.calls) == (other.node, other.text, other.calls)
+        return replace(self, number=other.number, colour=other.colour) == other
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,10 @@ class Pair:
         return self.left, self.right
 
     @property
+    def is_in_fan(self) -> bool:
+        return all(entry.item for entry in self.entries if entry)
+
+    @property
     def verdict(self) -> str:
         if self.left is None or self.right is None or self.left.node != self.right.node:
             return "apart"
@@ -51,10 +58,24 @@ class Pair:
 
 
 @dataclass(frozen=True)
+class Stretch:
+    """Pairs in a row. Those of a fan are folded away together."""
+
+    is_fan: bool
+    pairs: list[Pair]
+
+    @property
+    def differing(self) -> int:
+        return sum(pair.verdict != "same" for pair in self.pairs)
+
+
+@dataclass(frozen=True)
 class Side:
     run: Run
-    inputs: dict[str, str]
+    inputs: values.NamedValues
     entries: list[ComparedTurn]
+    verdicts: list[values.GuardVerdict]
+    variables: values.NamedValues
 
 
 @dataclass(frozen=True)
@@ -65,6 +86,14 @@ class Comparison:
     shared: int  # how many pairs come before that
     first_difference: int | None  # the first turn that differs in anything
     team_changes: list[diff.Difference]
+
+    @property
+    def stretches(self) -> list[Stretch]:
+        return [Stretch(is_fan, list(pairs)) for is_fan, pairs in groupby(self.pairs, lambda pair: pair.is_in_fan)]
+
+    @property
+    def parting_pair(self) -> Pair | None:
+        return self.pairs[self.shared] if self.shared < len(self.pairs) else None
 
 
 def compare(left: Run, right: Run) -> Comparison:
@@ -80,7 +109,8 @@ def compare(left: Run, right: Run) -> Comparison:
 
 def _side(run: Run) -> Side:
     graph, state = log.graph_and_state(run)
-    return Side(run, state.start.inputs, [_entry(graph, turn) for turn in _in_causal_order(state)])
+    entries = [_entry(graph, state, turn) for turn in _in_causal_order(state)]
+    return Side(run, [*state.start.inputs.items()], entries, values.guard_verdicts(state), values.variables(graph, state))
 
 
 def _in_causal_order(state: State) -> list[Turn]:
@@ -104,13 +134,14 @@ def _causes(state: State, turn: Turn) -> set[int]:
     return {number for number in causes if 0 < number < turn.number}
 
 
-def _entry(graph: Graph, turn: Turn) -> ComparedTurn:
+def _entry(graph: Graph, state: State, turn: Turn) -> ComparedTurn:
     calls = tuple(
         (task.call.name, " → ".join(filter(None, (json.dumps(task.arguments, ensure_ascii=False), task.result))))
         for step in turn.steps
         for task in step.calls
     )
-    return ComparedTurn(turn.number, turn.node, graph.colour(turn.node), turn.text, calls)
+    item = values.item_label(values.outer_item(state, turn))
+    return ComparedTurn(turn.number, turn.node, graph.colour(turn.node), turn.text, calls, item, turn.error)
 
 
 def _aligned(ours: list[ComparedTurn], theirs: list[ComparedTurn]) -> Iterator[Pair]:

@@ -93,6 +93,12 @@ def is_delegated_team(state: State, scope: Scope) -> bool:
     return scope.kind == "team" and scope.parent is not None and state.scopes[scope.parent].node == scope.node
 
 
+def _led_by(state: State, turn: Turn) -> list[int]:
+    """The turn after a fan follows its items, and only through them the turn that made the list."""
+    before = state.scopes[turn.trail.fans[-1]].after if turn.trail.fans else ()
+    return [number for number in turn.after if number not in before] or list(turn.after)
+
+
 def turn_row(graph: Graph, state: State, turn: Turn) -> TurnRow:
     chain = state.chain(turn.scope)
     return {
@@ -103,7 +109,7 @@ def turn_row(graph: Graph, state: State, turn: Turn) -> TurnRow:
         "step": turn.kind,
         "colour": graph.colour(turn.node),
         "via": turn.via,
-        "after": list(turn.after) or [scope.caller for scope in chain if scope.caller][:1],
+        "after": _led_by(state, turn) or [scope.caller for scope in chain if scope.caller][:1],
         "depth": sum(scope.kind != "fan" and not is_delegated_team(state, scope) for scope in chain) - 1,
         "beside": next((number for number in state.open_turns if number != turn.number), None),
         "item": item_of(state, turn.scope),

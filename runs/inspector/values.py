@@ -1,0 +1,47 @@
+"""A run's guards, state and fans in brief, for the pages that show a whole run at once."""
+
+from dataclasses import dataclass
+
+from swarmstudio.engine.events import GuardStage
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.state.records import Scope, State, Turn
+from swarmstudio.text import as_text
+
+# Not a dict: a template would take a variable called `items` for its method.
+NamedValues = list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class GuardVerdict:
+    node: str
+    stage: GuardStage
+    passed: bool
+    said: str  # its reply, or why it could not answer
+
+
+def guard_verdicts(state: State) -> list[GuardVerdict]:
+    """Of a guard that judged many items, the last verdict. One that was stopped gave none."""
+    found = {}
+    for scope in state.scopes:
+        if scope.guard is None or scope.parent is None:
+            continue
+        blocked = state.blocked if state.blocked and state.blocked.scope == scope.id else None
+        if blocked or state.scopes[scope.parent].guards_passed[scope.guard.stage] > scope.guard.index:
+            said = (blocked and blocked.error) or "".join(state.turn(number).text for number in scope.turns[-1:])
+            found[scope.node, scope.guard.stage, not blocked] = said
+    return [GuardVerdict(*key, said) for key, said in found.items()]
+
+
+def variables(graph: Graph, state: State) -> NamedValues:
+    """As the run left them."""
+    merged = graph.initial_state | state.start.state | state.scopes[0].saved
+    return [(name, as_text(value)) for name, value in merged.items()]
+
+
+def outer_item(state: State, turn: Turn) -> Scope | None:
+    """The item of the outermost fan that the turn is in."""
+    return next((scope for scope in reversed(state.chain(turn.scope)) if scope.item), None)
+
+
+def item_label(item: Scope | None) -> str:
+    return f"Item {item.item.index + 1}: {as_text(item.item.value)}" if item and item.item else ""
