@@ -1,9 +1,11 @@
 """What is set up in this studio for a user, as the checks need to know it."""
 
+from dataclasses import replace
+
 from django.contrib.auth.models import User
 
 from designer.connections import catalog
-from designer.models import Document
+from designer.models import Document, Team
 from designer.toolshed import supply
 from swarmstudio import plugins
 from swarmstudio.engine import lint, spec, teamfile
@@ -19,6 +21,11 @@ def setup_for(user: User) -> lint.Setup:
         servers=frozenset(supply.server_names(user)),
         plugin_tools=frozenset(plugins.tool_names()),
     )
+
+
+def setup_of_team(team: Team) -> lint.Setup:
+    """For the runs that belong to the team."""
+    return replace(setup_for(team.owner), secrets=frozenset(supply.secret_names(team)), for_team=True)
 
 
 def require_runnable(document: Document, user: User) -> spec.Team:

@@ -1,28 +1,110 @@
-"""Who may see a run: whoever started it, and admins."""
+"""Who may see and act on a run.
 
+A person's own runs are theirs, and admins see them. A run that belongs to its team is also seen by the team's editors,
+by the approvers whom it has asked, by the team's token and by its guest.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import Http404
 
-from designer.access import teams_for
-from designer.models import Team
-from runs.models import Run, RunQuerySet, Thread
+from designer.access import can_edit, teams_for
+from designer.models import Share, Team
+from runs.models import GuestSpace, Run, RunQuerySet, Tag, Thread
+from swarmstudio.engine.events import Json
 
 
-def runs_for(user: User) -> RunQuerySet:
-    return Run.objects.all() if user.is_staff else Run.objects.filter(owner=user)
+@dataclass(frozen=True)
+class TeamActor:
+    """The team itself: one of its tokens, or a trigger."""
+
+    team: Team
+    credential: str = ""  # tells one token from another
 
 
-def run_or_404(user: User, id: UUID | str, act: bool = False) -> Run:
-    """With `act`, only its owner: answering a run or continuing its thread uses their secrets and their money."""
-    runs = Run.objects.filter(owner=user) if act else runs_for(user)
+@dataclass(frozen=True)
+class Guest:
+    """A person with no account. Show them a run's replies and questions, and nothing else of it."""
+
+    team: Team
+    id: str
+    inputs: Mapping[str, str] = field(default_factory=dict)  # trusted, and the only ones that their runs get
+    anonymous: bool = False  # the studio made up the id
+    credential: str = ""
+
+    @property
+    def space(self) -> GuestSpace:
+        return GuestSpace.ANONYMOUS if self.anonymous else GuestSpace.TEAM
+
+
+Actor = User | TeamActor | Guest
+
+
+def runs_for(actor: Actor) -> RunQuerySet:
+    if not isinstance(actor, User):
+        return Run.objects.filter(**_of_the_team(actor))
+    return Run.objects.all() if actor.is_staff else own_and_shared_runs(actor)
+
+
+def own_and_shared_runs(user: User) -> RunQuerySet:
+    """What a user sees without being an admin. The owner of a team's runs is the team's owner."""
+    seen = Q(owner=user)
+    # Looked up first, so that for most users the query stays one that a single index answers.
+    has_runs = Exists(Run.objects.filter(team=OuterRef("team"), for_team=True))
+    shares = list(Share.objects.filter(has_runs, user=user, team__deleted_at=None).values_list("team", "can_edit"))
+    if edited := [team for team, edits in shares if edits]:
+        seen |= Q(for_team=True, team__in=edited)
+    if viewed := [team for team, edits in shares if not edits]:
+        asked = Tag.objects.filter(kind=Tag.Kind.APPROVER, value=user.username.casefold())
+        seen |= Q(for_team=True, team__in=viewed, id__in=asked.values("run"))
+    return Run.objects.filter(seen)
+
+
+def run_or_404(actor: Actor, id: UUID | str, act: bool = False) -> Run:
+    """With `act`, being an admin is not enough: an answer uses the owner's secrets and money."""
+    runs = own_and_shared_runs(actor) if act and isinstance(actor, User) else runs_for(actor)
     try:
         return runs.get(id=id)
     except (Run.DoesNotExist, ValidationError):
         raise Http404("There is no such run.") from None
+
+
+def is_in_charge(user: User, run: Run) -> bool:
+    """Whether the user may stop and continue the run: its owner, or for a team's run any editor."""
+    return user.id == run.owner_id or (run.for_team and teams_for(user, edit=True).filter(id=run.team_id).exists())
+
+
+def may_answer(actor: Actor, run: Run, question: Json) -> bool:
+    """`question` is one of the `pending` of a run that the actor sees."""
+    if not isinstance(actor, User):
+        return bool(question["kind"] == "question")
+    if not run.for_team or not question.get("approvers"):
+        return is_in_charge(actor, run)
+    return actor in approvers(run.team, question["approvers"])
+
+
+def approvers(team: Team, usernames: list[str]) -> list[User]:
+    """Those of them who have the team. If none has, its owner decides, so that no run waits for nobody."""
+    wanted = {name.strip().casefold() for name in usernames}
+    members = User.objects.filter(Q(id=team.owner_id) | Q(id__in=team.shares.values("user")), is_active=True)
+    return [user for user in members if user.username.casefold() in wanted] or [team.owner]
+
+
+def reviewable_runs(user: User) -> RunQuerySet:
+    """Every run for admins. For others, those that they see of teams that they edit, and those that asked them."""
+    runs = runs_for(user)
+    return runs if user.is_staff else runs.filter(Q(for_team=True) | Q(team__in=teams_for(user, edit=True)))
+
+
+def may_review(user: User, run: Run) -> bool:
+    """For a run that the user sees."""
+    return user.is_staff or run.for_team or (run.team.deleted_at is None and can_edit(user, run.team))
 
 
 def teams_of_runs(user: User) -> QuerySet[Team]:
@@ -30,8 +112,21 @@ def teams_of_runs(user: User) -> QuerySet[Team]:
     return Team.objects.filter(deleted_at=None) if user.is_staff else teams_for(user)
 
 
-def thread_or_404(user: User, id: UUID | str) -> Thread:
+def threads_for(actor: Actor, act: bool = False) -> QuerySet[Thread]:
+    """Editors may read a team's threads. With `act`, only those that the actor may add a run to."""
+    if not isinstance(actor, User):
+        return Thread.objects.filter(**_of_the_team(actor))
+    own = Q(owner=actor, for_team=False)
+    return Thread.objects.filter(own if act else own | Q(for_team=True, team__in=teams_for(actor, edit=True)))
+
+
+def thread_or_404(actor: Actor, id: UUID | str, act: bool = True) -> Thread:
     try:
-        return Thread.objects.get(id=id, owner=user)
+        return threads_for(actor, act).get(id=id)
     except (Thread.DoesNotExist, ValidationError):
         raise Http404("There is no such thread.") from None
+
+
+def _of_the_team(actor: TeamActor | Guest) -> dict[str, Any]:
+    whose = {"guest": actor.id, "guest__gt": "", "guest_space": actor.space} if isinstance(actor, Guest) else {}
+    return {"team": actor.team, "for_team": True, **whose}

@@ -10,59 +10,73 @@ from django.http import Http404
 from django.utils import timezone
 
 from runs import audit, dispatch
-from runs.access import run_or_404
+from runs.access import Actor, Guest, TeamActor, approvers, is_in_charge, may_answer, run_or_404
 from runs.forking import fork_run
-from runs.models import Lease, Memory, Run, Thread
-from runs.starting import start_run
+from runs.models import GuestSpace, Lease, Memory, Run, Thread
+from runs.starting import start_run, start_team_run
 from runs.store import ending, log, orders
 from runs.store import lease as leases
 from swarmstudio.accounts.models import AuditEntry
 from swarmstudio.database.vendors import vendor
 from swarmstudio.engine import answers
-from swarmstudio.engine.events import Answered
+from swarmstudio.engine.events import Answered, Json
 from swarmstudio.engine.ports import Stop
 from swarmstudio.errors import Refused
 from swarmstudio.jobs import outbox
 from swarmstudio.text import storable_value
 
-__all__ = ["answer_run", "cancel_run", "delete_run", "forget", "fork_run", "start_run"]
+__all__ = ["answer_run", "cancel_run", "delete_run", "forget", "fork_run", "start_run", "start_team_run"]
 
 _AFTER_THE_LAST_DELETION = timedelta(seconds=2)
 
 
 @transaction.atomic
-def cancel_run(run: Run, user: User) -> Run:
-    """Stop it, for its owner or for admins. A run with a worker ends a moment later; one that has ended stays so."""
-    run_or_404(user, run.id)
-    stop = Stop() if user.id == run.owner_id else Stop(message=f"The run was stopped by {user.username}, an admin.")
-    if _stop(run.id, stop):
-        audit.record(user, AuditEntry.Action.STOPPED, run)
+def cancel_run(run: Run, actor: Actor) -> Run:
+    """A run with a worker ends a moment later; one that has ended stays so."""
+    run_or_404(actor, run.id)
+    if stop(run.id, _stop_by(actor, run)):
+        audit.record(actor if isinstance(actor, User) else None, AuditEntry.Action.STOPPED, run)
     run.refresh_from_db()
     return run
 
 
-def stop_runs_of(user_id: int, stop: Stop) -> None:
+def _stop_by(actor: Actor, run: Run) -> Stop:
+    match actor:
+        case Guest():
+            return Stop(message="The run was stopped by its guest.")
+        case TeamActor():
+            return Stop(message="The run was stopped with the team's token.")
+        case _ if is_in_charge(actor, run):
+            return Stop(message=f"The run was stopped by {actor.username}.") if run.for_team else Stop()
+        case _ if actor.is_staff:
+            return Stop(message=f"The run was stopped by {actor.username}, an admin.")
+    raise Refused("Only the team's editors can stop its runs.", 403, "forbidden")
+
+
+def stop_runs_of(user_id: int, why: Stop) -> None:
     for run_id in list(Run.objects.unfinished().filter(owner_id=user_id).values_list("id", flat=True)):
-        _stop(run_id, stop)
+        stop(run_id, why)
 
 
 @transaction.atomic
-def _stop(run_id: UUID, stop: Stop) -> bool:
-    """False if it had ended, or had already been told to stop."""
+def stop(run_id: UUID, why: Stop) -> bool:
+    """The caller has checked who asks. False if it had ended, or had already been told to stop."""
     lease = leases.lock(run_id)
     if lease is None:
         return False
-    is_news = orders.place_stop(run_id, stop)
+    is_news = orders.place_stop(run_id, why)
     if not leases.has_live_worker(lease):
-        ending.end(lease, stop)
+        ending.end(lease, why)
     return is_news
 
 
-def answer_run(run: Run, user: User, answer: Answered) -> Run:
-    """Only its owner may. An answer to what is already answered changes nothing."""
-    run_or_404(user, run.id, act=True)
+def answer_run(run: Run, actor: Actor, answer: Answered) -> Run:
+    """An answer to what is already answered changes nothing."""
+    run_or_404(actor, run.id, act=True)
     answer = Answered.model_validate(storable_value(answer.model_dump()))
     state = log.graph_and_state(run)[1]
+    if asked := state.pending.get(answer.id):
+        _require_right_to_answer(actor, run, asked.model_dump())
     try:
         answers.check(state, answer)
     except ValueError as error:
@@ -71,10 +85,23 @@ def answer_run(run: Run, user: User, answer: Answered) -> Run:
         lease = leases.lock(run.id)
         run.refresh_from_db()
         unanswered = [question for question in run.pending if question["id"] != answer.id]
-        if lease and unanswered != run.pending and orders.place_answer(run.id, answer):
+        if lease and asked and unanswered != run.pending and orders.place_answer(run.id, answer):
             run.pending = unanswered
             _wake(run, lease)
+            if run.for_team and isinstance(actor, User):
+                verb = {True: "approved", False: "refused", None: "answered"}[answer.approve]
+                audit.record(actor, AuditEntry.Action.ANSWERED, run, f"{verb} {asked.tool or asked.node}")
     return run
+
+
+def _require_right_to_answer(actor: Actor, run: Run, question: Json) -> None:
+    if may_answer(actor, run, question):
+        return
+    if not isinstance(actor, User):
+        raise Refused("Only a person with an account can answer an approval or a human step.", 403, "forbidden")
+    named = approvers(run.team, question["approvers"]) if question.get("approvers") else []
+    who = " or ".join(user.username for user in named) or "the team's editors"
+    raise Refused(f"This is for {who} to answer.", 403, "forbidden")
 
 
 def _wake(run: Run, lease: Lease) -> None:
@@ -88,8 +115,8 @@ def _wake(run: Run, lease: Lease) -> None:
 @transaction.atomic
 def delete_run(run: Run, user: User | None) -> None:
     """For its owner, for admins, or with no user for the retention period. A thread goes with its last run."""
-    if user:
-        run_or_404(user, run.id)
+    if user and run_or_404(user, run.id).owner_id != user.id and not user.is_staff:
+        raise Refused(f"Only {run.owner}, who owns this team, can delete its runs.", 403, "forbidden")
     if leases.lock(run.id):
         raise Refused("This run has not ended. Stop it first.", 409, "unfinished")
     audit.record(user, AuditEntry.Action.DELETED, run)
@@ -106,7 +133,7 @@ def delete_run(run: Run, user: User | None) -> None:
 @transaction.atomic
 def forget(user: User, memories: QuerySet[Memory]) -> int:
     """Deletes those that are the user's own, and says how many that was."""
-    own = memories.filter(owner=user)
+    own = memories.filter(owner=user, guest_space=GuestSpace.OWNER)
     deleted = len(own.select_for_update().values("id"))
     if not deleted:
         raise Http404("Nothing like that is remembered.")

@@ -8,5 +8,5 @@ from swarmstudio.accounts.models import AuditEntry
 
 
 def record(user: User | None, action: AuditEntry.Action, run: Run | None = None, detail: str = "") -> None:
-    whose = f"{run.owner.username}’s run of {run.team.name}" if run else ""
+    whose = f"{'the team' if run.for_team else run.owner.username}’s run of {run.team.name}" if run else ""
     audit.record(user, action, ": ".join(filter(None, [whose, detail])), run.id if run else None)

@@ -9,7 +9,7 @@ from django.db import transaction
 from designer.connections import catalog
 from designer.models import Version
 from runs import memory, start_checks, starting
-from runs.access import run_or_404
+from runs.access import is_in_charge, run_or_404
 from runs.models import Run, Thread
 from runs.store import exchanges, log, summary
 from swarmstudio.engine import forks
@@ -27,10 +27,11 @@ def fork_run(run: Run, user: User, change: forks.Change, version: Version | None
     """A new run, which belongs to `user`. With `version`, it goes on under that one.
 
     The owner's Continue takes today's team and default model. That of a thread's latest run stays in the thread, and
-    happens once. Every other fork has a new thread.
+    happens once; if the run belongs to its team, any editor may continue it, and it stays the team's. Every other
+    fork has a new thread.
     """
     source = run_or_404(user, run.id)
-    is_own_continue = change.turn is None and user.id == source.owner_id
+    is_own_continue = change.turn is None and is_in_charge(user, source)
     if is_own_continue and source.continued:
         return _continuation(source, change)
     version = version or (_newest_version(source) if is_own_continue else source.version)
@@ -40,8 +41,13 @@ def fork_run(run: Run, user: User, change: forks.Change, version: Version | None
         starting.check_access(user, version)
     fork = Run(owner=user, team=version.team, version=version, source="fork", task=source.task, guest=source.guest)
     fork.forked_from, fork.stand_ins = source, source.stand_ins
+    fork.guest_space, fork.metadata = source.guest_space, source.metadata
+    is_public = version.id in (source.version_id, source.team.published_id)
+    if source.for_team and is_own_continue and is_public and is_latest(source):
+        fork.owner, fork.for_team = source.owner, True
+    default_model = catalog.default_model(fork.owner) if is_own_continue else None
     graph, original = Graph(version.spec), log.read(source.id)
-    *copied, forked = _forked(graph, original, source, change, catalog.default_model(user) if is_own_continue else None)
+    *copied, forked = _forked(graph, original, source, change, default_model)
     assert isinstance(forked, Forked)
     forked.already_ran = already_ran(source, fold(original), forks.shared_length(original, copied))
     state = fold([*copied, forked])
@@ -51,11 +57,11 @@ def fork_run(run: Run, user: User, change: forks.Change, version: Version | None
     for name, value in summary.columns(graph, state).items():
         setattr(fork, name, value)
     with transaction.atomic():
-        starting.lock(user)
+        starting.lock(fork.owner)
         source = run_or_404(user, source.id)
         if is_own_continue and source.continued:
             return _continuation(source, change)
-        if is_own_continue and is_latest(source):
+        if is_own_continue and is_latest(source) and fork.for_team == source.for_team:
             _take_its_place(source, fork, forked, change)
         else:
             _branch_off(source, fork, forked, state)
@@ -110,12 +116,13 @@ def _take_its_place(source: Run, fork: Run, forked: Forked, change: forks.Change
 
 
 def _branch_off(source: Run, fork: Run, forked: Forked, state: State) -> None:
+    if fork.for_team:
+        raise Refused("This thread has just had another message. Fork the run at a turn instead.", 409, "conflict")
     fork.number = source.number
     fork.thread = Thread.objects.create(
-        owner=fork.owner,
-        team=fork.team,
-        guest=fork.guest,
-        shares_memory=source.thread.shares_memory,
+        **fork.remembered,
+        # Someone's trial must not change what the team remembers about its guest.
+        shares_memory=source.thread.shares_memory and not source.for_team,
         length=source.number,
         inherits=exchanges.inheritance(source),
     )

@@ -14,14 +14,14 @@ Memories = dict[MemoryScope, dict[str, str]]
 
 def place_of(run_id: UUID) -> Run:
     """With what says whose memory it uses. It is read afresh: a run from the terminal may get a new owner."""
-    return Run.objects.select_related("thread").only("owner", "team", "guest", "thread").get(id=run_id)
+    return Run.objects.select_related("thread").only("owner", "team", "guest", "guest_space", "thread").get(id=run_id)
 
 
 def visible(run: Run) -> QuerySet[Memory]:
     """What its thread has remembered, and what this team remembers about the person whom it talks to."""
     where = Q(thread=run.thread_id)
     if run.thread.shares_memory:
-        where |= Q(thread=None, owner=run.owner_id, team=run.team_id, guest=run.guest)
+        where |= Q(thread=None, **run.remembered)
     return Memory.objects.filter(where)
 
 
@@ -34,7 +34,7 @@ def recall(run: Run) -> Memories:
 
 def keep(run: Run, scope: MemoryScope, facts: Mapping[str, str]) -> None:
     thread = run.thread_id if scope == "thread" or not run.thread.shares_memory else None
-    place = {"owner_id": run.owner_id, "team_id": run.team_id, "guest": run.guest, "thread_id": thread}
+    place = run.remembered | {"thread_id": thread}
     for key, value in facts.items():
         if key != DELETED and not Memory.objects.filter(**place, key=key).update(value=value, updated=timezone.now()):
             row = Memory.objects.create(**place, key=key, value=value)
@@ -44,8 +44,8 @@ def keep(run: Run, scope: MemoryScope, facts: Mapping[str, str]) -> None:
 def for_fork(source: Run, fork: Run, then: Memories) -> Memories:
     """The memory as it stood at the fork, less what has been deleted since. A user's own goes to no one else."""
     now = recall(source)
-    if not source.thread.shares_memory:  # all that it remembered was kept for its thread
-        then = {"thread": then.get("thread", {}) | then.get("user", {})}
+    if not fork.thread.shares_memory:  # all that it remembers is kept for its thread
+        then, now = _as_the_threads(then), _as_the_threads(now)
     copied: Memories = {
         scope: {key: value for key, value in facts.items() if key in now.get(scope, {})}
         for scope, facts in then.items()
@@ -53,3 +53,7 @@ def for_fork(source: Run, fork: Run, then: Memories) -> Memories:
     if fork.owner_id != source.owner_id:
         copied["user"] = recall(fork).get("user", {})
     return copied
+
+
+def _as_the_threads(facts: Memories) -> Memories:
+    return {"thread": facts.get("thread", {}) | facts.get("user", {})}

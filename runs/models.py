@@ -1,8 +1,10 @@
 """Runs and their logs. A run's row is a summary of its log, so that lists and charts never read events."""
 
+import hashlib
+import json
 import secrets
 import uuid
-from typing import Self
+from typing import Any, Self
 
 from django.contrib.auth.models import User
 from django.db import models
@@ -21,6 +23,20 @@ GUEST_LENGTH = 200
 DAY_CREATED = Left(Cast("created", models.TextField()), 10)
 
 
+class GuestSpace(models.TextChoices):
+    """Who gave a guest their id. The same id in another space is another person."""
+
+    OWNER = "", "The run's owner"
+    TEAM = "team", "The team's token"
+    ANONYMOUS = "anonymous", "The studio"
+
+
+def guest_key(team_id: uuid.UUID, space: str, owner_id: int, guest: str) -> str:
+    """Stands for one guest, without naming them, on what is made from their runs."""
+    whose = [str(team_id), space or owner_id, guest]
+    return hashlib.sha256(json.dumps(whose).encode()).hexdigest()
+
+
 class Thread(models.Model):
     """Runs that continue each other."""
 
@@ -29,6 +45,8 @@ class Thread(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="threads")
     created = models.DateTimeField(default=timezone.now)
     guest = models.CharField(max_length=GUEST_LENGTH, blank=True, help_text="Whom it talks to, if not its owner.")
+    guest_space = models.CharField(max_length=10, choices=GuestSpace, blank=True, db_default="")
+    for_team = models.BooleanField(default=False, db_default=False, help_text="As its runs are.")
     shares_memory = models.BooleanField(default=True, help_text="With that person's other threads with the team.")
     length = models.PositiveIntegerField(default=0, help_text="The last number given out. None is used twice.")
     inherits = models.JSONField(
@@ -53,7 +71,10 @@ class RunQuerySet(models.QuerySet["Run"]):
 
 
 class Run(models.Model):
-    """One task given to one version."""
+    """One task given to one version.
+
+    `owner` pays for it, `for_team` says who may see it, and `guest` in its `guest_space` is who is remembered.
+    """
 
     class Status(models.TextChoices):
         QUEUED = "queued"
@@ -70,6 +91,10 @@ class Run(models.Model):
     thread = models.ForeignKey(Thread, models.CASCADE, related_name="runs")
     number = models.PositiveIntegerField(default=1, help_text="Its place in the thread, whatever the clock did.")
     guest = models.CharField(max_length=GUEST_LENGTH, blank=True, help_text="Its thread's.")
+    guest_space = models.CharField(max_length=10, choices=GuestSpace, blank=True, db_default="")
+    for_team = models.BooleanField(
+        default=False, db_default=False, help_text="It belongs to the team: its editors see it, and it has its secrets."
+    )
     continued = models.BooleanField(default=False, help_text="By a later run of its thread, which takes its place.")
     forked_from = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="forks")
     forked_at_turn = models.PositiveIntegerField(null=True, blank=True)
@@ -103,6 +128,7 @@ class Run(models.Model):
     agents = models.JSONField(default=dict, blank=True, help_text="By node: turns, seconds, calls, tokens and cost.")
     edges = models.JSONField(default=list, blank=True, help_text="Kind, source, target and count of each edge taken.")
     stand_ins = models.JSONField(null=True, blank=True, help_text="Replies, by tool, in place of the real tools.")
+    metadata = models.JSONField(default=dict, blank=True, help_text="Its caller's own labels.")
     saved = models.JSONField(default=dict, blank=True, help_text="What it wrote to its thread's state.")
     task = models.TextField()
     output = models.TextField(blank=True)
@@ -120,6 +146,8 @@ class Run(models.Model):
             models.Index(fields=["reason", "created"], name="run_by_reason"),
             models.Index(fields=["owner", "status"], name="run_by_owner_and_status"),
             models.Index(fields=["thread", "number"], name="run_by_thread"),
+            models.Index(fields=["team", "status"], condition=Q(for_team=True), name="run_for_team"),
+            models.Index(fields=["guest", "team", "created"], condition=Q(guest__gt=""), name="run_by_guest"),
         ]
         constraints = [
             models.UniqueConstraint(fields=["thread"], condition=Q(ended=None), name="one_unfinished_run_a_thread"),
@@ -138,6 +166,16 @@ class Run(models.Model):
     def finished(self) -> bool:
         return self.status not in UNFINISHED
 
+    @property
+    def remembered(self) -> dict[str, Any]:
+        """The columns that say whose thread and memory it uses."""
+        return {name: getattr(self, name) for name in ("owner_id", "team_id", "guest", "guest_space")}
+
+    @property
+    def guest_key(self) -> str:
+        """Store it on whatever is made from this run, so that erasing its guest finds that. Empty with no guest."""
+        return guest_key(self.team_id, self.guest_space, self.owner_id, self.guest) if self.guest else ""
+
 
 class Tag(models.Model):
     """Something that a run is found by, of which it may have several."""
@@ -146,6 +184,8 @@ class Tag(models.Model):
         AGENT = "agent"
         MODEL = "model"
         FINDING = "finding"
+        APPROVER = "approver"  # a username in lower case
+        METADATA = "metadata"  # see `of_metadata`
 
     LENGTH = 500  # PostgreSQL cannot index a much longer text
 
@@ -158,6 +198,10 @@ class Tag(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.value}"
+
+    @staticmethod
+    def of_metadata(key: str, value: str) -> str:
+        return hashlib.sha256(json.dumps([key, value]).encode()).hexdigest()
 
 
 class EventRow(models.Model):
@@ -237,6 +281,24 @@ class Order(models.Model):
         return self.question or "stop"
 
 
+class KeptMessage(models.Model):
+    """What a guest wrote while their thread had an unfinished run. It becomes the next run's task."""
+
+    thread = models.ForeignKey(Thread, models.CASCADE, related_name="kept")
+    text = models.TextField()
+    inputs = models.JSONField(default=dict, blank=True)
+    source = models.CharField(max_length=20)
+    key = models.CharField(max_length=255, blank=True, help_text="Its idempotency key.")
+    run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="+", help_text="Once it has been sent.")
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Kept at {self.created:%Y-%m-%d %H:%M} UTC"
+
+
 class CallSlot(models.Model):
     """A model call that holds, or queues for, its part of a limit. It lapses with its run's lease.
 
@@ -268,6 +330,7 @@ class Memory(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="memories")
     thread = models.ForeignKey(Thread, models.CASCADE, null=True, blank=True, related_name="memories")
     guest = models.CharField(max_length=GUEST_LENGTH, blank=True)
+    guest_space = models.CharField(max_length=10, choices=GuestSpace, blank=True, db_default="")
     key = models.TextField()
     value = models.TextField()
     updated = models.DateTimeField(auto_now=True)

@@ -40,6 +40,9 @@ class RunOut(BaseModel):
     model: str
     dry_run: bool
     source: str
+    for_team: bool = Field(description="Whether it belongs to the team, and not to the user who started it.")
+    guest: str | None
+    metadata: dict[str, str]
     forked_from: UUID | None
     status: Status
     reason: Reason | None
@@ -89,6 +92,7 @@ def run_json(run: Run) -> Json:
         "forked_from": run.forked_from_id,
         "cut_off": is_cut_off(run),
         "state": _state(run),
+        "guest": run.guest or None,
         "reason": run.reason or None,
         "active_agent": run.active_agent or None,
         "usage": {name: getattr(run, name) for name in UsageOut.model_fields},

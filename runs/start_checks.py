@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db.models import Q
 
 from designer.connections import catalog
 from designer.models import Version
-from designer.readiness import refuse_errors, setup_for
+from designer.readiness import refuse_errors, setup_for, setup_of_team
 from designer.toolshed import supply
 from runs import spend
-from runs.models import Run
+from runs.models import GUEST_LENGTH, Run
 from swarmstudio import providers
 from swarmstudio.engine import lint
 from swarmstudio.engine.events import RunStarted
@@ -24,6 +25,7 @@ from swarmstudio.errors import Refused
 _NOT_SET_UP = ("missing_secret", "missing_server")
 _SHOWN_TO_A_PERSON = ("page", "command", "eval")
 _NO_MODEL = "(none)"
+_METADATA_KEYS, _METADATA_KEY_LENGTH, _METADATA_VALUE_LENGTH = 50, 100, 1000
 
 
 def check_size(task: str, inputs: Mapping[str, str]) -> None:
@@ -34,6 +36,17 @@ def check_size(task: str, inputs: Mapping[str, str]) -> None:
             raise Refused(f"{what} can be at most 1 MB.", 413, "too_large")
 
 
+def check_labels(guest: str, metadata: Mapping[str, str]) -> None:
+    if len(guest) > GUEST_LENGTH:
+        raise Refused(f"A guest's id can be at most {GUEST_LENGTH} characters.")
+    if len(metadata) > _METADATA_KEYS:
+        raise Refused(f"metadata can have at most {_METADATA_KEYS} keys.")
+    if any(not 0 < len(key) <= _METADATA_KEY_LENGTH for key in metadata):
+        raise Refused(f"A key of metadata has from 1 to {_METADATA_KEY_LENGTH} characters.")
+    if any(len(value) > _METADATA_VALUE_LENGTH for value in metadata.values()):
+        raise Refused(f"A value of metadata can be at most {_METADATA_VALUE_LENGTH:,} characters.")
+
+
 def check_inputs(graph: Graph, inputs: Mapping[str, str]) -> None:
     asked = graph.required_inputs
     missing = [f"{name} ({about})" if about else name for name, about in asked.items() if name not in inputs]
@@ -41,14 +54,15 @@ def check_inputs(graph: Graph, inputs: Mapping[str, str]) -> None:
         raise Refused(f"This team needs a value for: {'; '.join(missing)}.", code="missing_input")
 
 
-def check_team(user: User, version: Version, dry_run: bool) -> None:
-    problems = lint.check(json.loads(version.document), setup_for(user))
+def check_team(user: User, version: Version, dry_run: bool, for_team: bool = False) -> None:
+    setup = setup_of_team(version.team) if for_team else setup_for(user)
+    problems = lint.check(json.loads(version.document), setup)
     refuse_errors(problems)
     if dry_run:
         return
     if missing := [problem.message for problem in problems if problem.code in _NOT_SET_UP]:
         raise Refused(" ".join(dict.fromkeys(missing)), code="not_set_up")
-    supply.require_consent(user, version)
+    supply.require_consent(user, version, for_team)
 
 
 def check_models(user: User, graph: Graph, names: Sequence[str]) -> None:
@@ -91,11 +105,13 @@ def _check_cap(user: User, cap: float | None, name: str, unit_cost: float | None
         raise Refused(why, 429, "monthly_cap")
 
 
-def check_room(user: User) -> None:
-    """Evals queue behind everything else and have their own limit, so their runs take no room from a person's."""
-    if Run.objects.unfinished().filter(owner=user, background=False).count() >= settings.MAX_UNFINISHED_RUNS:
+def check_room(run: Run) -> None:
+    """A team's runs take no room from its owner's own. Nor do those of evals, which have their own limit."""
+    whose = Q(team=run.team, for_team=True) if run.for_team else Q(owner=run.owner, for_team=False)
+    if Run.objects.unfinished().filter(whose, background=False).count() >= settings.MAX_UNFINISHED_RUNS:
+        who = "This team has" if run.for_team else "You have"
         raise Refused(
-            f"You have {settings.MAX_UNFINISHED_RUNS} unfinished runs, which is the limit. "
+            f"{who} {settings.MAX_UNFINISHED_RUNS} unfinished runs, which is the limit. "
             "Wait for some to end, or stop them.",
             429,
             "too_many_runs",

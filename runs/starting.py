@@ -9,13 +9,13 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import Http404
 
-from designer.access import teams_for
+from designer.access import published_version, teams_for
 from designer.connections import catalog
-from designer.models import Version
+from designer.models import Team, Version
 from runs import dispatch, memory, start_checks
-from runs.access import thread_or_404
+from runs.access import Actor, Guest, TeamActor, thread_or_404
 from runs.memory import Memories
-from runs.models import GUEST_LENGTH, TITLE_LENGTH, Run, Tag, Thread
+from runs.models import TITLE_LENGTH, GuestSpace, Run, Tag, Thread
 from runs.store import append, exchanges, log
 from swarmstudio.engine import threads
 from swarmstudio.engine.events import Event, Exchange, RunStarted, stamp
@@ -38,40 +38,74 @@ def start_run(
     thread: Thread | UUID | str | None = None,
     history: Sequence[Exchange] = (),
     guest: str = "",
+    metadata: Mapping[str, str] | None = None,
     source: str = "page",
     idempotency_key: str | None = None,
     stand_ins: Mapping[str, str] | None = None,
     background: bool = False,
 ) -> Run:
     """Store a run and offer it to the workers. A key that was used for the same request gives that request's run."""
-    start_checks.check_size(task, inputs or {})
-    if len(guest) > GUEST_LENGTH:
-        raise Refused(f"A guest's id can be at most {GUEST_LENGTH} characters.")
     check_access(user, version)
-    if thread and not isinstance(thread, Thread):
-        thread = thread_or_404(user, thread)
-    run = Run(
-        owner=user, team=version.team, version=version, source=source, background=background, guest=storable(guest)
-    )
-    run.task, run.stand_ins = storable(task), None if stand_ins is None else storable_value(dict(stand_ins))
-    start = RunStarted(
+    run = Run(owner=user, team=version.team, version=version, source=source, background=background)
+    run.stand_ins = None if stand_ins is None else storable_value(dict(stand_ins))
+    start = _fill(run, task, inputs or {}, history, guest, metadata or {})
+    start.model = storable(model) if model else None
+    return _start(user, run, start, thread, idempotency_key)
+
+
+def start_team_run(
+    actor: TeamActor | Guest,
+    task: str,
+    *,
+    source: str,
+    inputs: Mapping[str, str] | None = None,
+    thread: Thread | UUID | str | None = None,
+    history: Sequence[Exchange] = (),
+    guest: str = "",
+    metadata: Mapping[str, str] | None = None,
+    idempotency_key: str | None = None,
+) -> Run:
+    """A run of the published version that belongs to the team. A `Guest` brings their own id and inputs.
+
+    The refusals are written for the team's owner: see `runs.guests.messages.for_guest`.
+    """
+    team = Team.objects.select_related("owner", "published").defer("draft", "typed").get(id=actor.team.id)
+    if team.deleted_at or not team.owner.is_active:
+        raise Http404("There is no such team.")
+    run = Run(owner=team.owner, team=team, version=published_version(team), source=source, for_team=True)
+    run.version.team, run.guest_space = team, GuestSpace.TEAM
+    if isinstance(actor, Guest):
+        guest, inputs, history, run.guest_space = actor.id, actor.inputs, (), actor.space
+    return _start(actor, run, _fill(run, task, inputs or {}, history, guest, metadata or {}), thread, idempotency_key)
+
+
+def _fill(
+    run: Run, task: str, inputs: Mapping[str, str], history: Sequence[Exchange], guest: str, metadata: Mapping[str, str]
+) -> RunStarted:
+    start_checks.check_size(task, inputs)
+    start_checks.check_labels(guest, metadata)
+    run.task, run.guest, run.metadata = storable(task), storable(guest), storable_value(dict(metadata))
+    return RunStarted(
         task=run.task,
-        inputs=storable_value({name: value for name, value in (inputs or {}).items() if value.strip()}),
-        default_model=catalog.default_model(user),
-        model=storable(model) if model else None,
+        inputs=storable_value({name: value for name, value in inputs.items() if value.strip()}),
+        default_model=catalog.default_model(run.owner),
         history=list(history),
     )
-    if idempotency_key:
-        run.idempotency_key, run.request_digest = storable(idempotency_key), _digest(run, start, thread or None)
+
+
+def _start(actor: Actor, run: Run, start: RunStarted, thread: Thread | UUID | str | None, key: str | None) -> Run:
+    thread, history = thread_or_404(actor, str(thread)) if thread else None, start.history
+    if key:
+        run.idempotency_key, run.request_digest = _stored_key(actor, key), _digest(run, start, thread)
     if earlier := _same_request(run):
         return earlier
-    graph = Graph(version.spec)
+    graph = Graph(run.version.spec)
     models = check_models(run, graph, start)
     with transaction.atomic():
-        lock(user)
+        lock(run.owner)
         if earlier := _same_request(run):
             return earlier
-        run.thread = _continue(thread, run, graph, start) if isinstance(thread, Thread) else _new_thread(run)
+        run.thread = _continue(thread_or_404(actor, thread.id), run, graph, start) if thread else _new_thread(run)
         start.inputs, start.guest = storable_value(graph.input_defaults) | start.inputs, run.guest or None
         start_checks.check_inputs(graph, start.inputs)
         start.memory = memory.recall(run)
@@ -90,9 +124,9 @@ def check_models(run: Run, graph: Graph, start: RunStarted) -> list[str]:
     """Gives the models that the run will use, and notes them on it."""
     models = graph.models(start.default_model, start.model) or ([start.model] if start.model else [])
     run.model, run.dry_run = models[0] if models else "", DRY_RUN in models
-    start_checks.check_team(run.owner, run.version, run.dry_run)
     if not (run.forked_from and run.forked_from.dry_run):
         start_checks.check_default_model(run, graph, start)
+    start_checks.check_team(run.owner, run.version, run.dry_run, run.for_team)
     start_checks.check_models(run.owner, graph, models)
     return models
 
@@ -102,7 +136,17 @@ def lock(user: User) -> None:
     User.objects.select_for_update(no_key=True).values("id").get(id=user.id)
 
 
-def _digest(run: Run, start: RunStarted, thread: Thread | UUID | str | None) -> str:
+def _stored_key(actor: Actor, key: str) -> str:
+    """Keys are unique for a run's owner, so each team and each of its guests needs a space of its own."""
+    if len(key) > KEY_LENGTH:
+        raise Refused(f"An idempotency key can be at most {KEY_LENGTH} characters.")
+    if isinstance(actor, User):
+        return storable(key)
+    whose = [actor.space, actor.id] if isinstance(actor, Guest) else []
+    return hashlib.sha256(json.dumps([str(actor.team.id), *whose, key]).encode()).hexdigest()
+
+
+def _digest(run: Run, start: RunStarted, thread: Thread | None) -> str:
     history = [exchange.model_dump(exclude={"number"}) for exchange in start.history]
     request = [
         str(run.team_id),
@@ -111,7 +155,7 @@ def _digest(run: Run, start: RunStarted, thread: Thread | UUID | str | None) -> 
         start.inputs,
         history,
         str(thread),
-        *filter(None, [run.guest]),
+        *filter(None, [run.guest, run.metadata]),
     ]
     return hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
 
@@ -119,8 +163,6 @@ def _digest(run: Run, start: RunStarted, thread: Thread | UUID | str | None) -> 
 def _same_request(run: Run) -> Run | None:
     if not run.idempotency_key:
         return None
-    if len(run.idempotency_key) > KEY_LENGTH:
-        raise Refused(f"An idempotency key can be at most {KEY_LENGTH} characters.")
     keyed = Run.objects.filter(owner=run.owner, idempotency_key__gt="")
     earlier = keyed.filter(idempotency_key=run.idempotency_key).order_by().first()
     # A retry that comes after a publish finds a newer version, and is still the same request.
@@ -134,21 +176,20 @@ def _same_request(run: Run) -> Run | None:
 
 
 def _new_thread(run: Run) -> Thread:
-    # An eval's conversations are made up, and a chat completion that names no user may come from anyone.
-    is_apart = run.source == "eval" or (run.source == "openai" and not run.guest)
-    return Thread.objects.create(owner=run.owner, team=run.team, guest=run.guest, shares_memory=not is_apart)
+    # An eval's conversations are made up, and a team's run or a chat completion with no guest may come from anyone.
+    is_apart = run.source == "eval" or ((run.for_team or run.source == "openai") and not run.guest)
+    return Thread.objects.create(**run.remembered, for_team=run.for_team, shares_memory=not is_apart)
 
 
 def _continue(thread: Thread, run: Run, graph: Graph, start: RunStarted) -> Thread:
     """Fill in what the run starts from. The history is not among it: that is built whenever the log is read."""
-    thread = thread_or_404(run.owner, thread.id)
     if thread.team_id != run.team_id:
         raise Refused(f"This thread is with another team, {thread.team}.", code="other_team")
-    if run.guest and run.guest != thread.guest:
+    if run.guest and (run.guest, run.guest_space) != (thread.guest, thread.guest_space):
         raise Refused("This thread is with another guest.", code="other_guest")
     if thread.runs.filter(ended=None).exists():
         raise Refused("This thread has an unfinished run. Wait for it, answer it or stop it.", 409, "thread_busy")
-    run.guest = thread.guest
+    run.guest, run.guest_space = thread.guest, thread.guest_space
     if previous := thread.runs.as_chat().select_for_update(no_key=True).last():
         state = fold(log.read(previous.id, history=False))
         carried = threads.carry_on(graph, Graph(previous.version.spec), state)
@@ -168,9 +209,10 @@ def next_number(thread: Thread, skipped: int = 0) -> int:
 def store(run: Run, events: Sequence[Event], models: Sequence[str], shown: Memories, source: Run | None = None) -> None:
     """Save the run with the events that it starts from, and offer it. See `append.begin` for the last two."""
     if not run.background:
-        start_checks.check_room(run.owner)
+        start_checks.check_room(run)
     run.title = shorten(" ".join(run.task[: 10 * TITLE_LENGTH].split()), TITLE_LENGTH)
     run.save(force_insert=True)
     append.begin(run, events, shown, source)
-    append.tag(run, [(Tag.Kind.MODEL, name) for name in models])
+    labels = [(Tag.Kind.METADATA, Tag.of_metadata(*pair)) for pair in run.metadata.items()]
+    append.tag(run, [*((Tag.Kind.MODEL, name) for name in models), *labels])
     dispatch.offer(run)

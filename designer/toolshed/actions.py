@@ -7,14 +7,22 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from designer.toolshed.models import AllowedHost, McpServer, Secret
+from designer.models import Team
+from designer.toolshed.models import AllowedHost, McpServer, Secret, TeamSecret
 from swarmstudio import vault
 
 
 def save_secret(user: User, name: str, host: str, value: str) -> Secret:
     """Host and value change only together, so a stored value cannot be pointed at another host."""
-    changes = {"host": host, "sealed": vault.seal(value), "updated": timezone.now()}
-    return Secret.objects.update_or_create(owner=user, name=name, defaults=changes)[0]
+    return Secret.objects.update_or_create(owner=user, name=name, defaults=_sealed(host, value))[0]
+
+
+def save_team_secret(team: Team, name: str, host: str, value: str) -> TeamSecret:
+    return TeamSecret.objects.update_or_create(team=team, name=name, defaults=_sealed(host, value))[0]
+
+
+def _sealed(host: str, value: str) -> dict[str, object]:
+    return {"host": host, "sealed": vault.seal(value), "updated": timezone.now()}
 
 
 @transaction.atomic

@@ -45,11 +45,17 @@ def uses_in(version: Version) -> list[ToolUse]:
     return list(uses.values())
 
 
-def is_needed(user: User, version: Version) -> bool:
-    """Whether the version would use the user's secrets or reserved servers, and they have yet to agree to that."""
+def is_needed(user: User, version: Version, for_team: bool = False) -> bool:
+    """Whether the version would use the user's secrets or reserved servers, and they have yet to agree to that.
+
+    `for_team` asks it of the team's own secrets, and the user is then the team's owner.
+    """
     uses = uses_in(version)
     return (
-        (_owns_any(user, {name for use in uses for name in use.secrets}) or bool(reserved_servers(user, uses)))
+        (
+            _owns_any(version.team if for_team else user, {name for use in uses for name in use.secrets})
+            or bool(reserved_servers(user, uses))
+        )
         and (version.author_id != user.id or _open_to_others(user, version.team))
         and not _has_agreed(user, version.team, _digest_of_uses(uses))
     )
@@ -108,8 +114,8 @@ def note_copy(user: User, source: Team, into: Team) -> None:
         OpenedTeam.objects.get_or_create(team=into)
 
 
-def _owns_any(user: User, names: set[str]) -> bool:
-    return bool(names) and user.secrets.filter(name__in=names).exists()
+def _owns_any(holder: User | Team, names: set[str]) -> bool:
+    return bool(names) and holder.secrets.filter(name__in=names).exists()
 
 
 def _open_to_others(user: User, team: Team) -> bool:

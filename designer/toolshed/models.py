@@ -1,4 +1,4 @@
-"""What tools need from the studio: users' secrets and consent, and admins' MCP servers and allowed hosts."""
+"""What tools need from the studio: secrets, users' consent, and admins' MCP servers and allowed hosts."""
 
 import json
 from typing import Self
@@ -20,22 +20,39 @@ def is_url(address: str) -> bool:
     return address.lower().startswith(("http://", "https://"))
 
 
-class Secret(models.Model):
-    owner = models.ForeignKey(User, models.CASCADE, related_name="secrets")
+class StoredSecret(models.Model):
     name = models.CharField(max_length=NAME_LENGTH)
     host = models.CharField(max_length=HOST_LENGTH)
     sealed = models.TextField()
     updated = models.DateTimeField(default=timezone.now)
 
     class Meta:
+        abstract = True
         ordering = ["name"]
-        constraints = [models.UniqueConstraint(fields=["owner", "name"], name="one_secret_per_name")]
 
     def __str__(self) -> str:
         return self.name
 
     def supply(self) -> supplies.SecretValue:
         return supplies.SecretValue(self.host, vault.unseal(self.sealed))
+
+
+class Secret(StoredSecret):
+    """For its owner's own runs."""
+
+    owner = models.ForeignKey(User, models.CASCADE, related_name="secrets")
+
+    class Meta(StoredSecret.Meta):
+        constraints = [models.UniqueConstraint(fields=["owner", "name"], name="one_secret_per_name")]
+
+
+class TeamSecret(StoredSecret):
+    """For the runs that belong to the team."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="secrets")
+
+    class Meta(StoredSecret.Meta):
+        constraints = [models.UniqueConstraint(fields=["team", "name"], name="one_team_secret_per_name")]
 
 
 class McpServerQuerySet(models.QuerySet["McpServer"]):

@@ -1,4 +1,4 @@
-"""What a user's runs are given: their own secrets, the MCP servers they may use, and the allowed hosts."""
+"""What a run is given: its owner's secrets or its team's, the MCP servers its owner may use, and the allowed hosts."""
 
 import json
 import shlex
@@ -6,7 +6,7 @@ import shlex
 from django.conf import settings
 from django.contrib.auth.models import User
 
-from designer.models import Version
+from designer.models import Team, Version
 from designer.toolshed import consent
 from designer.toolshed.models import AllowedHost, McpServer
 from designer.toolshed.token_store import DatabaseTokenStore
@@ -14,13 +14,14 @@ from swarmstudio import vault
 from swarmstudio.tools.supplies import HttpServer, OAuthAccess, Server, StdioServer, Supplies
 
 
-def supplies_for(user: User, version: Version) -> Supplies:
-    return supplies_of(user, consented=not consent.is_needed(user, version))
+def supplies_for(user: User, version: Version, for_team: bool = False) -> Supplies:
+    return supplies_of(user, not consent.is_needed(user, version, for_team), version.team if for_team else None)
 
 
-def supplies_of(user: User, consented: bool) -> Supplies:
+def supplies_of(user: User, consented: bool, team: Team | None = None) -> Supplies:
+    """With a team, its secrets take the place of the user's."""
     return Supplies(
-        secrets={secret.name: secret.supply() for secret in user.secrets.all()},
+        secrets={secret.name: secret.supply() for secret in (team or user).secrets.all()},
         servers={server.name: server_of(server) for server in McpServer.objects.for_user(user)},
         allowed_hosts=frozenset(AllowedHost.objects.values_list("host", flat=True)),
         consented=consented,
@@ -38,17 +39,23 @@ def oauth_access(server: McpServer) -> OAuthAccess:
     return OAuthAccess(DatabaseTokenStore(server.id), client)
 
 
-def secret_names(user: User) -> set[str]:
-    return set(user.secrets.values_list("name", flat=True))
+def secret_names(holder: User | Team) -> set[str]:
+    return set(holder.secrets.values_list("name", flat=True))
 
 
 def server_names(user: User) -> set[str]:
     return set(McpServer.objects.for_user(user).values_list("name", flat=True))
 
 
-def require_consent(user: User, version: Version) -> None:
-    if consent.is_needed(user, version):
+def require_consent(user: User, version: Version, for_team: bool = False) -> None:
+    if consent.is_needed(user, version, for_team):
         url = consent.page_url(version)
+        if for_team:
+            raise consent.ConsentNeeded(
+                "This team's tools use its secrets or restricted MCP servers, and an editor could have changed them. "
+                f"Its owner must agree to them first, at {settings.PUBLIC_URL}{url}",
+                url,
+            )
         raise consent.ConsentNeeded(
             "This team would use your secrets or MCP servers, and someone else could have edited it. "
             f"Look at its tools and agree to them first, at {settings.PUBLIC_URL}{url}",

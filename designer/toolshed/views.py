@@ -54,11 +54,13 @@ def ask_consent(request: UserRequest, version_id: int) -> HttpResponse:
         messages.success(request, "These tools may now act in your name. You can start the run.")
         return redirect(back)
     uses = sorted(consent.uses_in(version), key=lambda use: not use.secrets)
+    names, owns_team = {name for use in uses for name in use.secrets}, version.team.owner_id == request.user.id
     context = {
         "version": version,
         "back": back,
-        "needed": consent.is_needed(request.user, version),
-        "secrets": request.user.secrets.filter(name__in={name for use in uses for name in use.secrets}),
+        "needed": any(consent.is_needed(request.user, version, for_team) for for_team in {False, owns_team}),
+        "secrets": request.user.secrets.filter(name__in=names),
+        "team_secrets": version.team.secrets.filter(name__in=names) if owns_team else (),
         "servers": consent.reserved_servers(request.user, uses),
         "uses": [(use, _as_yaml(use)) for use in uses],
     }

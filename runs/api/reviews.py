@@ -1,4 +1,4 @@
-"""Routes for admins: verdicts, the record of who did what, and the retention period."""
+"""Routes for verdicts and, for admins, the record of who did what, and the retention period."""
 
 from datetime import datetime
 from typing import Any
@@ -12,11 +12,11 @@ from runs.access import run_or_404
 from runs.api.shapes import Body, Listing, Number, Paging, Text, page
 from runs.models import Run
 from runs.review import actions
-from runs.review.models import Review, Verdict
+from runs.review.models import Review, Verdict, reviews_for
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.accounts.models import AuditEntry
 
-router = Router(tags=["Review (admins)"])
+router = Router(tags=["Review"])
 
 
 class ReviewIn(Body):
@@ -48,7 +48,7 @@ class Period(Body):
 
 def _reviewed(request: UserRequest, run_id: UUID) -> Run:
     run = run_or_404(request.user, run_id)
-    actions.require_admin(request.user)
+    actions.require_reviewer(request.user, run)
     return run
 
 
@@ -65,7 +65,9 @@ def _out(review: Review) -> ReviewOut:
 
 @router.get("/runs/{run_id}/reviews", response=Listing[ReviewOut])
 def list_reviews(request: UserRequest, run_id: UUID, paging: Query[Paging]) -> dict[str, Any]:
-    return page(_reviewed(request, run_id).reviews.select_related("reviewer"), paging, _out)
+    return page(
+        reviews_for(request.user).filter(run=_reviewed(request, run_id)).select_related("reviewer"), paging, _out
+    )
 
 
 @router.post("/runs/{run_id}/reviews", response=ReviewOut)
@@ -76,7 +78,7 @@ def review_run(request: UserRequest, run_id: UUID, body: ReviewIn) -> ReviewOut:
 
 @router.delete("/runs/{run_id}/reviews/{review_id}", response={204: None})
 def withdraw_review(request: UserRequest, run_id: UUID, review_id: Number) -> Status[None]:
-    review = _reviewed(request, run_id).reviews.filter(id=review_id).first()
+    review = reviews_for(request.user).filter(run=_reviewed(request, run_id), id=review_id).first()
     if review is None:
         raise Http404("This run has no such review.")
     actions.withdraw_review(review, request.user)

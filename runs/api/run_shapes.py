@@ -47,6 +47,8 @@ class RunIn(Body):
     model: Text | None = Field(None, description="Overrides every model in the team.")
     inputs: dict[Text, Text] | None = None
     thread: Text | None = Field(None, description="Continues this thread.")
+    guest: Text | None = Field(None, description="Your id for the person who asks. Threads and memory are kept by it.")
+    metadata: dict[Text, Text] | None = Field(None, description="Your own labels, to find the run by.")
 
 
 class AnswerIn(Body):

@@ -30,7 +30,7 @@ _FILTERS = [
 
 @router.get("/runs", response=Listing[RunOut], openapi_extra={"parameters": _FILTERS})
 def list_runs(request: UserRequest, paging: Query[Paging]) -> dict[str, Any]:
-    """Newest first: your own, or for admins everyone's. The filters are those in the address of the Runs page."""
+    """Newest first: yours and your teams', or for admins everyone's. The filters are those of the Runs page."""
     chosen = RunFilter(request.GET, runs_for(request.user), request.user)
     runs = chosen.runs_or_refuse().select_related("version").defer("version__document", "agents", "edges")
     return page(runs.order_by("-created"), paging, run_json)
@@ -40,7 +40,7 @@ def list_runs(request: UserRequest, paging: Query[Paging]) -> dict[str, Any]:
 def start_run(request: UserRequest, body: RunIn, headers: Header[Retry]) -> Status[Json]:
     """Answers at once. 409 if the thread has an unfinished run. The same key and request give the same run."""
     version = version_to_run(request.user, team_or_404(request.user, body.team), body.version)
-    options = body.model_dump(include={"model", "inputs", "thread"})
+    options = body.model_dump(include={"model", "inputs", "thread", "guest", "metadata"}, exclude_none=True)
     run = actions.start_run(request.user, version, body.task, source="api", idempotency_key=headers.key, **options)
     return Status(201, run_json(run))
 

@@ -8,9 +8,9 @@ from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
 from runs import actions
-from runs.access import thread_or_404
+from runs.access import thread_or_404, threads_for
 from runs.api.shapes import Listing, Number, Paging, page
-from runs.models import Memory, Thread
+from runs.models import GuestSpace, Memory, Thread
 from runs.representation import RunOut, run_json
 from swarmstudio.accounts.access import UserRequest
 
@@ -58,26 +58,27 @@ def _memory_out(memory: Memory) -> MemoryOut:
 
 @router.get("/threads", response=Listing[ThreadOut])
 def list_threads(request: UserRequest, filters: Query[TeamPaging]) -> dict[str, Any]:
-    """Your own, newest first."""
-    threads = Thread.objects.filter(owner=request.user, **filters.conditions)
+    """Your own and those of the teams that you edit, newest first."""
+    threads = threads_for(request.user).filter(**filters.conditions)
     return page(threads.order_by("-created", "id"), filters, _thread_out)
 
 
 @router.get("/threads/{thread_id}", response=ThreadOut)
 def get_thread(request: UserRequest, thread_id: UUID) -> ThreadOut:
-    return _thread_out(thread_or_404(request.user, thread_id))
+    return _thread_out(thread_or_404(request.user, thread_id, act=False))
 
 
 @router.get("/threads/{thread_id}/runs", response=Listing[RunOut])
 def list_thread_runs(request: UserRequest, thread_id: UUID, paging: Query[Paging]) -> dict[str, Any]:
     """Oldest first, so that they read as one chat."""
-    runs = thread_or_404(request.user, thread_id).runs.select_related("version").defer("version__document")
+    runs = thread_or_404(request.user, thread_id, act=False).runs.select_related("version").defer("version__document")
     return page(runs.order_by("number"), paging, run_json)
 
 
 @router.get("/memory", response=Listing[MemoryOut])
 def list_memory(request: UserRequest, filters: Query[TeamPaging]) -> dict[str, Any]:
-    return page(Memory.objects.filter(owner=request.user, **filters.conditions).order_by("id"), filters, _memory_out)
+    own = Memory.objects.filter(owner=request.user, guest_space=GuestSpace.OWNER)
+    return page(own.filter(**filters.conditions).order_by("id"), filters, _memory_out)
 
 
 @router.delete("/memory/{memory_id}", response={204: None})

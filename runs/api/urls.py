@@ -6,6 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import URLPattern, include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 
+from designer.views import use
 from runs.api import errors
 from runs.api.auth import identify
 from runs.api.chat import views as chat
@@ -58,5 +59,5 @@ urlpatterns = [
     path("v1/models/<str:model>", chat.models, name="model"),
     path("v1/chat/completions", chat.completions, name="completions"),
     re_path(r"^v1/", chat.no_route),
-    path("teams/<uuid:team_id>/use/", pages.use_it, name="use"),
+    path("teams/<uuid:team_id>/use/", use.page, name="use"),
 ]

@@ -1,19 +1,22 @@
 """The filters that every list of runs takes from its address."""
 
+import re
 from datetime import UTC, date, datetime, time
 from typing import Any, get_args
 
 import django_filters as filters
 from django import forms
 from django.contrib.auth.models import User
+from django.core.validators import RegexValidator
 from django.db import connection
 from django.db.models import Exists, OuterRef, Q
 from django.http import QueryDict
 
+from runs.access import Actor
 from runs.findings import TITLES
 from runs.history import query_plans, search, selection
 from runs.models import Run, RunQuerySet, Tag
-from runs.review.models import Review, Verdict
+from runs.review.models import Review, Verdict, reviews_for
 from swarmstudio.accounts import people
 from swarmstudio.engine.events import Reason
 from swarmstudio.errors import Refused
@@ -27,7 +30,9 @@ _SOURCES = {
     "command": "Command",
     "eval": "Eval",
     "fork": "Fork",
+    "chat": "Chat",
 }
+_METADATA_PARAMETER = re.compile(r"metadata(?:\.(.+)|\[(.+)\])", re.DOTALL)
 _FEW_TAGS = 5000
 _RUNS_FOR_SPELLING = 1000
 
@@ -61,6 +66,18 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
         label="Version", field_name="version__number", min_value=1, widget=forms.NumberInput({"placeholder": "Any"})
     )
     user = filters.CharFilter(label="User", method="by_user", widget=_suggesting("user"))
+    guest = filters.CharFilter(label="Guest", method="by_guest", strip=False, widget=_suggesting("guest"))
+    metadata = filters.CharFilter(
+        label="Metadata",
+        method="by_metadata",
+        validators=[RegexValidator("=", "Write it as key=value.")],
+        widget=forms.TextInput({"placeholder": "key=value"}),
+    )
+    for_team = filters.TypedChoiceFilter(
+        label="Belongs to",
+        choices=[("", "Anyone"), ("true", "The team"), ("false", "A user")],
+        coerce=lambda value: value == "true",
+    )
     status = _OneOrMore("Status", dict(Run.Status.choices))
     reason = _OneOrMore("Reason", {reason: reason for reason in get_args(Reason)})
     model = filters.CharFilter(label="Model", method="by_tag", widget=_suggesting("model"))
@@ -81,18 +98,25 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
     since = filters.DateFilter(label="From (UTC)", method="by_date", widget=forms.DateInput({"type": "date"}))
     until = filters.DateFilter(label="To (UTC)", method="by_date", widget=forms.DateInput({"type": "date"}))
 
-    def __init__(self, query: QueryDict, runs: RunQuerySet, user: User) -> None:
+    def __init__(self, query: QueryDict, runs: RunQuerySet, actor: Actor) -> None:
         super().__init__(query or QueryDict("q="), runs)
-        self._user = user
-        if not user.is_staff:
-            del self.filters["verdict"]
+        self._actor = actor
+        self._reviews = reviews_for(actor) if isinstance(actor, User) else Review.objects.none()
 
     @property
     def runs(self) -> RunQuerySet:
         """None at all if a filter is wrong, since ignoring it would pass off other runs as matches."""
         if not self.is_valid():
             return Run.objects.none()
-        return selection.narrow(self.qs, self.data, self._user)
+        runs: RunQuerySet = self.qs
+        for name, value in self.data.items():
+            if found := _METADATA_PARAMETER.fullmatch(name):
+                runs = self.by_tag(runs, Tag.Kind.METADATA, Tag.of_metadata(found[1] or found[2], value))
+        return selection.narrow(runs, self.data, self._actor)
+
+    @property
+    def unreviewed(self) -> RunQuerySet:
+        return self.by_verdict(self.runs, "verdict", UNREVIEWED)
 
     def runs_or_refuse(self) -> RunQuerySet:
         """For an answer that has no form to show a wrong filter in."""
@@ -106,7 +130,15 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
 
     def by_user(self, runs: RunQuerySet, name: str, username: str) -> RunQuerySet:
         user = people.find(username)
-        return runs.filter(owner=user) if user else runs.none()
+        return runs.filter(owner=user, for_team=False) if user else runs.none()
+
+    def by_guest(self, runs: RunQuerySet, name: str, guest: str) -> RunQuerySet:
+        return runs.filter(guest=guest, guest__gt="")  # the second condition lets the partial index be used
+
+    def by_metadata(self, runs: RunQuerySet, name: str, _: str) -> RunQuerySet:
+        for pair in filter(None, self.data.getlist(name)):
+            runs = self.by_tag(runs, Tag.Kind.METADATA, Tag.of_metadata(*pair.partition("=")[::2]))
+        return runs
 
     def by_date(self, runs: RunQuerySet, name: str, day: date) -> RunQuerySet:
         if name == "since":
@@ -133,11 +165,8 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
         return next((name for name in names if name.casefold() == value.casefold()), value)
 
     def by_verdict(self, runs: RunQuerySet, name: str, verdict: str) -> RunQuerySet:
+        """By the verdicts on a whole run that this person may read."""
+        verdicts = self._reviews.filter(turn=None)
         if verdict == UNREVIEWED:
-            return unreviewed(runs)
-        return runs.filter(pk__in=Review.objects.filter(turn=None, verdict=verdict).values("run"))
-
-
-def unreviewed(runs: RunQuerySet) -> RunQuerySet:
-    """Those with no verdict on the whole run, from anyone."""
-    return runs.filter(~Exists(Review.objects.filter(run=OuterRef("pk"), turn=None).exclude(verdict="")))
+            return runs.filter(~Exists(verdicts.filter(run=OuterRef("pk")).exclude(verdict="")))
+        return runs.filter(pk__in=verdicts.filter(verdict=verdict).values("run"))

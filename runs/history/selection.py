@@ -2,17 +2,16 @@
 
 from uuid import UUID
 
-from django.contrib.auth.models import User
 from django.db.models import JSONField, TextField, Value
 from django.db.models.functions import Cast, Left, Length, StrIndex
 from django.http import QueryDict
 
-from runs.access import runs_for
+from runs.access import Actor, runs_for
 from runs.models import RunQuerySet
 from swarmstudio.text import storable
 
 
-def narrow(runs: RunQuerySet, query: QueryDict, user: User) -> RunQuerySet:
+def narrow(runs: RunQuerySet, query: QueryDict, actor: Actor) -> RunQuerySet:
     """`ended`, `end=NODE`, `edge=KIND&from=NODE&to=NODE`, and `path=RUN` for the runs that went as that one did."""
     if "ended" in query:
         runs = runs.exclude(ended=None)
@@ -21,7 +20,7 @@ def narrow(runs: RunQuerySet, query: QueryDict, user: User) -> RunQuerySet:
     if "edge" in query:
         runs = _taking(runs, _edge(query))
     if "path" in query:
-        runs = _going_as(runs, _text(query, "path"), user)
+        runs = _going_as(runs, _text(query, "path"), actor)
     return runs
 
 
@@ -50,9 +49,9 @@ def _taking(runs: RunQuerySet, edge: list[str]) -> RunQuerySet:
     return runs.alias(found=StrIndex(Cast("edges", TextField()), Left(spelt, Length(spelt) - 1))).filter(found__gt=0)
 
 
-def _going_as(runs: RunQuerySet, run_id: str, user: User) -> RunQuerySet:
+def _going_as(runs: RunQuerySet, run_id: str, actor: Actor) -> RunQuerySet:
     try:
-        model = runs_for(user).filter(id=UUID(run_id)).only("node_history").first()
+        model = runs_for(actor).filter(id=UUID(run_id)).only("node_history").first()
     except ValueError:
         model = None
     return runs.filter(node_history=model.node_history) if model else runs.none()

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from django.contrib.auth.models import User
 
 from designer.access import can_edit, teams_for
+from runs.access import own_and_shared_runs
 from runs.inspector import topology
 from runs.models import Run
 from runs.store import log
@@ -33,7 +34,8 @@ def describe(run: Run, user: User) -> Json:
         "inputs": start.inputs,
         "model": _chosen_model(run, start),
         "teamUrl": run.team.get_absolute_url() if has_team else None,
-        "mayAct": run.owner_id == user.id,
+        "mayAct": run.owner_id == user.id and not run.for_team,
+        "mayAnswer": own_and_shared_runs(user).filter(id=run.id).exists(),
         "mayEdit": has_team and can_edit(user, run.team),
         "mayFork": has_team or user.is_staff,
         "shapes": [asdict(shape) for shape in topology.shapes(graph)],

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from runs import audit
+from runs.access import may_review, run_or_404
 from runs.actions import delete_run
 from runs.models import Run, RunQuerySet
 from runs.review.models import Retention, Review, Verdict
@@ -18,7 +19,7 @@ from swarmstudio.text import storable
 @transaction.atomic
 def review_run(run: Run, user: User, verdict: str = "", note: str = "", turn: int | None = None) -> Review:
     """Sets the user's verdict and note on the run, or on one turn of it."""
-    require_admin(user)
+    require_reviewer(user, run)
     note = storable(note).strip()
     if verdict and verdict not in Verdict.values:
         raise Refused(f"A verdict is one of: {', '.join(Verdict.values)}.")
@@ -88,6 +89,11 @@ def delete_expired(most: int) -> None:
                 delete_run(run, None)
 
 
+def require_reviewer(user: User, run: Run) -> None:
+    if not may_review(user, run_or_404(user, run.id)):
+        raise Refused("Only admins and the team's editors review runs.", 403, "forbidden")
+
+
 def require_admin(user: User) -> None:
     if not user.is_staff:
-        raise Refused("Only admins review runs.", 403, "forbidden")
+        raise Refused("Only admins can do this.", 403, "forbidden")

@@ -16,7 +16,7 @@ from django.views.decorators.http import require_POST, require_safe
 from designer.access import teams_for
 from designer.models import Team
 from runs import actions, audit
-from runs.access import run_or_404, runs_for, teams_of_runs
+from runs.access import own_and_shared_runs, run_or_404, runs_for, teams_of_runs
 from runs.history.filters import RunFilter
 from runs.history.paging import page_of, total
 from runs.models import UNFINISHED, Run
@@ -34,9 +34,9 @@ _DAYS_CHARTED = 30
 
 @require_safe
 def history(request: UserRequest) -> HttpResponse:
-    """One's own runs. As a team's tab, all of that team's that one may see, which are what its Insights count."""
+    """One's own runs and one's teams'. As a team's tab, all of its runs that one may see, as Insights count them."""
     user, teams = request.user, teams_for(request.user)
-    own = RunFilter(request.GET, Run.objects.filter(owner=user), user)
+    own = RunFilter(request.GET, own_and_shared_runs(user), user)
     own.is_valid()
     chosen = own.form.cleaned_data.get("team")
     team = teams_of_runs(user).filter(id=chosen).first() if chosen else None
@@ -61,7 +61,7 @@ def board(request: UserRequest) -> HttpResponse:
     columns = []
     for status in UNFINISHED:
         oldest = Run.objects.filter(status=status).order_by("created").values_list("id", flat=True)[:_CARDS_A_COLUMN]
-        columns.append({"status": status, "count": counts.get(status, 0), "rows": rows_of(list(oldest))})
+        columns.append({"status": status, "count": counts.get(status, 0), "rows": rows_of(list(oldest), request.user)})
     return render(request, "review/board.html", {"columns": columns})
 
 
@@ -133,7 +133,8 @@ def _list(
     return {
         "filters": filter_bar.context(run_filter, teams, without),
         "page": page,
-        "rows": rows_of(page.items),
+        "may_review": teams_for(request.user, edit=True).exists(),
+        "rows": rows_of(page.items, request.user),
         "total": total(page, ids, "run") if page.items else "",
     }
 

@@ -41,6 +41,11 @@ class Review(models.Model):
         return f"turn {self.turn}" if self.turn else "the whole run"
 
 
+def reviews_for(user: User) -> models.QuerySet[Review]:
+    """Of the runs that the user sees. What an admin wrote about a person's own run is for admins."""
+    return Review.objects.all() if user.is_staff else Review.objects.filter(Q(run__for_team=True) | Q(reviewer=user))
+
+
 class Retention(models.Model):
     """At most one row. Without it, runs are kept for ever."""
 

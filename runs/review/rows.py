@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from uuid import UUID
 
+from django.contrib.auth.models import User
 from django.db.models import F
 
 from designer.models import Version
 from runs.findings import TITLES
 from runs.models import Run
-from runs.review.models import Review
+from runs.review.models import reviews_for
 from swarmstudio.engine.graph import Graph
 
 _TURNS_SHOWN = 6
@@ -25,7 +26,7 @@ class RunRow:
     verdicts: list[str]
 
 
-def rows_of(ids: Sequence[UUID]) -> list[RunRow]:
+def rows_of(ids: Sequence[UUID], user: User) -> list[RunRow]:
     """Lists find their ids first, so that searching and sorting never carry whole rows."""
     runs = (
         Run.objects.brief()
@@ -37,7 +38,7 @@ def rows_of(ids: Sequence[UUID]) -> list[RunRow]:
         )
         .in_bulk(ids)
     )
-    judged = Review.objects.filter(run__in=ids, turn=None).exclude(verdict="")
+    judged = reviews_for(user).filter(run__in=ids, turn=None).exclude(verdict="")
     verdicts = sorted(set(judged.values_list("run", "verdict")))
     return [
         RunRow(

@@ -12,17 +12,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
+from designer.access import teams_for
 from designer.models import Team
 from runs import findings
-from runs.access import run_or_404
-from runs.history.filters import unreviewed
+from runs.access import reviewable_runs, run_or_404, runs_for
+from runs.history.filters import RunFilter
 from runs.models import UNFINISHED, Run, RunQuerySet
 from runs.review import actions, filter_bar
 from runs.review.forms import ReviewForm
-from runs.review.list_views import everyones
-from runs.review.models import Review
+from runs.review.models import Review, reviews_for
 from runs.store import log
-from swarmstudio.accounts.access import UserRequest, admin_only
+from swarmstudio.accounts.access import UserRequest
 from swarmstudio.errors import Refused
 
 _COUNTED = 1000
@@ -30,13 +30,15 @@ _TURNS_SHOWN = 100
 _UNDONE_AT_MOST = 10
 
 
-@admin_only
 @require_http_methods(["GET", "HEAD", "POST"])
 def queue(request: UserRequest) -> HttpResponse:
     """One run at a time, newest first. Each has its own address, so the browser's Back returns to it."""
-    run_filter = everyones(request)
-    waiting = unreviewed(run_filter.runs).exclude(status__in=UNFINISHED).order_by("-created", "id")
-    context: dict[str, Any] = {"filters": filter_bar.context(run_filter, Team.objects.all(), without=("verdict",))}
+    run_filter = RunFilter(request.GET, reviewable_runs(request.user), request.user)
+    teams = Team.objects.all() if request.user.is_staff else teams_for(request.user)
+    if not (request.user.is_staff or teams_for(request.user, edit=True).exists() or run_filter.queryset.exists()):
+        raise Refused("The review queue is for admins, and for those who edit a team.", 403, "forbidden")
+    waiting = run_filter.unreviewed.exclude(status__in=UNFINISHED).order_by("-created", "id")
+    context: dict[str, Any] = {"filters": filter_bar.context(run_filter, teams, without=("verdict",))}
     judged = request.GET.getlist("judged")[-_UNDONE_AT_MOST:]
     last = _verdict_on(judged[-1], request.user) if judged else None
     if "undo" in request.POST:
@@ -47,7 +49,7 @@ def queue(request: UserRequest) -> HttpResponse:
         if first is None:
             return render(request, "review/queue.html", context)
         return redirect(_queue_url(request.GET, first, judged))
-    run = run_or_404(request.user, request.GET["run"])
+    run = _reviewed(request.user, request.GET["run"])
     following = _after(run, waiting)
     error = _save(request, run) if request.method == "POST" else ""
     if request.method == "POST" and not error:
@@ -59,25 +61,31 @@ def queue(request: UserRequest) -> HttpResponse:
     return render(request, "review/queue.html", context | place | _story(run) | _reviews(request, run, error))
 
 
-@admin_only
 @require_http_methods(["GET", "HEAD", "POST"])
 def panel(request: UserRequest, run_id: UUID) -> HttpResponse:
-    run = run_or_404(request.user, run_id)
+    run = _reviewed(request.user, run_id)
     error = _save(request, run) if request.method == "POST" else ""
     return render(request, "review/panel.html", _reviews(request, run, error))
 
 
-@admin_only
 @require_POST
 def withdraw(request: UserRequest, review_id: int) -> HttpResponse:
-    review = get_object_or_404(Review, pk=review_id)
+    review = get_object_or_404(reviews_for(request.user), pk=review_id, run__in=runs_for(request.user))
     actions.withdraw_review(review, request.user)
     return render(request, "review/reviews.html", _reviews(request, review.run))
 
 
+def _reviewed(user: User, run_id: UUID | str) -> Run:
+    run = run_or_404(user, run_id)
+    actions.require_reviewer(user, run)
+    return run
+
+
 def _verdict_on(run_id: str, user: User) -> Review | None:
     try:
-        return user.reviews.filter(run=UUID(run_id), turn=None).exclude(verdict="").first()
+        return (
+            user.reviews.filter(run__in=runs_for(user).filter(id=UUID(run_id)), turn=None).exclude(verdict="").first()
+        )
     except ValueError:
         return None
 
@@ -111,7 +119,7 @@ def _save(request: UserRequest, run: Run) -> str:
 def _reviews(request: UserRequest, run: Run, error: str = "") -> dict[str, Any]:
     return {
         "run": run,
-        "reviews": run.reviews.select_related("reviewer"),
+        "reviews": reviews_for(request.user).filter(run=run).select_related("reviewer"),
         "error": error,
         "typed": request.POST if error else {},
         "note_length": Review.NOTE_LENGTH,

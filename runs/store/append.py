@@ -13,11 +13,12 @@ from django.db import connection
 from pydantic_core import from_json
 
 from runs import memory, spend
-from runs.models import CallSlot, EventRow, Lease, Order, Run, Tag
+from runs.models import CallSlot, EventRow, KeptMessage, Lease, Order, Run, Tag
 from runs.store import packing
 from runs.store.lease import LeaseLost
 from swarmstudio.engine import events as engine
 from swarmstudio.engine.events import Event, dump
+from swarmstudio.jobs import outbox
 
 _ADVANCE = "UPDATE runs_lease SET seq = %s, losses = losses * %s WHERE run_id = %s AND epoch = %s AND seq = %s"
 _EVENTS = "INSERT INTO runs_eventrow (run_id, seq, type, body) VALUES {}"
@@ -135,10 +136,17 @@ def _settle(append: Append) -> Outcome:
             Order.objects.filter(run_id=append.run.id).delete()
             CallSlot.objects.filter(lease_id=append.run.id).delete()
             Lease.objects.filter(run_id=append.run.id).delete()
+            _pass_on_kept_messages(append.run)
             return Outcome.SETTLED
         case engine.RunWaiting():
             return _wait(append.run, append.summary["pending"])
     return Outcome.GOES_ON
+
+
+def _pass_on_kept_messages(run: Run) -> None:
+    """They are kept under the lease's lock, so each is either seen here or finds the run ended."""
+    if run.for_team and KeptMessage.objects.filter(thread=run.thread_id, run=None).exists():
+        outbox.add("guests.send_kept", run.thread_id, owner=run.owner_id)
 
 
 def _wait(run: Run, pending: list[engine.Json]) -> Outcome:

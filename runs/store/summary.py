@@ -44,7 +44,9 @@ def columns(graph: Graph, state: State) -> Columns:
 
 def tags(summary: Columns) -> set[tuple[str, str]]:
     agents = {(Tag.Kind.AGENT.value, node) for node in summary["node_history"]}
-    return agents | {(Tag.Kind.FINDING.value, kind) for kind in summary.get("findings", ())}
+    named = (name for asked in summary["pending"] for name in asked.get("approvers", ()))
+    approvers = {(Tag.Kind.APPROVER.value, name.strip().casefold()) for name in named}
+    return agents | approvers | {(Tag.Kind.FINDING.value, kind) for kind in summary.get("findings", ())}
 
 
 def _agents(state: State) -> dict[str, Json]:

@@ -159,7 +159,7 @@ class ActiveRun:
             following=following,
             recorder=recorder,
             gate=Gate(Caller(run.owner, run.background, self.lease), graph, self._shared.slots, self._shared.caps),
-            supplies=supply.supplies_for(run.owner, run.version),
+            supplies=supply.supplies_for(run.owner, run.version, run.for_team),
             hooks=plugins.hooks(),
             orders=orders.for_run(run.id),
             stop=rights.stops([run.id]).get(run.id),

@@ -11,7 +11,7 @@ from django.db.models import Exists, F, OuterRef, Q
 
 from designer.models import Share, Version
 from designer.toolshed import supply
-from designer.toolshed.models import AllowedHost, Consent, McpServer, Secret
+from designer.toolshed.models import AllowedHost, Consent, McpServer, Secret, TeamSecret
 from runs.models import Run
 from runs.worker import gate
 from swarmstudio.engine.ports import Stop
@@ -49,13 +49,13 @@ def read(uses: Sequence[InUse]) -> dict[UUID, Rights]:
     stamps, setups = _stamps(users), gate.current_setups({name for use in uses for name in use.models})
 
     @cache
-    def supplies(user_id: int, version: Version) -> Supplies:
-        return supply.supplies_for(users[user_id], version)
+    def supplies(user_id: int, version: Version, for_team: bool) -> Supplies:
+        return supply.supplies_for(users[user_id], version, for_team)
 
     found = {}
     for use in uses:
         if (owner := owners.get(use.run.id)) and owner in users:
-            changed = None if stamps[owner] == use.stamp else supplies(owner, use.run.version)
+            changed = None if stamps[owner] == use.stamp else supplies(owner, use.run.version, use.run.for_team)
             found[use.run.id] = Rights(stopped.get(use.run.id), setups, stamps[owner], changed)
     return found
 
@@ -65,7 +65,8 @@ def stops(run_ids: Collection[UUID]) -> dict[UUID, Stop]:
     shared = Exists(Share.objects.filter(team=OuterRef("team"), user=OuterRef("owner"), team__deleted_at=None))
     # An admin may fork any run, whether or not its team is shared with them.
     has_team = Q(team__owner=F("owner")) | Q(shared) | Q(owner__is_staff=True, source="fork")
-    barred = Run.objects.filter(Q(owner__is_active=False) | ~has_team, id__in=run_ids).order_by()
+    is_deleted = Q(for_team=True, team__deleted_at__isnull=False)
+    barred = Run.objects.filter(Q(owner__is_active=False) | ~has_team | is_deleted, id__in=run_ids).order_by()
     return {run: _UNSHARED if active else _DEACTIVATED for run, active in barred.values_list("id", "owner__is_active")}
 
 
@@ -75,6 +76,7 @@ def _stamps(users: Mapping[int, User]) -> dict[int, int]:
     own = defaultdict(set)
     for rows in (
         Secret.objects.filter(owner__in=users).values_list("owner", "name", "host", "sealed"),
+        TeamSecret.objects.filter(team__owner__in=users).values_list("team__owner", "team", "name", "host", "sealed"),
         Consent.objects.filter(user__in=users).values_list("user", "team", "digest"),
         McpServer.objects.filter(users__in=users).values_list("users", "name"),
     ):

@@ -384,6 +384,7 @@ class Asked(BaseEvent):
     arguments: Json | None = None
     parameters: Json | None = None  # the schema that changed arguments must meet
     given: Json = {}  # the arguments that the run supplies, which nobody can change
+    approvers: list[str] = []  # the usernames that the tool or the step names
 
 
 class Answered(BaseEvent):

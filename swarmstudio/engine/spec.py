@@ -28,6 +28,8 @@ MAX_RESULT_BYTES = 1_000_000
 Schema = dict[str, Any]
 PlaceholderText = Annotated[str, Field(pattern=r"^\{[^{}]+\}$")]
 Examples = Annotated[list[str], Field(max_length=MAX_EXAMPLES, exclude_if=operator.not_)]
+# Usernames. In a run that belongs to the team, only they are asked.
+Approvers = Annotated[list[Annotated[str, Field(max_length=150)]], Field(max_length=50, exclude_if=operator.not_)]
 EdgeKind = Literal["handoff", "delegate", "flow"]
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD")
@@ -153,6 +155,7 @@ class ToolBase(Part):
     # Left out of a dump when unset, because users' consents are stored as digests of it.
     given: dict[str, JsonValue] = Field(default_factory=dict, exclude_if=operator.not_)
     save_as: str = Field("", exclude_if=operator.not_)
+    approvers: Approvers = Field(default_factory=list)
 
     @property
     def secrets(self) -> set[str]:
@@ -270,6 +273,7 @@ class HumanStep(NodeBase):
     kind: Literal["human"] = "human"
     prompt: str = ""
     choices: list[str] = Field(default_factory=list)
+    approvers: Approvers = Field(default_factory=list)
 
 
 class ReplyStep(NodeBase):

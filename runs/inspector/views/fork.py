@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods
 from designer.access import can_edit, team_or_404, teams_for
 from designer.actions import freeze
 from designer.connections.catalog import model_choices
-from runs.access import run_or_404
+from runs.access import is_in_charge, run_or_404
 from runs.actions import fork_run
 from runs.forking import already_ran, is_latest
 from runs.inspector.views.parameters import whole_number
@@ -44,7 +44,8 @@ def fork(request: UserRequest, id: UUID) -> JsonResponse:
 def _continues_on_the_draft(run: Run, user: User) -> bool:
     """That is where the run's page sends an editor to change a limit."""
     is_shared = teams_for(user).filter(id=run.team_id).exists()
-    return run.owner_id == user.id and not run.continued and is_shared and can_edit(user, run.team)
+    is_own = run.owner_id == user.id and not run.for_team
+    return is_own and not run.continued and is_shared and can_edit(user, run.team)
 
 
 def _choices(run: Run, user: User, number: int) -> Json:
@@ -55,7 +56,7 @@ def _choices(run: Run, user: User, number: int) -> Json:
     return {
         "texts": list(_editable(turn)) if turn else [],
         "models": model_choices(),
-        "sameThread": turn is None and run.owner_id == user.id and (run.continued or is_latest(run)),
+        "sameThread": turn is None and is_in_charge(user, run) and (run.continued or is_latest(run)),
         "ranAfter": already_ran(run, state, (turn and turn.ended_seq) or state.seq),
         "ranFrom": already_ran(run, state, turn.started_seq if turn else state.seq),
     }

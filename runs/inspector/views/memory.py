@@ -11,7 +11,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from runs import actions
-from runs.models import Memory, Run
+from runs.models import GuestSpace, Memory, Run
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.text import counted
 
@@ -21,7 +21,7 @@ FACTS_A_PAGE = 200
 def memory(request: UserRequest) -> HttpResponse:
     runs = Run.objects.filter(thread=OuterRef("thread")).order_by("number")
     facts = (
-        Memory.objects.filter(owner=request.user)
+        Memory.objects.filter(owner=request.user, guest_space=GuestSpace.OWNER)
         .annotate(team_name=F("team__name"), title=Subquery(runs.values("title")[:1]))
         .annotate(first_run=Subquery(runs.values("id")[:1]))
         .annotate(place=JSONObject(thread="thread", guest="guest"))

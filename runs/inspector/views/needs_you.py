@@ -1,39 +1,60 @@
-"""Needs you: the runs that wait for their user."""
+"""Needs you: the runs that wait for this user."""
 
 import json
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
+from runs.access import may_answer, own_and_shared_runs
 from runs.inspector.items import written
-from runs.models import Run, RunQuerySet
+from runs.models import Run
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine.events import Json
 
 RUNS_A_PAGE = 25
 
 
-def _asking(user: User) -> RunQuerySet:
-    """A run asks while it waits, and also while its other branches work on. An eval answers its own runs."""
-    return Run.objects.filter(owner=user).unfinished().exclude(pending=[]).exclude(source="eval")
+def _asking(user: User) -> dict[UUID, list[Json]]:
+    """By run, oldest first, the questions that are this user's to answer.
+
+    A run asks while it waits, and also while its other branches work on. An eval answers its own runs.
+    """
+    runs = own_and_shared_runs(user).unfinished().exclude(pending=[]).exclude(source="eval").order_by("created")
+    decided: dict[str, bool] = {}
+
+    def is_theirs(run: Run, asked: Json) -> bool:
+        if not run.for_team:
+            return True
+        if run.guest and asked["kind"] == "question":
+            return False
+        alike = f"{run.team_id} {asked.get('approvers')}"
+        if alike not in decided:
+            decided[alike] = may_answer(user, run, asked)
+        return decided[alike]
+
+    brief = runs.only("owner", "team", "for_team", "guest", "pending")
+    found = ((run.id, [asked for asked in run.pending if is_theirs(run, asked)]) for run in brief)
+    return {run_id: questions for run_id, questions in found if questions}
 
 
 def count_for_the_nav(request: HttpRequest) -> dict[str, object]:
     """A context processor. Templates call what is callable, so a page with no nav makes no query."""
     user = getattr(request, "user", None)
-    return {"needs_you": lambda: _asking(user).count() if isinstance(user, User) else 0}
+    return {"needs_you": lambda: len(_asking(user)) if isinstance(user, User) else 0}
 
 
 def count(request: UserRequest) -> JsonResponse:
-    return JsonResponse({"count": _asking(request.user).count()})
+    return JsonResponse({"count": len(_asking(request.user))})
 
 
 def needs_you(request: UserRequest) -> HttpResponse:
-    runs = _asking(request.user).brief().select_related("team").order_by("created")
-    page = Paginator(runs, RUNS_A_PAGE).get_page(request.GET.get("page"))
-    questions = [(run, asked, _controls(run, asked)) for run in page for asked in map(_shown, run.pending)]
+    asking = _asking(request.user)
+    page = Paginator(list(asking), RUNS_A_PAGE).get_page(request.GET.get("page"))
+    runs = Run.objects.filter(id__in=list(page)).brief().select_related("team").order_by("created")
+    questions = [(run, asked, _controls(run, asked)) for run in runs for asked in map(_shown, asking[run.id])]
     return render(request, "inspector/needs_you.html", {"page": page, "questions": questions})
 
 

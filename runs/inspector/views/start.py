@@ -90,7 +90,7 @@ def run_team(request: UserRequest, id: UUID) -> HttpResponse:
         "models": model_choices(),
         "dry_run": DRY_RUN in models,
         "consent": consent,
-        "recent": Run.objects.filter(owner=user, team=team).brief()[:RECENT_RUNS],
+        "recent": Run.objects.filter(owner=user, team=team, for_team=False).brief()[:RECENT_RUNS],
     }
     return render(request, "inspector/start.html", context, status=400 if form.errors else 200)
 

@@ -7,6 +7,8 @@ from swarmstudio.engine.lint.scope import CheckedTeam
 from swarmstudio.engine.spec import DRY_RUN, McpTool
 from swarmstudio.engine.teamfile import closest
 
+_NOT_YOURS = "you have not set up. Add it on the Secrets page"
+
 
 def models_are_set_up(scope: CheckedTeam) -> Iterator[Problem]:
     chosen = {scope.at("model"): scope.team.model}
@@ -31,7 +33,8 @@ def secrets_are_set_up(scope: CheckedTeam) -> Iterator[Problem]:
     for name, tool in scope.team.tools.items():
         if scope.setup:
             for secret in sorted(tool.secrets - scope.setup.secrets):
-                message = f"`{name}` uses the secret `{secret}`, which you have not set up. Add it on the Secrets page."
+                lack = "the team does not have. Its owner adds it under Use it" if scope.setup.for_team else _NOT_YOURS
+                message = f"`{name}` uses the secret `{secret}`, which {lack}."
                 yield warning("missing_secret", message, scope.at("tools", name))
 
 

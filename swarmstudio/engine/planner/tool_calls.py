@@ -56,7 +56,9 @@ def one(graph: Graph, state: State, turn: Turn, task: CallState, name: str) -> e
         return RunTool(turn, task, name, supplied)
     parameters = None if tool is None or isinstance(tool, McpTool) else given.offered(tool.parameters, supplied)
     about = {"arguments": own_arguments(task, parameters, supplied), "parameters": parameters, "given": supplied}
-    return ask(state, turn, call=task.call.id, tool=shown, **question, **about)
+    return ask(
+        state, turn, call=task.call.id, tool=shown, approvers=tool.approvers if tool else [], **question, **about
+    )
 
 
 def own_arguments(task: CallState, parameters: Schema | None, supplied: ev.Json) -> ev.Json:

@@ -97,7 +97,8 @@ def _tool_step(graph: Graph, state: State, turn: Turn, step: ToolStep) -> Next:
 def _human_step(graph: Graph, state: State, turn: Turn, step: HumanStep) -> Next:
     if turn.own_call is None:
         prompt = Values.at(graph, state, turn).text(step.prompt, "step") or "What is your answer?"
-        return tool_calls.ask(state, turn, kind="human", prompt=prompt, choices=step.choices, call=OWN_CALL)
+        about = {"prompt": prompt, "choices": step.choices, "approvers": step.approvers}
+        return tool_calls.ask(state, turn, kind="human", call=OWN_CALL, **about)
     if turn.own_call.answer is None:
         return None
     return verdicts.stop(graph, turn, turn.text) or ev.TurnEnded(turn=turn.number, outcome="reply")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from swarmstudio.engine.events import GuardStage, Json, Reason
+from swarmstudio.engine.events import Asked, GuardStage, Json, Reason
 from swarmstudio.engine.graph import Graph, join_path
 from swarmstudio.engine.spec import Agent, NodeOutput
 from swarmstudio.engine.state.records import Scope, State, Status, Turn
@@ -35,7 +35,7 @@ def summary(graph: Graph, state: State) -> Summary:
         node_history=list(state.node_history),
         active_agent=active.node if active else state.start.entry if state.guard_turns else None,
         output=output(graph, state),
-        pending=[asked.model_dump(include=_PENDING_FIELDS) for asked in state.pending.values()],
+        pending=[_pending(asked) for asked in state.pending.values()],
         usage={
             "model_calls": usage.model_calls,
             "input_tokens": usage.input_tokens,
@@ -44,6 +44,10 @@ def summary(graph: Graph, state: State) -> Summary:
         },
         state=graph.initial_state | variables(state),
     )
+
+
+def _pending(asked: Asked) -> Json:
+    return asked.model_dump(include=_PENDING_FIELDS | {"approvers"} if asked.approvers else _PENDING_FIELDS)
 
 
 def variables(state: State) -> Json:

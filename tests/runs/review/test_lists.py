@@ -1,5 +1,4 @@
 from datetime import UTC, datetime
-from uuid import UUID
 
 import pytest
 
@@ -31,8 +30,9 @@ def test_a_user_cannot_learn_verdicts_from_the_history(client, stored, owner, st
     judged, other = stored(), stored()
     actions.review_run(judged, staff, "bad")
     client.force_login(owner)
-    assert listed(client, "/runs/", verdict="bad") == [other, judged]
-    assert "Bad" not in client.get("/runs/").text
+    assert listed(client, "/runs/", verdict="bad") == []
+    assert listed(client, "/runs/", verdict="none") == [other, judged]
+    assert "verdict bad" not in client.get("/runs/").text
 
 
 @pytest.mark.parametrize(
@@ -146,9 +146,7 @@ def test_the_way_back_never_leaves_the_studio(as_staff, stored):
     assert as_staff.post("/runs/chosen/delete/", {"run": stored().id, "next": "//example.com/"}).url == "/runs/"
 
 
-@pytest.mark.parametrize(
-    "path", ["", "runs/", "runs.csv", "charts/", "queue/", f"runs/{UUID(int=1)}/", "record/", "retention/"]
-)
+@pytest.mark.parametrize("path", ["", "runs/", "runs.csv", "charts/", "queue/", "record/", "retention/"])
 def test_review_is_for_staff(client, owner, path):
     client.force_login(owner)
     assert {client.get(f"/review/{path}").status_code, client.post(f"/review/{path}").status_code} == {403}

@@ -1,4 +1,5 @@
 import pytest
+from django.http import Http404
 
 from runs.review import actions
 from runs.review.models import Review
@@ -36,14 +37,14 @@ def test_a_bad_review_is_refused(stored, staff, given, cause):
         actions.review_run(stored(), staff, **given)
 
 
-def test_only_staff_review_and_only_the_reviewer_withdraws(client, stored, owner, teammate, staff):
+def test_a_stranger_cannot_review_and_only_the_reviewer_withdraws(client, stored, owner, teammate, staff):
     run = stored()
-    with pytest.raises(Refused, match="Only admins"):
-        actions.review_run(run, owner, "good")
+    with pytest.raises(Http404):
+        actions.review_run(run, teammate, "good")
     path = f"/review/reviews/{actions.review_run(run, staff, 'good').pk}/withdraw/"
     teammate.is_staff = True
     teammate.save()
-    for user, status in ((owner, 403), (teammate, 403), (staff, 200)):
+    for user, status in ((owner, 404), (teammate, 403), (staff, 200)):
         client.force_login(user)
         assert client.post(path).status_code == status
     assert reviews() == []
