@@ -19,11 +19,11 @@ def clerk(seen):
     if last["role"] == "tool":
         return f"Done: {last['content']}"
     match last["content"].split():
-        case [*_, "refund"]:
+        case ["refund", *_]:
             return Say(call("refund"))
-        case [*_, "ask"]:
+        case ["ask", *_]:
             return Say(call("ask_user", question="Which order?"))
-        case [*_, "remember", fact]:
+        case ["remember", fact, *_]:
             return Say(call("remember", key="fact", value=fact, scope="user"))
     return "Hello."
 
