@@ -5,6 +5,7 @@ from typing import Any
 from designer.models import Document
 from designer.picture import layout
 from swarmstudio.engine.spec import MAX_NODES, TeamBase
+from swarmstudio.engine.teamfile.shape import GUARD_LISTS
 
 
 def tidied(level: Document) -> dict[str, list[int]]:
@@ -33,6 +34,7 @@ def _positions(level: Document, given: dict[str, Any]) -> dict[str, list[int]]:
         "entry": level.get("entry") if level.get("entry") in names else None,
         "handoffs": "any" if level.get("handoffs") == "any" else "drawn",
         "layout": given,
+        **{key: _guards(level.get(key)) for key in GUARD_LISTS},
     }
     return {name: [round(x), round(y)] for name, (x, y) in layout.positions(TeamBase.model_validate(outline)).items()}
 
@@ -42,6 +44,12 @@ def _outline(edge: Document) -> Document:
     kind = edge.get("kind") if edge.get("kind") in ("delegate", "flow") else "handoff"
     is_labelled = kind != "flow" or "if" in edge or "each" in edge
     return {"from": str(edge.get("from")), "to": str(edge.get("to")), "kind": kind, "when": "…" * is_labelled}
+
+
+def _guards(listed: object) -> list[Document]:
+    """All that the layout asks of a guard is its node."""
+    nodes = (_mapping(guard).get("node") for guard in listed) if isinstance(listed, list) else ()
+    return [{"node": str(node), "pass_if": {"equals": True}} for node in nodes]
 
 
 def _mapping(value: object) -> Document:

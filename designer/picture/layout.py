@@ -40,15 +40,37 @@ def members(team: TeamBase) -> list[str]:
     return list(dict.fromkeys([*team.nodes, *(END for edge in team.edges if edge.to == END)]))
 
 
+def _guards_apart(team: TeamBase) -> set[str]:
+    """The guards that no edge touches, which stand beside the rest."""
+    return team.guard_names - {team.entry_name, *(end for edge in team.edges for end in (edge.source, edge.to))}
+
+
 def is_ring(team: TeamBase) -> bool:
+    size = len(team.nodes.keys() - _guards_apart(team))
     pairs = {(edge.source, edge.to) for edge in team.edges}
-    goes_round = len(pairs) >= len(team.nodes) and any(target == team.entry_name for _, target in pairs)
+    goes_round = len(pairs) >= size and any(target == team.entry_name for _, target in pairs)
     is_swarm = team.handoffs == "any" or (goes_round and all(edge.kind == "handoff" for edge in team.edges))
-    return is_swarm and 3 <= len(team.nodes) <= MOST_ON_A_RING
+    return is_swarm and 3 <= size <= MOST_ON_A_RING
 
 
 def arrange(team: TeamBase, sizes: Mapping[str, complex]) -> Points:
     """Top left corners for boxes of these sizes, whatever the team's `layout` says."""
+    apart = _guards_apart(team)
+    guards = [name for name in sizes if name in apart]
+    corners = _arrange_members(team, {name: size for name, size in sizes.items() if name not in guards})
+    before = {guard.node for guard in team.input_guards}
+    entry, last = corners.get(team.entry_name, 0j), max(corners.values(), key=lambda at: at.imag, default=0j)
+    for name in guards:
+        # An input guard goes left of the entry's row, and an output guard right of the last row.
+        top = (entry if name in before else last).imag
+        row = [other for other, at in corners.items() if -sizes[other].imag < at.imag - top < sizes[name].imag]
+        left = min((corners[other].real for other in row), default=0) - GAP.real - sizes[name].real
+        right = max(((corners[other] + sizes[other]).real for other in row), default=0) + GAP.real
+        corners[name] = complex(left if name in before else right, top)
+    return _corners({name: at + sizes[name] / 2 for name, at in corners.items()}, sizes) if guards else corners
+
+
+def _arrange_members(team: TeamBase, sizes: Mapping[str, complex]) -> Points:
     successors: Successors = {name: [] for name in sorted(sizes, key=lambda name: name != team.entry_name)}
     for edge in team.edges:
         if edge.source in sizes and edge.to in sizes:

@@ -117,7 +117,8 @@ class _Picture:
     def _hub(self, level: Level) -> str:
         if not self._has_hub(level):
             return ""
-        centres = {name: self.boxes[join_path(level.path, name)].centre for name in level.team.nodes}
+        members = (name for name in level.team.nodes if name not in level.team.guard_names)
+        centres = {name: self.boxes[join_path(level.path, name)].centre for name in members}
         hub = sum(centres.values()) / len(centres)
         agents = (name for name, node in level.team.nodes.items() if isinstance(node, Agent))
         spokes = "".join(shapes.line(hub, centres[name], "p-spoke") for name in agents)

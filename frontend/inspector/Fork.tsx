@@ -52,7 +52,7 @@ export function Fork(props: Props) {
 
 function Form({ page, turn, memory, choices, onClose }: Props & { choices: Choices }) {
   const peers = page.shapes
-    .flatMap(({ path, kind }) => (kind === "end" ? [] : path))
+    .flatMap(({ path, kind, guard }) => (kind === "end" || guard ? [] : path))
     .filter((path) => turn && levelOf(path) === levelOf(turn.node));
   const [kind, setKind] = useState<Kind>(turn ? "next" : page.mayEdit ? "draft" : "model");
   const [next, setNext] = useState(peers.find((path) => path !== turn?.node) ?? peers[0]);

@@ -110,7 +110,9 @@ def compare(left: Run, right: Run) -> Comparison:
 def _side(run: Run) -> Side:
     graph, state = log.graph_and_state(run)
     entries = [_entry(graph, state, turn) for turn in _in_causal_order(state)]
-    return Side(run, [*state.start.inputs.items()], entries, values.guard_verdicts(state), values.variables(graph, state))
+    return Side(
+        run, [*state.start.inputs.items()], entries, values.guard_verdicts(state), values.variables(graph, state)
+    )
 
 
 def _in_causal_order(state: State) -> list[Turn]:

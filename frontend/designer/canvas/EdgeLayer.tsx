@@ -6,6 +6,7 @@ import { boundsOf } from "../document/placement";
 import {
   type Edge,
   gatesOf,
+  isGuard,
   isOpenSwarm,
   kindOf,
   type Level,
@@ -31,7 +32,7 @@ const WIDEST_LABEL = 222;
 const limitAt = (scale: number): number => Math.min(LABEL_LIMIT, WIDEST_LABEL / scale);
 const MOST_IMPLIED = 12;
 const IMPLIED = -1;
-const NO_NODES: Mapping = new Map();
+const NO_TEAM: Mapping = new Map();
 
 /** An edge with all that does not depend on where its ends are. */
 interface Shown extends Edge, Link {
@@ -67,12 +68,16 @@ function impliedEdges(
   });
 }
 
-/** The agents of the level if it is an open swarm, and otherwise none. */
+/** The agents of the level if it is an open swarm, and otherwise none. Nobody hands off to a guard. */
 function useSwarm(level: Level): string[] {
-  const nodes = editor.use(({ draft }) =>
-    isOpenSwarm(teamAt(draft, level)) ? nodesOf(teamAt(draft, level)) : NO_NODES,
+  const team = editor.use(({ draft }) => (isOpenSwarm(teamAt(draft, level)) ? teamAt(draft, level) : NO_TEAM));
+  return useMemo(
+    () =>
+      [...nodesOf(team)]
+        .filter(([name, node]) => kindOf(node) === "agent" && !isGuard(team, name))
+        .map(([name]) => name),
+    [team],
   );
-  return useMemo(() => [...nodes].filter(([, node]) => kindOf(node) === "agent").map(([name]) => name), [nodes]);
 }
 
 function useShown(level: Level, swarm: string[], scale: number): Shown[] {

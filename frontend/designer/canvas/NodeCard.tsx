@@ -91,7 +91,9 @@ function Box({ name, level }: Card["data"]) {
       </div>
       <div className="box-facts">{summary}</div>
       {turns && <span className="turn-number">{turns}</span>}
-      {page.canEdit && <Handle type="source" position={Position.Right} title="Drag to another node to connect" />}
+      {page.canEdit && !judges && (
+        <Handle type="source" position={Position.Right} title="Drag to another node to connect" />
+      )}
     </div>
   );
 }

@@ -31,13 +31,20 @@ const TryRun = lazy(async () => ({
 const withTeams = (path: string): string[] =>
   path.split("/").map((_, depth, names) => names.slice(0, depth + 1).join("/"));
 
-function trailOf({ turns, hops, run }: Scene): Trail {
+function trailOf({ turns, guards, hops, run }: Scene): Trail {
   const numbers = new Map<string, number[]>();
   for (const { node, number } of turns) numbers.set(node, [...(numbers.get(node) ?? []), number]);
   const caption = (all: number[]) => (all.length > MOST_NUMBERS ? `${all.length} turns` : all.join(" · "));
   return {
-    active: new Set(hasEnded(run?.status) ? [] : turns.filter(isOpen).flatMap(({ node }) => withTeams(node))),
-    turns: new Map([...numbers].map(([node, all]) => [node, caption(all)])),
+    active: new Set(
+      hasEnded(run?.status) ? [] : [...turns, ...guards].filter(isOpen).flatMap(({ node }) => withTeams(node)),
+    ),
+    turns: new Map([
+      ...guards.flatMap(({ node, verdict }) =>
+        verdict ? [[node, verdict.passed ? "passed" : "blocked"] as const] : [],
+      ),
+      ...[...numbers].map(([node, all]) => [node, caption(all)] as const),
+    ]),
     moves: hops.map(({ from, to, via }) => ({ from, to, kind: via })),
   };
 }

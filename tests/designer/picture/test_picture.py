@@ -133,3 +133,15 @@ def test_a_stand_alone_picture_has_the_colours_of_the_pages():
         name for name, (light, dark) in style.PALETTE.items() if f"--{name}: light-dark({light}, {dark})" not in css
     ] == []
     assert "var(" not in svg.draw(spec("a"), standalone=True)
+
+
+def test_guards_stand_beside_the_entry_and_the_end_and_move_nothing_else():
+    edges = [{"from": "a", "to": to, "kind": "flow"} for to in "bc"]
+    guards = {f"{stage}_guards": [{"node": stage, "pass_if": {"equals": "ok"}}] for stage in ("input", "output")}
+    plain = layout.positions(spec({name: {} for name in "abc"}, *edges))
+    guarded = layout.positions(spec({name: {} for name in ("input", "output", *"abc")}, *edges, **guards))
+
+    assert len({(guarded[name][0] - x, guarded[name][1] - y) for name, (x, y) in plain.items()}) == 1
+    step = layout.NODE.real + layout.GAP.real
+    assert guarded["input"] == (guarded["a"][0] - step, guarded["a"][1])
+    assert guarded["output"] == (guarded["c"][0] + step, guarded["c"][1])
