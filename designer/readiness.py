@@ -5,6 +5,7 @@ from dataclasses import replace
 from django.contrib.auth.models import User
 
 from designer.connections import catalog
+from designer.encoder import choice
 from designer.models import Document, Team
 from designer.toolshed import supply
 from swarmstudio import plugins
@@ -20,6 +21,7 @@ def setup_for(user: User) -> lint.Setup:
         secrets=frozenset(supply.secret_names(user)),
         servers=frozenset(supply.server_names(user)),
         plugin_tools=frozenset(plugins.tool_names()),
+        encoder=choice.current() is not None,
     )
 
 

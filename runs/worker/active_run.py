@@ -8,6 +8,7 @@ from contextlib import ExitStack, aclosing, closing
 from dataclasses import dataclass
 from functools import partial
 
+from designer.encoder import choice
 from designer.toolshed import supply
 from runs.live.audience import Audience, Follower, Following
 from runs.models import Lease, Order, Run
@@ -27,6 +28,7 @@ from swarmstudio.database.connections import leased_transaction, retry_during_ou
 from swarmstudio.engine import ports
 from swarmstudio.engine.runner import driver
 from swarmstudio.engine.state.records import State
+from swarmstudio.routing import matcher
 from swarmstudio.tools.supplies import Supplies
 from swarmstudio.tools.toolbox import open_toolbox
 
@@ -137,6 +139,7 @@ class ActiveRun:
                     reserve=loaded.gate.reserve,
                     admit=loaded.gate.admit,
                     slept=self._shared.seconds_lost,
+                    match=_match,
                     toolbox=tools,
                     hooks=loaded.hooks,
                     append=recorder.append,
@@ -181,6 +184,10 @@ class ActiveRun:
     def _is_in_a_tool(self) -> bool:
         turns = self._state.open_turns.values() if self._state and not self._task.done() else ()
         return any(task.started and not task.finished for turn in turns for task in turn.calls)
+
+
+async def _match(routes: ports.Routes, message: str) -> ports.Match:
+    return await matcher.match(await retry_during_outage(choice.current), routes, message)
 
 
 def _end_for_fault(claimed: Lease, error: BaseException) -> None:

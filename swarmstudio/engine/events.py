@@ -23,6 +23,7 @@ MemoryScope = Literal["thread", "user"]
 Via = Literal["entry", "handoff", "delegate", "flow", "return", "fork"]
 TurnKind = Literal["agent", "tool", "human", "reply"]
 Decider = Literal["model", "examples"]
+Likeness = Literal["clear", "unsure", "unlike"]
 GuardStage = Literal["input", "output"]
 Reason = Literal[
     "answered",
@@ -276,6 +277,20 @@ class Flowed(BaseEvent):
     departure: int
 
 
+class ExamplesMatched(BaseEvent):
+    """The message was compared with the examples of the turn's agent and of its edges."""
+
+    type: Literal["examples_matched"] = "examples_matched"
+    turn: int
+    outcome: Literal["handoff", "stay", "model"] = "model"
+    likeness: Likeness | None = None  # None: it could not be compared
+    route: str = ""  # the likeliest: a handoff's target, or the turn's own node
+    nearest: str = ""  # that route's nearest example
+    call: Call | None = None  # the handoff, as a model would have made it
+    withheld: list[str] = []  # the targets of the handoffs that the turn's first model call is not offered
+    problem: str = ""  # why it could not be compared, or why that route was not taken
+
+
 class ModelQueued(BaseEvent):
     """The connection has no free slot; the turn's next `model_called` ends the wait."""
 
@@ -414,6 +429,7 @@ Event = (
     | Handoff
     | Delegated
     | Flowed
+    | ExamplesMatched
     | ModelQueued
     | ModelCalled
     | ModelReplied

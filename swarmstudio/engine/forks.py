@@ -136,7 +136,10 @@ def _with_result(events: Sequence[ev.Event], turn: Turn, call: str | None, resul
 def _edited(turn: Turn, change: Change) -> ev.Event:
     if turn.own_call and turn.own_call.answer and change.text is not None:
         return turn.own_call.answer.model_copy(update={"text": change.text})
-    if not turn.steps:
+    if turn.is_routed_by_examples and turn.matched and turn.matched.call and change.message is not None:
+        call = turn.matched.call.model_copy(update={"arguments": {"message": change.message}})
+        return turn.matched.model_copy(update={"call": call})
+    if not turn.steps or turn.is_routed_by_examples:
         raise ValueError(f"Turn {turn.number} has no reply to change.")
     if change.text is not None:
         spoke = next((step for step in reversed(turn.steps) if step.reply.text.strip()), turn.steps[-1])

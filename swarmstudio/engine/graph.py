@@ -181,6 +181,13 @@ class Graph:
         handoffs = ((source, edge) for (source, _, kind), edge in self.drawn_edges() if kind == "handoff")
         return {source for source, edge in handoffs if edge.condition or edge.run}
 
+    @cached_property
+    def nodes_with_examples(self) -> set[str]:
+        """Those that have a handoff to choose, and examples to choose by."""
+        taught = {source for (source, _, kind), edge in self.drawn_edges() if kind == "handoff" and edge.examples}
+        own = (path for path, node in self.nodes.items() if isinstance(node, Agent) and node.examples)
+        return (taught & self.nodes.keys()) | {p for p in own if self.edges(p, "handoff") and not self.is_router(p)}
+
     def guards(self, level: str, stage: str) -> list[Guard]:
         team = self.levels[level].team
         return team.input_guards if stage == "input" else team.output_guards

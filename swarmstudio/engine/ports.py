@@ -1,12 +1,12 @@
 """What the engine needs from outside: models, tools, hooks, and somewhere to put its events."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-from swarmstudio.engine.events import Answered, Event, Json, Mode, Reason, Signed
+from swarmstudio.engine.events import Answered, Event, Json, Likeness, Mode, Reason, Signed
 from swarmstudio.engine.spec import Schema, Settings, Tool
 
 
@@ -170,6 +170,24 @@ class Toolbox(Protocol):
         """Run it, with arguments that were checked against its schema. Raises ToolError."""
 
 
+Routes = Mapping[str, Sequence[str]]  # the examples for each node that a message may go to
+
+
+@dataclass(frozen=True)
+class Match:
+    likeness: Likeness
+    ranking: tuple[str, ...]  # the routes that have examples, likeliest first
+    nearest: str  # among the examples of the first
+
+
+class CannotMatch(Exception):
+    """The message says why. The model decides instead."""
+
+
+async def no_encoder(routes: Routes, message: str) -> Match:
+    raise CannotMatch("There is no encoder. An admin can fetch one on the Models page.")
+
+
 class Hooks:
     """What a plugin may override. A refusal is its reason, which the model is told."""
 
@@ -222,6 +240,8 @@ class World:
     )
     # All the seconds for which this process has not been running, as when its machine slept.
     slept: Callable[[], float] = lambda: 0
+    # Compares a message with examples. Raises CannotMatch.
+    match: Callable[[Routes, str], Awaitable[Match]] = no_encoder
     toolbox: Toolbox = field(default_factory=NoTools)
     hooks: Hooks = field(default_factory=Hooks)
     # Stores the events, whole and in order, or raises. Never called twice at once. The run's State has been folded

@@ -9,6 +9,7 @@ from swarmstudio.engine.lint import (
     branching,
     credentials,
     edges,
+    examples,
     json_schemas,
     limits,
     names,
@@ -41,6 +42,8 @@ CHECKS: tuple[Check, ...] = (
     edges.routers_can_hand_off,
     edges.handoffs_say_when,
     edges.open_swarm_is_described,
+    examples.examples_are_used,
+    examples.examples_agree,
     routes.every_node_is_reached,
     routes.loops_have_a_way_out,
     routes.branches_meet_at_a_join,
@@ -68,6 +71,7 @@ CHECKS: tuple[Check, ...] = (
     readiness.models_are_set_up,
     readiness.secrets_are_set_up,
     readiness.servers_are_set_up,
+    examples.encoder_is_set_up,
 )
 
 

@@ -63,6 +63,7 @@ class Setup:
     secrets: frozenset[str] = frozenset()
     servers: frozenset[str] = frozenset()
     plugin_tools: frozenset[str] = frozenset()
+    encoder: bool = False
     for_team: bool = False  # then the secrets are the team's own
 
 

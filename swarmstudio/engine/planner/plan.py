@@ -128,7 +128,13 @@ def _handoff(state: State, arrival: Arrival, target: str) -> ev.Handoff:
     context = dict(turn.handoff.arguments) if turn.handoff else {}
     message = str(context.pop("message", ""))
     return ev.Handoff(
-        source=turn.node, to=target, message=message, context=context or None, turn=turn.number, arrival=arrival.id
+        source=turn.node,
+        to=target,
+        message=message,
+        context=context or None,
+        turn=turn.number,
+        arrival=arrival.id,
+        by="examples" if turn.is_routed_by_examples else "model",
     )
 
 

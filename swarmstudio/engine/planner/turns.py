@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.planner import limits, tool_calls, verdicts
+from swarmstudio.engine.planner import examples, limits, tool_calls, verdicts
 from swarmstudio.engine.planner.tool_calls import RunTool
 from swarmstudio.engine.spec import MAX_RESULT_BYTES, Agent, HumanStep, ReplyStep, ToolStep
 from swarmstudio.engine.state.records import Arrival, CallState, State, Turn
@@ -20,7 +20,13 @@ class CallModel:
     turn: Turn
 
 
-Work = CallModel | RunTool
+@dataclass(frozen=True)
+class MatchExamples:
+    turn: Turn
+    agent: Agent
+
+
+Work = CallModel | MatchExamples | RunTool
 Next = ev.Event | Work | None  # None: it waits for a person
 
 
@@ -56,6 +62,8 @@ def _agent(graph: Graph, state: State, turn: Turn, agent: Agent) -> Next:
     if agent.must_hand_off and not agent.tools and not conditions.open_edges(Values.at(graph, state, turn)):
         message = f"{turn.node} only routes, but none of its edges is open; add one with “if: otherwise”."
         return limits.fail_turn(turn, "stalled", message)
+    if examples.are_due(graph, state, turn):
+        return MatchExamples(turn, agent)
     return limits.before_call(graph, state, turn) or CallModel(turn)
 
 

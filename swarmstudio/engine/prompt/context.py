@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from swarmstudio.engine import schemas
 from swarmstudio.engine.events import Exchange, RunStarted, TurnStarted
-from swarmstudio.engine.graph import Graph, level_of
+from swarmstudio.engine.graph import Graph, level_of, name_of
 from swarmstudio.engine.ports import (
     AssistantMessage,
     Message,
@@ -57,7 +57,7 @@ class Context:
     async def show(self, turn: Turn, room: int | None) -> Shown:
         """Raises ToolError if one of the agent's tools cannot say what it offers."""
         state, values = self.state, Values(self.graph, self.state, turn.node, turn.scope, turn.trail, inert)
-        standing = await self._stand(values)
+        standing = await self._stand(values, turn.matched.withheld if turn.matched and not turn.steps else ())
         own = transcript.own_turns(state, turn)
         history = self._history(turn, standing.agent)
         others = self._others(own[0], standing.agent)
@@ -68,6 +68,7 @@ class Context:
             free = room - standing.size - estimate_tokens(task + instructions.cue(values, standing.agent, True, {}))
             memory, forgone = recall.within(memory, task, max(free // 4, free - size(history, others, steps)))
         cue = instructions.cue(values, standing.agent, bool(others), memory)
+        cue = _with_likely_route(cue, turn)
         fitted = fit(standing.size + estimate_tokens(task + cue), room, history, others, steps)
         gap = ["[Earlier parts are left out to save space.]"] if fitted.left_out else []
         messages: list[Message] = [
@@ -95,14 +96,15 @@ class Context:
             node_history=self.state.node_history[: max(0, turn.number)],
         )
 
-    async def _stand(self, values: Values) -> _Standing:
-        path, is_plain = values.node, not self.state.scopes[values.scope].room
+    async def _stand(self, values: Values, withheld: Sequence[str]) -> _Standing:
+        path, is_plain = values.node, not self.state.scopes[values.scope].room and not withheld
         if is_plain and path in self._standing:
             return self._standing[path]
         agent = self.graph.nodes[path]
         if not isinstance(agent, Agent):
             raise ValueError(f"{path} is not an agent, so no model is called for it.")
         offered = await offers.offers(values, agent, self.toolbox)
+        offered = [offer for offer in offered if offer.kind != "handoff" or offer.target not in withheld]
         system = instructions.system(values, agent, offered)
         listed = schemas.compact([(offer.name, offer.description, offer.parameters) for offer in offered])
         standing = _Standing(agent, offered, system, estimate_tokens(system + listed) + 20 * len(offered))
@@ -211,3 +213,12 @@ def _step(turn: Turn, step: Step) -> Section[list[Message]]:
         return messages, tokens + sum(estimate_tokens(call.name + call.arguments) + 10 for call in calls)
 
     return Section(f"a call of turn {turn.number}", *cut(None), cut, lambda length: cut(None, length))
+
+
+def _with_likely_route(cue: str, turn: Turn) -> str:
+    """It names no example, since those may be other people's messages."""
+    matched = turn.matched
+    if matched is None or matched.likeness != "unsure" or matched.problem or turn.steps:
+        return cue
+    where = "are usually yours to answer" if matched.route == turn.node else f"usually go to {name_of(matched.route)}"
+    return (f"{cue}\n" if cue else "[Now] ") + f"Messages like this one {where}."

@@ -10,11 +10,12 @@ from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.planner import failures, limits
 from swarmstudio.engine.planner.plan import plan, winding_up
-from swarmstudio.engine.planner.turns import CallModel, Work
+from swarmstudio.engine.planner.turns import CallModel, MatchExamples, Work
 from swarmstudio.engine.ports import ModelError, Order, Stop, World
 from swarmstudio.engine.prompt.context import Context
 from swarmstudio.engine.runner.budgets import Budgets
 from swarmstudio.engine.runner.journal import Journal, now, record
+from swarmstudio.engine.runner.matching import Matching
 from swarmstudio.engine.runner.model_call import ModelCall
 from swarmstudio.engine.runner.tool_call import ToolRun
 from swarmstudio.engine.state.records import State
@@ -116,6 +117,8 @@ class _Driver:
     def _start(self, work: Work) -> None:
         if isinstance(work, CallModel):
             job = ModelCall(self.context, self.world, self.journal, self.budgets, work.turn, self.woken.set).run()
+        elif isinstance(work, MatchExamples):
+            job = Matching(self.graph, self.state, self.world, self.journal, work).run()
         else:
             job = ToolRun(self.graph, self.world, self.journal, work).run()
         self.busy[work.turn.number] = task = asyncio.create_task(job, name=f"turn {work.turn.number}")

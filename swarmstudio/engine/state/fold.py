@@ -68,6 +68,8 @@ def apply(state: State, event: ev.Event) -> None:  # noqa: C901 (one case for ea
             branches.delegate(state, event)
         case ev.Flowed():
             branches.flow(state, event)
+        case ev.ExamplesMatched():
+            _match(state.turn(event.turn), event)
         case ev.ModelQueued() | ev.ModelCalled() | ev.ModelReplied() | ev.ModelFailed() | ev.Notice():
             _model_event(state, state.turn(event.turn), event)
         case ev.ToolStarted() | ev.ToolFinished() | ev.Asked():
@@ -128,6 +130,15 @@ def _refresh_limits(state: State) -> None:
         turn.seconds, turn.excused_calls, turn.failures = 0, len(turn.steps), []
         if turn.own_call and turn.own_call.finished and turn.own_call.finished.error:
             turn.own_call = None
+
+
+def _match(turn: Turn, event: ev.ExamplesMatched) -> None:
+    """A handoff by examples is a step like a model's, so that it passes the same gates and limits."""
+    turn.matched = event
+    if event.call:
+        reply = ev.ModelReplied(seq=event.seq, at=event.at, turn=turn.number, calls=[event.call])
+        turn.steps.append(Step(reply, [CallState(event.call)]))
+        turn.excused_calls += 1
 
 
 def _model_event(

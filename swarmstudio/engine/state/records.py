@@ -10,6 +10,7 @@ from swarmstudio.engine.events import (
     Answered,
     Asked,
     Call,
+    ExamplesMatched,
     Forked,
     GuardJudged,
     GuardStage,
@@ -118,6 +119,7 @@ class Turn:
     text: str = ""  # its last reply that was not empty, a tool step's result, or a person's answer
     error: str = ""  # why it failed, where the run went on
     steps: list[Step] = field(default_factory=list)
+    matched: ExamplesMatched | None = None
     own_call: CallState | None = None  # of a tool step or a human step
     notices: list[Notice] = field(default_factory=list)
     calling: ModelCalled | None = None
@@ -126,7 +128,7 @@ class Turn:
     paused: bool = False  # waiting for a person or a free slot, so that its clock stands still
     seconds: float = 0
     usage: Totals = field(default_factory=Totals)
-    excused_calls: int = 0  # made before the run was continued with fresh limits
+    excused_calls: int = 0  # the steps that no limit counts: that of examples, and those from before fresh limits
 
     @property
     def calls(self) -> list[CallState]:
@@ -147,6 +149,11 @@ class Turn:
             if task.call.kind == "handoff" and not (task.finished and task.finished.error):
                 return task.call
         return None
+
+    @property
+    def is_routed_by_examples(self) -> bool:
+        """Its only step is a handoff that no model made."""
+        return self.matched is not None and self.matched.call is not None and len(self.steps) == 1
 
     @property
     def handoff_message(self) -> str:

@@ -1,0 +1,96 @@
+"""Matching a message against examples, whose vectors and classifiers each process keeps for the next time."""
+
+import asyncio
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Generic, TypeVar
+from weakref import WeakValueDictionary
+
+from swarmstudio import bounded
+from swarmstudio.encoders import Encoder, EncoderError, Vectors
+from swarmstudio.engine.ports import CannotMatch, Match, Routes, no_encoder
+
+if TYPE_CHECKING:
+    from swarmstudio.routing.classifier import Classifier
+
+T = TypeVar("T")
+
+
+class _Recent(Generic[T]):
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._values: OrderedDict[Hashable, T] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable) -> T | None:
+        with self._lock:
+            if key in self._values:
+                self._values.move_to_end(key)
+            return self._values.get(key)
+
+    def put(self, key: Hashable, value: T) -> T:
+        with self._lock:
+            self._values[key] = value
+            if len(self._values) > self._size:
+                self._values.popitem(last=False)
+        return value
+
+
+_vectors: _Recent[Vectors] = _Recent(10_000)
+_classifiers: "_Recent[Classifier]" = _Recent(32)
+_training: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+_threads = bounded.FairThreads(2, "routing")
+
+
+async def match(encoder: Encoder | None, routes: Routes, message: str) -> Match:
+    """Raises CannotMatch."""
+    if encoder is None:
+        return await no_encoder(routes, message)
+    if not any(routes.values()):
+        raise CannotMatch("There are no examples to compare it with.")
+    try:
+        [vector] = await encoder.encode([message])
+        # A server may be given another model under the same name.
+        classifier = await _classifier(encoder, (encoder.identity, len(vector)), routes)
+    except EncoderError as error:
+        raise CannotMatch(str(error)) from None
+    return classifier.match(vector)
+
+
+def without(routes: Routes, message: str) -> Routes:
+    """A test must not score a message by examples that include it, in any case, spacing or punctuation."""
+    letters = _letters(message)
+    return {route: [text for text in examples if _letters(text) != letters] for route, examples in routes.items()}
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold())) or text.strip()
+
+
+async def _classifier(encoder: Encoder, space: tuple[str, int], routes: Routes) -> "Classifier":
+    key = space, tuple((route, tuple(examples)) for route, examples in routes.items())
+    # Runs that start together wait for the first to encode the examples.
+    async with _training.setdefault((asyncio.get_running_loop(), key), asyncio.Lock()):
+        if known := _classifiers.get(key):
+            return known
+        vectors = await _encoded(encoder, space, [text for examples in routes.values() for text in examples])
+        return _classifiers.put(key, await _threads.run(_train, routes, vectors))
+
+
+async def _encoded(encoder: Encoder, space: tuple[str, int], texts: Sequence[str]) -> list[Vectors]:
+    known = {text: vector for text in texts if (vector := _vectors.get((space, text))) is not None}
+    if missing := [text for text in dict.fromkeys(texts) if text not in known]:
+        for text, vector in zip(missing, await encoder.encode(missing), strict=True):
+            if len(vector) != space[1]:
+                raise EncoderError("The encoder gave vectors of different lengths.")
+            known[text] = _vectors.put((space, text), vector.copy())
+    return [known[text] for text in texts]
+
+
+def _train(routes: Routes, vectors: list[Vectors]) -> "Classifier":
+    import numpy as np
+
+    from swarmstudio.routing.classifier import Classifier
+
+    return Classifier(routes, np.stack(vectors))
