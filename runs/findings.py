@@ -165,7 +165,7 @@ class Detector:
         return Finding("back_and_forth", str(turns[0]), message, turns, other, "prompt", f"Tell {other} when to accept")
 
     def _circle(self, turn: Turn) -> Iterator[Finding]:
-        """A second round is how a team should revise. It is the third that goes nowhere."""
+        """A second round is how a team should revise. Passing the task on into a third goes nowhere."""
         if (before := self._handed_by(turn)) is None:
             return
         chain = self._chains.pop(before.number, None) or _Chain(frozenset({before.node}))
@@ -175,7 +175,7 @@ class Detector:
         else:
             chain = _Chain(chain.agents | {turn.node})
         self._chains[turn.number] = chain
-        if chain.returns > len(chain.circle) >= SMALLEST_CIRCLE:
+        if turn.outcome == "handoff" and chain.returns > len(chain.circle) >= SMALLEST_CIRCLE:
             yield _going_round(chain)
 
     def _sends_back(self, turn: Turn) -> bool:

@@ -151,9 +151,9 @@ def test_a_cut_off_reply_is_a_finding_and_marks_the_run_if_it_is_the_output(play
 @pytest.mark.parametrize(
     ("path", "turns"),
     [
-        ("b c a b c", None),
-        ("b c a b c a", (4, 5, 6, 7)),
-        ("d b c a c b a b", (5, 6, 7, 8, 9)),
+        ("b c a b c a", None),
+        ("b c a b c a b", (4, 5, 6, 7)),
+        ("d b c a c b a b c", (5, 6, 7, 8, 9)),
         ("b c a b d c a", None),
     ],
 )
