@@ -1,6 +1,7 @@
 """Every change to a team. Callers find the team through `designer.access`, which says who may edit it."""
 
 import json
+from collections.abc import Callable
 from typing import Literal
 
 from django.contrib.auth.models import User
@@ -113,6 +114,14 @@ def replace_draft(team: Team, user: User, document: Document, typed: str = "") -
     _write(team, user, text, typed)
 
 
+@transaction.atomic
+def change_draft(team: Team, user: User | None, change: Callable[[Document], Document]) -> None:
+    """Make one change to the draft as it is now. An open canvas merges it in, as it does a colleague's."""
+    _lock(team)
+    if (text := drafts.encode(change(team.document))) != team.draft:
+        _write(team, user, text, "")
+
+
 def _set_aside(team: Team, author: User | None, text: str, typed: str, user: User) -> None:
     team.set_aside.filter(document=text, typed=typed, author=author).delete()
     team.set_aside.create(document=text, typed=typed, author=author, overwritten_by=None if user == author else user)
@@ -222,7 +231,7 @@ def _lock(team: Team) -> None:
     team.refresh_from_db(from_queryset=Team.objects.select_for_update())
 
 
-def _write(team: Team, user: User, text: str, typed: str) -> None:
+def _write(team: Team, user: User | None, text: str, typed: str) -> None:
     document = json.loads(text)
     changes = drafts.heading(document) | {
         "draft": text,

@@ -30,7 +30,7 @@ export function Ending({ page, scene, onChange }: { page: Page; scene: Scene; on
     ...(level && run.message.includes(level) && { node: level }),
     field: `limits.${limit}`,
   });
-  const carryOn = () => act(() => startAndOpen(`/runs/${page.id}/fork/`, {}));
+  const carryOn = () => act(() => startAndOpen(`/runs/${page.id}/fork/`, { revision: page.revision }));
   return (
     <div className={run.status === "failed" ? "notice danger ending-note" : "notice ending-note"} role="alert">
       <span>

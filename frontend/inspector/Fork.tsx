@@ -79,7 +79,8 @@ function Form({ page, turn, memory, choices, onClose }: Props & { choices: Choic
   };
   const submit = (event: FormEvent) => {
     event.preventDefault();
-    act(() => startAndOpen(`/runs/${page.id}/fork/`, { turn: turn?.number, redo: mayRedo && redo, ...changes[kind] }));
+    const wanted = { turn: turn?.number, redo: mayRedo && redo, revision: page.revision, ...changes[kind] };
+    act(() => startAndOpen(`/runs/${page.id}/fork/`, wanted));
   };
 
   const offered: [Kind, string, boolean][] = [

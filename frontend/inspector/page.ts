@@ -50,6 +50,8 @@ export interface Page {
   model: string | null;
   /** Null where the team is gone, or is not the viewer's. */
   teamUrl: string | null;
+  /** Of the team's draft. A fork on the draft is refused if a colleague has changed it since. */
+  revision: number;
   mayAct: boolean;
   mayEdit: boolean;
   mayFork: boolean;

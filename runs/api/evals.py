@@ -18,7 +18,6 @@ from runs.evals import actions
 from runs.evals.access import eval_or_404, evals_for
 from runs.evals.cases import casefile
 from runs.evals.cases.case import MAX_CASES, Case
-from runs.evals.cases.from_run import case_from
 from runs.evals.models import SavedCase
 from runs.evals.reports import junit
 from runs.evals.reports.representation import eval_json, results_json
@@ -143,8 +142,7 @@ def delete_case(request: UserRequest, team_id: UUID, case_id: Number) -> Status[
 @router.post("/runs/{run_id}/case", response={201: CaseOut})
 def make_case(request: UserRequest, run_id: UUID) -> Status[CaseOut]:
     """Adds the case that repeats this run to its team."""
-    run = run_or_404(request.user, run_id)
-    return Status(201, _case_out(actions.add_case(team_or_404(request.user, run.team_id, edit=True), case_from(run))))
+    return Status(201, _case_out(actions.make_case(run_or_404(request.user, run_id), request.user)))
 
 
 @router.get("/teams/{team_id}/evals", response=Listing[EvalOut])

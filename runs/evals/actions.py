@@ -2,14 +2,18 @@
 
 import json
 from collections.abc import Sequence
+from itertools import chain
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from designer.access import team_or_404
 from designer.models import Team
 from runs import actions as run_actions
 from runs.evals.cases.case import MAX_CASES, Case
+from runs.evals.cases.from_run import case_from
 from runs.evals.models import Column, Eval, SavedCase, Trial
 from runs.evals.running import progress
 from runs.evals.running.plan import Plan, check, models_of
@@ -18,21 +22,38 @@ from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.errors import Refused
 from swarmstudio.jobs import outbox
 
+DELETE_RUN = "evals.delete_run"
+_ERASED = {"task": "(erased)"}
+
 
 @transaction.atomic
-def add_cases(team: Team, cases: Sequence[Case]) -> list[SavedCase]:
+def add_cases(team: Team, cases: Sequence[Case], guest_key: str = "") -> list[SavedCase]:
     """Gives those that were added: a case that the team already has is not added again."""
     Team.objects.select_for_update().values("id").get(id=team.id)
     held = set(team.cases.values_list("document", flat=True))
     new = [document for document in dict.fromkeys(map(_encode, cases)) if document not in held]
     if (count := team.cases.count() + len(new)) > MAX_CASES:
         raise Refused(f"That would make {count:,} cases; a team holds at most {MAX_CASES:,}.")
-    return SavedCase.objects.bulk_create(SavedCase(team=team, document=document) for document in new)
+    return SavedCase.objects.bulk_create(
+        SavedCase(team=team, document=document, guest_key=guest_key) for document in new
+    )
 
 
-def add_case(team: Team, case: Case) -> SavedCase:
-    add_cases(team, [case])
+def add_case(team: Team, case: Case, guest_key: str = "") -> SavedCase:
+    add_cases(team, [case], guest_key)
     return team.cases.filter(document=_encode(case))[0]
+
+
+def make_case(run: Run, user: User) -> SavedCase:
+    return add_case(team_or_404(user, run.team_id, edit=True), case_from(run), run.guest_key)
+
+
+@transaction.atomic
+def make_cases(runs: Sequence[Run], user: User) -> list[SavedCase]:
+    """Gives those that were added. All are added or none."""
+    teams = {team_id: team_or_404(user, team_id, edit=True) for team_id in {run.team_id for run in runs}}
+    cases = [(run, case_from(run)) for run in runs]
+    return [saved for run, case in cases for saved in add_cases(teams[run.team_id], [case], run.guest_key)]
 
 
 def change_case(saved: SavedCase, case: Case) -> None:
@@ -42,6 +63,24 @@ def change_case(saved: SavedCase, case: Case) -> None:
 
 def delete_case(saved: SavedCase) -> None:
     saved.delete()
+
+
+def erase_cases(team: Team, cases: QuerySet[SavedCase]) -> None:
+    """Deletes them, with the copies that evals keep of them and the runs that those evals made of them."""
+    messages = {tuple(saved.case.messages) for saved in cases}
+    cases.delete()
+    for evaluation in team.evals.select_for_update() if messages else ():
+        numbers = [number for number, case in enumerate(evaluation.cases, 1) if tuple(case.messages) in messages]
+        if not numbers:
+            continue
+        stop_eval(evaluation, evaluation.owner, "One of its cases was erased.")
+        kept = [_ERASED if number in numbers else case.document() for number, case in enumerate(evaluation.cases, 1)]
+        Eval.objects.filter(id=evaluation.id).update(documents=json.dumps(kept))
+        trials = evaluation.trials.filter(case_number__in=numbers)
+        for run_id in chain.from_iterable(list(trials.values_list("run_ids", flat=True))):
+            outbox.add(DELETE_RUN, run_id)
+        trials.exclude(status=Trial.Status.STOPPED).update(status=Trial.Status.UNCOUNTED)
+        trials.update(failures=[], opinion="", why_uncounted="Its case was erased.")
 
 
 def start_eval(user: User, plan: Plan, *, here: bool = False) -> Eval:

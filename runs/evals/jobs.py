@@ -3,12 +3,14 @@ from uuid import UUID
 
 from designer import gallery
 from designer.models import Team
+from runs.actions import delete_run
 from runs.evals import actions
 from runs.evals.cases import casefile
 from runs.evals.models import Eval
 from runs.evals.running import judging, progress
+from runs.models import Run
 from swarmstudio.database.connections import retry_during_outage
-from swarmstudio.jobs.registry import Attempt, job
+from swarmstudio.jobs.registry import Attempt, TryAgain, job
 
 POLL_SECONDS = 0.1
 
@@ -18,6 +20,14 @@ def add_template_cases(attempt: Attempt) -> None:
     team = Team.objects.get(id=attempt.key)
     if template := gallery.find(team.template):
         actions.add_cases(team, casefile.parse(template.cases))
+
+
+@job(actions.DELETE_RUN)
+def delete_run_of_erased_case(attempt: Attempt) -> None:
+    for run in Run.objects.brief().filter(id=attempt.key):
+        if not run.finished:
+            raise TryAgain("It has been told to stop, and has not ended yet.")
+        delete_run(run, None)
 
 
 def _stop(attempt: Attempt, _: str) -> None:

@@ -17,6 +17,9 @@ from runs.models import Run
 class SavedCase(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="cases")
     document = models.TextField()
+    guest_key = models.CharField(
+        max_length=64, blank=True, db_default="", help_text="That of the run it was made from."
+    )
 
     class Meta:
         ordering = ["id"]

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 
 from designer import drafts
 from designer.access import can_edit, versions_for
-from designer.actions import freeze
+from designer.actions import freeze, require_revision
 from designer.connections import catalog
 from designer.models import Team, Version
 from runs.evals.cases.case import Case
@@ -30,6 +30,7 @@ def _choices(label: str, choices: dict[str, str], initial: list[str]) -> forms.M
 
 class EvalForm(forms.Form):
     repeat = forms.IntegerField(label="Times to run each case", initial=5, min_value=1, max_value=MAX_RUNS)
+    revision = forms.IntegerField(required=False)  # of the draft, when the page was made
     real_tools = forms.BooleanField(
         label="Use the real tools",
         required=False,
@@ -74,7 +75,10 @@ class EvalForm(forms.Form):
         return [saved.case for saved in self.saved if str(saved.id) in chosen]
 
     def _version(self, choice: str) -> Version:
-        return freeze(self._team, self._user) if choice == _DRAFT else self._team.versions.get(number=choice)
+        if choice != _DRAFT:
+            return self._team.versions.get(number=choice)
+        require_revision(self._team, self._user, self.cleaned_data["revision"])
+        return freeze(self._team, self._user)
 
     def _versions(self) -> dict[str, str]:
         editor, digest = can_edit(self._user, self._team), drafts.digest(self._team.draft)

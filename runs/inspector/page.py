@@ -36,6 +36,7 @@ def describe(run: Run, user: User) -> Json:
         "teamUrl": run.team.get_absolute_url() if has_team else None,
         "mayAct": run.owner_id == user.id and not run.for_team,
         "mayAnswer": own_and_shared_runs(user).filter(id=run.id).exists(),
+        "revision": run.team.revision,
         "mayEdit": has_team and can_edit(user, run.team),
         "mayFork": has_team or user.is_staff,
         "shapes": [asdict(shape) for shape in topology.shapes(graph)],

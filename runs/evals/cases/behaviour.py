@@ -16,6 +16,7 @@ class Behaviour:
     node_history: list[str] = field(default_factory=list)
     agents: set[str] = field(default_factory=set)
     handoffs: set[str] = field(default_factory=set)
+    routes: dict[str, str] = field(default_factory=dict)  # by agent, where it first sent the last message
     tools: set[str] = field(default_factory=set)
     limits: list[str] = field(default_factory=list)  # every limit that fired, in a delegate or nested team too
     output: str = ""
@@ -37,10 +38,27 @@ def observe(states: Sequence[State], output: str) -> Behaviour:
         node_history=[turn.node for turn in turns],
         agents={turn.node for turn in turns if turn.kind == "agent"},
         handoffs={handoff_name(hop.source, hop.target) for hop in hops},
+        routes=_routes(states[-1]) if states else {},
         tools={name for turn in turns for name in _tools(turn) if name},
         limits=list(dict.fromkeys(reason for reason in halts if reason in LIMIT_REASONS)),
         output=output,
     )
+
+
+def route_taken(state: State, turn: Turn) -> str | None:
+    """The node that the turn handed off to, or its own if it answered. None if it did neither."""
+    if turn.outcome != "handoff":
+        return turn.node if turn.outcome == "reply" else None
+    hops = (hop for hop in state.hops if hop.kind == "handoff" and hop.seq > turn.started_seq)
+    return next((hop.target for hop in hops if hop.source == turn.node), None)
+
+
+def _routes(state: State) -> dict[str, str]:
+    routes: dict[str, str] = {}
+    for turn in state.turns:
+        if turn.node not in routes and (target := route_taken(state, turn)):
+            routes[turn.node] = target
+    return routes
 
 
 def _tools(turn: Turn) -> Iterator[str]:

@@ -51,7 +51,8 @@ class CaseForm(EditForm, forms.Form):
         self._add_named("inputs", graph.inputs if graph else {}, document)
         self._add_named("stand_ins", dict.fromkeys(_outside_tools(graph), "") if graph else {}, document)
         if graph:
-            self.fields["handoffs"].widget.attrs["placeholder"] = _such_as(mismatch.handoffs(graph))
+            for key in ("route", "handoffs"):
+                self.fields[key].widget.attrs["placeholder"] = _such_as(mismatch.handoffs(graph))
             self.fields["tools_called"].widget.attrs["placeholder"] = _such_as(mismatch.tools(graph))
 
     def input_fields(self) -> list[forms.BoundField]:

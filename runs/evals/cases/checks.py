@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel
 
 from runs.evals.cases.behaviour import Behaviour, is_within
-from runs.evals.cases.values import Count, Handoffs, PositiveCount, Words
+from runs.evals.cases.values import Count, Handoffs, PositiveCount, Route, Words, ends_of
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,18 @@ class Check:
 def _entry(name: str, behaviour: Behaviour) -> str | None:
     first = next(iter(behaviour.node_history), "nobody")
     return None if behaviour.node_history and is_within(first, name) else f"It began with {first}, not {name}."
+
+
+def _route(route: str, behaviour: Behaviour) -> str | None:
+    agent, wanted = ends_of(route)
+    got = next((target for node, target in behaviour.routes.items() if node.casefold() == agent.casefold()), None)
+    if got is None:
+        return f"{agent} chose no route."
+    if got.casefold() == wanted.casefold():
+        return None
+    if got.casefold() == agent.casefold():
+        return f"{agent} answered itself, and did not hand off to {wanted}."
+    return f"{agent} handed off to {got}, {'and did not answer itself' if agent == wanted else f'not {wanted}'}."
 
 
 def _min_distinct_agents(least: int, behaviour: Behaviour) -> str | None:
@@ -72,6 +84,7 @@ def _forbidden_keywords(keywords: list[str], behaviour: Behaviour) -> str | None
 
 
 _ANYWHERE = "Not even in a delegate or a nested team. A run that ends at a limit always fails."
+_ROUTE = "Where an agent first sends the last message. Name it twice if it should answer itself."
 _ANY_CASE = "With commas between. Each must be in the output, in any letter case."
 
 
@@ -79,6 +92,7 @@ class Checks(BaseModel):
     """The registry. Files, the API, the form and the results all take their checks from these lines."""
 
     entry: Annotated[str, Check("Begins with", _entry, names_nodes=True)] = ""
+    route: Annotated[Route, Check("Route", _route, _ROUTE)] = ""
     min_distinct_agents: Annotated[Count | None, Check("Least number of agents", _min_distinct_agents)] = None
     required_agents: Annotated[Words, Check("Required agents", _required_agents, names_nodes=True)] = []
     forbidden_agents: Annotated[Words, Check("Forbidden agents", _forbidden_agents, names_nodes=True)] = []

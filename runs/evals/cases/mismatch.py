@@ -3,7 +3,7 @@
 from designer.models import Team
 from runs.evals.cases.case import Case
 from runs.evals.cases.checks import missing_from, named_nodes
-from runs.evals.cases.values import handoff_name
+from runs.evals.cases.values import ends_of, handoff_name
 from swarmstudio.engine import teamfile
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.spec import McpTool
@@ -19,10 +19,13 @@ def current_graph(team: Team) -> Graph | None:
 
 
 def warnings(case: Case, graph: Graph) -> list[str]:
-    drawn = set(handoffs(graph)) if case.handoffs else set()
+    agent, target = ends_of(case.route)
+    nodes = [*named_nodes(case), *([agent] if agent and agent == target else [])]
+    wanted = [*case.handoffs, *([case.route] if agent != target else [])]
+    drawn = set(handoffs(graph)) if wanted else set()
     return [
-        *(f"The team has no node “{name}”." for name in missing_from(graph.nodes, named_nodes(case))),
-        *(f"The team has no handoff {handoff}." for handoff in missing_from(drawn, case.handoffs)),
+        *(f"The team has no node “{name}”." for name in missing_from(graph.nodes, dict.fromkeys(nodes))),
+        *(f"The team has no handoff {handoff}." for handoff in missing_from(drawn, dict.fromkeys(wanted))),
         *(f"The team has no tool “{name}”." for name in _unknown_tools(case, graph)),
         *(f"The team asks for the input “{name}”." for name in missing_inputs(case, graph)),
     ]

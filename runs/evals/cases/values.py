@@ -16,6 +16,11 @@ def handoff_name(source: str, target: str) -> str:
     return f"{source} -> {target}"
 
 
+def ends_of(handoff: str) -> tuple[str, str]:
+    source, _, target = handoff.partition(" -> ")
+    return source, target
+
+
 def _handoff(value: Any) -> str:
     match value:
         case {"from": source, "to": target}:
@@ -68,4 +73,5 @@ Pairs = Annotated[dict[str, str], BeforeValidator(_pairs)]
 Messages = Annotated[list[Message], BeforeValidator(_lines)]
 Answers = Annotated[list[Annotated[str, BeforeValidator(_yes_or_no)]], BeforeValidator(_lines)]
 Handoffs = Annotated[list[Annotated[str, BeforeValidator(_handoff)]], BeforeValidator(_words)]
+Route = Annotated[str, BeforeValidator(_handoff)]
 PositiveCount = Annotated[Count, Field(ge=1)]

@@ -7,8 +7,8 @@ from typing import Literal
 
 Comparison = Literal["better", "worse", "too_few"]
 
-_RISK = 0.05
-_Z = NormalDist().inv_cdf(1 - _RISK / 2)
+RISK = 0.05
+_Z = NormalDist().inv_cdf(1 - RISK / 2)
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def percent(share: float | None) -> str:
 
 
 def compare(rate: Rate, baseline: Rate) -> Comparison:
-    if chance(rate, baseline) >= _RISK:
+    if chance(rate, baseline) >= RISK:
         return "too_few"
     return "better" if rate.passed * baseline.total > baseline.passed * rate.total else "worse"
 

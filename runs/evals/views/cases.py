@@ -13,7 +13,6 @@ from runs.evals import actions
 from runs.evals.cases import casefile, mismatch
 from runs.evals.cases.case import Case
 from runs.evals.cases.case_form import CaseForm
-from runs.evals.cases.from_run import case_from
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine.spec import MAX_FILE_BYTES
 from swarmstudio.errors import Refused
@@ -32,7 +31,7 @@ def edit(request: UserRequest, team_id: UUID, case_id: int | None = None) -> Htt
             if saved and "copy" not in request.POST:
                 actions.change_case(saved, form.case)
             else:
-                actions.add_case(team, form.case)
+                actions.add_case(team, form.case, saved.guest_key if saved else "")
         except Refused as refusal:
             form.add_error(None, refusal.message)
         else:
@@ -50,15 +49,13 @@ def delete(request: UserRequest, team_id: UUID, case_id: int) -> HttpResponse:
 
 @require_POST
 def from_run(request: UserRequest, run_id: UUID) -> HttpResponse:
-    run = run_or_404(request.user, run_id)
-    team = team_or_404(request.user, run.team_id, edit=True)
-    saved = actions.add_case(team, case_from(run))
+    saved = actions.make_case(run_or_404(request.user, run_id), request.user)
     if saved.case.required_agents:
         messages.success(request, "The run is now a case of this team. Change its checks here if you wish.")
     else:
         advice = "The run did not go well, so its path is not expected. Tick the agents that should take a turn."
         messages.warning(request, f"The run is now a case of this team. {advice}")
-    return redirect("evals:case", team.id, saved.id)
+    return redirect("evals:case", saved.team_id, saved.id)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

@@ -36,7 +36,8 @@ def overview(request: UserRequest, team_id: UUID) -> HttpResponse:
         except ConsentNeeded as needed:
             consent_url = needed.url
         except Refused as refusal:
-            form.add_error(None, refusal.message)
+            advice = " Nothing was started. Look at the draft, or start again to run it as it is now."
+            form.add_error(None, refusal.message + (advice if refusal.code == "conflict" else ""))
     return render(request, "evals/overview.html", _context(request, team, form) | {"consent_url": consent_url})
 
 

@@ -8,8 +8,9 @@ from django.http import Http404, JsonResponse
 from django.views.decorators.http import require_http_methods
 
 from designer.access import can_edit, team_or_404, teams_for
-from designer.actions import freeze
+from designer.actions import freeze, require_revision
 from designer.connections.catalog import model_choices
+from designer.models import Version
 from runs.access import is_in_charge, run_or_404
 from runs.actions import fork_run
 from runs.forking import already_ran, is_latest
@@ -22,11 +23,13 @@ from swarmstudio.engine.events import Json
 from swarmstudio.engine.forks import Change
 from swarmstudio.engine.state.fold import fold
 from swarmstudio.engine.state.records import Turn
+from swarmstudio.errors import Refused
 from swarmstudio.web.requests import parsed
 
 
 class Wanted(Change):
     draft: bool = False  # run on the team as it is today
+    revision: int | None = None  # of the draft, when the page was opened
 
 
 @require_http_methods(["GET", "POST"])
@@ -37,8 +40,19 @@ def fork(request: UserRequest, id: UUID) -> JsonResponse:
         return JsonResponse(_choices(run, request.user, number))
     wanted = parsed(Wanted, request)
     on_draft = wanted.draft or (wanted.turn is None and _continues_on_the_draft(run, request.user))
-    version = freeze(team_or_404(request.user, run.team_id, edit=True), request.user) if on_draft else None
+    version = _seen_draft(run, request.user, wanted.revision) if on_draft else None
     return JsonResponse(run_json(fork_run(run, request.user, wanted, version)), status=201)
+
+
+def _seen_draft(run: Run, user: User, revision: int | None) -> Version:
+    """The page sends an editor to change the draft in another tab, so a draft that they saved last counts as seen."""
+    team = team_or_404(user, run.team_id, edit=True)
+    try:
+        require_revision(team, user, None if team.updated_by_id == user.id else revision)
+    except Refused as refusal:
+        advice = "Nothing was started. Look at the draft, then reload this page."
+        raise Refused(f"{refusal.message} {advice}", refusal.status, refusal.code) from None
+    return freeze(team, user)
 
 
 def _continues_on_the_draft(run: Run, user: User) -> bool:

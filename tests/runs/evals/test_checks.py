@@ -8,12 +8,14 @@ BEHAVIOUR = Behaviour(
     node_history=["desk", "content/writer", "desk"],
     agents={"desk", "content/writer"},
     handoffs={"desk -> content"},
+    routes={"desk": "content", "content/writer": "content/writer"},
     tools={"search"},
     limits=["max_handoffs"],
     output="The CURSED Straße,\nand its cafe\u0301.",
 )
 MET_AND_MISSED = {
     "entry": ("desk", "content", "It began with desk, not content."),
+    "route": ("desk → Content", "desk -> desk", "desk handed off to content, and did not answer itself."),
     "min_distinct_agents": (2, 3, "Only 2 of the 3 agents wanted took a turn."),
     "required_agents": (["content", "content/writer"], ["desk", "writer", "con"], "Never took a turn: writer, con."),
     "forbidden_agents": (["con"], ["content"], "Took a turn: content."),

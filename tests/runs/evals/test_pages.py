@@ -3,7 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from designer import gallery
-from designer.actions import create_team, freeze, share
+from designer.actions import create_team, freeze, save_draft, share
 from runs.evals import actions
 from runs.evals.cases import casefile, mismatch
 from runs.evals.cases.case import Case
@@ -21,6 +21,7 @@ EVERYTHING = Case(
     answers=["yes"],
     stand_ins={"book": '{"seat": 7}'},
     entry="gone",
+    route="desk -> flight",
     min_distinct_agents=2,
     required_agents=["desk", "gone"],
     forbidden_agents=["hotel"],
@@ -182,3 +183,15 @@ def test_a_viewer_runs_only_the_published_version(client, team, owner, teammate)
     codes = [client.post(url("overview", team.id), form | {"versions": [one]}).status_code for one in ("draft", 2, 1)]
     assert codes == [200, 200, 302]
     assert Eval.objects.get().columns.get().version == team.published
+
+
+def test_an_eval_of_the_draft_runs_only_the_draft_that_was_seen(browser_of_owner, team, owner, teammate):
+    saved = actions.add_case(team, Case(task="Go"))
+    sent = {"cases": saved.id, "versions": "draft", "models": "dry-run", "repeat": 1, "revision": team.revision}
+    save_draft(team, teammate, DESK | {"description": "Half typ"}, team.revision)
+    page = browser_of_owner.post(url("overview", team.id), sent).text
+    assert "teammate changed this team after you opened it. Nothing was started." in page
+    assert f'name="revision" value="{team.revision}"' in page
+    assert (Eval.objects.count(), team.versions.count()) == (0, 1)
+    browser_of_owner.post(url("overview", team.id), sent | {"revision": team.revision})
+    assert Eval.objects.get().columns.get().version.spec.description == "Half typ"

@@ -272,3 +272,10 @@ def test_the_judge_waits_for_a_slot_on_its_connection_and_holds_it(evaluate, mod
 
     assert (seen.result(), Trial.objects.get().status) == ((False, 1), Trial.Status.PASSED)
     assert not CallSlot.objects.exclude(id=taken.id).exists()
+
+
+def test_a_route_is_the_first_choice_however_the_run_ends(evaluate, model):
+    model.script(Say(handoff("flight")), Say(handoff("desk")), Say(handoff("hotel")), "Lodged.")
+    case = {"task": "A room", "route": "desk -> hotel", "handoffs": ["desk -> hotel"]}
+    (trial,) = evaluate([case]).overall.trials
+    assert trial.failures == [{"check": "route", "message": "desk handed off to flight, not hotel."}]

@@ -152,3 +152,15 @@ def test_only_its_user_sees_and_deletes_memory(played, client, owner, staff, wha
     assert "vegan" in client.get("/memory/").text
     client.post(url)
     assert list(Memory.objects.values_list("key", flat=True)) == left
+
+
+def test_a_fork_on_the_draft_takes_ones_own_edit_and_not_a_colleagues_unseen_one(played, client, owner, teammate):
+    run = played(desk(), *trip())
+    url, seen = f"{run.get_absolute_url()}fork/", client.get(run.get_absolute_url()).context["page"]["revision"]
+    share(run.team, owner, "teammate", can_edit=True)
+    save_draft(run.team, owner, run.team.document | {"description": "Mine."}, seen)
+    assert send(client, url, turn=1, draft=True, revision=seen).status_code == 201
+    save_draft(run.team, teammate, run.team.document | {"description": "Half typ"}, run.team.revision)
+    refused = send(client, url, turn=1, draft=True, revision=seen)
+    assert (refused.status_code, run.forks.get().version.spec.description) == (409, "Mine.")
+    assert "teammate changed this team" in refused.json()["error"]["message"]
