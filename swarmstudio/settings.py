@@ -8,6 +8,7 @@ import django_stubs_ext
 import platformdirs
 
 from swarmstudio import environment, secret_key
+from swarmstudio.sign_on import config as sign_on
 
 django_stubs_ext.monkeypatch()
 
@@ -30,6 +31,7 @@ INSTALLED_APPS = [
     "swarmstudio.accounts",
     "swarmstudio.content",
     "swarmstudio.jobs",
+    "swarmstudio.sign_on",
     "swarmstudio.submissions",
     "designer",
     "designer.connections",
@@ -133,7 +135,9 @@ LOGIN_URL = "/login/"
 LOGIN_REDIRECT_URL = "/"
 CSRF_FAILURE_VIEW = "swarmstudio.submissions.kept.csrf_failure"
 LOGOUT_REDIRECT_URL = LOGIN_URL
-AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+SIGN_ON = sign_on.read()
+PASSWORDS = sign_on.passwords_are_on(SIGN_ON)
+AUTHENTICATION_BACKENDS = sign_on.backends(SIGN_ON, PASSWORDS)
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")

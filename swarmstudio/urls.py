@@ -10,6 +10,7 @@ handler500 = "swarmstudio.web.middleware.server_error"
 
 urlpatterns = [
     path("", include("swarmstudio.accounts.urls")),
+    path("", include("swarmstudio.sign_on.urls")),
     path("", include("designer.urls")),
     path("", include("designer.connections.urls")),
     path("", include("designer.encoder.urls")),

@@ -36,7 +36,9 @@ class NewPersonForm(UniqueUsername, AdminUserCreationForm[User]):
 class PersonAdmin(UserAdmin):  # type: ignore[type-arg]
     form = PersonForm
     add_form = NewPersonForm
-    fieldsets = [(None, {"fields": ["username", "password", "is_active", "is_staff", "last_login", "date_joined"]})]
+    fieldsets = [
+        (None, {"fields": ["username", "email", "password", "is_active", "is_staff", "last_login", "date_joined"]})
+    ]
     list_display = ["username", "is_active", "is_staff", "last_login"]
     list_filter = ["is_active", "is_staff"]
 
@@ -45,7 +47,10 @@ class PersonAdmin(UserAdmin):  # type: ignore[type-arg]
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
         """Nobody changes their own rights, so that the studio always has an admin."""
-        return ["last_login", "date_joined", *(["is_active", "is_staff"] if obj == request.user else [])]
+        rights = ["is_active", "is_staff"] if obj == request.user else []
+        if obj and not rights and people.provider_decides_admin(obj):
+            rights = ["is_staff"]
+        return ["last_login", "date_joined", *rights]
 
     def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
         """People are deactivated, which keeps their work and the record of it."""

@@ -4,6 +4,7 @@ import secrets
 from datetime import timedelta
 
 from axes.utils import reset as forget_failed_logins
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
@@ -17,16 +18,22 @@ from swarmstudio.errors import Refused
 _SPENT = "This link has been used, has expired or was withdrawn. Ask an admin for a new one."
 
 
+def first_admin_needs_one() -> bool:
+    return settings.PASSWORDS and people.no_admin_can_log_in()
+
+
 def for_first_admin() -> str:
     return _make(Link(purpose=Link.Purpose.FIRST_ADMIN, makes_admin=True), days=7)
 
 
 def invite(by: User, note: str, *, admin: bool) -> str:
+    _require_passwords()
     audit.record(by, audit.Action.INVITED, ": ".join(filter(None, ["an admin" if admin else "a user", note])))
     return _make(Link(purpose=Link.Purpose.INVITE, made_by=by, note=note, makes_admin=admin), days=7)
 
 
 def for_new_password(user: User, *, by: User) -> str:
+    _require_passwords()
     if not user.is_active:
         raise Refused(f"{user.username} is deactivated. Activate them first.", 409, "inactive")
     user.reset_links.all().delete()
@@ -39,6 +46,7 @@ def open_invitations() -> QuerySet[Link]:
 
 
 def find(secret: str) -> Link:
+    _require_passwords()
     link = _unexpired().filter(digest=digest_of(secret)).first()
     if link is None or (link.purpose == Link.Purpose.FIRST_ADMIN and not people.no_admin_can_log_in()):
         raise Refused(_SPENT, 410, "link_spent")
@@ -57,6 +65,11 @@ def redeem(link: Link, user: User) -> None:
         user.is_staff = user.is_superuser = True
     people.save(user, by=user)
     forget_failed_logins(username=user.username)
+
+
+def _require_passwords() -> None:
+    if not settings.PASSWORDS:
+        raise Refused("This studio has no passwords. People log in with single sign-on.", 409, "no_passwords")
 
 
 def _unexpired() -> QuerySet[Link]:

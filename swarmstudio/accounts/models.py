@@ -77,6 +77,7 @@ class AuditEntry(models.Model):
         RENAMED = "renamed", "Renamed a user"
         RESET = "reset", "Made a password reset link"
         PASSWORD = "password", "Set a password"
+        SIGN_ON = "sign_on", "Changed a single sign-on"
         CAP = "cap", "Set a monthly cap"
         CONNECTION = "connection", "Changed a connection"
         PRICE = "price", "Changed a price"

@@ -3,6 +3,7 @@
 import unicodedata
 from contextlib import suppress
 
+from django.conf import settings
 from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
 from django.contrib.auth.models import User
@@ -29,7 +30,14 @@ def admins() -> QuerySet[User]:
 
 
 def no_admin_can_log_in() -> bool:
-    return not admins().exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists()
+    if settings.SIGN_ON and admins().filter(identities__issuer=settings.SIGN_ON.issuer).exists():
+        return False
+    return not (settings.PASSWORDS and admins().exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists())
+
+
+def provider_decides_admin(user: User) -> bool:
+    config = settings.SIGN_ON
+    return bool(config and config.decides_admins and user.identities.filter(issuer=config.issuer).exists())
 
 
 def first_admin() -> User:
@@ -82,6 +90,8 @@ def ensure(username: str, *, admin: bool) -> User:
 
 def set_admin(user: User, admin: bool, *, by: User) -> None:
     _refuse_own_account(user, by)
+    if provider_decides_admin(user):
+        raise Refused(f"The sign-on provider decides at each login whether {user} is an admin. Change it there.", 409)
     user.is_staff = user.is_superuser = admin
     save(user, ["is_staff", "is_superuser"], by=by)
 
@@ -128,9 +138,13 @@ def _record_changes(before: User | None, user: User, by: User | None) -> None:
 def _end_access(user: User) -> None:
     user.tokens.all().delete()
     user.reset_links.all().delete()
+    end_logins(user)
+    outbox.do_now("runs.stop_for_deactivation", user.pk)
+
+
+def end_logins(user: User) -> None:
     theirs = [session.pk for session in Session.objects.all() if session.get_decoded().get(SESSION_KEY) == str(user.pk)]
     Session.objects.filter(pk__in=theirs).delete()
-    outbox.do_now("runs.stop_for_deactivation", user.pk)
 
 
 def take_over_placeholder(admin: User) -> None:

@@ -68,7 +68,7 @@ def withdraw_invitation(request: UserRequest, link_id: int) -> HttpResponse:
 def _page(request: UserRequest, form: InviteForm, link_path: str = "", advice: str = "") -> HttpResponse:
     context = {
         "form": form,
-        "people": people.everyone().order_by("-is_active", "username"),
+        "people": people.everyone().prefetch_related("identities").order_by("-is_active", "username"),
         "invitations": links.open_invitations(),
         "link": studio_address(request) + link_path if link_path else "",
         "advice": advice,

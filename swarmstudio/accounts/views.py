@@ -31,6 +31,10 @@ class Login(auth_views.LoginView):
         sealed = self.request.POST.get(kept.FIELD)
         return super().get_context_data(unclaimed=not people.admins().exists(), kept=sealed, **kwargs)
 
+    def form_valid(self, form: Any) -> HttpResponse:
+        self.request.session.set_expiry(None)  # a single sign-on that was given up had shortened it
+        return super().form_valid(form)
+
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         response = super().dispatch(request, *args, **kwargs)
         sealed = request.POST.get(kept.FIELD)

@@ -53,9 +53,11 @@ class Command(BaseCommand):
         if host not in _LOOPBACK and not settings.PUBLIC_URL:
             lines.append("It answers only under localhost until SWARMSTUDIO_URL is set to its public address.")
         first_page = f"{address}/"
-        if people.no_admin_can_log_in():
+        if links.first_admin_needs_one():
             first_page = address + links.for_first_admin()
             lines.append(f"Make the first admin with this link, which works once:\n\n    {first_page}\n")
+        elif settings.SIGN_ON and not settings.SIGN_ON.decides_admins and people.no_admin_can_log_in():
+            lines.append("No admin can log in. Name one in SWARMSTUDIO_OIDC_ADMINS or SWARMSTUDIO_OIDC_ADMIN_GROUPS.")
         self.stdout.write("\n".join(lines))
         self.stdout.flush()
         return first_page

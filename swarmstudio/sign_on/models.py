@@ -1,0 +1,21 @@
+from django.contrib.auth.models import User
+from django.db import models
+
+
+class Identity(models.Model):
+    """Who a user is at a provider. A subject is never given to someone else, as a name or an address may be."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="identities")
+    issuer = models.CharField(max_length=500)
+    subject = models.CharField(max_length=255)
+    address = models.CharField(max_length=254, blank=True, help_text="Verified by the provider at the last login.")
+
+    class Meta:
+        verbose_name_plural = "identities"
+        constraints = [
+            models.UniqueConstraint(fields=["issuer", "subject"], name="one_user_a_subject"),
+            models.UniqueConstraint(fields=["issuer", "user"], name="one_subject_a_user"),
+        ]
+
+    def __str__(self) -> str:
+        return self.address or self.subject
