@@ -120,7 +120,7 @@ class _Picture:
         members = (name for name in level.team.nodes if name not in level.team.guard_names)
         centres = {name: self.boxes[join_path(level.path, name)].centre for name in members}
         hub = sum(centres.values()) / len(centres)
-        agents = (name for name, node in level.team.nodes.items() if isinstance(node, Agent))
+        agents = (name for name in centres if isinstance(level.team.nodes[name], Agent))
         spokes = "".join(shapes.line(hub, centres[name], "p-spoke") for name in agents)
         return spokes + shapes.pill([_ANY], Box(hub, complex(width_of(_ANY, LABEL_SIZE) + 24, 28)))
 

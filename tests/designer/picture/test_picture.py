@@ -73,7 +73,8 @@ def test_two_way_edges_have_their_own_curves():
 
 
 def test_an_open_swarm_has_a_spoke_for_each_agent_and_no_arrows():
-    picture = svg.draw(spec("a b c d e", handoffs="any"))
+    guard = {"node": "check", "pass_if": {"equals": "ok"}}
+    picture = svg.draw(spec("a b c d e check", handoffs="any", input_guards=[guard]))
     assert (len(elements(picture, "path", "p-spoke")), elements(picture, "g", "p-handoff")) == (5, [])
 
 
