@@ -7,6 +7,7 @@ from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.state.records import Scope, State, Turn
 from swarmstudio.text import as_text
 
+_FIRST_ITEMS = 3
 # Not a dict: a template would take a variable called `items` for its method.
 NamedValues = list[tuple[str, str]]
 
@@ -41,6 +42,15 @@ def variables(graph: Graph, state: State) -> NamedValues:
 def outer_item(state: State, turn: Turn) -> Scope | None:
     """The item of the outermost fan that the turn is in."""
     return next((scope for scope in reversed(state.chain(turn.scope)) if scope.item), None)
+
+
+def turns_in_brief(state: State) -> list[Turn]:
+    """Of each fan, only the first few items and those in which a turn failed."""
+    items = [(turn, outer_item(state, turn)) for turn in state.turns]
+    failed = {item.id for turn, item in items if item and turn.outcome == "failed"}
+    return [
+        turn for turn, item in items if not (item and item.item) or item.item.index < _FIRST_ITEMS or item.id in failed
+    ]
 
 
 def item_label(item: Scope | None) -> str:

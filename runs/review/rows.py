@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby, islice
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -20,7 +21,7 @@ _TURNS_SHOWN = 6
 @dataclass(frozen=True)
 class RunRow:
     run: Run
-    path: list[tuple[str, int]]  # the first turns: each one's node and colour
+    path: list[tuple[str, int, int]]  # the first nodes, with their colours and how many turns each took in a row
     more_turns: int
     findings: list[str]
     verdicts: list[str]
@@ -43,18 +44,19 @@ def rows_of(ids: Sequence[UUID], user: User) -> list[RunRow]:
     return [
         RunRow(
             run=run,
-            path=_path(run.node_history[:_TURNS_SHOWN], _colours(run.version_id, run.version_digest)),
-            more_turns=max(0, len(run.node_history) - _TURNS_SHOWN),
+            path=path,
+            more_turns=len(run.node_history) - sum(turns for _, _, turns in path),
             findings=[TITLES[kind] for kind in run.findings],
             verdicts=[verdict for run_id, verdict in verdicts if run_id == run.id],
         )
         for run in filter(None, map(runs.get, ids))
+        for path in [_path(run.node_history, _colours(run.version_id, run.version_digest))]
     ]
 
 
-def _path(nodes: list[str], colours: dict[str, int]) -> list[tuple[str, int]]:
+def _path(nodes: list[str], colours: dict[str, int]) -> list[tuple[str, int, int]]:
     # A fork may have taken its first turns from a version with other nodes.
-    return [(node, colours.get(node, 0)) for node in nodes]
+    return [(node, colours.get(node, 0), len(list(turns))) for node, turns in islice(groupby(nodes), _TURNS_SHOWN)]
 
 
 @lru_cache(maxsize=1000)

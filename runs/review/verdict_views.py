@@ -17,6 +17,7 @@ from designer.models import Team
 from runs import findings
 from runs.access import reviewable_runs, run_or_404, runs_for
 from runs.history.filters import RunFilter
+from runs.inspector import values
 from runs.models import UNFINISHED, Run, RunQuerySet
 from runs.review import actions, filter_bar
 from runs.review.forms import ReviewForm
@@ -128,9 +129,13 @@ def _reviews(request: UserRequest, run: Run, error: str = "") -> dict[str, Any]:
 
 def _story(run: Run) -> dict[str, Any]:
     graph, state = log.graph_and_state(run)
+    shown = values.turns_in_brief(state)[:_TURNS_SHOWN]
     return {
-        "turns": [(turn, graph.colour(turn.node)) for turn in state.turns[:_TURNS_SHOWN]],
-        "more_turns": max(0, len(state.turns) - _TURNS_SHOWN),
+        "turns": [(turn, graph.colour(turn.node), values.item_label(values.outer_item(state, turn))) for turn in shown],
+        "more_turns": len(state.turns) - len(shown),
+        "inputs": [*state.start.inputs.items()],
+        "guard_verdicts": values.guard_verdicts(state),
+        "variables": values.variables(graph, state),
         "findings": findings.find(graph, state),
     }
 

@@ -111,3 +111,17 @@ def test_compare_folds_a_fan_and_shows_guards_and_state(research, desk, client, 
         ("on_topic", False),
     ]
     assert [json.loads(dict(side.variables)["booking"])["verified"] for side in sides] == [True, False]
+
+
+def test_the_review_queue_shows_a_verdict_and_reaches_the_turn_after_a_fan(research, desk, client, staff):
+    client.force_login(staff)
+    fanned, blocked = research(10, failing={7}), desk(Fail(400, "No such model"))
+
+    queue = client.get(f"/review/queue/?run={fanned.id}")
+    items = {item.partition(":")[0] for _, _, item in queue.context["turns"]}
+    assert items == {"", "Item 1", "Item 2", "Item 3", "Item 7"}
+    assert (queue.context["turns"][-1][0].node, queue.context["more_turns"]) == ("writer", 6)
+    assert re.search("Blocked.*on_topic.*No such model", client.get(f"/review/queue/?run={blocked.id}").text)
+    listed = client.get("/review/runs/").text
+    assert re.search(r"researcher</bdi><span[^>]*>×\d", listed)
+    assert "Blocked before its first turn" in listed
