@@ -7,7 +7,7 @@ import { classes, duration, sentence } from "./format";
 import type { Draft } from "./live";
 import { Markup } from "./Markup";
 import { Moves } from "./Moves";
-import type { AnswerRow, AskRow, NoticeRow, ReplyRow, ResultRow, ToolRow, TurnItem } from "./rows";
+import type { AnswerRow, AskRow, MatchRow, NoticeRow, ReplyRow, ResultRow, ToolRow, TurnItem } from "./rows";
 import { StreamedText } from "./StreamedText";
 import { isOpen, outcomeOf, type Scene, type Turn } from "./scene";
 
@@ -38,6 +38,8 @@ export function TurnItems({ run, turn, answers, draft, mayAnswer }: Props) {
         return open && !next && <Writing key={item.id} draft={draft} />;
       case "reply":
         return <Reply key={item.id} reply={item} wasLast={!open && !next} />;
+      case "match":
+        return <Match key={item.id} match={item} />;
       case "notice":
         return <Notice key={item.id} notice={item} />;
       case "tool": {
@@ -57,6 +59,28 @@ export function TurnItems({ run, turn, answers, draft, mayAnswer }: Props) {
         );
     }
   });
+}
+
+const UNDECIDED = {
+  clear: "",
+  unsure: "The examples were not clear.",
+  unlike: "The message is unlike every example.",
+};
+
+function Match({ match: { outcome, likeness, route, nearest, withheld, problem } }: { match: MatchRow }) {
+  const byModel = outcome === "model";
+  return (
+    <p className={classes("aside", !likeness && "warn")}>
+      <b>{byModel ? "Left to the model." : outcome === "stay" ? "Kept by examples." : "Routed by examples."}</b>{" "}
+      {byModel && <bdi>{problem || (likeness && UNDECIDED[likeness])} </bdi>}
+      {byModel && withheld.length > 0 && <bdi>It was not offered {withheld.join(", ")}. </bdi>}
+      {nearest && (
+        <>
+          Nearest example, for <bdi>{route}</bdi>: <q dir="auto">{nearest}</q>
+        </>
+      )}
+    </p>
+  );
 }
 
 function Reasoning({ text, label }: { text: string; label: string }) {

@@ -2,6 +2,8 @@
 
 export type GuardStage = "input" | "output";
 
+export type Likeness = "clear" | "unsure" | "unlike";
+
 export type MemoryScope = "thread" | "user";
 
 export type Mode = "tools" | "schema" | "prompt" | "dry-run";
@@ -14,11 +16,11 @@ export type Via = "entry" | "handoff" | "delegate" | "flow" | "return" | "fork";
 
 export type Status = "queued" | "running" | "waiting" | "completed" | "failed" | "cancelled";
 
-export type TurnItem = QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | ForkedRow | ResumedRow;
+export type TurnItem = MatchRow | QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | ForkedRow | ResumedRow;
 
 export type Move = HandoffRow | DelegateRow | FlowRow | GuardRow | FailedRow | ReturnRow | ForkedRow | ResumedRow;
 
-export type Row = StatusRow | CountsRow | TurnRow | ProgressRow | NodeRow | HopRow | MemoryRow | VariableRow | FanRow | FindingRow | IdleRow | AnswerRow | QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | ForkedRow | ResumedRow | HandoffRow | DelegateRow | FlowRow | GuardRow | FailedRow | ReturnRow;
+export type Row = StatusRow | CountsRow | TurnRow | ProgressRow | NodeRow | HopRow | MemoryRow | VariableRow | FanRow | FindingRow | IdleRow | AnswerRow | MatchRow | QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | ForkedRow | ResumedRow | HandoffRow | DelegateRow | FlowRow | GuardRow | FailedRow | ReturnRow;
 
 export interface Ends {
   from: string;
@@ -173,6 +175,19 @@ export interface AnswerRow extends Stamp {
   approve: boolean | null;
   changed: boolean;
   reason: string;
+}
+
+/** The message was compared with examples. The fields are those of the event. */
+export interface MatchRow extends Stamp {
+  id: string;
+  turn: number;
+  kind: "match";
+  outcome: "handoff" | "stay" | "model";
+  likeness: Likeness | null;
+  route: string;
+  nearest: string;
+  withheld: Array<string>;
+  problem: string;
 }
 
 export interface QueuedRow extends Stamp {

@@ -124,6 +124,7 @@ function file(scene: Scene, row: R.Row): unknown {
     case "tool":
     case "result":
     case "notice":
+    case "match":
     case "queued":
       return touch(row.turn)?.items.push(row);
     case "forked":

@@ -37,6 +37,7 @@ class Totals:
     runs: int = 0
     totals: Counter[str] = field(default_factory=Counter)
     known: Counter[str] = field(default_factory=Counter)
+    deciders: Counter[str] = field(default_factory=Counter)
 
     @property
     def mean(self) -> dict[str, float | None]:
@@ -85,6 +86,17 @@ class Figures:
     edges: dict[EdgeKey, EdgeUse]  # busiest first
     paths: list[Path]
     endings: list[Ending]
+
+    @property
+    def routes(self) -> dict[str, int]:
+        """Who decided, each time that a first message came to an agent with examples."""
+        decided = sum((use.deciders for use in self.nodes.values()), Counter[str]())
+        return {by: decided[by] for by in ("examples", "model")}
+
+    @property
+    def share_by_examples(self) -> float | None:
+        routes = self.routes
+        return routes["examples"] / total if (total := sum(routes.values())) else None
 
 
 def add_up(runs: RunQuerySet) -> Figures:
@@ -144,6 +156,7 @@ def _nodes(runs: RunQuerySet) -> dict[str, Totals]:
 
 def _add_to_node(use: Totals, found: list[Json]) -> None:
     use.runs += len(found)
+    use.deciders.update("examples" if one["by_examples"] else "model" for one in found if "by_examples" in one)
     for name in _OF_A_NODE:
         values = [value for value in map(itemgetter(name), found) if value is not None]
         use.totals[name] += sum(values)

@@ -15,6 +15,7 @@ def insight_json(insight: Insight) -> Json:
         "version": insight.version.number if has_runs else None,
         "nodes": [{"node": path, "runs": use.runs, "mean": use.mean} for path, use in figures.nodes.items()],
         "edges": [_edge(key) | asdict(use) for key, use in figures.edges.items()],
+        "routes": figures.routes,
         "unused_nodes": insight.unused_nodes if has_runs else [],
         "unused_edges": list(map(_edge, insight.unused_edges)) if has_runs else [],
         "paths": [

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from runs.inspector import rows
-from runs.inspector.row_types import AskRow, InTurn, ReplyRow, ResultRow, Row, ToolRow
+from runs.inspector.row_types import AskRow, InTurn, MatchRow, ReplyRow, ResultRow, Row, ToolRow
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.state.records import Scope, State, Totals, Turn
@@ -24,6 +24,8 @@ def written(value: object) -> str:
 def items(graph: Graph, state: State, event: ev.Event, calls: dict[int, int]) -> Iterator[Row]:
     """`calls` has the seq of each turn's latest model call."""
     match event:
+        case ev.ExamplesMatched():
+            yield _match(event)
         case ev.ModelQueued():
             yield {"kind": "queued", **_at(event, event.turn), "model": event.model}
         case ev.ModelCalled():
@@ -62,6 +64,19 @@ def items(graph: Graph, state: State, event: ev.Event, calls: dict[int, int]) ->
             yield from _verdict(state, event)
         case _:
             yield from _between_turns(state, event)
+
+
+def _match(event: ev.ExamplesMatched) -> MatchRow:
+    return {
+        "kind": "match",
+        **_at(event, event.turn),
+        "outcome": event.outcome,
+        "likeness": event.likeness,
+        "route": event.route,
+        "nearest": event.nearest,
+        "withheld": event.withheld,
+        "problem": event.problem,
+    }
 
 
 def _ending(state: State, event: ev.TurnEnded) -> Iterator[Row]:

@@ -5,7 +5,7 @@ A row is about one thing, named by its `id`, and holds from its `seq` until the 
 
 from typing import Literal, TypedDict
 
-from swarmstudio.engine.events import GuardStage, MemoryScope, Mode, NoticeKind, Reason, Via
+from swarmstudio.engine.events import GuardStage, Likeness, MemoryScope, Mode, NoticeKind, Reason, Via
 from swarmstudio.engine.state.records import Status
 
 Ends = TypedDict("Ends", {"from": str, "to": str})
@@ -150,6 +150,18 @@ class AnswerRow(BaseRow):
     reason: str
 
 
+class MatchRow(InTurn):
+    """The message was compared with examples. The fields are those of the event."""
+
+    kind: Literal["match"]
+    outcome: Literal["handoff", "stay", "model"]
+    likeness: Likeness | None
+    route: str
+    nearest: str
+    withheld: list[str]
+    problem: str
+
+
 class QueuedRow(InTurn):
     kind: Literal["queued"]
     model: str
@@ -286,7 +298,7 @@ class ResumedRow(InTurn):
 
 
 # What happens inside a turn, and after one. A fork or a restart may come at either place.
-TurnItem = QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | ForkedRow | ResumedRow
+TurnItem = MatchRow | QueuedRow | CallRow | ReplyRow | ToolRow | ResultRow | AskRow | NoticeRow | ForkedRow | ResumedRow
 Move = HandoffRow | DelegateRow | FlowRow | GuardRow | FailedRow | ReturnRow | ForkedRow | ResumedRow
 Row = (
     StatusRow

@@ -58,7 +58,10 @@ def _agents(state: State) -> dict[str, Json]:
 
 def _totals(turns: list[Turn]) -> Json:
     usages: list[Totals] = [turn.usage for turn in turns if turn.usage.replies]
-    return {
+    # Only an agent's first turn is compared with examples.
+    matched = turns[0].matched
+    by_examples = turns[0].is_routed_by_examples or bool(matched and matched.outcome == "stay")
+    return ({"by_examples": by_examples} if matched else {}) | {
         "turns": len(turns),
         "seconds": round(sum(turn.seconds for turn in turns), 3),
         "model_calls": sum(turn.usage.model_calls for turn in turns),

@@ -85,7 +85,8 @@ class Screen(Follower):
             case ev.ModelReplied() | ev.ModelFailed():
                 self._finish_call(event)
             case ev.Handoff():
-                self._under(event.turn, f"→ {event.to}: {event.message}".removesuffix(": "), "italic")
+                by = ", by examples" if event.by == "examples" else ""
+                self._under(event.turn, f"→ {event.to}{by}: {event.message}".removesuffix(": "), "italic")
             case ev.Delegated():
                 self._under(event.turn, f"asks {event.to}: {event.task}", "italic")
             case ev.ToolStarted():

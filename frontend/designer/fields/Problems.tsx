@@ -19,6 +19,13 @@ export function Message({ text }: { text: string }) {
 
 export function FixButton({ problem }: { problem: Problem }) {
   const isCurrent = useChecksAreCurrent();
+  if (problem.code === "missing_encoder") {
+    return (
+      <a className="fix" href="/models/#encoder">
+        Fetch an encoder
+      </a>
+    );
+  }
   if (!problem.fix) return null;
   return (
     <EditButton className="link-button fix" aria-disabled={!isCurrent} onClick={() => isCurrent && applyFix(problem)}>

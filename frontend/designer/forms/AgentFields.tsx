@@ -7,6 +7,7 @@ import { SchemaField } from "../fields/SchemaField";
 import { TextField } from "../fields/Typed";
 import { put, useLevel, useTeam, useValue } from "../state/editor";
 import { Connections } from "./Connections";
+import { Examples } from "./Examples";
 import { ModelField, ModelSettings } from "./ModelFields";
 import { Dot } from "./Pane";
 import { PreviewLink } from "./Preview";
@@ -79,7 +80,13 @@ export function AgentFields({ name }: { name: string }) {
         />
         <SaveAsField place={place} />
       </Fold>
-      <Fold title="Routing and what it sees" place={place} keys={["must_hand_off", "join", "sees"]}>
+      <Fold title="Routing and what it sees" place={place} keys={["examples", "must_hand_off", "join", "sees"]}>
+        <Examples
+          place={at("examples")}
+          label="Examples that it keeps"
+          placeholder="Good morning"
+          help="It answers a first message that is clearly like these, and does not hand off."
+        />
         <CheckField
           place={at("must_hand_off")}
           label="It only routes"

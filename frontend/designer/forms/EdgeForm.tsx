@@ -11,13 +11,14 @@ import { connect, deleteSelected, editEdge } from "../state/commands";
 import { change, editor, put, useLevel, useTeam, useValue } from "../state/editor";
 import { keepSpares } from "../state/spares";
 import { toolNames } from "../state/tools";
+import { Examples } from "./Examples";
 import { Pane } from "./Pane";
 import { ConditionFields, type Subjects } from "./values/ConditionFields";
 
 const KINDS: Record<EdgeKind, { title: string; about: string; keys: string[] }> = {
   handoff: {
     title: "Handoff",
-    about: "The model decides, and control moves on.",
+    about: "The model or the examples decide, and control moves on.",
     keys: ["when", "context", "if", "run", "examples"],
   },
   delegate: {
@@ -164,6 +165,14 @@ export function EdgeForm({ edge }: { edge: Edge }) {
           fills="text"
           placeholder="The traveller asks about flights."
           help="The model reads this to choose among its teammates."
+        />
+      )}
+      {edge.kind === "handoff" && (
+        <Examples
+          place={[...place, "examples"]}
+          label="Examples"
+          placeholder="Can I sit by the window?"
+          help="A first message that is clearly like these is handed off with no model call. About twenty work well."
         />
       )}
       <ProblemsAt place={place} />

@@ -54,6 +54,7 @@ def test_every_key_of_a_team_and_an_agent_is_set_in_the_forms(design, page, chec
     designer.press("+ Add field")
     fill(designer, {"Name of field 1": "booked"})
     designer.field("Type of booked").select_option("boolean")
+    fill(designer, {"Examples that it keeps": "Hello"})
     designer.field("It only routes").check()
     designer.field("Wait for all branches").check()
     designer.form.get_by_role("radio", name="Only some").check()
