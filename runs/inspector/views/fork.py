@@ -80,7 +80,7 @@ def _editable(turn: Turn) -> Iterator[Json]:
     def offer(label: str, field: str, text: object, call: str | None = None) -> Json:
         return {"label": label, "field": field, "text": str(text), "call": call}
 
-    if turn.steps or turn.kind == "human":
+    if (turn.steps and not turn.is_routed_by_examples) or turn.kind == "human":
         yield offer("The answer" if turn.kind == "human" else "Its reply", "text", turn.text)
     for call in (task.call for task in turn.calls):
         if call.kind == "handoff":
