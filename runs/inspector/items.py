@@ -21,7 +21,7 @@ def written(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2)
 
 
-def items(graph: Graph, state: State, event: ev.Event, calls: dict[int, int]) -> Iterator[Row]:
+def items(graph: Graph, state: State, event: ev.Event, calls: dict[int, int]) -> Iterator[Row]:  # noqa: C901
     """`calls` has the seq of each turn's latest model call."""
     match event:
         case ev.ExamplesMatched():

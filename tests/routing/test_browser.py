@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from designer import actions
@@ -25,12 +26,10 @@ def test_examples_are_typed_an_encoder_is_chosen_and_the_pages_say_who_decided(
     designer.field("Examples").fill("I lost my credit card\n\nMy PIN ↵ is blocked\n")
     assert designer.saved()["edges"][0]["examples"] == ["I lost my credit card", "My PIN\nis blocked"]
     expect(designer.checks.get_by_role("link", name="Fetch an encoder")).to_be_visible()
-    page.screenshot(path="/tmp/routing-1.png")
 
     designer.checks.get_by_role("link", name="Fetch an encoder").click()
     expect(page.get_by_role("button", name="Fetch the built-in encoder")).to_be_in_viewport()
     check_accessibility(page)
-    page.screenshot(path="/tmp/routing-2.png")
     page.get_by_label("an embedding model on a connection").fill(encoder)
     page.get_by_role("button", name="Use this encoder").click()
     expect(page.locator("#encoder")).to_contain_text(f"The studio uses {encoder}")
@@ -44,9 +43,19 @@ def test_examples_are_typed_an_encoder_is_chosen_and_the_pages_say_who_decided(
         page.goto(f"{studio.url}/runs/{run.id}/")
         expect(page.get_by_text(said)).to_be_visible()
         expect(page.locator(".badge.completed").first).to_be_visible()
-    page.screenshot(path="/tmp/routing-3.png")
     assert len(model_server.requests) == 3
 
     page.goto(f"{studio.url}/teams/{team.id}/insights/")
     expect(page.locator(".stat", has_text="routed by examples")).to_contain_text("50%")
-    page.screenshot(path="/tmp/routing-4.png")
+
+
+@pytest.mark.real_model
+def test_the_button_has_a_worker_fetch_the_built_in_encoder_which_routes_across_languages(studio, page, staff):
+    studio.log_in(page, staff, "/models/")
+    page.get_by_role("button", name="Fetch the built-in encoder").click()
+    expect(page.locator("#encoder")).to_contain_text("The studio uses the built-in encoder", timeout=170_000)
+
+    edges = [DESK["edges"][0] | {"examples": ["I lost my credit card", "Can you raise my limit?"]}]
+    version = actions.create_team(staff, DESK | {"edges": edges}, publish=True).published
+    page.goto(f"{studio.url}/runs/{start_run(staff, version, '我的信用卡丢了', model='dry-run').id}/")
+    expect(page.get_by_text("Routed by examples. Nearest example, for cards: I lost my credit card")).to_be_visible()

@@ -51,8 +51,5 @@ def encoder_is_set_up(scope: CheckedTeam) -> Iterator[Problem]:
         return
     path = next(path for path in scope.graph.nodes if path in scope.graph.nodes_with_examples)
     if scope.of(path) is scope:
-        message = (
-            "Examples need an encoder, and this studio has none, so the model makes every decision. "
-            "An admin can fetch one on the Models page, or with `swarmstudio fetch-encoder`."
-        )
+        message = "Examples do nothing until an admin sets up an encoder, such as with `swarmstudio fetch-encoder`."
         yield warning("missing_encoder", message, scope.at("nodes", path.rpartition("/")[2]))
