@@ -23,9 +23,13 @@ def supplies_of(user: User, consented: bool, team: Team | None = None) -> Suppli
     return Supplies(
         secrets={secret.name: secret.supply() for secret in (team or user).secrets.all()},
         servers={server.name: server_of(server) for server in McpServer.objects.for_user(user)},
-        allowed_hosts=frozenset(AllowedHost.objects.values_list("host", flat=True)),
+        allowed_hosts=allowed_hosts(),
         consented=consented,
     )
+
+
+def allowed_hosts() -> frozenset[str]:
+    return frozenset(AllowedHost.objects.values_list("host", flat=True))
 
 
 def server_of(server: McpServer) -> Server:

@@ -31,6 +31,8 @@ _SOURCES = {
     "eval": "Eval",
     "fork": "Fork",
     "chat": "Chat",
+    "schedule": "Schedule",
+    "webhook": "Webhook",
 }
 _METADATA_PARAMETER = re.compile(r"metadata(?:\.(.+)|\[(.+)\])", re.DOTALL)
 _FEW_TAGS = 5000

@@ -83,6 +83,7 @@ class AuditEntry(models.Model):
         PRICE = "price", "Changed a price"
         DEFAULT_MODEL = "default_model", "Set the default model"
         MCP_SERVER = "mcp_server", "Changed an MCP server"
+        CHANNEL = "channel", "Changed a channel"
         ALLOWED_HOST = "allowed_host", "Changed the allowed hosts"
 
     at = models.DateTimeField(default=timezone.now)

@@ -42,5 +42,10 @@ def matches(url: URL, rules: Iterable[str]) -> bool:
     return not {_host(url), f"{_host(url)}:{url.port}"}.isdisjoint(rules)
 
 
+def why_refused(url: URL) -> str:
+    host = url.host_port_subcomponent
+    return f"{host} is a private, loopback or link-local address. An admin can add it to the allowed hosts."
+
+
 def _host(url: URL) -> str:
     return (url.host_subcomponent or "").rstrip(".").lower()

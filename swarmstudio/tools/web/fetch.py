@@ -12,7 +12,7 @@ from swarmstudio import bounded
 from swarmstudio.engine.ports import ToolError
 from swarmstudio.tools.kind import TooLarge
 from swarmstudio.tools.supplies import Supplies
-from swarmstudio.tools.web.addresses import is_public, matches
+from swarmstudio.tools.web.addresses import is_public, matches, why_refused
 from swarmstudio.tools.web.response import Response, is_media
 
 MAX_REDIRECTS = 10
@@ -48,8 +48,7 @@ def web_url(text: str) -> URL:
 async def fetch(request: WebRequest, supplies: Supplies, limit: int) -> Response:
     """The final response, of any status, with a body of at most `limit` bytes once it is unpacked."""
     for _ in range(MAX_REDIRECTS + 1):
-        async with _connections.slot():
-            response = await _send(request, supplies, limit)
+        response = await send(request, supplies.allowed_hosts, limit)
         if response.location is None:
             return response
         request = await bounded.settled(_redirected, request, response, supplies)
@@ -74,8 +73,14 @@ def _stays(source: URL, target: URL) -> bool:
     return source.raw_host == target.raw_host and (ends[0] == ends[1] or ends == [("http", 80), ("https", 443)])
 
 
-async def _send(request: WebRequest, supplies: Supplies, limit: int) -> Response:
-    check = None if matches(request.url, supplies.allowed_hosts) else _public_socket
+async def send(request: WebRequest, allowed_hosts: frozenset[str], limit: int | None = None) -> Response:
+    """One request, whose redirect is not followed. With no `limit`, the response's body is not read."""
+    async with _connections.slot():
+        return await _send(request, allowed_hosts, limit)
+
+
+async def _send(request: WebRequest, allowed_hosts: frozenset[str], limit: int | None) -> Response:
+    check = None if matches(request.url, allowed_hosts) else _public_socket
     connector = aiohttp.TCPConnector(resolver=_FairResolver(), socket_factory=check)
     timeout = aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS)
     content = {} if request.body is None else {"Content-Type": request.content_type}
@@ -117,26 +122,25 @@ def _public_socket(candidate: aiohttp.AddrInfoType) -> socket.socket:
     return socket.socket(family, kind, protocol)
 
 
-async def _send_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+async def _send_once(request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
     """aiohttp sends a GET, PUT or DELETE again if it sees the connection drop, and the first may have acted."""
     try:
-        return await send(request)
+        return await handler(request)
     except aiohttp.ClientError as error:
         raise _failure(request.url, error) from None
 
 
 def _failure(url: URL, error: aiohttp.ClientError) -> ToolError:
-    host = url.host_port_subcomponent
     if isinstance(error, aiohttp.ClientConnectorError) and isinstance(error.os_error, _NotPublic):
-        return ToolError(
-            f"{host} is a private, loopback or link-local address. An admin can add it to the allowed hosts."
-        )
-    return ToolError(f"The request to {host} failed: {error}")
+        return ToolError(why_refused(url))
+    return ToolError(f"The request to {url.host_port_subcomponent} failed: {error}")
 
 
-async def _read(url: URL, answer: aiohttp.ClientResponse, limit: int) -> Response:
+async def _read(url: URL, answer: aiohttp.ClientResponse, limit: int | None) -> Response:
     location = answer.headers.get("Location") if answer.status in _REDIRECTS else None
     response = Response(url, answer.status, answer.reason or "", answer.content_type, answer.charset, location)
+    if limit is None:
+        return response
     if is_media(answer.content_type) and (answer.content_length or 0) > limit:
         return replace(response, unread_bytes=answer.content_length or 0)
     body = bytearray()
