@@ -96,7 +96,7 @@ def _fill(
 def _start(actor: Actor, run: Run, start: RunStarted, thread: Thread | UUID | str | None, key: str | None) -> Run:
     thread, history = thread_or_404(actor, str(thread)) if thread else None, start.history
     if key:
-        run.idempotency_key, run.request_digest = _stored_key(actor, key), _digest(run, start, thread)
+        run.idempotency_key, run.request_digest = stored_key(actor, key), _digest(run, start, thread)
     if earlier := _same_request(run):
         return earlier
     graph = Graph(run.version.spec)
@@ -136,7 +136,7 @@ def lock(user: User) -> None:
     User.objects.select_for_update(no_key=True).values("id").get(id=user.id)
 
 
-def _stored_key(actor: Actor, key: str) -> str:
+def stored_key(actor: Actor, key: str) -> str:
     """Keys are unique for a run's owner, so each team and each of its guests needs a space of its own."""
     if len(key) > KEY_LENGTH:
         raise Refused(f"An idempotency key can be at most {KEY_LENGTH} characters.")

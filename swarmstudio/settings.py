@@ -39,6 +39,7 @@ INSTALLED_APPS = [
     "designer.toolshed",
     "runs",
     "runs.evals",
+    "runs.guests",
     "runs.review",
     "django.contrib.admin",
     "django.contrib.auth",

@@ -19,6 +19,7 @@ urlpatterns = [
     path("", include("runs.inspector.urls")),
     path("", include("runs.review.urls")),
     path("", include("runs.evals.urls")),
+    path("", include("runs.guests.urls")),
     path("", include("runs.insights.urls")),
     path("", include("runs.api.urls")),
     path("healthz", healthz, name="healthz"),

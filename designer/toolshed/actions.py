@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.http import Http404
 from django.utils import timezone
 
 from designer.models import Team
@@ -19,6 +20,11 @@ def save_secret(user: User, name: str, host: str, value: str) -> Secret:
 
 def save_team_secret(team: Team, name: str, host: str, value: str) -> TeamSecret:
     return TeamSecret.objects.update_or_create(team=team, name=name, defaults=_sealed(host, value))[0]
+
+
+def delete_team_secret(team: Team, name: str) -> None:
+    if not team.secrets.filter(name=name).delete()[0]:
+        raise Http404("This team has no such secret.")
 
 
 def _sealed(host: str, value: str) -> dict[str, object]:

@@ -6,7 +6,7 @@ from django.http import Http404
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 
-from runs.api import errors, evals, reviews, runs, teams, threads, versions
+from runs.api import errors, evals, guests, reviews, runs, teams, threads, versions
 from runs.api.auth import BearerAuth
 
 api = NinjaAPI(
@@ -21,6 +21,7 @@ for part in (
     versions,
     runs,
     threads,
+    guests,
     reviews,
     evals,
 ):

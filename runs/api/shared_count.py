@@ -1,4 +1,4 @@
-"""Counting a user's requests across web servers, in Redis."""
+"""Counting a caller's requests across web servers, in Redis."""
 
 from functools import cache
 
@@ -8,9 +8,9 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 
-def add_one(user_id: int, second: int) -> int | None:
+def add_one(caller: str, second: int) -> int | None:
     """The count for this second, or None while Redis is down."""
-    key = f"swarmstudio:requests:{user_id}:{second}"
+    key = f"swarmstudio:requests:{caller}:{second}"
     both = _redis(settings.REDIS_URL).pipeline()
     both.incr(key)
     both.expire(key, 5)

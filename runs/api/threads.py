@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from runs import actions
 from runs.access import thread_or_404, threads_for
+from runs.api.auth import OR_TEAM_TOKEN, ActorRequest
 from runs.api.shapes import Listing, Number, Paging, page
 from runs.models import GuestSpace, Memory, Thread
 from runs.representation import RunOut, run_json
@@ -56,22 +57,22 @@ def _memory_out(memory: Memory) -> MemoryOut:
     )
 
 
-@router.get("/threads", response=Listing[ThreadOut])
-def list_threads(request: UserRequest, filters: Query[TeamPaging]) -> dict[str, Any]:
+@router.get("/threads", response=Listing[ThreadOut], auth=OR_TEAM_TOKEN)
+def list_threads(request: ActorRequest, filters: Query[TeamPaging]) -> dict[str, Any]:
     """Your own and those of the teams that you edit, newest first."""
-    threads = threads_for(request.user).filter(**filters.conditions)
+    threads = threads_for(request.auth).filter(**filters.conditions)
     return page(threads.order_by("-created", "id"), filters, _thread_out)
 
 
-@router.get("/threads/{thread_id}", response=ThreadOut)
-def get_thread(request: UserRequest, thread_id: UUID) -> ThreadOut:
-    return _thread_out(thread_or_404(request.user, thread_id, act=False))
+@router.get("/threads/{thread_id}", response=ThreadOut, auth=OR_TEAM_TOKEN)
+def get_thread(request: ActorRequest, thread_id: UUID) -> ThreadOut:
+    return _thread_out(thread_or_404(request.auth, thread_id, act=False))
 
 
-@router.get("/threads/{thread_id}/runs", response=Listing[RunOut])
-def list_thread_runs(request: UserRequest, thread_id: UUID, paging: Query[Paging]) -> dict[str, Any]:
+@router.get("/threads/{thread_id}/runs", response=Listing[RunOut], auth=OR_TEAM_TOKEN)
+def list_thread_runs(request: ActorRequest, thread_id: UUID, paging: Query[Paging]) -> dict[str, Any]:
     """Oldest first, so that they read as one chat."""
-    runs = thread_or_404(request.user, thread_id, act=False).runs.select_related("version").defer("version__document")
+    runs = thread_or_404(request.auth, thread_id, act=False).runs.select_related("version").defer("version__document")
     return page(runs.order_by("number"), paging, run_json)
 
 

@@ -12,7 +12,8 @@ from django.contrib.auth.models import User
 from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest, parse_cookie
 
-from runs.access import runs_for
+from runs.access import Guest, TeamActor, runs_for
+from runs.guests.tokens import actor_for
 from swarmstudio.accounts import tokens
 
 
@@ -28,15 +29,17 @@ class Viewer:
         return cls(session=parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME, ""))
 
     def may_see(self, run_ids: Collection[UUID]) -> set[UUID]:
-        user = self._user()
-        return set(runs_for(user).filter(id__in=run_ids).order_by().values_list("id", flat=True)) if user else set()
+        actor = self._actor()
+        return set(runs_for(actor).filter(id__in=run_ids).order_by().values_list("id", flat=True)) if actor else set()
 
     def user_id(self) -> int | None:
-        return user.pk if (user := self._user()) else None
+        actor = self._actor()
+        return actor.team.owner_id if isinstance(actor, TeamActor) else actor.pk if actor else None
 
-    def _user(self) -> User | None:
+    def _actor(self) -> User | TeamActor | None:
         if self.token:
-            return tokens.user_for(self.token)
+            actor = actor_for(self.token)
+            return None if isinstance(actor, Guest) else actor  # events hold prompts and tools' results
         if not self.session.isalnum():
             return None
         request = HttpRequest()

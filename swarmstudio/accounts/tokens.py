@@ -1,7 +1,7 @@
 """API tokens: shown once, stored hashed."""
 
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.contrib.auth.models import User
 from django.shortcuts import get_object_or_404
@@ -34,10 +34,13 @@ def user_for(token: str) -> User | None:
     found = Token.objects.select_related("user").filter(digest=digest_of(token), user__is_active=True).first()
     if found is None:
         return None
-    now = timezone.now()
-    if found.last_used is None or now - found.last_used > _USE_IS_NOTED_EVERY:
-        Token.objects.filter(pk=found.pk).update(last_used=now)
+    if is_use_news(found.last_used):
+        Token.objects.filter(pk=found.pk).update(last_used=timezone.now())
     return found.user
+
+
+def is_use_news(last_used: datetime | None) -> bool:
+    return last_used is None or timezone.now() - last_used > _USE_IS_NOTED_EVERY
 
 
 def revoke(user: User, token_id: int) -> None:

@@ -3,7 +3,7 @@
 import json
 
 from tests.conftest import PASSWORD
-from tests.whole.access.world import INPUTS, MARKUP, TAG
+from tests.whole.access.world import GUEST, INPUTS, MARKUP, TAG
 
 NEW_PASSWORD = "quite another password"
 TEAM = {"name": MARKUP, "description": MARKUP, "nodes": {TAG: {"prompt": MARKUP, "tools": []}, "lost": {}}}
@@ -16,6 +16,7 @@ def forms(ids):
         "account": {"username": "newcomer", "password1": NEW_PASSWORD, "password2": NEW_PASSWORD},
         "password": {"old_password": PASSWORD, "new_password1": NEW_PASSWORD, "new_password2": NEW_PASSWORD},
         "named": {"name": TAG},
+        "guest_form": {"guest": GUEST},
         "promotion": {"admin": "yes"},
         "confirmation": {"post": "yes"},
         "pasted": {"text": json.dumps(TEAM), "revision": 2},
@@ -56,6 +57,11 @@ def json_bodies(ids):
         "api_start_unpublished": api_start | {"version": 2},
         "api_start_deleted": api_start | {"team": str(ids["deleted"])},
         "api_next_message": api_start | thread,
+        "api_start_plain": {"team": str(ids["team"]), "task": "Go.", "inputs": INPUTS},
+        "api_guests_message": {"team": str(ids["team"]), "task": "Go.", "thread": str(ids["guests_thread"])},
+        "token_name": {"name": TAG},
+        "guest": {"guest": GUEST},
+        "team_secret": {"host": "api.test", "value": "another value"},
         "fork": fork,
         "fork_on_draft": fork | {"draft": True},
         "fork_on_version": fork | {"version": 2},

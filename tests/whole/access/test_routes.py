@@ -8,12 +8,13 @@ import pytest
 from django.contrib.auth.models import User
 from django.urls import URLResolver, get_resolver, resolve
 
-from tests.whole.access.walking import PEOPLE, Walker, table
-from tests.whole.access.world import OF_A_RUN, OF_STAFF, OF_THE_OWNER, OF_THE_TEAM
+from tests.whole.access.walking import BEARERS, EVERYONE, PEOPLE, Walker, table
+from tests.whole.access.world import OF_A_GUEST, OF_A_RUN, OF_STAFF, OF_THE_OWNER, OF_THE_TEAM
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 READERS = {
-    OF_THE_TEAM: {"viewer", "editor", "owner", "staff"},
+    OF_THE_TEAM: {"viewer", "editor", "owner", "staff", "team_token"},
+    OF_A_GUEST: {"guest", "editor", "owner", "staff", "team_token"},
     OF_A_RUN: {"owner", "staff"},
     OF_THE_OWNER: {"owner", "staff"},
     OF_STAFF: {"staff"},
@@ -70,7 +71,7 @@ def test_each_person_gets_what_the_table_says_and_no_more(world):
     found = [
         f"{row}, as {who}: {fault}"
         for row in table()
-        for who in PEOPLE
+        for who in EVERYONE
         for fault in faults(world, who, row, walker.ask(who, row))
     ]
     assert not found, "\n".join(found)
@@ -79,7 +80,7 @@ def test_each_person_gets_what_the_table_says_and_no_more(world):
 def test_a_method_that_the_table_leaves_out_does_nothing_and_lets_nobody_else_in(world):
     walker, found = Walker(world), []
     for rows in by_route(world).values():
-        admitted = [who for who in PEOPLE if any(row.admits(who) for row in rows)]
+        admitted = [who for who in (*BEARERS, *PEOPLE) if any(row.admits(who) for row in rows)]
         for method in sorted(set(METHODS) - {row.method for row in rows}):
             row = replace(rows[0], method=method)
             insider = admitted[-1] if admitted else "staff"
@@ -87,7 +88,7 @@ def test_a_method_that_the_table_leaves_out_does_nothing_and_lets_nobody_else_in
                 continue
             if answer.changed or answer.status == "500" or (row.for_programs and answer.status != "404"):
                 found.append(f"{row} is not in routes.txt, and answers {insider} with {answer.status}")
-            for who in {"nobody", "stranger", "viewer"} - set(admitted):
+            for who in {"nobody", "stranger", "viewer", *BEARERS} - set(admitted):
                 if (answer := walker.ask(who, row)).changed or answer.status.startswith(("2", "5")):
                     found.append(f"{row} lets {who} in")
     assert not found, "\n".join(found)
@@ -111,6 +112,6 @@ def test_a_deactivated_user_is_nobody(world):
     answers = {
         f"{row}, as {who}": (walker.ask(who, row).status, row.expected["nobody"])
         for row in table()
-        for who in ("owner", "staff")
+        for who in ("owner", "staff", "guest", "team_token")
     }
     assert {request: pair for request, pair in answers.items() if pair[0] != pair[1]} == {}

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -15,6 +15,9 @@ from django.test import Client
 from tests.whole.access import bodies
 
 PEOPLE = ("nobody", "stranger", "viewer", "editor", "owner", "staff")
+# These have a token and no account. The stranger's guest has the same id as ours, with another team.
+BEARERS = ("guest", "strangers_guest", "team_token")
+EVERYONE = PEOPLE + BEARERS
 _LOGINS = {"/login/": "in", "/admin/login/": "ad"}
 # It reaches the database from another thread, which would wait for the test's transaction.
 _THREADED = "/v1/chat/completions"
@@ -43,8 +46,11 @@ def table():
     rows = []
     for line in Path(__file__).with_name("routes.txt").read_text().splitlines():
         if line and not line.startswith("#"):
-            words = [word for word in line.split() if word != "+"]
-            rows.append(Row(dict(zip(PEOPLE, words, strict=False)), " + " in line, *words[len(PEOPLE) :]))
+            words = [word for word in line.split() if word not in ("+", "|")]
+            columns = EVERYONE if " | " in line else PEOPLE
+            row = Row(dict(zip(columns, words, strict=False)), " + " in line, *words[len(columns) :])
+            refused = "403" if row.for_programs else row.expected["nobody"]
+            rows.append(replace(row, expected=dict.fromkeys(BEARERS, refused) | row.expected))
     return rows
 
 
@@ -68,7 +74,7 @@ class Walker:
         self._client.cookies.clear()
         self._client.handler.enforce_csrf_checks = check_csrf
         headers = {}
-        if who != "nobody" and (row.for_programs if by_token is None else by_token):
+        if who in BEARERS or (who != "nobody" and (row.for_programs if by_token is None else by_token)):
             headers["Authorization"] = f"Bearer {self._world.tokens[who]}"
         elif who != "nobody":
             self._client.cookies[settings.SESSION_COOKIE_NAME] = self._sessions[who]

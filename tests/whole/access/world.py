@@ -3,6 +3,7 @@
 import io
 import json
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from axes.models import AccessAttempt
 from django.contrib.auth.models import User
@@ -13,11 +14,13 @@ from designer.connections.models import Connection, Pull
 from designer.toolshed import actions as toolshed
 from designer.toolshed import consent
 from designer.toolshed.models import McpServer
-from runs.actions import cancel_run, start_run
+from runs.access import Guest
+from runs.actions import cancel_run, start_run, start_team_run
 from runs.evals import actions as evals
 from runs.evals.cases.case import Case
 from runs.evals.reports import terminal
 from runs.evals.running.plan import Plan
+from runs.guests import tokens as guest_tokens
 from runs.review.actions import review_run
 from runs.worker.local import LocalWorker
 from swarmstudio.accounts import links, tokens
@@ -27,6 +30,7 @@ from tests.support.model_server import Fail, Say, call
 
 KEY = "sk-planted0connection0key"
 SECRET = "planted0secret0value"
+TEAMS_SECRET = "planted0team0value"
 CREDENTIAL = "planted0mcp0credential"
 
 # Ways out of an attribute, of an element that holds raw text, and into Markdown. A node's name can have no slash.
@@ -35,6 +39,8 @@ MARKUP = f"{TAG}</textarea></title></script>{TAG} ![chart](/planted.png)"
 
 # Who may read a text is told by its first word.
 OF_THE_TEAM, OF_A_RUN, OF_THE_OWNER, OF_STAFF = "teamword", "runword", "ownerword", "staffword"
+OF_A_GUEST = "guestword"
+GUEST = f"{OF_A_GUEST}{TAG}"
 DESK, CLERK, SIGN_OFF = (f"{name}{TAG}" for name in ("desk", "clerk", "sign"))
 TEAM_TEXT, RUN_TEXT, STAFF_TEXT = (f"{word} {MARKUP}" for word in (OF_THE_TEAM, OF_A_RUN, OF_STAFF))
 INPUTS = {"topic": RUN_TEXT}
@@ -68,14 +74,15 @@ def document(website, prompt="You greet."):
 
 def answer(seen):
     """A model that repeats its own key wherever it can. The task says how the run ends."""
-    said = f"{RUN_TEXT} {KEY}"
+    text = f"{OF_A_GUEST} {MARKUP}" if OF_A_GUEST in seen.text else RUN_TEXT
+    said = f"{text} {KEY}"
     if "You file." in seen.system:
         if "please fail" in seen.text:
             return Fail(400, said)
         return f"sign {TAG} {said}" if "please wait" in seen.text else said
     if seen.messages[-1]["role"] == "tool":
         return Say(said, call(next(name for name in seen.tools if name.startswith("transfer")), message=said))
-    fact = call("remember", key=RUN_TEXT, value=said, scope="user")
+    fact = call("remember", key=text, value=said, scope="user")
     return Say(said, call("orders", what=said), fact, reasoning=said)
 
 
@@ -87,7 +94,7 @@ class World:
 
     @property
     def credentials(self):
-        return [KEY, SECRET, CREDENTIAL, *self.tokens.values()]
+        return [KEY, SECRET, TEAMS_SECRET, CREDENTIAL, *self.tokens.values()]
 
 
 def build(model_server, website):
@@ -109,6 +116,11 @@ def build(model_server, website):
         "colleague": users["colleague"].id,
         "token": owner.tokens.get().id,
     }
+    ids |= _guests_runs(team, website)
+    issued["team_token"], stored = guest_tokens.issue_team_token(team, owner, f"{OF_THE_OWNER} {TAG}")
+    ids["team_token"] = stored.id
+    for name, its_team in (("guest", team), ("strangers_guest", _plain_team(users["stranger"]))):
+        issued[name] = guest_tokens.issue_guest_token(its_team, its_team.owner, GUEST, {})[0]
     return World(users, issued, ids)
 
 
@@ -118,7 +130,7 @@ def _setup(model_server, website, owner, staff):
     model_server.answer(answer)
     model_server.connect(price=(1, 2), default=True)
     model_server.connect("local", provider="ollama", price=(1, 2))
-    website.serve("/orders", lambda received: f"{RUN_TEXT} {received.headers['X-Key']}")
+    website.serve("/orders", lambda received: f"{_who_reads(received)} {MARKUP} {received.headers['X-Key']}")
     server = McpServer(name=f"{OF_STAFF}{TAG}", address=f"/no/such/program {OF_STAFF}")
     pull = Pull.objects.create(connection=Connection.objects.get(name="local"), model=TAG, problem=STAFF_TEXT)
     return {
@@ -132,6 +144,10 @@ def _setup(model_server, website, owner, staff):
         "attempt": AccessAttempt.objects.create(username=STAFF_TEXT, failures_since_start=1).id,
         "model_url": model_server.url,
     }
+
+
+def _who_reads(received):
+    return OF_A_GUEST if received.headers["X-Key"] == TEAMS_SECRET else OF_A_RUN
 
 
 def _team(website, owner):
@@ -156,9 +172,21 @@ def _deleted_team(website, owner):
     return team
 
 
+def _plain_team(user):
+    return teams.create_team(user, {"name": "Other", "nodes": {"a": {"prompt": "You are a."}}}, publish=True)
+
+
+def _guests_runs(team, website):
+    toolshed.save_team_secret(team, "KEY", f"127.0.0.1:{website.port}", TEAMS_SECRET)
+    guest, labels = Guest(team, GUEST, {"topic": GUEST}), {"source": "api", "metadata": {GUEST: GUEST}}
+    with LocalWorker() as worker:
+        run, waiting = (start_team_run(guest, f"{GUEST} please {how}", **labels) for how in ("end", "wait"))
+        worker.wait()
+    return {"guest": quote(GUEST), "guests_run": run.id, "guests_waiting": waiting.id, "guests_thread": run.thread_id}
+
+
 def _colleagues_run(colleague):
-    team = teams.create_team(colleague, {"name": "Other", "nodes": {"a": {"prompt": "You are a."}}}, publish=True)
-    return cancel_run(start_run(colleague, team.published, "Go.", background=True), colleague)
+    return cancel_run(start_run(colleague, _plain_team(colleague).published, "Go.", background=True), colleague)
 
 
 def _runs(team, staff):

@@ -1,0 +1,1 @@
+"""Letting people and programs with no account use a team: its tokens, its guests' messages, and erasing a guest."""
