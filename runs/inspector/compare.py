@@ -138,9 +138,8 @@ def _causes(state: State, turn: Turn) -> set[int]:
 
 def _entry(graph: Graph, state: State, turn: Turn) -> ComparedTurn:
     calls = tuple(
-        (task.call.name, " → ".join(filter(None, (json.dumps(task.arguments, ensure_ascii=False), task.result))))
-        for step in turn.steps
-        for task in step.calls
+        (name, " → ".join(filter(None, (json.dumps(arguments, ensure_ascii=False), result))))
+        for name, arguments, result in values.calls_of(turn)
     )
     item = values.item_label(values.outer_item(state, turn))
     return ComparedTurn(turn.number, turn.node, graph.colour(turn.node), turn.text, calls, item, turn.error)

@@ -1,8 +1,9 @@
 """A run's guards, state and fans in brief, for the pages that show a whole run at once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from swarmstudio.engine.events import GuardStage
+from swarmstudio.engine.events import GuardStage, Json
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.state.records import Scope, State, Turn
 from swarmstudio.text import as_text
@@ -37,6 +38,16 @@ def variables(graph: Graph, state: State) -> NamedValues:
     """As the run left them."""
     merged = graph.initial_state | state.start.state | state.scopes[0].saved
     return [(name, as_text(value)) for name, value in merged.items()]
+
+
+def calls_of(turn: Turn) -> Iterator[tuple[str, Json, str]]:
+    """Each call's name, arguments and result. A handoff that runs a tool is two calls."""
+    for task in (task for step in turn.steps for task in step.calls):
+        if task.call.kind == "handoff" and task.started:
+            yield task.started.tool, task.arguments, task.result or ""
+            yield task.call.name, task.call.arguments, ""
+        else:
+            yield task.call.name, task.arguments, task.result or ""
 
 
 def outer_item(state: State, turn: Turn) -> Scope | None:

@@ -24,6 +24,7 @@ from runs.review.forms import ReviewForm
 from runs.review.models import Review, reviews_for
 from runs.store import log
 from swarmstudio.accounts.access import UserRequest
+from swarmstudio.engine.state.records import Turn
 from swarmstudio.errors import Refused
 
 _COUNTED = 1000
@@ -131,13 +132,20 @@ def _story(run: Run) -> dict[str, Any]:
     graph, state = log.graph_and_state(run)
     shown = values.turns_in_brief(state)[:_TURNS_SHOWN]
     return {
-        "turns": [(turn, graph.colour(turn.node), values.item_label(values.outer_item(state, turn))) for turn in shown],
+        "turns": [
+            (turn, graph.colour(turn.node), values.item_label(values.outer_item(state, turn)), _calls(turn))
+            for turn in shown
+        ],
         "more_turns": len(state.turns) - len(shown),
         "inputs": [*state.start.inputs.items()],
         "guard_verdicts": values.guard_verdicts(state),
         "variables": values.variables(graph, state),
         "findings": findings.find(graph, state),
     }
+
+
+def _calls(turn: Turn) -> list[tuple[str, list[Any]]]:
+    return [(name, [*arguments.values()]) for name, arguments, _ in values.calls_of(turn)]
 
 
 def _after(run: Run, waiting: RunQuerySet) -> UUID | None:

@@ -110,6 +110,8 @@ def test_compare_folds_a_fan_and_shows_guards_and_state(research, desk, client, 
         ("on_topic", True),
         ("on_topic", False),
     ]
+    assert [name for name, _ in sides[0].entries[0].calls] == ["verify_booking", "seat_map", "transfer_to_seats"]
+    assert "Your turn." in sides[0].entries[0].calls[-1][1]
     assert [json.loads(dict(side.variables)["booking"])["verified"] for side in sides] == [True, False]
 
 
@@ -118,7 +120,7 @@ def test_the_review_queue_shows_a_verdict_and_reaches_the_turn_after_a_fan(resea
     fanned, blocked = research(10, failing={7}), desk(Fail(400, "No such model"))
 
     queue = client.get(f"/review/queue/?run={fanned.id}")
-    items = {item.partition(":")[0] for _, _, item in queue.context["turns"]}
+    items = {item.partition(":")[0] for _, _, item, _ in queue.context["turns"]}
     assert items == {"", "Item 1", "Item 2", "Item 3", "Item 7"}
     assert (queue.context["turns"][-1][0].node, queue.context["more_turns"]) == ("writer", 6)
     assert re.search("Blocked.*on_topic.*No such model", client.get(f"/review/queue/?run={blocked.id}").text)
