@@ -51,7 +51,7 @@ def tags(summary: Columns) -> set[tuple[str, str]]:
 
 def _agents(state: State) -> dict[str, Json]:
     turns: dict[str, list[Turn]] = defaultdict(list)
-    for turn in state.turns:
+    for turn in (*state.turns, *state.guard_turns):
         turns[turn.node].append(turn)
     return {node: _totals(taken) for node, taken in turns.items()}
 

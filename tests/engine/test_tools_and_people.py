@@ -167,7 +167,7 @@ async def test_hooks_see_each_event_and_may_refuse():
     replies = [say("", call("refund", amount=500), to="b"), say("Sorry.")]
     run = await play(shop(None, "a > b"), replies, hooks=Strict())
     assert (run.result, run.notices) == (("completed", "answered", "a"), ["refused", "refused"])
-    assert run.world.hooks.seen == list(range(2, len(run.log) + 1))
+    assert run.world.hooks.seen == list(range(1, len(run.log) + 1))
 
 
 async def test_a_person_cannot_change_arguments_past_a_hook():

@@ -2,14 +2,17 @@
 
 import gzip
 import json
+import signal
 import sqlite3
+import time
 from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
 from benchmarks.rig.studio import new_studio
+from runs.worker.sleep import GAP_SECONDS
 from tests.released.sample import KEY, MODEL_KEY, SECRET, seen_through
-from tests.support.model_server import Fail, ModelServer, Say, call, delegate, handoff
+from tests.support.model_server import Fail, Gate, ModelServer, Say, call, delegate, handoff
 from tests.support.waiting import wait_for
 
 HERE = Path(__file__).parent
@@ -41,7 +44,7 @@ def reply(seen):
     return '{"ok": true}' if "I am the judge." in seen.system else Say("**Done**, 好的.", delay=0.3)
 
 
-def fill(api, model):
+def fill(studio, api, model):
     def post(path, **body):
         return api.post(f"/api/v1{path}", **body).raise_for_status().json()
 
@@ -70,6 +73,16 @@ def fill(api, model):
     fan = post("/runs", json={"team": guarded, "task": "Echo."})
     settled(f"/runs/{fan['id']}")
 
+    solo = post("/teams", json={"name": "Solo", "model": "mock/big", "nodes": {"solo": {"prompt": "Answer."}}})["id"]
+    model.script(Say("Awake.", gate=(gate := Gate())))
+    slept = post("/runs", json={"team": solo, "task": "Sleep."})
+    gate.wait_for_caller()
+    studio.process.send_signal(signal.SIGSTOP)
+    time.sleep(GAP_SECONDS + 1)
+    studio.process.send_signal(signal.SIGCONT)
+    gate.release()
+    settled(f"/runs/{slept['id']}")
+
     for template in api.get("/api/v1/templates").json()["items"]:
         made = post("/teams", json=template["document"])["id"]
     post(f"/teams/{made}/cases", json={"task": "Which is larger?", "min_distinct_agents": 1})
@@ -97,5 +110,5 @@ with closing(ModelServer()) as server, new_studio(SWARMSTUDIO_SECRET_KEY=KEY) as
     done = running.command("shell", "-c", SET_UP.format(url=server.url, key=MODEL_KEY, secret=SECRET))
     assert done.returncode == 0, done.stderr
     running.start()
-    fill(client, server)
+    fill(running, client, server)
     keep(running, client)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.settings import ON_POSTGRES
 
-PROCESS_FIXTURES = {"browser", "make_studio", "redis_server", "postgres_server"}
+PROCESS_FIXTURES = {"browser", "make_studio", "redis_server", "postgres_server", "trial", "world"}
 DATABASE_FIXTURES = {"db", "transactional_db"}
 
 

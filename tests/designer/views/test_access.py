@@ -8,7 +8,7 @@ from designer.models import Team
 from designer.urls import team_patterns
 from tests.designer.teams import desk, empty
 
-VIEWERS_MAY_POST = {"checks", "preview", "duplicate"}
+VIEWERS_MAY_POST = {"checks", "placeholders", "preview", "duplicate"}
 BODY = {"document": empty(), "revision": 1, "keep": "mine", "node": "general"}
 
 

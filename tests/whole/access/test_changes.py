@@ -35,6 +35,10 @@ def test_staff_fork_with_their_own_secret_and_only_once_they_agree(world, run, c
     client.post(f"/consent/{run.version_id}/")
     fork = Run.objects.get(id=client.post(address, redo, "application/json").json()["id"])
     finish(fork)
+    (asked,) = fork.pending
+    assert asked["kind"] == "rerun"
+    client.post(f"/api/v1/runs/{fork.id}/answer", {"id": asked["id"], "approve": True}, "application/json")
+    finish(fork)
     assert [request.headers["X-Key"] for request in website.requests[-2:]] == [SECRET, "the-admins-own"]
     client.force_login(run.owner)
     assert client.get(fork.get_absolute_url()).status_code == 404
