@@ -14,6 +14,8 @@ from swarmstudio.tools.toolbox import open_toolbox
 from tests.support import model_server as scripted
 from tests.tools.calling import SUPPLIES, call, failure
 
+pytestmark = pytest.mark.slow
+
 MANUAL = Path(__file__).resolve().parents[1] / "docs/plugins.md"
 
 

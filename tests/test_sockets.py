@@ -2,11 +2,14 @@ import os
 import re
 import sys
 
+import pytest
 from websockets.sync.client import connect
 
 from tests.support.ports import free_port, is_open
 from tests.support.studio import ROOT, Process
 from tests.support.waiting import wait_for
+
+pytestmark = pytest.mark.slow
 
 # The studio's server, with an application that sends for as long as it is let and says how far it has come.
 FLOOD = """

@@ -8,8 +8,11 @@ import sysconfig
 import venv
 
 import httpx
+import pytest
 
 from tests.support.studio import ROOT, Studio
+
+pytestmark = pytest.mark.slow
 
 
 def install_wheel(folder):

@@ -73,7 +73,9 @@ def fill(studio, api, model):
     fan = post("/runs", json={"team": guarded, "task": "Echo."})
     settled(f"/runs/{fan['id']}")
 
-    solo = post("/teams", json={"name": "Solo", "model": "mock/big", "nodes": {"solo": {"prompt": "Answer."}}})["id"]
+    solo = post("/teams", json={"name": "Solo", "model": "mock/test-model", "nodes": {"solo": {"prompt": "Answer."}}})[
+        "id"
+    ]
     model.script(Say("Awake.", gate=(gate := Gate())))
     slept = post("/runs", json={"team": solo, "task": "Sleep."})
     gate.wait_for_caller()

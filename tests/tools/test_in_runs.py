@@ -16,6 +16,8 @@ from tests.support.mcp_server import COMMAND
 from tests.support.model_server import Say, call
 from tests.support.studio import ROOT
 
+pytestmark = pytest.mark.slow
+
 KEY = "planted-secret-value"
 
 

@@ -15,6 +15,8 @@ from tests.support.ports import free_port, is_open
 from tests.support.waiting import wait_for
 from tests.tools.calling import failure, until
 
+pytestmark = pytest.mark.slow
+
 SHOP = McpTool(server="shop")
 TOKEN = "planted-server-token"
 
