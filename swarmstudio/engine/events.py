@@ -52,6 +52,7 @@ NoticeKind = Literal[
     "refused",  # by a plugin's hook
     "narrated_handoff",  # the reminder
     "narrated_again",  # the reminder did not help, and the turn ended
+    "repeated_call",
     "empty_reply",
     "must_hand_off",
     "output_schema",

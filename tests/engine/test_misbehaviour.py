@@ -110,6 +110,27 @@ async def test_a_narrated_handoff_is_reminded_once():
     assert (run.result, run.notices) == (("completed", "answered", "a"), ["narrated_handoff", "narrated_again"])
 
 
+async def test_a_call_that_brings_nothing_new_is_pointed_out_beside_its_result():
+    again = say("", call("look"))
+    run = await play(SWARM, [again, again, say("Done.")])
+    assert (run.result, run.notices) == (("completed", "answered", "a"), ["repeated_call"])
+    assert len(run.world.toolbox.calls) == 2
+    last = run.model.prompts[-1].messages[-1]
+    assert (last.name, "the same call with the same result" in last.text) == ("look", True)
+
+
+async def test_a_call_with_other_arguments_is_no_repeat():
+    run = await play(SWARM, [say("", call("look", at="a")), say("", call("look", at="b")), say("Done.")])
+    assert run.notices == []
+
+
+@pytest.mark.parametrize(("prompt", "may_stop"), [("Pick a speaker.", False), ("Say STOP when it is settled.", True)])
+async def test_a_router_is_reminded_of_the_stop_phrase_only_if_it_may_say_it(prompt, may_stop):
+    document = team({"a": {"must_hand_off": True, "prompt": prompt}, "b": {}}, "a > b", stop_phrase="STOP")
+    run = await play(document, [say("All is settled."), say(to="b"), say("Done.")])
+    assert ("STOP" in run.of("notice")[0].reminder) == may_stop
+
+
 async def test_a_router_that_answers_is_told_to_hand_off():
     run = await play(team({"a": {"must_hand_off": True}, "b": {}}, "a > b"), [say("Hi."), say(to="b"), say("Done.")])
     assert (run.summary.node_history, run.notices) == (["a", "b"], ["must_hand_off"])

@@ -7,7 +7,7 @@ from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.planner import limits, narration
 from swarmstudio.engine.replies import conversion
 from swarmstudio.engine.spec import Agent
-from swarmstudio.engine.state.records import State, Turn
+from swarmstudio.engine.state.records import State, Step, Turn
 from swarmstudio.engine.values import conditions
 from swarmstudio.engine.values.filling import Values
 from swarmstudio.text import storable
@@ -19,7 +19,7 @@ def judge(graph: Graph, state: State, turn: Turn, agent: Agent) -> ev.Event | No
     if any(call.kind == "delegate" for call in reply.calls):
         return ev.TurnEnded(turn=turn.number, outcome="delegated")
     if reply.calls and not turn.handoff:
-        return None
+        return _repeated(turn, agent)
     if ended := stop(graph, turn, reply.text):
         if agent.output_schema is not None and ended.text and not turn.handoff:
             return _json_reply(turn, agent, ended.text, ended)
@@ -30,7 +30,10 @@ def judge(graph: Graph, state: State, turn: Turn, agent: Agent) -> ev.Event | No
         return _empty(turn)
     if agent.must_hand_off:
         message = f"{turn.node} only routes, but replied without handing off."
-        return _notice(turn, "must_hand_off", message, "You do not answer yourself. Hand off to a teammate now.")
+        phrase = graph.level(turn.node).team.stop_phrase.strip()
+        way_out = f", or say {phrase} if nothing is left to do" if phrase and phrase in agent.told else ""
+        reminder = f"You do not answer yourself. Hand off to a teammate now{way_out}."
+        return _notice(turn, "must_hand_off", message, reminder)
     ended = ev.TurnEnded(turn=turn.number, outcome="reply")
     if agent.output_schema is not None:
         return _json_reply(turn, agent, reply.text, ended)
@@ -49,6 +52,24 @@ def stop(graph: Graph, turn: Turn, reply: str) -> ev.TurnEnded | None:
     text = reply[:start].rstrip(opening).rstrip()
     earlier = next((step.reply.text for step in reversed(turn.steps[:-1]) if step.reply.text.strip()), "")
     return ev.TurnEnded(turn=turn.number, outcome="reply", text=text or earlier, stop_phrase=True)
+
+
+def _repeated(turn: Turn, agent: Agent) -> ev.Notice | None:
+    """A small model copies its last call until the turn runs out. A result that has changed is progress."""
+    if len(turn.steps) < 2:
+        return None
+    before, last = (_tool_results(step) for step in turn.steps[-2:])
+    if not last or last != before:
+        return None
+    names = ", ".join(dict.fromkeys(name for name, _, _ in last))
+    message = f"{turn.node} called {names} again with the same arguments and got the same result, and was told so."
+    instead = "hand off" if agent.must_hand_off else "give your answer"
+    reminder = f"That is the same call with the same result. Unless you are waiting for it to change, {instead} now."
+    return _notice(turn, "repeated_call", message, reminder)
+
+
+def _tool_results(step: Step) -> list[tuple[str, ev.Json, str | None]]:
+    return [(task.call.name, task.call.arguments, task.result) for task in step.calls if task.call.kind == "tool"]
 
 
 def _empty(turn: Turn) -> ev.Event:

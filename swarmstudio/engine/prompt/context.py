@@ -206,9 +206,12 @@ def _step(turn: Turn, step: Step) -> Section[list[Message]]:
         if length is not None:
             share = max(1, length // (len(results) + bool(text)))
             text, results = shorten(text, share), [shorten(result, share) for result in results]
+        reminder = step.reminder.reminder if step.reminder else ""
+        if reminder and results:  # Mistral refuses a user's message straight after a tool's
+            results[-1], reminder = f"{results[-1]}\n\n[Now] {reminder}", ""
         messages: list[Message] = [AssistantMessage(text, calls, step.reply.reasoning, step.reply.signed)]
         messages += [ToolMessage(call.id, call.name, result) for call, result in zip(calls, results, strict=True)]
-        messages += [UserMessage(step.reminder.reminder)] if step.reminder else []
+        messages += [UserMessage(reminder)] if reminder else []
         tokens = sum(estimate_tokens(message.text) + 5 for message in messages)
         return messages, tokens + sum(estimate_tokens(call.name + call.arguments) + 10 for call in calls)
 

@@ -94,7 +94,8 @@ class CallReader:
                 )
         except ValueError as error:
             cause = "Your reply was cut off inside this call" if cut_off else f"The arguments are not JSON ({error})"
-            raise _Rejected(f"{cause}, so it did not run: {shorten(raw.arguments, 200)!r}. Call it again.") from None
+            advice = "Call it again with shorter arguments" if cut_off else "Call it again"
+            raise _Rejected(f"{cause}, so it did not run: {shorten(raw.arguments, 200)!r}. {advice}.") from None
         if not isinstance(value, dict | None):
             raise _Rejected("The arguments must be a JSON object. Call it again.")
         arguments: Json = storable_value(value or {})
