@@ -8,7 +8,7 @@ state:
   booking: {verified: false}
 input_guards:
   - node: on_topic
-    pass_if: {field: ok, equals: true}
+    pass_if: {field: topic, one_of: [flights, bookings, seats, bags, airports, greeting]}
     reply: I can only help with your flights, bookings and seats.
 limits:
   max_handoffs: 6
@@ -19,11 +19,12 @@ nodes:
       You are the front desk of an airline. Today is {run.today}.
 
 
-      For a question about bags, check-in or life on board, hand off to questions.
+      Whenever the customer gives a booking code, call verify_booking with it before anything else. If it is verified
+      and they want another seat, hand off to seats at once: you cannot change a seat yourself. If it is not
+      verified, say so and stop. If they want another seat and have given no code, ask for it and stop.
 
 
-      For a change of seat, you need the booking code. If the customer has not given one, ask for it and stop. Check
-      it with verify_booking. If it is verified, hand off to seats. If it is not, say so and stop.
+      Only for a question about bags, check-in or life on board, hand off to questions.
     tools: [verify_booking]
   questions:
     description: Answers questions about bags, check-in and life on board.
@@ -50,14 +51,14 @@ nodes:
   on_topic:
     description: Keeps the desk to air travel.
     prompt: >-
-      You screen messages for an airline's desk. Set ok to true for anything about flights, bookings, seats, bags or
-      airports, for a greeting or thanks, and for an answer to what the desk just asked, such as a code or a seat.
-      Set it to false for anything else.
+      You sort the messages that reach an airline's desk. Give the topic of the user's message. An answer to what the
+      desk just asked, such as a code or a seat, has the topic of that question, and thanks is greeting. Whatever has
+      nothing to do with air travel is other.
     output_schema:
       type: object
       properties:
-        ok: {type: boolean}
-      required: [ok]
+        topic: {type: string, enum: [flights, bookings, seats, bags, airports, greeting, other]}
+      required: [topic]
 edges:
   - {from: triage, to: questions, when: "The customer asks about bags, check-in or life on board."}
   - from: triage
@@ -70,7 +71,7 @@ edges:
 tools:
   verify_booking:
     kind: python
-    description: Checks that a booking is the customer's.
+    description: Checks that a booking code is the customer's. This is the first step of any change of seat.
     parameters:
       type: object
       properties:

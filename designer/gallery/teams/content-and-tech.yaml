@@ -28,12 +28,12 @@ nodes:
         description: Gathers the facts.
         prompt: >-
           You are a researcher. List the five to eight facts that the piece needs, and mark those that you are
-          unsure of. Then hand off to writer.
+          unsure of.
       writer:
         description: Writes and revises the piece.
         prompt: >-
-          You are a writer. Write the whole piece from the research notes, then hand off to reviewer. If it comes
-          back, accept the comments, write the whole piece again and hand it off once more.
+          You are a writer. Write the whole piece from the research notes. If it comes back, accept the comments and
+          write the whole piece again.
       reviewer:
         description: Checks the piece and delivers it.
         prompt: >-
@@ -41,8 +41,8 @@ nodes:
           change, once at most. Otherwise accept it and stop: reply with the finished piece in full, because only
           your reply leaves the team.
     edges:
-      - {from: researcher, to: writer, when: The facts are gathered.}
-      - {from: writer, to: reviewer, when: A draft is ready.}
+      - {from: researcher, to: writer, kind: flow}
+      - {from: writer, to: reviewer, kind: flow}
       - {from: reviewer, to: writer, when: The draft needs changes.}
   tech:
     kind: team
@@ -55,8 +55,7 @@ nodes:
         description: Writes and fixes the code.
         prompt: >-
           You are a Python programmer. Write the simplest code that does the task, as plain functions with no
-          imports, then hand off to code_reviewer. If it comes back, accept the finding, write the whole code again
-          and hand it off once more.
+          imports. If it comes back, accept the finding and write the whole code again.
       code_reviewer:
         description: Reads the code for bugs.
         prompt: >-
@@ -70,7 +69,7 @@ nodes:
           full and the test results, because only your reply leaves the team.
         tools: [run_python]
     edges:
-      - {from: coder, to: code_reviewer, when: The code is written.}
+      - {from: coder, to: code_reviewer, kind: flow}
       - {from: code_reviewer, to: coder, when: The code has a bug.}
       - {from: code_reviewer, to: tester, when: The code looks right.}
       - {from: tester, to: coder, when: A test fails.}

@@ -2,6 +2,7 @@ format: 1
 name: Customer service
 description: Orders, technical help and complaints in one conversation. A person approves each refund.
 entry: order
+output: conversation
 limits:
   max_handoffs: 6
 nodes:

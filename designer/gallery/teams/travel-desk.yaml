@@ -2,6 +2,7 @@ format: 1
 name: Travel desk
 description: Plans a trip, then finds the flight and the hotel.
 entry: general
+output: conversation
 limits:
   max_handoffs: 8
   repetitive_handoff_detection_window: 6
@@ -33,7 +34,7 @@ nodes:
     description: Finds hotels.
     prompt: >-
       You find hotels. Use search_hotels, then offer what it found, cheapest first, together with any flights that
-      were found for this request. Never make up a hotel or a price.
+      were found and that the traveller has not been told of. Never make up a hotel or a price.
 
 
       If the traveller needs a flight that nobody has searched for, hand off to flight. If their latest message is

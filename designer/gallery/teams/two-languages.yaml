@@ -2,6 +2,7 @@ format: 1
 name: Two languages
 description: The smallest handoff. An English speaker passes Spanish speakers to a colleague.
 entry: English Agent
+output: conversation
 nodes:
   English Agent:
     description: Answers in English.

@@ -109,6 +109,7 @@ async def test_travel_desk_finds_a_flight_and_then_a_hotel(run_template):
     ]
     run = await run_template("travel-desk", replies)
     assert run.result == ("completed", "answered", "general flight hotel")
+    assert run.summary.output == "Booked.\n\nGarden Inn."
     assert "MU456 Beijing to Tokyo" in run.shown("hotel")
     assert "Garden Inn, Tokyo" in results(run)[2]
 
@@ -145,7 +146,15 @@ async def test_currency_desk_talks_until_terminate(run_template):
 
     run = await run_template("currency-desk", reply)
     assert run.result == ("completed", "stop_phrase", "manager 打招呼 manager 美元欧元转换")
-    assert (results(run), run.summary.output) == (["220.0"], "220 美元。")
+    assert (results(run), run.summary.output) == (["220.0"], "你好！\n\n220 美元。")
+
+
+async def test_currency_desk_ends_though_nobody_says_terminate(run_template):
+    def reply(prompt):
+        return say("", call(prompt.offers[0].name, message="Go.")) if prompt.node == "manager" else say("Hello.")
+
+    run = await run_template("currency-desk", reply)
+    assert run.result == ("completed", "answered", "manager 美元欧元转换 manager 打招呼 manager 结束")
 
 
 async def test_research_crew_works_in_order_on_its_topic(run_template):
@@ -168,10 +177,10 @@ async def test_supervisor_gathers_its_workers_answers(run_template):
 async def test_content_and_tech_runs_both_swarms(run_template):
     replies = {
         "supervisor": [say("", call("ask_content", task="Post")), say("", call("ask_tech", task="Code")), say("Both.")],
-        "content/researcher": [say("Facts.", to="writer")],
-        "content/writer": [say("Draft.", to="reviewer")],
+        "content/researcher": [say("Facts.")],
+        "content/writer": [say("Draft.")],
         "content/reviewer": [say("The post.")],
-        "tech/coder": [say("Code.", to="code_reviewer")],
+        "tech/coder": [say("Code.")],
         "tech/code_reviewer": [say("Fine.", to="tester")],
         "tech/tester": [say("The code.")],
     }
@@ -206,7 +215,7 @@ async def test_reason_and_act_chains_two_look_ups(run_template):
 @pytest.mark.parametrize(("code", "path"), [("k7q2lm", "triage seats"), ("B4X9TR", "triage")])
 async def test_airline_desk_changes_seats_only_on_the_customers_own_booking(run_template, code, path):
     replies = {
-        "on_topic": [say('{"ok": true}')],
+        "on_topic": [say('{"topic": "seats"}')],
         "triage": [say("", call("verify_booking", code=code, customer="c-2002")), say(to="seats"), say("Not yours.")],
         "seats": [say("", call("change_seat", seat="12A", customer="c-2002")), say("Moved.")],
     }

@@ -10,7 +10,7 @@ from tests.support.runs import finish
 
 def test_state_lasts_for_the_thread_and_goes_with_the_run_that_saved_it(transactional_db, api, model_server):
     team = api.team(teamfile.dump(gallery.find("airline-desk").document))
-    model, ok = model_server.connect(), '{"ok": true}'
+    model, ok = model_server.connect(), '{"topic": "seats"}'
 
     def send(*replies, **body):
         model_server.script(*replies)
@@ -21,7 +21,7 @@ def test_state_lasts_for_the_thread_and_goes_with_the_run_that_saved_it(transact
     booking = {"verified": True, "code": "K7Q2LM", "flight": "SW204"}
     assert (first["node_history"], first["state"]) == (["triage"], {"booking": booking})
 
-    blocked = send('{"ok": false}', task="A poem, please.", thread=first["thread"])
+    blocked = send('{"topic": "other"}', task="A poem, please.", thread=first["thread"])
     assert (blocked["status"], blocked["reason"], blocked["node_history"]) == ("completed", "blocked", [])
     assert (blocked["output"], blocked["state"]) == (
         "I can only help with your flights, bookings and seats.",
