@@ -1,4 +1,4 @@
-"""Handoffs on a 135M model that was never taught to call tools. Run with --capture=no to see the figures."""
+"""Handoffs on SmolLM2, which takes no tools, and on Granite, which does. Run with --capture=no to see the figures."""
 
 import os
 from collections import Counter
@@ -6,8 +6,9 @@ from collections import Counter
 import pytest
 
 from designer import gallery
-from swarmstudio.engine.events import Exchange
 from swarmstudio.providers import build
+from swarmstudio.tools.supplies import Supplies
+from swarmstudio.tools.toolbox import open_toolbox
 from tests.engine.script import play, team
 
 pytestmark = [pytest.mark.real_model, pytest.mark.timeout(3600)]
@@ -41,12 +42,12 @@ def went_wrong(run):
 
 
 @pytest.mark.parametrize("slug", TASKS)
-async def test_nineteen_of_twenty_runs_end_without_a_model_or_parsing_error(real, slug):
+async def test_nineteen_of_twenty_runs_end_without_a_model_or_parsing_error(smollm2, slug):
     tally, reasons = Counter(), Counter()
     for seed in range(1, RUNS + 1):
         task, wanted = TASKS[slug][seed % len(TASKS[slug])]
         document = gallery.find(slug).document | {"settings": {"max_tokens": 160, "seed": seed}}
-        run = await play(document, None, task, model=build(real))
+        run = await play(document, None, task, model=build(smollm2))
         route = next(iter(run.summary.node_history[1:]), None)
         tally.update(clean=not went_wrong(run), handed_off=route is not None, right_route=route == wanted)
         tally.update(calls=len(run.of("model_called")), invalid_calls=run.notices.count("invalid_call"))
@@ -55,31 +56,29 @@ async def test_nineteen_of_twenty_runs_end_without_a_model_or_parsing_error(real
         print(f"\n{task} {' > '.join(run.summary.node_history)}: {run.summary.reason} {run.notices or ''}", end="")
         assert {event.mode for event in run.of("model_called")} == {"schema"}
 
-    print(f"\n{slug} on {real.connection}, {RUNS} runs: {dict(+tally)}; ended with {dict(reasons)}")
+    print(f"\n{slug} on {smollm2.connection}, {RUNS} runs: {dict(+tally)}; ended with {dict(reasons)}")
     assert tally["clean"] >= RUNS * 19 / 20
     assert tally["handed_off"]
     assert not tally["failed_calls"]
 
 
-async def test_a_task_beyond_the_context_is_refused_and_never_cut_unseen(real):
+async def test_a_task_beyond_the_context_is_refused_and_never_cut_unseen(smollm2):
     document = team("a", settings={"num_ctx": 2048, "max_tokens": 8})
 
-    run = await play(document, None, "one two three " * 2000, model=build(real))
+    run = await play(document, None, "one two three " * 2000, model=build(smollm2))
 
     assert run.result[:2] == ("failed", "context_overflow")
 
 
-async def test_a_native_call_hands_off(llamacpp_with_tools):
-    """Shown four calls, the model writes a fifth, which the server parses and streams in OpenAI's format."""
-    written = '<tool_call>\n{"name": "transfer_to_flight", "arguments": {"message": "To %s."}}\n</tool_call>'
-    history = [
-        Exchange(task=f"Find a flight to {city}.", reply=written % city) for city in ("Oslo", "Rome", "Cairo", "Seoul")
-    ]
-    nodes = {"desk": {}, "flight": {"description": "Finds flights.", "settings": {"max_tokens": 8}}}
-    document = team(nodes, "desk > flight", settings={"max_tokens": 60, "temperature": 0})
+async def test_native_calls_hand_off_and_use_a_tool(granite):
+    settings = {"temperature": 0, "repeat_penalty": 1, "max_tokens": 80}
+    document = gallery.find("travel-desk").document | {"settings": settings}
 
-    run = await play(document, None, "Find a flight to Lima.", model=build(llamacpp_with_tools), history=history)
+    async with open_toolbox(Supplies()) as toolbox:
+        run = await play(document, None, "Find me a hotel in Lisbon.", model=build(granite), toolbox=toolbox)
 
-    assert run.result == ("completed", "answered", "desk flight")
-    assert [event.message for event in run.of("handoff")] == ["To Lima."]
+    assert run.result == ("completed", "answered", "general hotel")
+    assert [event.arguments for event in run.of("tool_started")] == [{"city": "Lisbon"}]
+    assert "Garden Inn" in run.summary.output
+    # A call that the server left in the text would have been repaired, with a notice.
     assert ({event.mode for event in run.of("model_called")}, run.notices) == ({"tools"}, [])
