@@ -76,3 +76,18 @@ test("a fan inside an item is listed there, and an empty one is followed by its 
   const { outline, fans } = sceneAt(nested);
   assert.deepEqual([outline.length, fans.get(2)?.items[0]?.entries.length, fans.get(4)?.moves], [2, 2, [nested[4]]]);
 });
+
+test("an item that ends badly after a good turn is not done", () => {
+  const stalled = log(
+    { kind: "fan", fan: 2, count: 1 },
+    { kind: "turn", number: 1, item: item(0) },
+    { kind: "progress", number: 1, outcome: "reply" },
+    { kind: "return", turn: 1, failure: "No edge matches.", item: item(0) },
+  );
+  assert.deepEqual(
+    sceneAt(stalled)
+      .fans.get(2)
+      ?.items.map((one) => statusOf(one, new Map())),
+    ["failed"],
+  );
+});

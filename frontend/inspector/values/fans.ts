@@ -69,5 +69,8 @@ export function statusOf({ turns }: Item, answers: Scene["answers"]): ItemStatus
   const asks = open.some(({ items }) => items.some((item) => item.kind === "ask" && !answers.has(item.question)));
   if (open.length > 0) return asks ? "waiting" : "running";
   const outcomes = turns.map((turn) => turn.progress?.outcome);
-  return outcomes.includes("failed") ? "failed" : outcomes.includes("stopped") ? "stopped" : "done";
+  if (outcomes.includes("failed")) return "failed";
+  if (outcomes.includes("stopped")) return "stopped";
+  // A limit, or a reply that no edge matches, ends an item between two turns.
+  return turns.at(-1)?.moves.some((move) => move.kind === "return" && move.failure) ? "failed" : "done";
 }

@@ -97,6 +97,23 @@ def test_a_hundred_items_read_as_one_fan(research, show, page, check_accessibili
     expect(fan).to_contain_text("Finding 100.")
 
 
+def test_an_item_that_waits_for_a_person_is_open_however_far_down_the_list(watch, page):
+    ask = {"from": "say", "to": "ask", "kind": "flow", "if": {"equals": "9"}}
+    done = {"from": "say", "to": "END", "kind": "flow", "if": "otherwise"}
+    each = {"from": "start", "to": "crew", "kind": "flow", "each": list(range(1, 11))}
+    crew = {
+        "say": {"kind": "reply", "text": "{item}"},
+        "ask": {"kind": "human", "prompt": "Is {item} right?", "choices": ["Yes"]},
+    }
+    nodes = {"start": {"kind": "reply", "text": "Go"}, "crew": {"kind": "team", "nodes": crew, "edges": [ask, done]}}
+    watch({"name": "Ten", "nodes": nodes, "edges": [each]})
+
+    expect(page.locator(".fan > header")).to_contain_text("9 done · 1 waiting")
+    expect(page.locator(".fan-item[open]")).to_contain_text("Is 9 right?")
+    page.get_by_role("button", name="Yes").click()
+    expect(page.locator(".fan > header")).to_contain_text("10 done")
+
+
 def test_compare_folds_a_fan_and_shows_guards_and_state(research, desk, client, owner):
     client.force_login(owner)
     one, other = research(5, failing=()), research(5, failing={2})
