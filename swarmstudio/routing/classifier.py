@@ -16,7 +16,6 @@ from swarmstudio.engine.ports import Match
 # As shares of the usual distance:
 RIDGE = 0.7
 REWORDED = 0.3  # a message this near an example says the same thing
-ALIKE = 0.62  # one that is further than this from a route's examples is never clearly for it
 RELATED = 0.72  # one that is further than this from every example is about something else
 
 PRECISION = 0.96  # of the examples that count as clear, when each is left out
@@ -40,7 +39,7 @@ class Classifier:
         wanted = np.eye(len(self._routes))[self._labels]
         inverse = np.linalg.inv(similarity + RIDGE * self._usual * np.eye(len(vectors)))
         self._weights = (inverse @ wanted).astype(np.float32)
-        self._threshold, self._reach = inf, ALIKE * self._usual
+        self._threshold, self._reach = inf, RELATED * self._usual
         if rivals.any():
             self._threshold = self._calibrate(wanted - self._weights / np.diag(inverse)[:, None])
         if rivals.any() and len(self._routes) < len(routes):
