@@ -82,16 +82,36 @@ def answer_run(run: Run, actor: Actor, answer: Answered) -> Run:
     except ValueError as error:
         raise Refused(str(error), code="bad_answer") from error
     with transaction.atomic():
-        lease = leases.lock(run.id)
+        if asked and asked.deadline and asked.deadline <= timezone.now():  # no worker has refused it yet
+            _place(run, _expiry(answer.id))
+        elif asked and _place(run, answer) and run.for_team and isinstance(actor, User):
+            verb = {True: "approved", False: "refused", None: "answered"}[answer.approve]
+            audit.record(actor, AuditEntry.Action.ANSWERED, run, f"{verb} {asked.tool or asked.node}")
         run.refresh_from_db()
-        unanswered = [question for question in run.pending if question["id"] != answer.id]
-        if lease and asked and unanswered != run.pending and orders.place_answer(run.id, answer):
-            run.pending = unanswered
-            _wake(run, lease)
-            if run.for_team and isinstance(actor, User):
-                verb = {True: "approved", False: "refused", None: "answered"}[answer.approve]
-                audit.record(actor, AuditEntry.Action.ANSWERED, run, f"{verb} {asked.tool or asked.node}")
     return run
+
+
+@transaction.atomic
+def expire_approval(run_id: UUID, question: str) -> None:
+    """Refuses it, unless it has been answered."""
+    if leases.lock(run_id):
+        _place(Run.objects.get(id=run_id), _expiry(question))
+
+
+def _expiry(question: str) -> Answered:
+    return Answered(id=question, approve=False, reason="Nobody answered before the deadline.", expired=True)
+
+
+def _place(run: Run, answer: Answered) -> bool:
+    """Whether this is the answer that counts."""
+    lease = leases.lock(run.id)
+    run.refresh_from_db()
+    unanswered = [question for question in run.pending if question["id"] != answer.id]
+    if not (lease and unanswered != run.pending and orders.place_answer(run.id, answer)):
+        return False
+    run.pending = unanswered
+    _wake(run, lease)
+    return True
 
 
 def _require_right_to_answer(actor: Actor, run: Run, question: Json) -> None:

@@ -1,3 +1,5 @@
+from uuid import UUID
+
 from runs import actions
 from swarmstudio.engine.ports import Stop
 from swarmstudio.jobs.registry import Attempt, job
@@ -6,3 +8,10 @@ from swarmstudio.jobs.registry import Attempt, job
 @job("runs.stop_for_deactivation", atomic=True)
 def stop_for_deactivation(attempt: Attempt) -> None:
     actions.stop_runs_of(int(attempt.key), Stop(message="The run was stopped, because its owner was deactivated."))
+
+
+# Not atomic: that would lock the job before the run's lease, and a worker that adds the job holds the lease first.
+@job("runs.expire_approval")
+def expire_approval(attempt: Attempt) -> None:
+    run_id, question = attempt.key.split()
+    actions.expire_approval(UUID(run_id), question)

@@ -192,6 +192,12 @@ function Asked({ run, ask, answer, live }: { run: string; ask: AskRow; answer?: 
       <Markup html={ask.html} />
       {(ask.wants === "approval" || ask.wants === "rerun") && <pre>{`${ask.tool} ${ask.arguments}`}</pre>}
       {ask.given && <pre>{`Given by the run: ${ask.given}`}</pre>}
+      {ask.deadline && !answer && live && (
+        <p className="small">
+          Refused if not approved by{" "}
+          <b>{new Date(ask.deadline).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}</b>.
+        </p>
+      )}
       {answer && <Answer answer={answer} />}
       {!answer && (live ? <AskForm run={run} ask={ask} /> : <p className="muted">Not answered.</p>)}
     </div>

@@ -257,6 +257,7 @@ export interface AskRow extends Stamp {
   tool: string;
   arguments: string;
   given: string;
+  deadline: string;
 }
 
 export interface NoticeRow extends Stamp {

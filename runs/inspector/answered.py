@@ -32,5 +32,5 @@ def _in_words(answer: Answered) -> str:
     if answer.approve is None:
         return f"answered with “{shorten(answer.text, 200)}”"
     if not answer.approve:
-        return "refused"
+        return "refused, because its deadline had passed" if answer.expired else "refused"
     return "approved" if answer.arguments is None else "approved, with changed arguments"

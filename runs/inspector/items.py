@@ -249,6 +249,7 @@ def _ask(event: ev.Asked) -> AskRow:
         "node": event.node,
         "html": markup.render(event.prompt),
         "choices": event.choices,
+        "deadline": event.deadline.isoformat() if event.deadline else "",
         "given": written(event.given) if event.given else "",
         "tool": event.tool,
         "arguments": written(event.arguments),

@@ -217,6 +217,7 @@ class AskRow(InTurn):
     tool: str
     arguments: str
     given: str  # the arguments that the run supplies, as JSON; empty if there are none
+    deadline: str  # when an approval is refused if nobody has answered; empty for never
 
 
 class NoticeRow(InTurn):

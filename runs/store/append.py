@@ -6,6 +6,7 @@ write them than the database takes to run them.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import Enum, auto
 from typing import Any
 
@@ -62,6 +63,7 @@ def write(append: Append) -> Outcome:
         _follow(run, event)
     if append.summary:
         _update(run, append.summary)
+        _watch_deadlines(run, append.summary.get("pending", ()))
     tag(run, append.tags)
     return _settle(append)
 
@@ -128,6 +130,13 @@ def _follow(run: Run, event: Event) -> None:
             memory.keep(memory.place_of(run.id), event.scope, {event.key: event.value})
         case engine.Answered():
             Order.objects.filter(run_id=run.id, question=event.id).delete()
+
+
+def _watch_deadlines(run: Run, pending: Sequence[engine.Json]) -> None:
+    for asked in pending:
+        if deadline := asked.get("deadline"):
+            key, due = f"{run.id} {asked['id']}", datetime.fromisoformat(deadline)
+            outbox.add("runs.expire_approval", key, owner=run.owner_id, due=due)
 
 
 def _settle(append: Append) -> Outcome:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from datetime import datetime
 
 from runs.terminal.screen import Screen
 from swarmstudio.engine.events import Answered, Json
@@ -15,6 +16,8 @@ def ask(screen: Screen, question: Json) -> Answered:
     screen.say(f"{question['tool']} {json.dumps(question['arguments'], ensure_ascii=False)}")
     if given := question.get("given"):
         screen.say(f"Given by the run: {json.dumps(given, ensure_ascii=False)}")
+    if deadline := question.get("deadline"):
+        screen.say(f"It is refused if not approved by {datetime.fromisoformat(deadline).astimezone():%d %b, %H:%M:%S}.")
     return _decision(screen, question["id"])
 
 

@@ -37,7 +37,7 @@ def _decision(asked: Asked, answer: Answered) -> Answered:
     if answer.approve is None:
         raise ValueError(f"Approve or refuse {asked.tool}: the answer needs `approve`, true or false.")
     if not answer.approve or answer.arguments is None:
-        return Answered(id=answer.id, approve=answer.approve, reason=answer.reason)
+        return Answered(id=answer.id, approve=answer.approve, reason=answer.reason, expired=answer.expired)
     arguments = schemas.parse(schemas.compact(given.without(answer.arguments, asked.given)))
     if problem := schemas.problem(asked.parameters or {}, arguments):
         raise ValueError(f"The changed arguments do not suit {asked.tool}: {problem}.")

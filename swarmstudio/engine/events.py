@@ -5,7 +5,7 @@ so on. A scope is a stretch of work that has its own task or its own limits: sco
 call of a nested team, guard, fan and item of a fan opens another.
 """
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, TypeAdapter
@@ -401,6 +401,11 @@ class Asked(BaseEvent):
     parameters: Json | None = None  # the schema that changed arguments must meet
     given: Json = {}  # the arguments that the run supplies, which nobody can change
     approvers: list[str] = []  # the usernames that the tool or the step names
+    timeout: float | None = None  # the seconds in which an approval must be given
+
+    @property
+    def deadline(self) -> datetime | None:
+        return self.at + timedelta(seconds=self.timeout) if self.timeout else None
 
 
 class Answered(BaseEvent):
@@ -410,6 +415,7 @@ class Answered(BaseEvent):
     approve: bool | None = None
     arguments: Json | None = None
     reason: str = ""
+    expired: bool = False  # the studio refused it, at its deadline
 
 
 Event = (

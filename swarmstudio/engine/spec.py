@@ -23,6 +23,7 @@ MAX_FALLBACKS = 10
 MAX_AT_ONCE = 100
 MAX_EXAMPLES = 500  # in one list
 MAX_EXAMPLES_OF_AN_AGENT = 2000  # with those of its edges
+MAX_APPROVAL_SECONDS = 365 * 24 * 3600
 MAX_TASK_BYTES = 1_000_000
 MAX_RESULT_BYTES = 1_000_000
 
@@ -157,6 +158,7 @@ class ToolBase(Part):
     given: dict[str, JsonValue] = Field(default_factory=dict, exclude_if=operator.not_)
     save_as: str = Field("", exclude_if=operator.not_)
     approvers: Approvers = Field(default_factory=list)
+    approval_timeout: float | None = Field(None, gt=0, le=MAX_APPROVAL_SECONDS, exclude_if=operator.not_)
 
     @property
     def secrets(self) -> set[str]:

@@ -7,7 +7,7 @@ import { Field, Fold, Group } from "../fields/Field";
 import { NameInput } from "../fields/NameInput";
 import { Rows } from "../fields/Rows";
 import { SchemaField } from "../fields/SchemaField";
-import { LITERAL, TextField } from "../fields/Typed";
+import { LITERAL, NUMBER, TextField } from "../fields/Typed";
 import { page } from "../page";
 import { edit, oneNode, put, type Selection, TEAM, useValue } from "../state/editor";
 import { open } from "../state/reveal";
@@ -74,6 +74,15 @@ export function ToolForm({ selection }: { selection: Extract<Selection, { kind: 
         label="Ask a person first"
         help="The run waits until they approve, change or refuse the call."
       />
+      {(tool.get("approval") === true || tool.has("approval_timeout")) && (
+        <TextField
+          place={[...place, "approval_timeout"]}
+          label="Seconds to approve it in"
+          codec={NUMBER}
+          placeholder="No deadline"
+          help="After that the call is refused, and the run goes on. An hour is 3600, and a day 86400."
+        />
+      )}
       <CheckField
         place={[...place, "repeatable"]}
         label="Safe to run twice"

@@ -1,6 +1,7 @@
 """Needs you: the runs that wait for this user."""
 
 import json
+from datetime import datetime
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -60,7 +61,9 @@ def needs_you(request: UserRequest) -> HttpResponse:
 
 def _shown(asked: Json) -> Json:
     arguments = written(asked["arguments"]) if asked["kind"] in ("approval", "rerun") else ""
-    return asked | {"arguments": arguments, "given": written(asked["given"]) if asked.get("given") else ""}
+    given = written(asked["given"]) if asked.get("given") else ""
+    deadline = datetime.fromisoformat(asked["deadline"]) if "deadline" in asked else None
+    return asked | {"arguments": arguments, "given": given, "deadline": deadline}
 
 
 def _controls(run: Run, asked: Json) -> str:

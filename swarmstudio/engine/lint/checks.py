@@ -64,6 +64,7 @@ CHECKS: tuple[Check, ...] = (
     json_schemas.schemas_are_valid,
     tools.tool_steps_have_their_arguments,
     tools.mcp_steps_name_one_tool,
+    tools.deadlines_have_an_approval,
     tools.requests_can_be_sent,
     tools.placeholders_are_parameters,
     python_code.code_can_run,

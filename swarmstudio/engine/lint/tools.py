@@ -75,6 +75,14 @@ def _has_placeholders(step: ToolStep) -> bool:
     return re.search(r'\{[^{}"]+\}', schemas.compact(step.arguments)) is not None
 
 
+def deadlines_have_an_approval(scope: CheckedTeam) -> Iterator[Problem]:
+    for name, tool in scope.team.tools.items():
+        if tool.approval_timeout and not tool.approval:
+            fix = setting("Ask a person first", scope.at("tools", name, "approval"), True)
+            message = f"`{name}` has an `approval_timeout` but no `approval`, so it runs without asking."
+            yield warning("unused_key", message, scope.at("tools", name, "approval_timeout"), fix)
+
+
 def requests_can_be_sent(scope: CheckedTeam) -> Iterator[Problem]:
     for name, tool in scope.team.tools.items():
         if not isinstance(tool, HttpTool):

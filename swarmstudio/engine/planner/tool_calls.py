@@ -56,9 +56,9 @@ def one(graph: Graph, state: State, turn: Turn, task: CallState, name: str) -> e
         return RunTool(turn, task, name, supplied)
     parameters = None if tool is None or isinstance(tool, McpTool) else given.offered(tool.parameters, supplied)
     about = {"arguments": own_arguments(task, parameters, supplied), "parameters": parameters, "given": supplied}
-    return ask(
-        state, turn, call=task.call.id, tool=shown, approvers=tool.approvers if tool else [], **question, **about
-    )
+    timeout = tool.approval_timeout if tool and question["kind"] == "approval" else None
+    terms = {"approvers": tool.approvers if tool else [], "timeout": timeout}
+    return ask(state, turn, call=task.call.id, tool=shown, **question, **about, **terms)
 
 
 def own_arguments(task: CallState, parameters: Schema | None, supplied: ev.Json) -> ev.Json:
@@ -114,6 +114,8 @@ def _would_repeat(state: State, task: CallState, name: str) -> bool:
 
 
 def _refusal(task: CallState, answer: ev.Answered) -> str:
+    if answer.expired and not task.started:
+        return "Nobody approved this call before its deadline, so it did not run."
     what = (
         "The tool was cut off, and the person chose not to run it again. It may or may not have taken effect."
         if task.started

@@ -47,7 +47,8 @@ def summary(graph: Graph, state: State) -> Summary:
 
 
 def _pending(asked: Asked) -> Json:
-    return asked.model_dump(include=_PENDING_FIELDS | {"approvers"} if asked.approvers else _PENDING_FIELDS)
+    shown = asked.model_dump(include=_PENDING_FIELDS | {"approvers"} if asked.approvers else _PENDING_FIELDS)
+    return shown | {"deadline": asked.deadline.isoformat(timespec="microseconds")} if asked.deadline else shown
 
 
 def variables(state: State) -> Json:

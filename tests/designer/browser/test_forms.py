@@ -85,6 +85,7 @@ def test_a_tool_is_made_from_rows_tried_and_given_to_a_tool_step(design, page, c
     designer.field("Type of cabin").select_option("choice")
     fill(designer, {"Choices of cabin": "economy, first", "Reply": "One {cabin} seat"})
     designer.field("Ask a person first").check()
+    fill(designer, {"Seconds to approve it in": 3600})
     designer.field("Safe to run twice").check()
     trial = page.get_by_role("form", name="Try the tool")
     for cabin, result in [("first", "One first seat"), ("roof", "The arguments do not fit")]:
@@ -98,6 +99,7 @@ def test_a_tool_is_made_from_rows_tried_and_given_to_a_tool_step(design, page, c
         "description": "Finds seats.",
         "parameters": {"type": "object", "properties": {"cabin": cabin}, "required": ["cabin"]},
         "approval": True,
+        "approval_timeout": 3600,
         "repeatable": True,
     }
     assert designer.saved()["tools"] == {"search": shared | {"kind": "fixed", "reply": "One {cabin} seat"}}
