@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import secrets
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+_HOST = re.compile(r"[a-z0-9_][a-z0-9_.-]{0,252}|\[[0-9a-f:.]+\]")
 _SQLITE_OPTIONS = {
     "transaction_mode": "IMMEDIATE",
     "timeout": 30,
@@ -63,21 +65,34 @@ def optional_count(name: str) -> int | None:
 
 
 def origin(name: str) -> str:
-    """A scheme, host and port, spelled as a browser's Origin header spells them."""
-    if not text(name):
-        return ""
-    mistake = ImproperlyConfigured(
-        f"{name} must be an address with no path, such as https://studio.example.com, not {text(name)!r}."
-    )
+    found = origin_of(text(name))
+    if text(name) and not found:
+        raise ImproperlyConfigured(
+            f"{name} must be an address with no path, such as https://studio.example.com, not {text(name)!r}."
+        )
+    return found
+
+
+def origin_of(address: str) -> str:
+    """A scheme, host and port, spelled as a browser's Origin header spells them. Empty for any other address."""
     try:
-        url = urlsplit(text(name))
-        port = url.port
+        url = urlsplit(address)
+        port, host = url.port, host_of(address).encode("idna").decode()
     except ValueError:
-        raise mistake from None
-    if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/") or url.query or url.username:
-        raise mistake
+        return ""
+    if url.scheme not in ("http", "https") or url.path.strip("/") or url.query or url.username:
+        return ""
     usual_port = port in (None, 443 if url.scheme == "https" else 80)
-    return f"{url.scheme}://{host_of(text(name))}" + ("" if usual_port else f":{port}")
+    return f"{url.scheme}://{host}" + ("" if usual_port else f":{port}") if _HOST.fullmatch(host) else ""
+
+
+def hosts(name: str) -> list[str]:
+    """Host names between commas. A port is dropped, since the studio answers to a name on any port."""
+    entries = [entry.strip() for entry in text(name).split(",") if entry.strip()]
+    origins = {entry: origin_of(entry if "://" in entry else f"http://{entry}") for entry in entries}
+    if wrong := [entry for entry, found in origins.items() if not found]:
+        raise ImproperlyConfigured(f"{name} must be host names, such as host.docker.internal, not {wrong[0]!r}.")
+    return [host_of(found) for found in origins.values()]
 
 
 def host_of(url: str) -> str:

@@ -38,6 +38,7 @@ INSTALLED_APPS = [
     "designer.encoder",
     "designer.toolshed",
     "runs",
+    "runs.chat",
     "runs.evals",
     "runs.guests",
     "runs.review",
@@ -123,10 +124,11 @@ CHANNEL_LAYERS: dict[str, dict[str, Any]] = {
 
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-# A request must not wait for a broker that is down: the sweeper sends its run later. The in-memory broker is polled.
+# A request must not wait for a broker that is down: the sweeper sends its run later.
 CELERY_BROKER_TRANSPORT_OPTIONS = (
-    {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5} if REDIS_URL else {"polling_interval": 0.05}
+    {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5} if REDIS_URL else {}
 )
+CELERY_BROKER_TRANSPORT = None if REDIS_URL else "swarmstudio.broker:MemoryTransport"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 
@@ -156,7 +158,7 @@ AXES_DISABLE_ACCESS_LOG = True
 # Cookies are shared by every port of a host, so another Django site on localhost must not end this login.
 SESSION_COOKIE_NAME = "swarmstudio_session"
 
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.hosts("SWARMSTUDIO_HOSTS")]
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(environment.host_of(PUBLIC_URL))
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]

@@ -6,6 +6,7 @@ from django.views.generic import RedirectView, TemplateView
 
 from swarmstudio.web.health import healthz
 
+handler400 = "swarmstudio.web.middleware.bad_request"
 handler500 = "swarmstudio.web.middleware.server_error"
 
 urlpatterns = [
@@ -20,6 +21,7 @@ urlpatterns = [
     path("", include("runs.review.urls")),
     path("", include("runs.evals.urls")),
     path("", include("runs.guests.urls")),
+    path("", include("runs.chat.urls")),
     path("", include("runs.insights.urls")),
     path("", include("runs.api.urls")),
     path("healthz", healthz, name="healthz"),

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from functools import cache
 from uuid import UUID
 
 from channels.generic.websocket import AsyncWebsocketConsumer
@@ -11,7 +10,7 @@ from django.http import QueryDict
 from designer.models import Version
 from runs.live.feed import AccessLost, Feed
 from runs.live.frames import EventFrames, Frames, ViewFrames
-from runs.live.hub import Hub
+from runs.live.hub import current_hub
 from runs.live.viewer import Viewer, is_from_our_pages
 from swarmstudio import bounded
 from swarmstudio.database.connections import in_thread, outage_of
@@ -22,11 +21,6 @@ logger = logging.getLogger(__name__)
 ALL_SENT = 1000
 NO_ACCESS = 4403
 TRY_AGAIN = 4500
-
-
-@cache
-def _hub() -> Hub:
-    return Hub()
 
 
 class RunConsumer(AsyncWebsocketConsumer):
@@ -57,7 +51,7 @@ class RunConsumer(AsyncWebsocketConsumer):
 
     async def _deliver(self, feed: Feed) -> None:
         try:
-            with _hub().serving(feed):
+            with current_hub().serving(feed):
                 await feed.deliver()
         except AccessLost:
             await self.close(NO_ACCESS)

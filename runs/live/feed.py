@@ -2,12 +2,12 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Hashable, Sequence
+from typing import Protocol
 from uuid import UUID
 
 from runs.live.frames import Frames
 from runs.live.news import News, Piece
-from runs.live.viewer import Viewer
 from runs.models import Run
 from runs.store import log
 from swarmstudio.database.connections import retry_during_outage
@@ -22,8 +22,21 @@ class AccessLost(Exception):
     pass
 
 
+class Watcher(Hashable, Protocol):
+    def may_see(self, run_ids: Collection[UUID]) -> set[UUID]: ...
+
+
 class Feed:
-    def __init__(self, run_id: UUID, viewer: Viewer, frames: Frames, send: Callable[[str], Awaitable[None]]) -> None:
+    def __init__(
+        self,
+        run_id: UUID,
+        viewer: Watcher,
+        frames: Frames,
+        send: Callable[[str], Awaitable[None]],
+        for_output: bool = False,
+    ) -> None:
+        """A feed `for_output` needs no earlier run of the thread, and gets each reply's first word with no delay."""
+        self.for_output = for_output
         self.run_id = run_id
         self.viewer = viewer
         self.lacks_text = True
@@ -73,7 +86,7 @@ class Feed:
 
     async def _catch_up(self, first: bool = False) -> bool:
         while True:
-            lines, ended = await retry_during_outage(_read, self.run_id, self.seq)
+            lines, ended = await retry_during_outage(_read, self.run_id, self.seq, not self.for_output)
             if lines or first:
                 await self._emit(lines, [])
             if len(lines) < PAGE:
@@ -95,9 +108,9 @@ class Feed:
         return {"turn": piece.turn, "call": piece.call, "channel": piece.channel, "text": text} if text else None
 
 
-def _read(run_id: UUID, after: int) -> tuple[list[str], bool]:
+def _read(run_id: UUID, after: int, history: bool) -> tuple[list[str], bool]:
     # In this order: a run that had ended before its events were read has no more of them.
     run = Run.objects.only("status").filter(id=run_id).first()
     if run is None:
         raise AccessLost
-    return log.lines(run_id, after, PAGE), run.finished
+    return log.lines(run_id, after, PAGE, history), run.finished

@@ -9,9 +9,8 @@ from contextlib import contextmanager, suppress
 from uuid import UUID
 
 from runs.live import layer
-from runs.live.feed import Feed
+from runs.live.feed import Feed, Watcher
 from runs.live.news import BUNDLE, News
-from runs.live.viewer import Viewer
 from runs.models import Lease
 from swarmstudio.database.connections import in_thread, outage_of
 
@@ -24,6 +23,7 @@ PAUSE_SECONDS = 0.02
 
 class Hub:
     def __init__(self) -> None:
+        self.loop = asyncio.get_running_loop()
         self._feeds: dict[str, set[Feed]] = {}
         self._joined = asyncio.Event()
         self._tasks = [asyncio.create_task(self._subscribe()), asyncio.create_task(self._tick())]
@@ -63,6 +63,7 @@ class Hub:
             for feed in behind:
                 feed.lacks_text = False
             runs = {"runs": " ".join(self._feeds), "behind": " ".join(str(feed.run_id) for feed in behind)}
+            runs["eager"] = " ".join(str(feed.run_id) for feed in self._all() if feed.for_output)
             await layer.broadcast(layer.WORKERS, {"type": "watch", "hub": channel, **runs})
             await asyncio.sleep(PAUSE_SECONDS)
 
@@ -85,6 +86,16 @@ class Hub:
                     logger.exception("Checking on viewers failed")
 
 
+_hub: Hub | None = None
+
+
+def current_hub() -> Hub:
+    global _hub
+    if _hub is None or _hub.loop is not asyncio.get_running_loop():
+        _hub = Hub()
+    return _hub
+
+
 async def _tell_what_is_stored(feeds: Collection[Feed]) -> None:
     seqs = await in_thread(_last_seqs, {feed.run_id for feed in feeds})
     for feed in feeds:
@@ -99,7 +110,7 @@ def _last_seqs(run_ids: Collection[UUID]) -> dict[UUID, int]:
 
 
 def _turned_away(feeds: Collection[Feed]) -> list[Feed]:
-    watched: dict[Viewer, set[UUID]] = defaultdict(set)
+    watched: dict[Watcher, set[UUID]] = defaultdict(set)
     for feed in feeds:
         watched[feed.viewer].add(feed.run_id)
     allowed = {viewer: viewer.may_see(run_ids) for viewer, run_ids in watched.items()}

@@ -17,6 +17,8 @@ TEXT_SECONDS = 0.05
 # A batch costs a frame for each viewer, so a crowded worker sends fewer and larger ones.
 TEXT_SECONDS_A_RUN = 0.002
 LONGEST_TEXT_SECONDS = 0.4
+# So many pieces of a reply go out unbatched to someone who waits for its first word.
+FIRST_PIECES = 3
 # However fast runs go, hubs get no more than one bundle in this time.
 PAUSE_SECONDS = 0.01
 # Hubs repeat themselves much more often than this, so one that is silent for so long is gone.
@@ -55,7 +57,10 @@ class _Broadcast(Follower):
     def streamed(self, turn: int, call: int, channel: Channel, text: str) -> None:
         if (call, channel) not in self._texts:
             self._texts[call, channel] = _Text(turn)
-        self._texts[call, channel].parts.append(text)
+        parts = self._texts[call, channel].parts
+        parts.append(text)
+        if channel == "text" and len(parts) <= FIRST_PIECES and self._publisher.is_awaited(self._run):
+            self.post_text()
         self._publisher.note_text(self)
 
     def close(self) -> None:
@@ -82,6 +87,7 @@ class _Broadcast(Follower):
 @dataclass(frozen=True)
 class _Watch:
     runs: frozenset[str]
+    eager: frozenset[str]
     until: float
 
 
@@ -106,6 +112,9 @@ class Publisher(Audience):
 
     def is_watched(self, run: str) -> bool:
         return any(run in watch.runs for watch in self._hubs.values())
+
+    def is_awaited(self, run: str) -> bool:
+        return any(run in watch.eager for watch in self._hubs.values())
 
     def post(self, news: News) -> None:
         if self.is_watched(news.run):
@@ -132,8 +141,8 @@ class Publisher(Audience):
     async def _listen(self, channel: str) -> None:
         async for message in layer.messages(channel):
             before = self._hubs.get(message["hub"])
-            runs = frozenset(message["runs"].split())
-            self._hubs[message["hub"]] = _Watch(runs, time.monotonic() + WATCH_SECONDS)
+            runs, eager = frozenset(message["runs"].split()), frozenset(message.get("eager", "").split())
+            self._hubs[message["hub"]] = _Watch(runs, eager, time.monotonic() + WATCH_SECONDS)
             behind = runs.difference(before.runs if before else ()).union(message["behind"].split())
             for run in behind & self.runs.keys():
                 self.runs[run].post_text(from_the_start=True)

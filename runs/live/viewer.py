@@ -15,6 +15,7 @@ from django.http import HttpRequest, parse_cookie
 from runs.access import Guest, TeamActor, runs_for
 from runs.guests.tokens import actor_for
 from swarmstudio.accounts import tokens
+from swarmstudio.environment import host_of
 
 
 @dataclass(frozen=True)
@@ -57,4 +58,4 @@ def is_from_our_pages(headers: Mapping[str, str]) -> bool:
         url = urlsplit(origin)
     except ValueError:
         return False
-    return url.netloc == headers.get("host") and url.hostname in ("localhost", "127.0.0.1", "::1")
+    return url.netloc == headers.get("host") and host_of(origin) in settings.ALLOWED_HOSTS

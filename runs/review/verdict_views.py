@@ -27,6 +27,7 @@ from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine.state.records import Turn
 from swarmstudio.errors import Refused
 
+_THUMBS_DOWN = Q(thumb__up=False)
 _COUNTED = 1000
 _TURNS_SHOWN = 100
 _UNDONE_AT_MOST = 10
@@ -34,7 +35,7 @@ _UNDONE_AT_MOST = 10
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def queue(request: UserRequest) -> HttpResponse:
-    """One run at a time, newest first. Each has its own address, so the browser's Back returns to it."""
+    """One run at a time: thumbs down, then newest first. Each has its own address, so Back returns to it."""
     run_filter = RunFilter(request.GET, reviewable_runs(request.user), request.user)
     teams = Team.objects.all() if request.user.is_staff else teams_for(request.user)
     if not (request.user.is_staff or teams_for(request.user, edit=True).exists() or run_filter.queryset.exists()):
@@ -47,7 +48,7 @@ def queue(request: UserRequest) -> HttpResponse:
         return _undo(request, last, judged[:-1])
     context["last"] = last
     if "run" not in request.GET:
-        first = waiting.values_list("id", flat=True).first()
+        first = _first(waiting.filter(_THUMBS_DOWN)) or _first(waiting)
         if first is None:
             return render(request, "review/queue.html", context)
         return redirect(_queue_url(request.GET, first, judged))
@@ -150,7 +151,13 @@ def _calls(turn: Turn) -> list[tuple[str, list[Any]]]:
 
 def _after(run: Run, waiting: RunQuerySet) -> UUID | None:
     later = waiting.filter(Q(created__lt=run.created) | Q(id__gt=run.id), created__lte=run.created)
-    return later.values_list("id", flat=True).first()
+    if Run.objects.filter(_THUMBS_DOWN, id=run.id).exists():
+        return _first(later.filter(_THUMBS_DOWN)) or _first(waiting.exclude(_THUMBS_DOWN))
+    return _first(later.exclude(_THUMBS_DOWN))
+
+
+def _first(runs: RunQuerySet) -> UUID | None:
+    return runs.values_list("id", flat=True).first()
 
 
 def _queue_url(query: QueryDict, run_id: UUID | None, judged: Sequence[str] = ()) -> str:

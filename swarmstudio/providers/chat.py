@@ -1,6 +1,7 @@
 """A model on any server: chooses the mode, makes the call, and learns from what is refused."""
 
 import asyncio
+import re
 import time
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -35,6 +36,10 @@ class _Knowledge:
 
 _known: dict[tuple[Endpoint, str], _Knowledge] = {}
 
+# Models whose chat template opens <think> for them, so that nothing marks the start of a reply as reasoning.
+_THINKS_FIRST = re.compile(r"deepseek-r1|r1-distill|qwq|thinking", re.IGNORECASE)
+_seen_thinking_first: set[tuple[Endpoint, str]] = set()
+
 
 def _knowledge_of(setup: ModelSetup) -> _Knowledge:
     key = (setup.endpoint, setup.model)
@@ -59,6 +64,7 @@ class ChatModel:
         self._secrets = setup.endpoint.secrets
         self._known = _knowledge_of(setup)
         self._tariff = prices.tariff(setup.price, setup.url, setup.model)
+        self._thinks_first = not self._profile.hosted and bool(_THINKS_FIRST.search(setup.model))
         self._told: set[str] = set()
 
     async def window(self, settings: Settings) -> int | None:
@@ -79,7 +85,8 @@ class ChatModel:
 
     async def send(self, request: Request, stream: Stream) -> Reply:
         assert isinstance(request, _Prepared)
-        reading = ReplyReader(request, stream)
+        model = (self._setup.endpoint, self._setup.model)
+        reading = ReplyReader(request, stream, self._thinks_first or model in _seen_thinking_first)
         try:
             with closing(StreamRedactor(self._secrets, reading.add)) as filtered:
                 async with Watchdog(*self._profile.patience, reading.has_text) as watchdog:
@@ -88,6 +95,8 @@ class ChatModel:
         except ServerFault as fault:
             raise self._error(fault, request) from None
         finally:
+            if reading.began_thinking():
+                _seen_thinking_first.add(model)
             if self._known.facts.provisional:
                 self._known.facts_expire = 0
         if ending.signed:

@@ -5,6 +5,7 @@ import sys
 from functools import lru_cache
 from typing import Any
 
+from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
@@ -56,7 +57,20 @@ def server_error(request: HttpRequest) -> HttpResponse:
     """Names the database's outage, if that is the cause. It may have come from any middleware, not only a view."""
     if outage := outage_of(sys.exception()):
         return _explain(request, outage.refusal(), with_nav=False)
+    if _from_program(request):
+        return _explain(
+            request, Refused("The studio failed on this request. Its log has the details.", 500, "server_error")
+        )
     return defaults.server_error(request)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, DisallowedHost):
+        message = "The studio does not answer to this host name. Its admin can add the name to SWARMSTUDIO_HOSTS."
+        return _explain(request, Refused(message, code="unknown_host"), with_nav=False)
+    if _from_program(request):
+        return _explain(request, Refused("The studio cannot read this request."))
+    return defaults.bad_request(request, exception)
 
 
 def _explain(request: HttpRequest, refused: Refused, with_nav: bool = True) -> HttpResponse:
@@ -68,9 +82,14 @@ def _explain(request: HttpRequest, refused: Refused, with_nav: bool = True) -> H
     return render(request if with_nav else None, "refused.html", error, status=refused.status)
 
 
+def _from_program(request: HttpRequest) -> bool:
+    return request.path.startswith(("/v1/", "/api/v1/"))
+
+
 def _from_script(request: HttpRequest) -> bool:
     return (
-        "HX-Request" in request.headers
+        _from_program(request)
+        or "HX-Request" in request.headers
         or request.content_type == "application/json"
         or request.headers.get("Sec-Fetch-Dest") == "empty"
         or not request.accepts("text/html")

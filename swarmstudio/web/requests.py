@@ -1,6 +1,7 @@
 """What views share in reading a request and naming an answer."""
 
 import json
+from collections.abc import Collection
 from typing import TypeVar
 
 from django.conf import settings
@@ -41,6 +42,12 @@ def previous_page(request: HttpRequest) -> str:
 def studio_address(request: HttpRequest) -> str:
     """For links that leave the page. It ends without a slash."""
     return settings.PUBLIC_URL or f"{request.scheme}://{request.get_host()}"
+
+
+def is_from_sites(request: HttpRequest, header: str, origins: Collection[str]) -> bool:
+    """Whether its Origin or Referer is the studio or one of these. A program sends neither."""
+    named = "/".join(request.headers.get(header, "").split("/")[:3])
+    return not named or named in (*origins, studio_address(request))
 
 
 def file_stem(title: str, otherwise: str) -> str:

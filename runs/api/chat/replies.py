@@ -1,5 +1,7 @@
 """A run and its errors in OpenAI's shapes."""
 
+from dataclasses import dataclass
+
 from django.http import JsonResponse
 
 from designer.models import Team
@@ -12,10 +14,14 @@ from swarmstudio.errors import Refused
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
+def model_name(team: Team) -> str:
+    return getattr(team, "slug", None) or str(team.id)
+
+
 def model(team: Team) -> Json:
     created = int(team.created.timestamp())
     return {
-        "id": str(team.id),
+        "id": model_name(team),
         "object": "model",
         "created": created,
         "owned_by": team.owner.username,
@@ -23,64 +29,68 @@ def model(team: Team) -> Json:
     }
 
 
-def completion(run: Run) -> Json:
-    message = {"role": "assistant", "content": run.output, "refusal": None}
-    choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": finish_reason(run)}
-    return _head(run, "chat.completion") | {"choices": [choice], "usage": _usage(run)}
+@dataclass(frozen=True)
+class Shapes:
+    run: Run
+    model: str  # as the request named it
+    with_usage: bool
 
+    def completion(self, text: str) -> Json:
+        message = {"role": "assistant", "content": text, "refusal": None}
+        choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": self.finish_reason}
+        return self._head("chat.completion") | {"choices": [choice], "usage": self._usage()}
 
-def finish_reason(run: Run) -> str:
-    return "length" if is_cut_off(run) else "stop"
+    @property
+    def finish_reason(self) -> str:
+        return "length" if is_cut_off(self.run) else "stop"
 
+    def chunk(self, delta: Json, finish_reason: str | None = None) -> Json:
+        choice = {"index": 0, "delta": delta, "logprobs": None, "finish_reason": finish_reason}
+        return self._head("chat.completion.chunk") | {"choices": [choice]}
 
-def chunk(run: Run, delta: Json, finish_reason: str | None = None) -> Json:
-    choice = {"index": 0, "delta": delta, "logprobs": None, "finish_reason": finish_reason}
-    return _head(run, "chat.completion.chunk") | {"choices": [choice]}
+    def usage_chunk(self) -> Json:
+        return self._head("chat.completion.chunk") | {"choices": [], "usage": self._usage()}
 
+    def _head(self, kind: str) -> Json:
+        created = int(self.run.created.timestamp())
+        return {"id": f"chatcmpl-{self.run.id}", "object": kind, "created": created, "model": self.model}
 
-def usage_chunk(run: Run) -> Json:
-    return _head(run, "chat.completion.chunk") | {"choices": [], "usage": _usage(run)}
-
-
-def _head(run: Run, kind: str) -> Json:
-    return {
-        "id": f"chatcmpl-{run.id}",
-        "object": kind,
-        "created": int(run.created.timestamp()),
-        "model": str(run.team_id),
-    }
-
-
-def _usage(run: Run) -> Json | None:
-    if run.input_tokens is None or run.output_tokens is None:
-        return None
-    total = run.input_tokens + run.output_tokens
-    return {"prompt_tokens": run.input_tokens, "completion_tokens": run.output_tokens, "total_tokens": total}
+    def _usage(self) -> Json | None:
+        read, written = self.run.input_tokens, self.run.output_tokens
+        if read is None or written is None or not self.with_usage:
+            return None
+        return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
 
 
 def run_headers(run: Run) -> dict[str, str]:
     return {"X-Run-Id": str(run.id), "X-Request-Id": str(run.id)}
 
 
-def no_answer(run: Run, url: str) -> Refused | None:
-    """Why a run that has settled has no reply to give."""
+def require_answer(run: Run, url: str) -> None:
+    """For a run that has settled. A guest, who has no `url`, is not told the cause."""
     if run.status == Run.Status.COMPLETED:
-        return None
+        return
     if run.status == Run.Status.WAITING:
         asked = " ".join(question["prompt"] for question in run.pending)
-        return Refused(f"The run is waiting for a person: {asked} Answer at {url}", 409, "waiting")
+        raise Refused(
+            "The run is waiting for a person" + (f": {asked} Answer at {url}" if url else "."), 409, "waiting"
+        )
+    if not url:
+        raise Refused("Something went wrong, and this was not finished. Please try again.", 502, "failed")
     status = 502 if run.reason in ("model_error", "tool_error", "worker_lost") else 422
-    return Refused(f"{run.message} See {url}", status, run.reason)
+    raise Refused(f"{run.message} See {url}", status, run.reason)
 
 
-def error(refused: Refused, **extra: str) -> Json:
+def error(refused: Refused, url: str = "") -> Json:
     kind = _ERROR_TYPES.get(refused.status, "server_error" if refused.status >= 500 else "invalid_request_error")
     code = "invalid_api_key" if refused.status == 401 else refused.code
-    return {"error": {"message": refused.message, "type": kind, "param": None, "code": code, **extra}}
+    return {
+        "error": {"message": refused.message, "type": kind, "param": None, "code": code} | ({"url": url} if url else {})
+    }
 
 
-def error_response(refused: Refused, **extra: str) -> JsonResponse:
+def error_response(refused: Refused, url: str = "") -> JsonResponse:
     headers = headers_for(refused)
     # OpenAI's clients retry 409, 429 and 5xx unless they are told not to, and each retry would be a new run.
     headers["X-Should-Retry"] = "true" if "Retry-After" in headers else "false"
-    return JsonResponse(error(refused, **extra), status=refused.status, headers=headers)
+    return JsonResponse(error(refused, url), status=refused.status, headers=headers)

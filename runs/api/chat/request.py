@@ -1,5 +1,6 @@
 """A chat completion request, as a task and its history."""
 
+from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, Literal
 
@@ -36,6 +37,27 @@ class StreamOptions(BaseModel):
     include_usage: bool | None = None
 
 
+class NamedSchema(BaseModel):
+    definition: Json = Field({}, alias="schema")
+
+
+class ResponseFormat(BaseModel):
+    type: Literal["text", "json_object", "json_schema"] = "text"
+    json_schema: NamedSchema = NamedSchema()
+
+
+@dataclass(frozen=True)
+class Conversation:
+    task: str  # what the user said last
+    earlier: list[Exchange]
+    instructions: str
+
+    @property
+    def history(self) -> list[Exchange]:
+        told = Exchange(task=f"Instructions for this conversation:\n{self.instructions}", reply="Understood.")
+        return [told, *self.earlier] if self.instructions else self.earlier
+
+
 class ChatRequest(BaseModel):
     """Sampling settings and tools are ignored: each agent has its own."""
 
@@ -50,11 +72,21 @@ class ChatRequest(BaseModel):
     safety_identifier: Text | None = None
     n: int | None = None
     tool_choice: Any = None
-    response_format: Json | None = None
+    response_format: ResponseFormat | None = None
 
     @property
     def guest(self) -> str:
         return self.safety_identifier or self.user or ""
+
+    @property
+    def json_schema(self) -> Json | None:
+        """What the reply must meet, if it must be JSON."""
+        wanted = self.response_format
+        return None if wanted is None or wanted.type == "text" else wanted.json_schema.definition
+
+    @property
+    def conversation(self) -> Conversation:
+        return _conversation(self.messages)
 
 
 def read(body: bytes) -> ChatRequest:
@@ -68,13 +100,10 @@ def read(body: bytes) -> ChatRequest:
         raise Refused("n: a team gives one reply to a request.", code="unsupported_parameter")
     if request.tool_choice not in (None, "auto", "none"):
         raise Refused("tool_choice: a team calls its own tools, never the caller's.", code="unsupported_parameter")
-    if (request.response_format or {}).get("type", "text") != "text":
-        raise Refused("response_format: give the team's last agent an output_schema.", code="unsupported_parameter")
     return request
 
 
-def conversation(messages: list[Message]) -> tuple[str, list[Exchange]]:
-    """The task, which is what the user said last, and all that came before it."""
+def _conversation(messages: list[Message]) -> Conversation:
     instructions = "\n\n".join(message.text for message in messages if message.side == "system").strip()
     spoken = (message for message in messages if message.side != "system")
     turns = [(side, "\n\n".join(m.text for m in same)) for side, same in groupby(spoken, lambda m: m.side)]
@@ -82,6 +111,4 @@ def conversation(messages: list[Message]) -> tuple[str, list[Exchange]]:
         raise Refused("messages: the last one must be the user's; it is the team's task.", code="invalid_request")
     *earlier, task = ["(The conversation begins.)"] * (turns[0][0] != "user") + [text for _, text in turns]
     history = [Exchange(task=asked, reply=reply) for asked, reply in zip(earlier[::2], earlier[1::2], strict=True)]
-    if instructions:
-        history.insert(0, Exchange(task=f"Instructions for this conversation:\n{instructions}", reply="Understood."))
-    return task, history
+    return Conversation(task, history, instructions)

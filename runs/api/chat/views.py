@@ -1,148 +1,190 @@
-"""The two routes that an OpenAI client calls."""
+"""The routes that an OpenAI client calls."""
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import aclosing
 
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
-from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 
-from designer.access import published_version, team_or_404, teams_for
+from designer.access import team_or_404, teams_for
 from designer.models import Team
-from runs import actions
+from runs.access import Actor, Guest
 from runs.api import errors
-from runs.api.auth import identify
-from runs.api.chat import replies, waiting
-from runs.api.chat.request import ChatRequest, conversation, read
+from runs.api.auth import identify_actor
+from runs.api.chat import cors, replies, waiting
+from runs.api.chat.completion import Completion, begin
+from runs.api.chat.request import read
+from runs.live import output
+from runs.live.feed import AccessLost
 from runs.models import Run
 from swarmstudio import bounded
-from swarmstudio.database.connections import give_back_connection, in_thread
-from swarmstudio.engine import schemas
-from swarmstudio.engine.events import Json
+from swarmstudio.database.connections import give_back_connection, in_thread, retry_during_outage
+from swarmstudio.engine.planner.streaming import Said, joined
+from swarmstudio.engine.state.records import State
 from swarmstudio.errors import Refused
-from swarmstudio.web.requests import studio_address
-
-KEEP_ALIVE_SECONDS = 1
+from swarmstudio.web import admission, event_stream
+from swarmstudio.web.requests import is_from_sites
 
 # Checking a team can take long. It has threads of its own, so that runs and viewers keep those of `in_thread`.
 _starts = bounded.FairThreads(4, "starts")
 
 
+class _Call:
+    """One request, and whether the page that sent it may read the answer."""
+
+    def __init__(self, request: HttpRequest) -> None:
+        self.request = request
+        self._is_readable = False
+
+    def caller(self, method: str | None) -> Actor | None:
+        """None for a browser's preflight."""
+        self._is_readable = cors.is_allowed(self.request, None)
+        if cors.is_preflight(self.request):
+            if not self._is_readable:
+                raise Refused("This site is not among any chat's allowed sites.", 403, "forbidden")
+            return None
+        actor = identify_actor(self.request)
+        if method and self.request.method != method:
+            raise Refused(f"This route takes {method}.", 405, "method_not_allowed")
+        return actor
+
+    def team(self, actor: Actor, model: str) -> Team:
+        try:
+            team = team_or_404(actor, model) if isinstance(actor, User) else actor.team
+        except Http404:
+            team = None
+        if team is None or not (isinstance(actor, User) or model in (str(team.id), replies.model_name(team))):
+            raise Refused(
+                "There is no such model. Use a team's slug or id; /v1/models lists them.", 404, "model_not_found"
+            )
+        self._is_readable = self._is_readable and cors.is_allowed(self.request, team)
+        if isinstance(actor, Guest) and not self._is_readable and not is_from_sites(self.request, "Origin", []):
+            raise Refused("This site is not among the chat's allowed sites.", 403, "forbidden")
+        return team
+
+    def answer(self, response: HttpResponseBase) -> HttpResponseBase:
+        cors.add_headers(self.request, response, self._is_readable)
+        return response
+
+    def refuse(self, error: Exception) -> HttpResponseBase:
+        return self.answer(replies.error_response(errors.as_refusal(error)))
+
+
 @csrf_exempt
 @login_not_required
-def models(request: HttpRequest, model: str | None = None) -> JsonResponse:
+def models(request: HttpRequest, model: str | None = None) -> HttpResponseBase:
+    call = _Call(request)
     try:
-        user = _caller(request, "GET")
+        actor = call.caller("GET")
+        if actor is None:
+            return call.answer(cors.preflight(request))
+        if isinstance(actor, Guest):
+            raise Refused("A guest token works only in its team's chat and on /v1/chat/completions.", 403, "forbidden")
         if model is not None:
-            return JsonResponse(replies.model(_team(user, model)))
-        teams = teams_for(user).exclude(published=None).select_related("owner").defer("draft", "typed")
-        return JsonResponse({"object": "list", "data": [replies.model(team) for team in teams.order_by("created")]})
+            return call.answer(JsonResponse(replies.model(call.team(actor, model))))
+        teams = teams_for(actor) if isinstance(actor, User) else Team.objects.filter(id=actor.team.id)
+        teams = teams.exclude(published=None).select_related("owner").defer("draft", "typed").order_by("created")
+        return call.answer(JsonResponse({"object": "list", "data": [replies.model(team) for team in teams]}))
     except Exception as error:
-        return replies.error_response(errors.as_refusal(error))
+        return call.refuse(error)
 
 
 @csrf_exempt
 @login_not_required
-def no_route(request: HttpRequest) -> JsonResponse:
+def no_route(request: HttpRequest) -> HttpResponseBase:
+    call = _Call(request)
     try:
-        identify(request)
+        if call.caller(None) is None:
+            return call.answer(cors.preflight(request))
         raise Refused("The studio serves /v1/models and /v1/chat/completions.", 404, "unknown_url")
-    except Refused as refused:
-        return replies.error_response(refused)
+    except Exception as error:
+        return call.refuse(error)
 
 
 @csrf_exempt
 @login_not_required
 async def completions(request: HttpRequest) -> HttpResponseBase:
+    call = _Call(request)
     try:
-        chat, run = await _started(request)
-        url = studio_address(request) + run.get_absolute_url()
-        response = _streamed(chat, run, url) if chat.stream else await _whole(run, url)
+        actor = await in_thread(call.caller, "POST")
+        if actor is None:
+            return call.answer(cors.preflight(request))
+        completion = await _begun(call, actor)
+        response = event_stream.response(_events(completion)) if completion.chat.stream else await _whole(completion)
     except Exception as error:
-        return replies.error_response(errors.as_refusal(error))
-    for name, value in replies.run_headers(run).items():
+        return call.refuse(error)
+    for name, value in replies.run_headers(completion.sent.run).items():
         response[name] = value
-    return response
+    return call.answer(response)
 
 
-def _caller(request: HttpRequest, method: str) -> User:
-    user = identify(request)
-    if request.method != method:
-        raise Refused(f"This route takes {method}.", 405, "method_not_allowed")
-    return user
-
-
-def _team(user: User, model: str) -> Team:
-    try:
-        return team_or_404(user, model)
-    except Http404:
-        raise Refused(
-            "There is no such model. Use a team's id; /v1/models lists them.", 404, "model_not_found"
-        ) from None
-
-
-async def _started(request: HttpRequest) -> tuple[ChatRequest, Run]:
-    user = await in_thread(_caller, request, "POST")
-    bounded.work_for(user.pk)
-    starting = asyncio.create_task(_starts.run(_start, user, request))
+async def _begun(call: _Call, actor: Actor) -> Completion:
+    bounded.work_for(actor.pk if isinstance(actor, User) else actor.team.owner_id)
+    starting = asyncio.create_task(_starts.run(_begin, call, actor))
     try:
         return await asyncio.shield(starting)
     except asyncio.CancelledError:
-        starting.add_done_callback(lambda done: None if done.exception() else waiting.stop(done.result()[1]))
+        starting.add_done_callback(lambda done: None if done.exception() else waiting.stop(done.result()))
         raise
 
 
-def _start(user: User, request: HttpRequest) -> tuple[ChatRequest, Run]:
+def _begin(call: _Call, actor: Actor) -> Completion:
     try:
-        chat = read(request.body)
-        task, history = conversation(chat.messages)
-        version, key = published_version(_team(user, chat.model)), request.headers.get("Idempotency-Key")
-        return chat, actions.start_run(
-            user,
-            version,
-            task,
-            inputs=chat.inputs,
-            history=history,
-            guest=chat.guest,
-            source="openai",
-            idempotency_key=key,
-        )
+        chat = read(call.request.body)
+        return begin(call.request, actor, call.team(actor, chat.model), chat)
     finally:
         give_back_connection()
 
 
-async def _whole(run: Run, url: str) -> JsonResponse:
-    async with waiting.stopped_on_hang_up(run):
-        run = await waiting.settled(run)
-    refused = replies.no_answer(run, url)
-    return replies.error_response(refused, url=url) if refused else JsonResponse(replies.completion(run))
-
-
-def _streamed(chat: ChatRequest, run: Run, url: str) -> StreamingHttpResponse:
-    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-    return StreamingHttpResponse(_frames(chat, run, url), content_type="text/event-stream", headers=headers)
-
-
-async def _frames(chat: ChatRequest, run: Run, url: str) -> AsyncIterator[str]:
-    settling = asyncio.create_task(waiting.settled(run))
+async def _whole(completion: Completion) -> JsonResponse:
+    async with waiting.stopped_on_hang_up(completion):
+        run = await waiting.settled(completion.sent.run)
     try:
-        async with waiting.stopped_on_hang_up(run):
-            yield _data(replies.chunk(run, {"role": "assistant", "content": ""}))
-            while not (await asyncio.wait([settling], timeout=KEEP_ALIVE_SECONDS))[0]:
-                yield ": keep-alive\n\n"
-    finally:
-        settling.cancel()
-    failure = settling.exception()
-    if refused := errors.as_refusal(failure) if failure else replies.no_answer(run := settling.result(), url):
-        yield _data(replies.error(refused, url=url))
+        text = await retry_during_outage(completion.finish, run)
+    except Refused as refused:
+        return replies.error_response(refused, completion.url)
+    return JsonResponse(_shapes(completion, run).completion(text))
+
+
+async def _events(completion: Completion) -> AsyncIterator[str]:
+    """The pieces add up to the reply, or the last event is an error."""
+    run, sent = completion.sent.run, ""
+    shapes = _shapes(completion, run)
+    admission.make_way()
+    try:
+        async with waiting.stopped_on_hang_up(completion):
+            yield event_stream.data(shapes.chunk({"role": "assistant", "content": ""}))
+            async with aclosing(output.follow(run.id, completion.graph, waiting.WHILE_IT_EXISTS, _progress)) as views:
+                async for so_far, is_at_work in views:
+                    if not is_at_work and await waiting.has_settled(run):
+                        break
+                    text = "" if completion.chat.json_schema is not None else completion.text(so_far)
+                    if text.startswith(sent) and text != sent:
+                        yield event_stream.data(shapes.chunk({"content": text[len(sent) :]}))
+                        sent = text
+                    else:
+                        yield event_stream.KEEP_ALIVE
+            run = await waiting.settled(run)
+        text = await retry_during_outage(completion.finish, run, sent)
+    except Exception as error:
+        refused = errors.as_refusal(Http404("The run was deleted.") if isinstance(error, AccessLost) else error)
+        yield event_stream.data(replies.error(refused, completion.url))
         return
-    yield _data(replies.chunk(run, {"content": run.output}))
-    yield _data(replies.chunk(run, {}, replies.finish_reason(run)))
-    if chat.stream_options and chat.stream_options.include_usage:
-        yield _data(replies.usage_chunk(run))
+    shapes = _shapes(completion, run)
+    if text != sent:
+        yield event_stream.data(shapes.chunk({"content": text[len(sent) :]}))
+    yield event_stream.data(shapes.chunk({}, shapes.finish_reason))
+    if completion.chat.stream_options and completion.chat.stream_options.include_usage:
+        yield event_stream.data(shapes.usage_chunk())
     yield "data: [DONE]\n\n"
 
 
-def _data(payload: Json) -> str:
-    return f"data: {schemas.compact(payload)}\n\n"
+def _progress(state: State, said: list[Said]) -> tuple[str, bool]:
+    return joined(said), state.status in ("queued", "running")
+
+
+def _shapes(completion: Completion, run: Run) -> replies.Shapes:
+    return replies.Shapes(run, completion.chat.model, with_usage=not isinstance(completion.actor, Guest))

@@ -2,13 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from uuid import UUID
 
 from django.http import Http404
 
 from runs import actions
+from runs.api.chat.completion import Completion
 from runs.models import Run
 from swarmstudio.database.connections import retry_during_outage
 from swarmstudio.web import admission
@@ -55,18 +56,36 @@ def _if_settled(run_id: UUID) -> Run | None:
     return None if run.status in _AT_WORK else run
 
 
+async def has_settled(run: Run) -> bool:
+    """Its log still ends with the wait for a moment after an answer is given."""
+    return await retry_during_outage(_if_settled, run.id) is not None
+
+
+class _WhileItExists:
+    """Whoever started a run may follow it to its end."""
+
+    def may_see(self, run_ids: Collection[UUID]) -> set[UUID]:
+        return set(Run.objects.filter(id__in=run_ids).order_by().values_list("id", flat=True))
+
+
+WHILE_IT_EXISTS = _WhileItExists()
+
+
 @asynccontextmanager
-async def stopped_on_hang_up(run: Run) -> AsyncIterator[None]:
+async def stopped_on_hang_up(completion: Completion) -> AsyncIterator[None]:
     """Django cancels a view, or closes its stream, when the client has gone."""
     try:
         yield
     except (asyncio.CancelledError, GeneratorExit):
-        stop(run)
+        stop(completion)
         raise
 
 
-def stop(run: Run) -> None:
+def stop(completion: Completion) -> None:
+    """A message that was kept waits for a run that is not its own."""
+    if completion.sent.how == "kept":
+        return
     # A task of its own, since the one that calls this is being cancelled.
-    task = asyncio.create_task(retry_during_outage(actions.cancel_run, run, run.owner))
+    task = asyncio.create_task(retry_during_outage(actions.cancel_run, completion.sent.run, completion.actor))
     _stopping.add(task)
     task.add_done_callback(_stopping.discard)

@@ -7,18 +7,21 @@ from swarmstudio.providers.server import ReplyEnd
 
 
 class ReplyReader:
-    def __init__(self, request: Request, stream: Stream) -> None:
+    def __init__(self, request: Request, stream: Stream, may_begin_thinking: bool = False) -> None:
         self._request = request
         self._enveloped = request.mode == "schema" and bool(request.prompt.offers)
         if self._enveloped:
             stream = _EnvelopeText(stream).add
         elif request.mode == "prompt" and request.prompt.offers:
             stream = _UntilCall(stream).add
-        self._thinking = Thinking(stream)
+        self._thinking = Thinking(stream, may_begin_thinking)
         self.add: Stream = self._thinking.add
 
     def has_text(self) -> bool:
         return self._thinking.has_text
+
+    def began_thinking(self) -> bool:
+        return self._thinking.began_open
 
     def reply(self, ending: ReplyEnd) -> Reply:
         text, reasoning = self._thinking.finish()

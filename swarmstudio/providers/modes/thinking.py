@@ -12,7 +12,10 @@ _TAG = re.compile(f"({'|'.join(map(re.escape, _TAGS))})")
 class Thinking:
     """Takes a server's pieces, passes them on by channel, and keeps the whole of each."""
 
-    def __init__(self, stream: Stream) -> None:
+    def __init__(self, stream: Stream, may_begin_open: bool = False) -> None:
+        """With `may_begin_open`, text streams as reasoning until a tag or the server has told the two apart."""
+        self.began_open = False
+        self._may_begin_open = may_begin_open
         self._stream = stream
         self._text: list[str] = []
         self._reasoning: list[str] = []
@@ -21,6 +24,7 @@ class Thinking:
         self._opened_at = 0
         self._seen_tag = False
         self._backticks = 0
+        self._blank: list[str] | None = []  # the white space that the text begins with, until more comes
 
     @property
     def has_text(self) -> bool:
@@ -63,7 +67,7 @@ class Thinking:
         elif closes:
             # The chat template opened the block, so all that came so far was reasoning.
             self._reasoning += self._text
-            self._text, self._backticks = [], 0
+            self._text, self._backticks, self._blank, self.began_open = [], 0, [], True
         else:
             self._opened, self._opened_at = tag, len(self._reasoning)
         self._seen_tag = True
@@ -81,7 +85,20 @@ class Thinking:
         if piece:
             self._backticks += piece.count("`") if channel == "text" else 0
             (self._text if channel == "text" else self._reasoning).append(piece)
-            self._stream(channel, piece)
+            if self._may_begin_open and not (self._seen_tag or self._reasoning):
+                self._stream("reasoning", piece)
+            elif shown := self._without_blank_start(piece) if channel == "text" else piece:
+                self._stream(channel, shown)
+
+    def _without_blank_start(self, piece: str) -> str:
+        """`finish` strips a text that had a tag, and what is streamed must be the start of what it gives."""
+        if self._blank is None:
+            return piece
+        self._blank.append(piece)
+        if piece.isspace():
+            return ""
+        text, self._blank = "".join(self._blank), None
+        return text.lstrip() if self._seen_tag else text
 
 
 def _joined(pieces: list[str]) -> str:

@@ -15,6 +15,8 @@ _WRAPPING = re.compile(
     r"(?:[\s,;]++|</?tool_calls?>|\[TOOL_CALLS\]|<\|python_tag\|>|```(?:json|tool_call|tool_code)?)*+"
 )
 _START = re.compile(_MARK.pattern + r'|```(?:json|tool_call|tool_code)?\s*+[\[{]|(?:\[\s*+)?\{\s*+"')
+_OPENERS = ("<tool_calls>", "<function=", "[TOOL_CALLS]", "<|python_tag|>", "```json", "```tool_call", "```tool_code")
+_PROSE = re.compile(r"[^\[{<`\s]\S{0,40}\s")
 _FUNCTION = re.compile(r"<function=([\w.-]+)>(.*?)</function>", re.DOTALL)
 _NAMED = re.compile(r'(?:"name"\s*:\s*"|<function=)([\w.-]+)')
 _DECODER = json.JSONDecoder(strict=False)
@@ -47,6 +49,42 @@ def split(text: str, offers: Sequence[Offer], *, expected: bool = False) -> tupl
             # Whatever follows is the model imagining the result.
             return before, calls
     return text, []
+
+
+def before_any_call(text: str) -> str:
+    """Of a reply that is still being written, the start that `split` will leave in its text."""
+    position = 0
+    for _ in range(_MOST_STARTS):
+        start = _START.search(text, position)
+        if start is None:
+            return text[: _unfinished_start(text)]
+        position = _end_of_quoted_json(text, start)
+        if not position:
+            break
+    held = text[: start.start()] if start else ""
+    return held[: _unfinished_start(held)]
+
+
+def _end_of_quoted_json(text: str, start: re.Match[str]) -> int:
+    """JSON that prose follows is no call. Zero until that is known."""
+    if _MARK.match(start[0]):
+        return 0
+    try:
+        end = _DECODER.raw_decode(text, _skip(text, start.start()))[1]
+    except (ValueError, RecursionError):
+        return 0
+    after = _skip(text, end)
+    return after if _PROSE.match(text, after) else 0
+
+
+def _unfinished_start(text: str) -> int:
+    """Where the text ends with what may become the start of a call, or else its length."""
+    bare = text.rstrip()
+    if bare.endswith("{"):
+        bare = bare[:-1].rstrip()
+        return len(bare.removesuffix("["))
+    sizes = (size for opener in _OPENERS for size in range(1, len(opener) + 1) if bare.endswith(opener[:size]))
+    return len(bare) - size if (size := max(sizes, default=0)) else len(text)
 
 
 def _is_last(text: str, position: int) -> bool:

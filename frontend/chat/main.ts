@@ -1,0 +1,204 @@
+// The chat page. The studio holds the conversation, so after a reload or a lost connection it is simply read again.
+import { byId, fromGuest } from "./elements";
+import { ExchangeView } from "./exchange";
+import { leftThread, post, Refusal, read, site, unsent } from "./server";
+import { type Exchange, isOver, type Outgoing, type Update } from "./shapes";
+
+const LONGEST_PAUSE_MS = 8000;
+const scroller = byId("scroller");
+const box = byId<HTMLTextAreaElement>("message");
+const problem = byId("problem");
+
+let thread: string | null = null;
+let views: ExchangeView[] = [];
+let kept: string[] = [];
+const outbox: Outgoing[] = JSON.parse(unsent.get() || "[]");
+/** Taken by the studio, and shown from here until the conversation has been read again. */
+let delivered: Outgoing[] = [];
+let reading: AbortController | undefined;
+let isSending = false;
+let hasLoaded = false;
+
+const current = (): Exchange | undefined => views.at(-1)?.exchange;
+const isLive = (): boolean => kept.length > 0 || views.some(({ exchange }) => !isOver(exchange));
+
+function tell(text: string, kind = "refused"): void {
+  problem.className = text && kind;
+  if (problem.textContent !== text) problem.textContent = text;
+}
+
+/** Waits longer after each failure, but not once the network is back. */
+function pause(failures: number): Promise<unknown> {
+  return new Promise((resume) => {
+    setTimeout(resume, Math.min(250 * 2 ** failures, LONGEST_PAUSE_MS));
+    addEventListener("online", resume, { once: true });
+  });
+}
+
+/** Follows the end of the conversation, unless the guest has scrolled up to read. */
+function draw(change: () => void = () => {}): void {
+  const isAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 60;
+  change();
+  byId("unsent").replaceChildren(
+    ...kept.map((text) => fromGuest(text, "Kept, and answered next")),
+    ...delivered.map(({ text }) => fromGuest(text)),
+    ...outbox.map(({ text }) => fromGuest(text, problem.className === "offline" ? "Not sent yet" : "")),
+  );
+  byId("welcome").hidden = !hasLoaded || views.length + delivered.length + outbox.length > 0;
+  byId("restart").hidden = views.length === 0;
+  byId("stop").hidden = current()?.status !== "working";
+  box.placeholder = current()?.status === "question" ? "Write your answer" : "Write a message";
+  if (isAtEnd) scroller.scrollTop = scroller.scrollHeight;
+}
+
+function clear(): void {
+  views = [];
+  kept = [];
+  thread = null;
+  byId("exchanges").replaceChildren();
+}
+
+function show(exchange: Exchange): void {
+  let view = views.find((found) => found.exchange.id === exchange.id);
+  const before = view?.exchange.status;
+  if (view) view.show(exchange);
+  else {
+    view = new ExchangeView(exchange, send);
+    views.push(view);
+    byId("exchanges").append(view.element);
+  }
+  if (hasLoaded && exchange.status !== before && exchange.status !== "working") {
+    byId("spoken").textContent = view.spoken;
+    if (site) parent.postMessage("news", site);
+  }
+}
+
+function hear(update: Update): void {
+  if ("exchange" in update) show(update.exchange);
+  else if ("append" in update) {
+    const exchange = current();
+    const item = exchange?.items.at(-1);
+    if (!exchange || !item) return;
+    item.text += update.append;
+    show(exchange);
+  } else {
+    const ids = update.exchanges.map(({ id }) => id);
+    const lostOne = views.some(({ exchange }) => !isOver(exchange) && !ids.includes(exchange.id));
+    if (update.thread !== thread) clear();
+    else if (lostOne) views.pop()?.element.remove();
+    if (update.thread !== leftThread.get()) {
+      ({ thread, kept } = update);
+      update.exchanges.forEach(show);
+    }
+    delivered = [];
+    hasLoaded = true;
+    if (problem.className === "offline") tell("");
+  }
+}
+
+async function follow(): Promise<void> {
+  reading?.abort();
+  for (let failures = 0; ; ) {
+    const mine = new AbortController();
+    reading = mine;
+    const after = views.filter(({ exchange }) => isOver(exchange)).at(-1)?.exchange.number ?? 0;
+    try {
+      await read(`thread=${thread ?? ""}&after=${after}`, mine, (update) => {
+        failures = 0;
+        if (reading === mine) draw(() => hear(update));
+      });
+      if (!isLive()) return;
+    } catch (error) {
+      if (reading !== mine) return;
+      if (error instanceof Refusal && error.status !== 429) return tell(error.message);
+      if (++failures > 1) tell("The connection is lost. Trying again…", "offline");
+    }
+    await pause(failures);
+    if (reading !== mine) return;
+  }
+}
+
+function send(text: string): void {
+  const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const isFirst = hasLoaded && !thread && outbox.length + delivered.length === 0;
+  outbox.push({ text, key, new_thread: isFirst });
+  unsent.set(JSON.stringify(outbox));
+  tell("");
+  draw();
+  scroller.scrollTop = scroller.scrollHeight;
+  if (document.activeElement?.closest(".choices")) box.focus();
+  void deliver();
+}
+
+async function deliver(): Promise<void> {
+  if (isSending) return;
+  isSending = true;
+  for (let failures = 0, next = outbox[0]; next; next = outbox[0]) {
+    try {
+      await post("messages", next);
+      delivered.push(...outbox.splice(0, 1));
+      void follow();
+    } catch (error) {
+      if (error instanceof Refusal) {
+        // What the guest wrote goes back in the box, so none of it is lost.
+        setDraft([...outbox.splice(0).map(({ text }) => text), box.value].filter(Boolean).join("\n"));
+        tell(error.message);
+      } else tell("The connection is lost. Trying again…", "offline");
+    }
+    unsent.set(JSON.stringify(outbox));
+    draw();
+    if (outbox[0] === next) await pause(++failures);
+  }
+  isSending = false;
+}
+
+function setDraft(text: string): void {
+  if (box.value !== text) box.value = text;
+  box.style.height = "auto";
+  box.style.height = `${box.scrollHeight}px`;
+}
+
+const form = byId<HTMLFormElement>("composer");
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const text = box.value.trim();
+  setDraft("");
+  if (text) send(text);
+  box.focus();
+});
+box.addEventListener("input", () => setDraft(box.value));
+box.addEventListener("keydown", (event) => {
+  // Enter also ends a word in an input method, which Safari tells only by its key code.
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+  event.preventDefault();
+  form.requestSubmit();
+});
+byId("stop").addEventListener("click", () => {
+  post("stop", { run: current()?.id }).catch(() => tell("That could not be stopped. Please try again."));
+  box.focus();
+});
+byId("restart").addEventListener("click", () => {
+  if (isLive() && !confirm("You will not see the answer that is on its way. Start a new chat?")) return;
+  leftThread.set(thread ?? "");
+  reading?.abort();
+  reading = undefined;
+  tell("");
+  draw(clear);
+  box.focus();
+});
+// Another tab or device may have carried the conversation on.
+document.addEventListener("visibilitychange", () => {
+  if (!document.hidden && !isSending) void follow();
+});
+
+if (site) {
+  const close = () => parent.postMessage("close", site ?? "");
+  byId("close").hidden = false;
+  byId("close").addEventListener("click", close);
+  addEventListener("keydown", ({ key, isComposing }) => key === "Escape" && !isComposing && close());
+  addEventListener("focus", () => document.activeElement === document.body && box.focus());
+}
+// On a phone, the keyboard would cover the conversation.
+if (site ? document.hasFocus() : matchMedia("(pointer: fine)").matches) box.focus();
+draw();
+void (outbox.length > 0 ? deliver().then(follow) : follow());

@@ -1,0 +1,129 @@
+"""What keeps guests from running up a bill: a rate for each guest and address, and the team's budgets for a day."""
+
+import logging
+from dataclasses import dataclass
+from datetime import UTC, datetime, time, timedelta
+from math import ceil
+from statistics import fmean
+
+from django.db import transaction
+from django.db.models import F, Sum
+from django.http import Http404
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from runs.access import Guest
+from runs.chat.actions import locked_chat
+from runs.chat.models import Chat, RunCost
+from runs.guests import messages
+from runs.models import Run, RunQuerySet, Thread
+from swarmstudio.errors import Refused
+
+logger = logging.getLogger(__name__)
+
+FROM_THE_PAGE, FROM_A_CLIENT = "chat", "guest_token"  # the sources of the runs that these limits hold for
+MESSAGE_LENGTH = 8000
+GUEST_MESSAGES = 15
+ADDRESS_MESSAGES = 40
+RATE_PERIOD = timedelta(minutes=1)
+_RUNS_FOR_AN_ESTIMATE = 20
+
+
+def send(
+    guest: Guest, text: str, *, source: str, address: str, thread: Thread | None, key: str | None
+) -> messages.Sent:
+    """`messages.send` within the limits. Its refusals are fit for the guest to read."""
+    if len(text) > MESSAGE_LENGTH:
+        raise Refused(f"A message can be at most {MESSAGE_LENGTH:,} characters.", 413, "too_large")
+    began, is_a_run = timezone.now(), _leads_to_a_run(thread)
+    with transaction.atomic():
+        chat = locked_chat(guest.team)
+        _count_message(chat, guest, address)
+        if is_a_run:
+            _count_run(chat)
+    was_needed = False
+    try:
+        sent = messages.send(guest, text, source=source, thread=thread, key=key)
+        was_needed = sent.how == "kept" or sent.run.created >= began
+    except Refused as refused:
+        if (shown := messages.for_guest(refused)) is not refused:
+            logger.warning("A guest of %s was turned away: %s", guest.team.id, refused.message)
+        raise shown from None
+    except Http404:
+        raise Http404("This conversation is no longer there.") from None
+    finally:
+        if is_a_run and not was_needed:
+            Chat.objects.filter(id=chat.id, day=chat.day, runs__gt=0).update(runs=F("runs") - 1)
+    return sent
+
+
+def _leads_to_a_run(thread: Thread | None) -> bool:
+    """An answer belongs to a run that has been counted, and messages that are kept make one run together."""
+    pending = thread.runs.filter(ended=None).values_list("pending", flat=True).first() if thread else None
+    if thread is None or pending is None:
+        return True
+    return not (any(asked["kind"] == "question" for asked in pending) or messages.kept_in(thread))
+
+
+def _count_message(chat: Chat, guest: Guest, address: str) -> None:
+    """Anyone can get a new anonymous id, so those also count by address. A site's guests may all come by its server."""
+    now = timezone.now()
+    chat.recent.filter(created__lte=now - RATE_PERIOD).delete()
+    sender = {"guest": _hashed(f"{guest.space} {guest.id}"), "address": _hashed(address) if guest.anonymous else ""}
+    for column, most in (("guest", GUEST_MESSAGES), ("address", ADDRESS_MESSAGES)):
+        times = chat.recent.filter(**{column: sender[column]}).order_by("-created").values_list("created", flat=True)
+        if sender[column] and (oldest := times[most - 1 : most].first()):
+            seconds = ceil((oldest + RATE_PERIOD - now).total_seconds())
+            raise Refused(f"That is a lot of messages. Please try again in {seconds} s.", 429, "rate_limit")
+    chat.recent.create(**sender)
+
+
+def _hashed(text: str) -> str:
+    return salted_hmac("runs.chat.rate", text, algorithm="sha256").hexdigest()
+
+
+def _count_run(chat: Chat) -> None:
+    if chat.day != timezone.now().date():
+        chat.day, chat.runs = timezone.now().date(), 0
+        chat.costs.all().delete()
+    ended = _not_in_costs(chat).filter(cost__gt=0).exclude(ended=None).values_list("id", "cost")
+    RunCost.objects.bulk_create(RunCost(run_id=run_id, chat=chat, dollars=cost or 0) for run_id, cost in ended)
+    today = used_today(chat)
+    if today.is_used_up:
+        raise Refused("This chat has reached its limit for today. Please come back tomorrow.", 429, "daily_budget")
+    if today.cost + _cost_to_come(chat) >= chat.daily_cost:
+        raise Refused("This chat is busy. Please try again in a moment.", 429, "busy")
+    chat.runs += 1
+    chat.save()
+
+
+@dataclass(frozen=True)
+class UsedToday:
+    runs: int
+    cost: float
+    is_used_up: bool
+
+
+def used_today(chat: Chat) -> UsedToday:
+    runs, cost = 0, 0.0
+    if chat.day == timezone.now().date():
+        runs, cost = chat.runs, chat.costs.aggregate(all=Sum("dollars", default=0))["all"]
+        cost += _not_in_costs(chat).aggregate(all=Sum("cost", default=0))["all"]
+    return UsedToday(runs, cost, runs >= chat.daily_runs or cost >= chat.daily_cost)
+
+
+def _not_in_costs(chat: Chat) -> RunQuerySet:
+    midnight = datetime.combine(timezone.now().date(), time.min, UTC)
+    return _runs_of(chat).filter(created__gte=midnight).exclude(id__in=chat.costs.values("run_id"))
+
+
+def _cost_to_come(chat: Chat) -> float:
+    """The runs at work, each at what the latest runs came to, so that a burst cannot all start under the budget."""
+    at_work = list(_runs_of(chat).filter(status__in=("queued", "running")).order_by().values_list("cost", flat=True))
+    latest = _runs_of(chat).exclude(ended=None).values_list("cost", flat=True)[:_RUNS_FOR_AN_ESTIMATE]
+    costs = [cost or 0 for cost in latest] if at_work else []
+    return sum(max(0, fmean(costs) - (cost or 0)) for cost in at_work) if costs else 0
+
+
+def _runs_of(chat: Chat) -> RunQuerySet:
+    return Run.objects.filter(team=chat.team_id, for_team=True, source__in=(FROM_THE_PAGE, FROM_A_CLIENT))

@@ -1,0 +1,100 @@
+"""All that a guest is shown of a run: what they wrote, the replies, the questions, and how far it has come."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from runs.chat.budgets import FROM_THE_PAGE
+from runs.models import Run
+from swarmstudio.engine.events import Json
+from swarmstudio.engine.graph import name_of
+from swarmstudio.engine.planner.streaming import Said
+from swarmstudio.engine.state.records import State
+
+Progress = Literal["working", "question", "approval", "done", "failed", "stopped"]
+
+_ENDINGS: dict[str, Progress] = {"completed": "done", "failed": "failed", "cancelled": "stopped"}
+
+
+@dataclass(frozen=True)
+class ChatItem:
+    kind: Literal["reply", "question", "answer"]
+    name: str
+    text: str
+    choices: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ChatExchange:
+    id: str
+    number: int
+    task: str
+    items: list[ChatItem]
+    status: Progress
+    speaker: str
+    thumb: Json | None
+
+    def appended(self, before: "ChatExchange") -> str | None:
+        """The text that its last item has gained, if nothing else has changed."""
+        if not (self.items and before.items):
+            return None
+        *earlier, last = self.items
+        had = before.items[-1].text
+        is_same = replace(self, items=[*earlier, replace(last, text=had)]) == before
+        return last.text[len(had) :] if is_same and last.text.startswith(had) else None
+
+
+def exchange_of(run: Run, state: State, said: list[Said]) -> ChatExchange:
+    """`run` has its `thumb` selected, so this makes no query."""
+    thumb = getattr(run, "thumb", None)
+    speakers = (turn.node for turn in state.open_turns.values() if _is_in_front(state, turn.number))
+    return ChatExchange(
+        id=str(run.id),
+        number=run.number,
+        # The team's own programs can add to a thread, and what they write is not the guest's to read.
+        task=run.task if run.source in (FROM_THE_PAGE, "fork") else "",
+        items=_items(state, said),
+        status=_progress(state),
+        speaker=_spoken_name(next(speakers, "")),
+        thumb={"up": thumb.up, "comment": thumb.comment} if thumb else None,
+    )
+
+
+def _is_in_front(state: State, turn: int) -> bool:
+    is_aside = any(scope.kind in ("delegate", "guard") for scope in state.chain(state.turn(turn).scope))
+    return state.turn(turn).kind == "agent" and not is_aside
+
+
+def _progress(state: State) -> Progress:
+    if state.ended:
+        return _ENDINGS[state.ended.status]
+    kinds = {asked.kind for asked in state.pending.values()}
+    return "question" if "question" in kinds else "approval" if kinds else "working"
+
+
+def _items(state: State, said: list[Said]) -> list[ChatItem]:
+    """Each question stands before the first reply that came after it."""
+    calls = (task for turn in state.turns for task in turn.all_calls)
+    asked = sorted(
+        ((task.asked, task.answer) for task in calls if task.asked and task.asked.kind == "question"),
+        key=lambda pair: pair[0].seq,
+    )
+    replies, items = list(said), []
+    for question, answer in asked:
+        while replies and replies[0].seq < question.seq:
+            items.append(_reply(replies.pop(0)))
+        choices = question.choices if question.id in state.pending else []
+        items.append(ChatItem("question", _spoken_name(question.node), question.prompt, choices))
+        if answer:
+            items.append(ChatItem("answer", "", answer.text))
+        elif question.id in state.pending:
+            break  # the guest's next message answers this one
+    return [*items, *map(_reply, replies)]
+
+
+def _reply(said: Said) -> ChatItem:
+    return ChatItem("reply", _spoken_name(said.node), said.text)
+
+
+def _spoken_name(path: str) -> str:
+    name = name_of(path).replace("_", " ")
+    return name[:1].upper() + name[1:]
