@@ -8,6 +8,7 @@ from ninja.errors import HttpError, ValidationError
 
 from runs.api import errors, evals, guests, reviews, runs, teams, threads, versions
 from runs.api.auth import BearerAuth
+from runs.api.chat import setup as chat
 
 api = NinjaAPI(
     title="Swarm Studio", version="1", auth=BearerAuth(), urls_namespace="rest", docs_url=None, openapi_url=None
@@ -22,6 +23,7 @@ for part in (
     runs,
     threads,
     guests,
+    chat,
     reviews,
     evals,
 ):

@@ -58,6 +58,7 @@ urlpatterns = [
     path("v1/models", chat.models, name="models"),
     path("v1/models/<str:model>", chat.models, name="model"),
     path("v1/chat/completions", chat.completions, name="completions"),
-    re_path(r"^v1/", chat.no_route),
+    # Also what a client asks for when its base URL lacks the /v1.
+    re_path(r"^(?:v1/|v1$|chat/completions$)", chat.no_route),
     path("teams/<uuid:team_id>/use/", use.page, name="use"),
 ]

@@ -16,6 +16,7 @@ def forms(ids):
         "account": {"username": "newcomer", "password1": NEW_PASSWORD, "password2": NEW_PASSWORD},
         "password": {"old_password": PASSWORD, "new_password1": NEW_PASSWORD, "new_password2": NEW_PASSWORD},
         "named": {"name": TAG},
+        "chat_form": {"origins": "https://shop.example", "daily_cost": 1, "daily_runs": 1},
         "guest_form": {"guest": GUEST},
         "promotion": {"admin": "yes"},
         "confirmation": {"post": "yes"},
@@ -76,5 +77,14 @@ def json_bodies(ids):
         "cases_file": CASES,
         "eval": {"models": ["dry-run"]},
         "eval_unpublished": {"models": ["dry-run"], "versions": [2]},
-        "chat": {"model": str(ids["team"]), "messages": [{"role": "user", "content": "Go."}]},
+        # It is refused only once its caller has been let in.
+        "chat": {
+            "model": str(ids["team"]),
+            "messages": [{"role": "user", "content": "Go."}],
+            "response_format": {"type": "json_object"},
+        },
+        "chat_off": {"enabled": False},
+        "chat_message": {"text": "Go."},
+        "thumb": {"run": str(ids["guests_run"]), "up": True},
+        "guests_waiting": {"run": str(ids["guests_waiting"])},
     }

@@ -98,7 +98,8 @@ def test_another_site_cannot_use_a_login_and_a_token_opens_no_page(world):
     walker, found = Walker(world), []
     for row in table():
         who = next((who for who in reversed(PEOPLE) if row.admits(who)), "owner")
-        if row.method != "GET" and (answer := walker.ask(who, row, by_token=False, check_csrf=True)).status != "403":
+        refused = row.expected["nobody"] if row.path.startswith("/chat/") else "403"
+        if row.method != "GET" and (answer := walker.ask(who, row, by_token=False, check_csrf=True)).status != refused:
             found.append(f"{row} answers {answer.status} with no CSRF token")
         if not row.for_programs and (answer := walker.ask(who, row, by_token=True)).status != row.expected["nobody"]:
             found.append(f"{row} answers a token with {answer.status}")
@@ -110,7 +111,10 @@ def test_a_deactivated_user_is_nobody(world):
     # Straight in the database, so that their logins and tokens are still there.
     User.objects.update(is_active=False)
     answers = {
-        f"{row}, as {who}": (walker.ask(who, row).status, row.expected["nobody"])
+        f"{row}, as {who}": (
+            walker.ask(who, row).status,
+            "404" if row.path.startswith("/chat/") else row.expected["nobody"],
+        )
         for row in table()
         for who in ("owner", "staff", "guest", "team_token")
     }

@@ -16,6 +16,7 @@ from designer.toolshed import consent
 from designer.toolshed.models import McpServer
 from runs.access import Guest
 from runs.actions import cancel_run, start_run, start_team_run
+from runs.chat.actions import give_thumb, set_chat
 from runs.evals import actions as evals
 from runs.evals.cases.case import Case
 from runs.evals.reports import terminal
@@ -120,7 +121,8 @@ def build(model_server, website):
     issued["team_token"], stored = guest_tokens.issue_team_token(team, owner, f"{OF_THE_OWNER} {TAG}")
     ids["team_token"] = stored.id
     for name, its_team in (("guest", team), ("strangers_guest", _plain_team(users["stranger"]))):
-        issued[name] = guest_tokens.issue_guest_token(its_team, its_team.owner, GUEST, {})[0]
+        issued[name] = guest_tokens.issue_guest_token(its_team, its_team.owner, GUEST, {"topic": GUEST})[0]
+        ids[name.replace("guest", "chat")] = set_chat(its_team, its_team.owner, enabled=True).key
     return World(users, issued, ids)
 
 
@@ -182,6 +184,8 @@ def _guests_runs(team, website):
     with LocalWorker() as worker:
         run, waiting = (start_team_run(guest, f"{GUEST} please {how}", **labels) for how in ("end", "wait"))
         worker.wait()
+    team.runs.filter(id=run.id).update(source="chat")
+    give_thumb(guest, run.id, False, f"{OF_A_GUEST} {MARKUP}")
     return {"guest": quote(GUEST), "guests_run": run.id, "guests_waiting": waiting.id, "guests_thread": run.thread_id}
 
 
