@@ -57,5 +57,7 @@ def llama_server(folder, gguf):
     binary = program("llama.cpp", "llama-server", also_in=[FOLDER / "llama.cpp/bin"])
     port = free_port()
     options = ["--jinja", "--ctx-size", CONTEXT, "--parallel", "1", "--threads", THREADS, "--port", str(port)]
+    # A build for any CPU converts 16-bit numbers one at a time.
+    options += ["--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32"]
     with serving([binary, "--model", gguf, *options], f"http://127.0.0.1:{port}/health", folder / "log", {}):
         yield f"http://127.0.0.1:{port}/v1"
