@@ -14,6 +14,7 @@ from swarmstudio.web import markup
 # A tool's result may be a megabyte; the page fetches the rest when it is asked for.
 PREVIEW_LENGTH = 2000
 BRIEF_LENGTH = 200
+_ENDED_WELL = ("answered", "stop_phrase")
 
 
 def written(value: object) -> str:
@@ -133,9 +134,11 @@ def _verdict(state: State, event: ev.GuardJudged) -> Iterator[Row]:
         }
 
 
-def _is_worth_a_row(state: State, scope: Scope) -> bool:
+def _is_worth_a_row(state: State, scope: Scope, reason: ev.Reason) -> bool:
     """A fan's items say how each went, and a guard ends with its verdict."""
-    return scope.kind not in ("fan", "item", "guard") and not rows.is_delegated_team(state, scope)
+    if scope.kind == "item":  # only if it ended badly, and no team inside it has said so
+        return reason not in _ENDED_WELL and any(state.turn(last).scope == scope.id for last in scope.turns[-1:])
+    return scope.kind not in ("fan", "guard") and not rows.is_delegated_team(state, scope)
 
 
 def _between_turns(state: State, event: ev.Event) -> Iterator[Row]:
@@ -152,7 +155,7 @@ def _between_turns(state: State, event: ev.Event) -> Iterator[Row]:
             }
         case ev.Delegated():
             yield {"kind": "delegate", **_at(event, event.turn), "to": event.to, "message": event.task}
-        case ev.ScopeEnded() if _is_worth_a_row(state, state.scopes[event.scope]):
+        case ev.ScopeEnded() if _is_worth_a_row(state, state.scopes[event.scope], event.reason):
             scope = state.scopes[event.scope]
             yield {
                 "kind": "return",
@@ -160,7 +163,7 @@ def _between_turns(state: State, event: ev.Event) -> Iterator[Row]:
                 "node": scope.node,
                 "caller": state.turn(scope.caller).node if scope.caller else None,
                 "reason": event.reason,
-                "failure": "" if event.reason in ("answered", "stop_phrase") else shorten(event.output, PREVIEW_LENGTH),
+                "failure": "" if event.reason in _ENDED_WELL else shorten(event.output, PREVIEW_LENGTH),
                 "item": rows.item_of(state, scope.id),
             }
         case ev.Forked():

@@ -22,3 +22,13 @@ async def test_rows_show_the_state_a_verdict_and_a_fan():
     assert any("<strong>b</strong>" in html for (html,) in shown("reply", "html"))
     assert shown("variable", "turn") == [(None,), (1,)]
     assert shown("counts", "turns")[-1] == (1,)
+
+
+async def test_an_item_that_is_cut_short_says_why():
+    each = {"from": "plan", "to": "work", "kind": "flow", "each": ["a"]}
+    loop = [{"from": "work", "to": "other"}, {"from": "other", "to": "work"}]
+    document = team("plan work other", each, *loop, limits={"max_handoffs": 0})
+    run = await play(document, [say("Go"), say(to="other")])
+    [ended] = [row for row in Projection(run.graph).apply(run.log)["rows"] if row["kind"] == "return"]
+    assert (ended["turn"], ended["item"]["index"], ended["reason"]) == (2, 0, "max_handoffs")
+    assert ended["failure"]
