@@ -48,6 +48,8 @@ def finish(config: SignOnConfig, request: HttpRequest) -> tuple[Claims, Purpose]
     client = _client(config)
     # Before anything else, so that a link from elsewhere cannot put its own words on the page as an error.
     begun = client.framework.get_state_data(request.session, request.GET.get("state"))
+    if not begun and "error" in request.GET:
+        raise Refused("The provider did not log you in. Try again.", 403, "sign_on_failed")
     if not begun:
         raise Refused("That login has expired, was used, or began in another browser. Try again.", 400, "stale_login")
     with _explained(config):
