@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "runs.chat",
     "runs.evals",
     "runs.guests",
+    "runs.metrics",
     "runs.review",
     "django.contrib.admin",
     "django.contrib.auth",

@@ -14,11 +14,13 @@ from django.db import connection
 from pydantic_core import from_json
 
 from runs import memory, spend
+from runs.metrics import tallies
 from runs.models import CallSlot, EventRow, KeptMessage, Lease, Order, Run, Tag
 from runs.store import packing
 from runs.store.lease import LeaseLost
 from swarmstudio.engine import events as engine
 from swarmstudio.engine.events import Event, dump
+from swarmstudio.engine.state.records import EndedCall
 from swarmstudio.jobs import outbox
 
 _ADVANCE = "UPDATE runs_lease SET seq = %s, losses = losses * %s WHERE run_id = %s AND epoch = %s AND seq = %s"
@@ -48,6 +50,7 @@ class Append:
     summary: dict[str, Any] = field(default_factory=dict)
     tags: Sequence[tuple[str, str]] = ()
     shown: memory.Memories = field(default_factory=dict)  # the facts that the run's agents are shown
+    calls: Sequence[EndedCall] = ()  # all of the run's model calls, if these events end it
 
     def __post_init__(self) -> None:
         self.lines = [dump(event) for event in self.events]
@@ -141,7 +144,8 @@ def _watch_deadlines(run: Run, pending: Sequence[engine.Json]) -> None:
 
 def _settle(append: Append) -> Outcome:
     match append.events[-1] if append.events else None:
-        case engine.RunEnded():
+        case engine.RunEnded() as ended:
+            tallies.add_run(ended, append.run.background, append.calls)
             Order.objects.filter(run_id=append.run.id).delete()
             CallSlot.objects.filter(lease_id=append.run.id).delete()
             Lease.objects.filter(run_id=append.run.id).delete()

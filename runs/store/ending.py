@@ -12,6 +12,7 @@ from swarmstudio.engine.events import Event, RunEnded, stamp
 from swarmstudio.engine.ports import Stop
 from swarmstudio.engine.runner import driver
 from swarmstudio.engine.runner.journal import now, opening
+from swarmstudio.engine.state.records import EndedCall
 
 logger = logging.getLogger(__name__)
 
@@ -20,15 +21,16 @@ def end(lease: Lease, stop: Stop) -> None:
     """The caller has locked the lease."""
     run = Run.objects.select_related("version").get(id=lease.run_id)
     untold: list[Event] = []
+    calls: list[EndedCall] = []
     try:
         graph, state = log.graph_and_state(run)
-        untold = opening(state)
+        untold, calls = opening(state), state.calls
         events = driver.wind_up(graph, state, stop)
         columns = summary.columns(graph, state)
     except Exception:
         logger.exception("The log of run %s could not be wound up, so it is only closed", run.id)
         events, columns = _closing(lease, run, stop)
-    append.write(append.Append(run, lease.epoch, lease.seq, events, columns, list(summary.tags(columns))))
+    append.write(append.Append(run, lease.epoch, lease.seq, events, columns, list(summary.tags(columns)), calls=calls))
     transaction.on_commit(partial(_tell_hooks, str(run.id), [*untold, *events]), robust=True)
 
 

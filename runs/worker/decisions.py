@@ -85,7 +85,7 @@ async def decide(
         inputs = {name: f"{{{name}}}" for name in graph.required_inputs} | graph.input_defaults | dict(message.inputs)
         start = ev.RunStarted(task=message.task, inputs=inputs, default_model=default, model=model)
         start.history = list(message.history)
-        watcher = _Watcher(entries[message.node], world, message.examples_only)
+        watcher = _Watcher(entries[message.node], metered.Meter(user), message.examples_only)
         async with slots:
             with suppress(_Decided):
                 await in_memory.run(graph, start, replace(world, append=watcher.append))
@@ -129,10 +129,10 @@ class _Decided(Exception):
 class _Watcher:
     """Stops the run by refusing its events: no model or tool is called until the event that announces it is stored."""
 
-    def __init__(self, entry: str, world: World, examples_only: bool) -> None:
+    def __init__(self, entry: str, meter: metered.Meter, examples_only: bool) -> None:
         self.decision = Decision()
         self._entry = entry
-        self._charge = world.append
+        self._charge = meter.append
         self._examples_only = examples_only
 
     async def append(self, events: Sequence[ev.Event]) -> None:

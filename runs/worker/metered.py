@@ -11,8 +11,10 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
+from django.db import transaction
 
 from runs import spend
+from runs.metrics import tallies
 from runs.store.writer import Writer
 from runs.worker.call_slots import Caller, CallSlots
 from runs.worker.caps import Caps
@@ -21,12 +23,13 @@ from runs.worker.rights import CHECK_SECONDS
 from runs.worker.sleep import SleepMeter
 from swarmstudio import bounded
 from swarmstudio.database.connections import retry_during_outage
-from swarmstudio.engine.events import Event, RunStarted, Spent
+from swarmstudio.engine.events import Event, ModelCalled, RunStarted, Spent
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.ports import World
 from swarmstudio.engine.runner import in_memory
 from swarmstudio.engine.spec import Agent, Limits, Team
 from swarmstudio.engine.state import report
+from swarmstudio.engine.state.records import EndedCall
 
 MOST_CALLS = 3
 
@@ -50,16 +53,36 @@ async def ask(user: User, model: str, name: str, agent: Agent, task: str, *, bac
 
 @asynccontextmanager
 async def open_world(user: User, graph: Graph, *, background: bool = False) -> AsyncIterator[World]:
-    """For runs in memory, at the user's expense. It has no tools."""
-
-    async def charge(events: Sequence[Event]) -> None:
-        if dollars := sum(event.cost or 0 for event in events if isinstance(event, Spent)):
-            await retry_during_outage(spend.charge, user.id, dollars)
-
+    """For runs in memory, at the user's expense. It has no tools. Runs side by side each need a `Meter`."""
+    charge = Meter(user).append
     bounded.work_for(user.id)
     sleep = SleepMeter()
     async with _open_gate(Caller(user, background), graph, sleep) as gate:
         yield World(model=gate.model, reserve=gate.reserve, admit=gate.admit, append=charge, slept=sleep.seconds)
+
+
+class Meter:
+    """Charges and counts the model calls of one run in memory."""
+
+    def __init__(self, user: User) -> None:
+        self._user = user
+        self._calling: dict[int, ModelCalled] = {}
+
+    async def append(self, events: Sequence[Event]) -> None:
+        calls: list[EndedCall] = []
+        for event in events:
+            if isinstance(event, ModelCalled):
+                self._calling[event.turn] = event
+            elif isinstance(event, Spent):
+                calls.append((self._calling.pop(event.turn, None), event))
+        if calls:
+            await retry_during_outage(self._store, calls)
+
+    @transaction.atomic
+    def _store(self, calls: list[EndedCall]) -> None:
+        tallies.add_calls(calls)
+        if dollars := sum(spent.cost or 0 for _, spent in calls):
+            spend.charge(self._user.id, dollars)
 
 
 @asynccontextmanager

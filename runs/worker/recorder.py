@@ -32,6 +32,8 @@ class Recorder:
         append = Append(self._run, self._epoch, self._seq, events)
         # Copied, because the writer's thread reads it while the run goes on.
         append.shown = {scope: dict(facts) for scope, facts in self._state.memory.items()}
+        if self._state.ended:
+            append.calls = self._state.calls
         self._seq += len(events)
         due = self._summarised + SUMMARY_SECONDS - time.monotonic()
         if due <= 0 or any(isinstance(event, _NEWS_FOR_LISTS) for event in events):

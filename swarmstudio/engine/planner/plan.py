@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from datetime import datetime
+from typing import Literal
 
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
@@ -62,10 +63,15 @@ def _end(graph: Graph, state: State, scope: Scope, reason: ev.Reason, message: s
         return guard
     if scope.kind != "run":
         return _scope_ended(graph, state, scope, reason, message)
-    if reason in (*SUCCESS, "blocked"):
+    if status_of(reason) == "completed":
         message = message or next((sentence for _, _, sentence in limits.overspent(graph, state)), "")
-        return ev.RunEnded(status="completed", reason=reason, message=message)
-    return ev.RunEnded(status="cancelled" if reason == "cancelled" else "failed", reason=reason, message=message)
+    return ev.RunEnded(status=status_of(reason), reason=reason, message=message)
+
+
+def status_of(reason: ev.Reason) -> Literal["completed", "failed", "cancelled"]:
+    if reason in (*SUCCESS, "blocked"):
+        return "completed"
+    return "cancelled" if reason == "cancelled" else "failed"
 
 
 def _scope_ended(graph: Graph, state: State, scope: Scope, reason: ev.Reason, message: str) -> ev.ScopeEnded:

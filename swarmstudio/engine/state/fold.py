@@ -111,6 +111,7 @@ def _resume(state: State) -> None:
 
 def _fork(state: State, event: ev.Forked) -> None:
     state.status, state.fork, state.inherited_cost = "queued", event, state.usage.known_cost
+    state.calls = []
     if event.memory is not None:
         state.memory = _copy(event.memory)
     models = {"default_model": event.default_model or state.start.default_model, "model": event.model}
@@ -170,6 +171,7 @@ def _model_event(
 
 
 def _spend(state: State, turn: Turn, event: ev.Spent) -> None:
+    state.calls.append((turn.calling, event))
     turn.paused, turn.calling = False, None
     turn.usage.add(event)
     state.usage.add(event)

@@ -35,6 +35,8 @@ from swarmstudio.engine.state.trail import Trail, merge
 from swarmstudio.text import fill
 
 Status = Literal["queued", "running", "waiting", "completed", "failed", "cancelled"]
+# A model call's first and last event. It has no first if it failed before it was sent.
+EndedCall = tuple[ModelCalled | None, Spent]
 
 
 @dataclass
@@ -294,6 +296,7 @@ class State:
     pending: dict[str, Asked] = field(default_factory=dict)
     memory: dict[MemoryScope, dict[str, str]] = field(default_factory=dict)
     usage: Totals = field(default_factory=Totals)
+    calls: list[EndedCall] = field(default_factory=list)  # its own, so none that a fork copied
     inherited_cost: float = 0  # of the events that a fork copied; nobody pays for those again
     seconds: float = 0  # at work, so without any waiting
     archive: Archive = field(default_factory=Archive)
