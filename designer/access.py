@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 from django.http import Http404
 
 from designer.models import Document, Share, Team, Version
 from swarmstudio.engine import teamfile
 from swarmstudio.errors import Refused
+from swarmstudio.text import storable
 
 
 def teams_for(user: User, edit: bool = False) -> QuerySet[Team]:
@@ -20,10 +20,20 @@ def teams_for(user: User, edit: bool = False) -> QuerySet[Team]:
     return Team.objects.filter(Q(owner=user) | Q(id__in=shares.values("team")), deleted_at=None)
 
 
-def team_or_404(user: User, id: UUID | str, edit: bool = False) -> Team:
+def id_of(name: UUID | str) -> UUID:
+    """From a team's id or slug, whoever asks. For an unknown slug, an id that no team has."""
     try:
-        return teams_for(user, edit).get(id=id)
-    except (Team.DoesNotExist, ValidationError):
+        return UUID(str(name))
+    except ValueError:
+        slugged = Team.objects.exclude(slug="").filter(slug=storable(str(name)))
+        return slugged.values_list("id", flat=True).first() or UUID(int=0)
+
+
+def team_or_404(user: User, id: UUID | str, edit: bool = False) -> Team:
+    """`id` may be a slug."""
+    try:
+        return teams_for(user, edit).get(id=id_of(id))
+    except Team.DoesNotExist:
         raise Http404("There is no such team.") from None
 
 

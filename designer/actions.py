@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal
 
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import Max
 from django.utils import timezone
 
 from designer import draft_layout, drafts
-from designer.access import seen_by
+from designer.access import seen_by, teams_for
 from designer.gallery import Template
 from designer.models import LABEL_LENGTH, Document, SetAside, Share, Team, Version
 from designer.readiness import check_ahead, require_runnable
@@ -41,11 +42,28 @@ def create_team(
             **drafts.heading(document),
         )
         if publish:
-            team.published = freeze(team, user)
-            team.save(update_fields=["published"])
+            _set_published(team, freeze(team, user))
         if template:
             outbox.do_now("evals.add_template_cases", team.id)
         return team
+
+
+def publish_file(user: User, document: Document, typed: str) -> tuple[Team, bool]:
+    """To the user's team that has its slug, or else as a new team. Also gives whether the team is new."""
+    slug = document.get("slug")
+    team = teams_for(user, edit=True).filter(slug=slug).first() if slug and isinstance(slug, str) else None
+    if team is None:
+        return create_team(user, document, publish=True, typed=typed), True
+    if team.published is None or team.published.document != drafts.encode(document):
+        replace_and_publish(team, user, document, typed)
+    return team, False
+
+
+def replace_and_publish(team: Team, user: User, document: Document, typed: str) -> None:
+    check_ahead(document)
+    with transaction.atomic():
+        replace_draft(team, user, document, teamfile.with_comments(document, typed))
+        publish(team, user)
 
 
 @transaction.atomic
@@ -172,9 +190,21 @@ def save_version(
 
 def publish(team: Team, user: User, version: Version | None = None) -> Version:
     """Make a version, or else the draft, the one that programs and viewers run."""
-    team.published = version = version or freeze(team, user)
-    team.save(update_fields=["published"])
+    version = version or freeze(team, user)
+    _set_published(team, version)
     return version
+
+
+def _set_published(team: Team, version: Version) -> None:
+    # Going back to a version from before the slug must not cut off the programs that use it.
+    slug = version.spec.slug or (team.slug if team.document.get("slug") else "")
+    try:
+        with transaction.atomic():
+            Team.objects.filter(id=team.id, deleted_at=None).update(published=version, slug=slug)
+    except IntegrityError:
+        message = f"Another team has the slug “{slug}”. Change or remove this one's, or ask to edit that team."
+        raise Refused(message, 409, "slug_taken") from None
+    team.published, team.slug = version, slug
 
 
 def name_version(version: Version, label: str) -> None:
@@ -188,7 +218,8 @@ def name_version(version: Version, label: str) -> None:
 def duplicate(team: Team, user: User) -> Team:
     seen = seen_by(user, team)
     name = drafts.heading(seen.document)["name"]
-    copy = create_team(user, seen.document | {"name": f"{name} (copy)"}, typed=seen.typed)
+    document = {key: value for key, value in seen.document.items() if key != "slug"}
+    copy = create_team(user, document | {"name": f"{name} (copy)"}, typed=seen.typed)
     copy.template = team.template
     copy.save(update_fields=["template"])
     consent.note_copy(user, team, copy)
@@ -198,14 +229,17 @@ def duplicate(team: Team, user: User) -> Team:
 def delete_team(team: Team, user: User) -> None:
     """The row and its versions stay, because runs are pinned to them."""
     require_owner(team, user, "delete")
-    team.deleted_at = timezone.now()
-    team.save(update_fields=["deleted_at"])
+    team.deleted_at, team.slug = timezone.now(), ""
+    team.save(update_fields=["deleted_at", "slug"])
 
 
 def undelete_team(team: Team, user: User) -> None:
     require_owner(team, user, "bring back")
     team.deleted_at = None
     team.save(update_fields=["deleted_at"])
+    if team.published:
+        with suppress(Refused):  # another team has taken its slug meanwhile
+            _set_published(team, team.published)
 
 
 @transaction.atomic

@@ -25,6 +25,8 @@ class Team(models.Model):
     # Copied from the draft at each save, so that lists and search never parse it.
     name = models.TextField()
     description = models.TextField(blank=True)
+    # Claimed by publishing a version that has it, and given up when the team is deleted.
+    slug = models.CharField(max_length=spec.SLUG_LENGTH, blank=True, db_default="")
     draft = models.TextField()
     # The draft as it was typed or imported. A change made any other way keeps its comments; with none, it is emptied.
     typed = models.TextField(blank=True)
@@ -35,6 +37,9 @@ class Team(models.Model):
     updated = models.DateTimeField(default=timezone.now)
     updated_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     deleted_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["slug"], condition=~models.Q(slug=""), name="one_team_a_slug")]
 
     def __str__(self) -> str:
         return self.name

@@ -15,14 +15,20 @@ from swarmstudio.errors import Refused
 ERRORS_NAMED = 3
 
 
-def setup_for(user: User) -> lint.Setup:
+def setup_for(user: User, team: Team | None = None) -> lint.Setup:
     return lint.Setup(
+        members=_members(team) if team else None,
         connections=frozenset(catalog.connection_names()),
         secrets=frozenset(supply.secret_names(user)),
         servers=frozenset(supply.server_names(user)),
         plugin_tools=frozenset(plugins.tool_names()),
         encoder=choice.current() is not None,
     )
+
+
+def _members(team: Team) -> frozenset[str]:
+    shared = team.shares.filter(user__is_active=True).values_list("user__username", flat=True)
+    return frozenset([team.owner.username, *shared])
 
 
 def setup_of_team(team: Team) -> lint.Setup:

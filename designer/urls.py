@@ -1,7 +1,8 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
 
 from designer.openapi import views as openapi
 from designer.views import design, sharing, source, teams, versions
+from swarmstudio.engine.spec import NOT_A_SLUG
 
 app_name = "designer"
 
@@ -37,4 +38,5 @@ urlpatterns = [
     path("teams/", teams.index, name="teams"),
     path("teams/new/", teams.create, name="create"),
     path("teams/<uuid:id>/", include(team_patterns)),
+    re_path(rf"^teams/(?!(?:{NOT_A_SLUG})/)(?P<slug>[a-z0-9-]+)/(?P<rest>.*)$", teams.by_slug),
 ]

@@ -44,7 +44,7 @@ def page(request: UserRequest, id: UUID) -> HttpResponse:
         "url": team.get_absolute_url(),
         "canEdit": can_edit(user, team),
         "isOwner": team.owner_id == user.id,
-        "problems": _problems(draft_layout.with_layouts(seen.document), user),
+        "problems": _problems(draft_layout.with_layouts(seen.document), user, team),
         "published": team.published and team.published.number,
         "sample": {"task": template.task if template else "", "inputs": [*template.inputs.items()] if template else []},
         "defaultModel": catalog.default_model(user),
@@ -108,8 +108,8 @@ def copy_of(request: UserRequest, id: UUID, source: UUID) -> HttpResponse:
 
 @require_POST
 def checks(request: UserRequest, id: UUID) -> HttpResponse:
-    team_or_404(request.user, id)
-    return JsonResponse({"problems": _problems(parsed(bodies.DraftBody, request).document, request.user)})
+    team = team_or_404(request.user, id)
+    return JsonResponse({"problems": _problems(parsed(bodies.DraftBody, request).document, request.user, team)})
 
 
 @require_POST
@@ -171,8 +171,8 @@ def _colleague(user: User, team: Team) -> str | None:
     return None if team.updated_by_id == user.id else str(team.updated_by or "Someone")
 
 
-def _problems(document: Document, user: User) -> list[dict[str, Any]]:
-    problems = [asdict(problem) for problem in lint.check(document, setup_for(user))[:MOST_PROBLEMS]]
+def _problems(document: Document, user: User, team: Team) -> list[dict[str, Any]]:
+    problems = [asdict(problem) for problem in lint.check(document, setup_for(user, team))[:MOST_PROBLEMS]]
     for fix in filter(None, (problem["fix"] for problem in problems)):
         for operation in fix["operations"]:
             operation["value"] = json.dumps(operation["value"])

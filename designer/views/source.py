@@ -47,7 +47,7 @@ def yaml_tab(request: UserRequest, id: UUID) -> HttpResponse:
         "text": seen.yaml,
         "revision": team.revision,
         "base": "" if seen.version else team.draft,
-        "notes": _notes(seen.yaml, seen.document, request.user),
+        "notes": _notes(seen.yaml, seen.document, request.user, team),
     }
     return render(request, "designer/yaml.html", context)
 
@@ -85,8 +85,8 @@ def _save(team: Team, request: UserRequest, text: str, revision: str, base: str)
     return "The draft is saved."
 
 
-def _notes(text: str, document: Document, user: User) -> list[Note]:
-    problems = lint.check(document, setup_for(user))[:MOST_NOTES]
+def _notes(text: str, document: Document, user: User, team: Team) -> list[Note]:
+    problems = lint.check(document, setup_for(user, team))[:MOST_NOTES]
     try:
         source = teamfile.Source(text) if problems else None
     except teamfile.TeamFileError as error:  # as YAML, a draft near the size limit can be past it

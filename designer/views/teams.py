@@ -70,6 +70,12 @@ def undelete(request: UserRequest, id: UUID) -> HttpResponse:
     return redirect(team)
 
 
+@require_safe
+def by_slug(request: UserRequest, slug: str, rest: str) -> HttpResponse:
+    address = team_or_404(request.user, slug).get_absolute_url()
+    return redirect(request.get_full_path().replace(f"/teams/{slug}/", address, 1) if rest else address)
+
+
 def _drawn(team: Team, may_edit: bool) -> str:
     """As `access.seen_by` chooses, with no query for a team that the user may edit."""
     return team.draft if may_edit or team.published is None else team.published.document

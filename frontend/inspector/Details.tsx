@@ -51,7 +51,7 @@ export function Details({ page, live, scene, hasState, ended, place, go, actions
           scene={scene}
           drafts={replaying ? undefined : live.drafts}
           selected={place.turn}
-          mayAnswer={page.mayAct && !replaying}
+          mayAnswer={page.mayAnswer && !replaying}
           brief={replaying && place.turn === null && scene.turns.length > LONG_RUN}
           actions={actions}
           before={

@@ -52,7 +52,9 @@ export interface Page {
   teamUrl: string | null;
   /** Of the team's draft. A fork on the draft is refused if a colleague has changed it since. */
   revision: number;
+  /** It is the viewer's own run, and not the team's. */
   mayAct: boolean;
+  mayAnswer: boolean;
   mayEdit: boolean;
   mayFork: boolean;
   shapes: Shape[];

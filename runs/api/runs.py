@@ -7,7 +7,7 @@ from uuid import UUID
 from django.http import Http404, HttpResponse
 from ninja import Header, Query, Router, Status
 
-from designer.access import team_or_404, version_to_run
+from designer.access import id_of, team_or_404, version_to_run
 from runs import actions, findings
 from runs.access import TeamActor, run_or_404, runs_for
 from runs.api.auth import OR_TEAM_TOKEN, ActorRequest
@@ -51,7 +51,7 @@ def start_run(request: ActorRequest, body: RunIn, headers: Header[Retry]) -> Sta
 
 
 def _start_for_team(actor: TeamActor, body: RunIn, key: str | None) -> Run:
-    if body.team.lower() not in (str(actor.team.id), actor.team.id.hex):
+    if id_of(body.team) != actor.team.id:
         raise Http404("There is no such team.")
     if body.model is not None or body.version is not None:
         raise Refused(

@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
-from django.db import transaction
 from django.http import Http404, HttpResponse
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
@@ -13,7 +12,7 @@ from pydantic import BaseModel, Field
 from designer import actions, gallery, importers, search
 from designer.access import seen_by, team_or_404
 from designer.models import Document, Share, Team
-from designer.readiness import check_ahead, setup_for
+from designer.readiness import setup_for
 from runs.api.shapes import TEAM_FILE, Body, Listing, Number, Paging, Text, body_text, page
 from swarmstudio.accounts import people
 from swarmstudio.accounts.access import UserRequest
@@ -24,6 +23,7 @@ router = Router(tags=["Teams"])
 
 class TeamOut(BaseModel):
     id: UUID
+    slug: str | None = Field(description="That of the published version. It stands wherever the id does.")
     name: str
     description: str
     owner: str
@@ -77,6 +77,7 @@ class ShareOut(BaseModel):
 def team_out(team: Team) -> TeamOut:
     return TeamOut(
         id=team.id,
+        slug=team.slug or None,
         name=team.name,
         description=team.description,
         owner=team.owner.username,
@@ -100,11 +101,14 @@ def list_teams(request: UserRequest, filters: Query[TeamFilter]) -> dict[str, An
     return page(teams.order_by("-created", "id"), filters, team_out)
 
 
-@router.post("/teams", response={201: TeamOut}, openapi_extra=TEAM_FILE)
+@router.post("/teams", response={201: TeamOut, 200: TeamOut}, openapi_extra=TEAM_FILE)
 def create_team(request: UserRequest) -> Status[TeamOut]:
-    """Makes a team of the file, and publishes it."""
-    team = actions.create_team(request.user, _whole_team(request), publish=True, typed=body_text(request))
-    return Status(201, team_out(team))
+    """Makes a team of the file, and publishes it. If its slug is a team that you edit, publishes a version of that.
+
+    A file that is already the published version changes nothing. 409 if the slug is someone else's.
+    """
+    team, is_new = actions.publish_file(request.user, _whole_team(request), body_text(request))
+    return Status(201 if is_new else 200, team_out(team))
 
 
 @router.get("/teams/{team_id}", response=TeamOut)
@@ -115,11 +119,8 @@ def get_team(request: UserRequest, team_id: UUID) -> TeamOut:
 @router.put("/teams/{team_id}", response=TeamOut, openapi_extra=TEAM_FILE)
 def update_team(request: UserRequest, team_id: UUID) -> TeamOut:
     """Publishes the file as a new version, and makes it the draft. The Versions page keeps the draft it replaces."""
-    team, document = team_or_404(request.user, team_id, edit=True), _whole_team(request)
-    check_ahead(document)
-    with transaction.atomic():
-        actions.replace_draft(team, request.user, document, teamfile.with_comments(document, body_text(request)))
-        actions.publish(team, request.user)
+    team = team_or_404(request.user, team_id, edit=True)
+    actions.replace_and_publish(team, request.user, _whole_team(request), body_text(request))
     return team_out(team)
 
 
@@ -139,7 +140,9 @@ def duplicate_team(request: UserRequest, team_id: UUID) -> Status[TeamOut]:
 def get_draft(request: UserRequest, team_id: UUID) -> DraftOut:
     """What the designer edits, with its checks."""
     team = team_or_404(request.user, team_id)
-    checks = [CheckOut.model_validate(asdict(found)) for found in lint.check(team.document, setup_for(request.user))]
+    checks = [
+        CheckOut.model_validate(asdict(found)) for found in lint.check(team.document, setup_for(request.user, team))
+    ]
     return DraftOut(revision=team.revision, document=team.document, checks=checks)
 
 

@@ -7,10 +7,11 @@ from uuid import UUID
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
+from designer.access import id_of
 from runs import actions
 from runs.access import thread_or_404, threads_for
 from runs.api.auth import OR_TEAM_TOKEN, ActorRequest
-from runs.api.shapes import Listing, Number, Paging, page
+from runs.api.shapes import Listing, Number, Paging, Text, page
 from runs.models import GuestSpace, Memory, Thread
 from runs.representation import RunOut, run_json
 from swarmstudio.accounts.access import UserRequest
@@ -35,11 +36,11 @@ class MemoryOut(BaseModel):
 
 
 class TeamPaging(Paging):
-    team: UUID | None = None
+    team: Text | None = Field(None, description="Its id or slug.")
 
     @property
     def conditions(self) -> dict[str, UUID]:
-        return {"team": self.team} if self.team else {}
+        return {"team": id_of(self.team)} if self.team else {}
 
 
 def _thread_out(thread: Thread) -> ThreadOut:

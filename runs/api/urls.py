@@ -6,6 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import URLPattern, include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 
+from designer.access import id_of
 from designer.views import use
 from runs.api import errors
 from runs.api.auth import identify
@@ -26,6 +27,8 @@ def _for_programs(view: View) -> View:
     @login_not_required
     def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
         try:
+            if "team_id" in arguments:  # it may be a slug
+                arguments["team_id"] = str(id_of(arguments["team_id"]))
             response = view(request, **arguments)
         except (Refused, Http404) as refusal:
             return errors.respond(request, refusal)

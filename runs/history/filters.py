@@ -12,6 +12,7 @@ from django.db import connection
 from django.db.models import Exists, OuterRef, Q
 from django.http import QueryDict
 
+from designer.access import id_of
 from runs.access import Actor
 from runs.findings import TITLES
 from runs.history import query_plans, search, selection
@@ -101,7 +102,10 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
     until = filters.DateFilter(label="To (UTC)", method="by_date", widget=forms.DateInput({"type": "date"}))
 
     def __init__(self, query: QueryDict, runs: RunQuerySet, actor: Actor) -> None:
-        super().__init__(query or QueryDict("q="), runs)
+        query = (query or QueryDict("q=")).copy()
+        if query.get("team") and (team := id_of(str(query["team"]))).int:  # it may be a slug
+            query["team"] = str(team)
+        super().__init__(query, runs)
         self._actor = actor
         self._reviews = reviews_for(actor) if isinstance(actor, User) else Review.objects.none()
 

@@ -4,7 +4,7 @@ from django import forms
 from django.contrib.auth.forms import BaseUserCreationForm, PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.models import User
 
-from swarmstudio.accounts import people
+from swarmstudio.accounts import people, tokens
 from swarmstudio.text import counted
 
 
@@ -42,7 +42,7 @@ class _AboutTokens(forms.BaseForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if count := self.user.tokens.count():
+        if count := tokens.count_of(self.user):
             self.fields["revoke_tokens"] = forms.BooleanField(
                 label=f"Also revoke my {counted(count, 'API token')}",
                 help_text="A token goes on working whatever the password is. Programs will need new ones.",
@@ -52,11 +52,11 @@ class _AboutTokens(forms.BaseForm):
 
     def settle_tokens(self) -> str:
         """Revokes them if that was asked for. Gives a sentence that says what became of them."""
-        if not (count := self.user.tokens.count()):
+        if not (count := tokens.count_of(self.user)):
             return ""
         if not self.cleaned_data.get("revoke_tokens"):
             return f" You kept {counted(count, 'API token')}."
-        self.user.tokens.all().delete()
+        tokens.revoke_all(self.user)
         return f" You revoked {counted(count, 'API token')}."
 
 

@@ -12,7 +12,7 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.db.models import ManyToOneRel, QuerySet
 
-from swarmstudio.accounts import audit
+from swarmstudio.accounts import audit, tokens
 from swarmstudio.errors import Refused
 from swarmstudio.jobs import outbox
 from swarmstudio.text import storable
@@ -136,7 +136,7 @@ def _record_changes(before: User | None, user: User, by: User | None) -> None:
 
 
 def _end_access(user: User) -> None:
-    user.tokens.all().delete()
+    tokens.revoke_all(user)
     user.reset_links.all().delete()
     end_logins(user)
     outbox.do_now("runs.stop_for_deactivation", user.pk)

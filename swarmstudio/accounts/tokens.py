@@ -2,8 +2,11 @@
 
 import secrets
 from datetime import datetime, timedelta
+from typing import Any
 
+from django.apps import apps
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
@@ -41,6 +44,22 @@ def user_for(token: str) -> User | None:
 
 def is_use_news(last_used: datetime | None) -> bool:
     return last_used is None or timezone.now() - last_used > _USE_IS_NOTED_EVERY
+
+
+def count_of(user: User) -> int:
+    return sum(rows.count() for rows in _held_by(user))
+
+
+def revoke_all(user: User) -> None:
+    for rows in _held_by(user):
+        rows.delete()
+
+
+def _held_by(user: User) -> list[QuerySet[Any]]:
+    """With those that they made for their teams and those teams' guests. This package may not import those models."""
+    of_teams = apps.get_model("guests", "TeamToken").objects.filter(team__owner=user)
+    of_guests = apps.get_model("guests", "GuestToken").objects.filter(team__owner=user, made_with=None)
+    return [user.tokens.all(), of_teams, of_guests]
 
 
 def revoke(user: User, token_id: int) -> None:

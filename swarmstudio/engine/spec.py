@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, JsonValue, Tag, model_validator
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, JsonValue, Tag, field_validator, model_validator
 
 FORMAT = 1
 END = "END"
@@ -24,8 +24,12 @@ MAX_AT_ONCE = 100
 MAX_EXAMPLES = 500  # in one list
 MAX_EXAMPLES_OF_AN_AGENT = 2000  # with those of its edges
 MAX_APPROVAL_SECONDS = 365 * 24 * 3600
+SLUG_LENGTH = 64
 MAX_TASK_BYTES = 1_000_000
 MAX_RESULT_BYTES = 1_000_000
+
+# The studio's own addresses under /teams/, and whatever reads as a team's id.
+NOT_A_SLUG = "new|import|(?:[0-9a-f]-?){32}"
 
 Schema = dict[str, Any]
 PlaceholderText = Annotated[str, Field(pattern=r"^\{[^{}]+\}$")]
@@ -350,6 +354,16 @@ Node = Annotated[
 
 class Team(TeamBase):
     name: str = Field(min_length=1)
+    slug: str = Field("", max_length=SLUG_LENGTH, exclude_if=operator.not_)
+
+    @field_validator("slug")
+    @classmethod
+    def _suits_an_address(cls, slug: str) -> str:
+        if slug and not re.fullmatch("[a-z0-9]+(-[a-z0-9]+)*", slug):
+            raise ValueError("a slug is lower-case letters and digits, with hyphens between, such as airline-desk")
+        if re.fullmatch(NOT_A_SLUG, slug):
+            raise ValueError("a slug cannot be new or import, or look like a team's id")
+        return slug
 
 
 NestedTeam.model_rebuild()

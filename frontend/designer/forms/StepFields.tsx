@@ -10,6 +10,7 @@ import { KEPT_TEXT, LITERAL, listOf, TextField } from "../fields/Typed";
 import { edit, editor, TEAM, useLevel, useValue } from "../state/editor";
 import { open } from "../state/reveal";
 import { toolNames } from "../state/tools";
+import { Approvers } from "./Approvers";
 import { Connections } from "./Connections";
 import { newToolChoices, ToolChip } from "./ToolChips";
 import { SaveAsFold } from "./values/Variables";
@@ -88,6 +89,7 @@ export function HumanStepFields({ name }: { name: string }) {
         rows={2}
         help="One on each line. With none, they type an answer."
       />
+      <Approvers place={place} />
       <Connections name={name} />
       <JoinField place={place} />
       <SaveAsFold place={place} />

@@ -122,6 +122,16 @@ export function TeamForm() {
           help="A reply that ends with it completes the team."
         />
       </Fold>
+      {!isNested && (
+        <Fold title="Name for programs" place={place} keys={["slug"]}>
+          <TextField
+            place={at("slug")}
+            label="Slug"
+            placeholder="airline-desk"
+            help="Once published, it stands for the team’s id in the API, and is its name as a model."
+          />
+        </Fold>
+      )}
       <ModelSettings place={place} from={around} />
     </Pane>
   );

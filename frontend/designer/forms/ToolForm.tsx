@@ -13,6 +13,7 @@ import { edit, oneNode, put, type Selection, TEAM, useValue } from "../state/edi
 import { open } from "../state/reveal";
 import { keepSpares, moveSpares } from "../state/spares";
 import { withToolKind } from "../state/tools";
+import { Approvers } from "./Approvers";
 import { Pane } from "./Pane";
 import { ToolControl } from "./ToolControl";
 import { ToolTrial } from "./ToolTrial";
@@ -74,6 +75,7 @@ export function ToolForm({ selection }: { selection: Extract<Selection, { kind: 
         label="Ask a person first"
         help="The run waits until they approve, change or refuse the call."
       />
+      <Approvers place={place} />
       {(tool.get("approval") === true || tool.has("approval_timeout")) && (
         <TextField
           place={[...place, "approval_timeout"]}

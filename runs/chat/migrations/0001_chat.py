@@ -2,8 +2,9 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import runs.chat.models
 from django.db import migrations, models
+
+import runs.chat.models
 
 
 class Migration(migrations.Migration):

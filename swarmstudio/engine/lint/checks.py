@@ -6,6 +6,7 @@ from typing import Any
 from swarmstudio.engine import teamfile
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.lint import (
+    approvers,
     branching,
     credentials,
     edges,
@@ -69,6 +70,8 @@ CHECKS: tuple[Check, ...] = (
     tools.placeholders_are_parameters,
     python_code.code_can_run,
     tools.every_tool_is_used,
+    approvers.approvers_are_asked,
+    approvers.approvers_have_the_team,
     readiness.models_are_set_up,
     readiness.secrets_are_set_up,
     readiness.servers_are_set_up,

@@ -30,6 +30,8 @@ def test_every_key_of_a_team_and_an_agent_is_set_in_the_forms(design, page, chec
     designer.unfold("Output and ending")
     designer.field("Output").select_option("node")
     fill(designer, {"Stop phrase": "DONE"})
+    designer.unfold("Name for programs")
+    fill(designer, {"Slug": "trips"})
     designer.unfold("Model settings")
     designer.field("Temperature").press_sequentially("0.50")
     expect(designer.field("Temperature")).to_have_value("0.50")
@@ -87,6 +89,7 @@ def test_a_tool_is_made_from_rows_tried_and_given_to_a_tool_step(design, page, c
     designer.field("Ask a person first").check()
     fill(designer, {"Seconds to approve it in": 3600})
     designer.field("Safe to run twice").check()
+    fill(designer, {"Approvers": "owner, lead"})
     trial = page.get_by_role("form", name="Try the tool")
     for cabin, result in [("first", "One first seat"), ("roof", "The arguments do not fit")]:
         trial.get_by_label("cabin").fill(cabin)
@@ -101,6 +104,7 @@ def test_a_tool_is_made_from_rows_tried_and_given_to_a_tool_step(design, page, c
         "approval": True,
         "approval_timeout": 3600,
         "repeatable": True,
+        "approvers": ["owner", "lead"],
     }
     assert designer.saved()["tools"] == {"search": shared | {"kind": "fixed", "reply": "One {cabin} seat"}}
     assert designer.saved()["nodes"]["flight"]["tools"] == ["search"]

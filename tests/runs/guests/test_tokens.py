@@ -8,6 +8,7 @@ from runs.guests import tokens
 from runs.guests.models import GuestToken
 from runs.live.viewer import Viewer
 from runs.models import Run
+from swarmstudio.accounts import people
 from tests.runs.api.conftest import Api, error
 from tests.support.runs import finish
 
@@ -63,3 +64,11 @@ def test_tokens_end_with_the_token_that_made_them_and_with_the_team(team, owner)
     assert (tokens.actor_for(first), tokens.actor_for(second).id) == (None, "ann")
     delete_team(team, owner)
     assert (other.get("/runs").status_code, tokens.actor_for(second)) == (401, None)
+
+
+def test_a_reactivated_owner_gets_back_no_token_of_their_teams(team, owner, staff):
+    issued = [team_api(team)[1]["token"], tokens.issue_guest_token(team, owner, "ann", {})[0]]
+    for active in (False, True):
+        owner.is_active = active
+        people.save(owner, by=staff)
+    assert [tokens.actor_for(token) for token in issued] == [None, None]
