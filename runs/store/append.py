@@ -13,6 +13,7 @@ from typing import Any
 from django.db import connection
 from pydantic_core import from_json
 
+from designer.models import Team
 from runs import memory, spend
 from runs.metrics import tallies
 from runs.models import CallSlot, EventRow, KeptMessage, Lease, Order, Run, Tag
@@ -68,7 +69,10 @@ def write(append: Append) -> Outcome:
         _update(run, append.summary)
         _watch_deadlines(run, append.summary.get("pending", ()))
     tag(run, append.tags)
-    return _settle(append)
+    outcome = _settle(append)
+    if outcome is Outcome.SETTLED and run.for_team:
+        _announce(run, append.events[-1])
+    return outcome
 
 
 def was_written(append: Append) -> Outcome | None:
@@ -140,6 +144,13 @@ def _watch_deadlines(run: Run, pending: Sequence[engine.Json]) -> None:
         if deadline := asked.get("deadline"):
             key, due = f"{run.id} {asked['id']}", datetime.fromisoformat(deadline)
             outbox.add("runs.expire_approval", key, owner=run.owner_id, due=due)
+
+
+def _announce(run: Run, event: Event) -> None:
+    if Team.objects.filter(id=run.team_id, subscriptions__isnull=False).exists():
+        status = event.status if isinstance(event, engine.RunEnded) else "waiting"
+        told = {"run": str(run.id), "seq": event.seq, "status": status, "at": event.at.isoformat()}
+        outbox.add("notifications.announce", f"{run.id} {event.seq}", told, owner=run.owner_id)
 
 
 def _settle(append: Append) -> Outcome:

@@ -1,0 +1,89 @@
+"""Starting a trigger's run, and noting how that went."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+
+from django.http import Http404
+from django.utils import timezone
+
+from designer.access import published_version
+from runs.access import TeamActor
+from runs.actions import start_team_run
+from runs.models import Run
+from runs.triggers import actions, payload
+from runs.triggers.models import Trigger
+from swarmstudio.accounts.models import digest_of
+from swarmstudio.engine.graph import Graph
+from swarmstudio.errors import Refused
+
+logger = logging.getLogger(__name__)
+
+
+def fire_due(trigger_id: str, problem: str = "") -> None:
+    """In the transaction that holds the schedule's job, so the run and the next time are stored together or not at all.
+
+    With a `problem`, this time is given up and only noted.
+    """
+    trigger = Trigger.objects.select_for_update().filter(id=trigger_id).first()
+    if trigger is None or trigger.due is None:
+        return
+    if problem:
+        _note(trigger, problem)
+    else:
+        # A deleted team keeps its times, so that it goes on if it is brought back.
+        with suppress(Http404):
+            try:
+                run_now(trigger)
+            except Refused as refusal:
+                logger.warning("A schedule of team %s started no run: %s", trigger.team_id, refusal)
+    # From now, so that the times missed during downtime are all covered by this one.
+    actions.schedule(trigger, actions.time_after(trigger, max(trigger.due, timezone.now())))
+
+
+def run_now(trigger: Trigger) -> Run:
+    if not trigger.is_schedule:
+        raise Refused("A webhook runs when its address is posted to.")
+    with _noting_refusals(trigger):
+        return _start(trigger, trigger.task, trigger.inputs)
+
+
+def webhook_or_404(secret: str) -> Trigger:
+    live = Trigger.objects.filter(digest__gt="", team__deleted_at=None, team__owner__is_active=True)
+    if trigger := live.filter(digest=digest_of(secret)).first():
+        return trigger
+    raise Http404("There is no such webhook. It may have been deleted, or given a new address.")
+
+
+def receive(trigger: Trigger, posted: payload.Payload, key: str) -> Run:
+    """A `key` that this trigger has had before gives the run that it started then."""
+    if trigger.paused:
+        raise Refused("This webhook is paused.", 409, "paused")
+    with _noting_refusals(trigger):
+        names = Graph(published_version(trigger.team).spec).inputs
+        task, inputs = payload.task_and_inputs(posted, trigger.task, trigger.inputs, names)
+        return _start(trigger, task, inputs, f"{trigger.id} {digest_of(key)}" if key else None)
+
+
+def _start(trigger: Trigger, task: str, inputs: Mapping[str, str], key: str | None = None) -> Run:
+    labels = {"trigger": str(trigger.id)}
+    run = start_team_run(
+        TeamActor(trigger.team), task, source=trigger.kind, inputs=inputs, metadata=labels, idempotency_key=key
+    )
+    Trigger.objects.filter(id=trigger.id).exclude(fired__gt=run.created).update(
+        fired=run.created, last_run=run, problem=""
+    )
+    return run
+
+
+@contextmanager
+def _noting_refusals(trigger: Trigger) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        _note(trigger, refusal.message)
+        raise
+
+
+def _note(trigger: Trigger, problem: str) -> None:
+    Trigger.objects.filter(id=trigger.id).update(fired=timezone.now(), last_run=None, problem=problem)
