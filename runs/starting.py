@@ -47,6 +47,7 @@ def start_run(
     """Store a run and offer it to the workers. A key that was used for the same request gives that request's run."""
     check_access(user, version)
     run = Run(owner=user, team=version.team, version=version, source=source, background=background)
+    run.guest_space = GuestSpace.OWNER
     run.stand_ins = None if stand_ins is None else storable_value(dict(stand_ins))
     start = _fill(run, task, inputs or {}, history, guest, metadata or {})
     start.model = storable(model) if model else None

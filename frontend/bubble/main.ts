@@ -31,15 +31,22 @@ const outline = icon.appendChild(document.createElementNS("http://www.w3.org/200
 let frame: HTMLIFrameElement | undefined;
 
 function show(open: boolean, takeFocus = true): void {
+  const focusChat = () => {
+    if (!takeFocus || frame?.hidden) return;
+    frame?.focus();
+    frame?.contentWindow?.postMessage("focus", page.origin);
+  };
   if (open && !frame) {
     frame = root.appendChild(Object.assign(document.createElement("iframe"), { title: "Chat", src: page.href }));
+    frame.addEventListener("load", focusChat);
   }
   if (frame) frame.hidden = !open;
   button.className = "";
   button.setAttribute("aria-expanded", String(open));
   button.setAttribute("aria-label", "Chat");
   outline.setAttribute("d", open ? CHEVRON : SPEECH);
-  if (takeFocus) (open ? frame : button)?.focus();
+  if (open) focusChat();
+  else if (takeFocus) button.focus();
   try {
     sessionStorage.setItem(remembered, open ? "1" : "");
   } catch {

@@ -1,5 +1,3 @@
-import type { Make } from "../inspector/drawing";
-
 type Child = Node | string;
 
 export function element<Tag extends keyof HTMLElementTagNameMap>(
@@ -11,12 +9,6 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   made.append(...children);
   return made;
 }
-
-export const make: Make<Node> = (tag, attributes, ...children) => {
-  const made = tag ? Object.assign(document.createElement(tag), attributes) : document.createDocumentFragment();
-  made.append(...children);
-  return made;
-};
 
 export const byId = <Found extends HTMLElement>(id: string) => document.getElementById(id) as Found;
 

@@ -1,8 +1,5 @@
 // One message of the guest's with all that came of it. Only what changed is drawn again, so focus and selection stay.
-import type { Token } from "marked";
-import { blockReader, lexed } from "../inspector/blocks";
-import { drawn } from "../inspector/drawing";
-import { element, fromGuest, make } from "./elements";
+import { element, fromGuest } from "./elements";
 import { type Exchange, type Item, isOver } from "./shapes";
 import { thumbs } from "./thumbs";
 
@@ -11,41 +8,34 @@ const NOTES: Partial<Record<Exchange["status"], string>> = {
   failed: "Something went wrong, and this was not finished. Please try again.",
   stopped: "Stopped.",
 };
+const BLOCKS = "p, ul, ol, li, blockquote, h1, h2, h3, h4, h5, h6, pre, pre > code, table, tbody, tr, td";
 
 class Message {
   readonly element: HTMLElement;
-  private readonly text = element("div", { className: "text prose", dir: "auto" });
-  private readonly choices = element("div", { className: "choices" });
-  private readonly blocksOf = blockReader();
-  private blocks: { token: Token; nodes: ChildNode[] }[] = [];
-  private shown = "";
+  readonly text = element("div", { className: "text prose", dir: "auto" });
+  private html = "";
 
   constructor(
     readonly first: Item,
     isNewSpeaker: boolean,
-    choose: (choice: string) => void,
   ) {
     const name = element("div", { className: isNewSpeaker ? "name" : "unseen", dir: "auto" }, first.name);
-    const button = (choice: string) => element("button", { type: "button", onclick: () => choose(choice) }, choice);
-    this.choices.append(...first.choices.map(button));
     this.element =
-      first.kind === "answer"
-        ? fromGuest(first.text)
-        : element("div", { className: "message" }, name, this.text, this.choices);
+      first.kind === "answer" ? fromGuest(first.text) : element("div", { className: "message" }, name, this.text);
   }
 
-  show(item: Item, isGrowing: boolean): void {
-    this.choices.hidden = item.choices.length === 0;
-    if (item.kind === "answer" || this.shown === `${isGrowing}${item.text}`) return;
-    this.shown = `${isGrowing}${item.text}`;
-    const tokens = isGrowing ? this.blocksOf(item.text) : lexed(item.text);
-    const differs = this.blocks.findIndex(({ token }, index) => token.raw !== tokens[index]?.raw);
-    for (const { nodes } of differs < 0 ? [] : this.blocks.splice(differs)) for (const node of nodes) node.remove();
-    for (const token of tokens.slice(this.blocks.length)) {
-      const block = make("", null, drawn(token, make));
-      this.blocks.push({ token, nodes: [...block.childNodes] });
-      this.text.append(block);
-    }
+  /** The studio has made the HTML of Markdown, and cleaned it. */
+  show(html: string): void {
+    if (html !== this.html) this.text.innerHTML = html;
+    this.html = html;
+  }
+
+  /** Plain text, until the studio next sends the whole. */
+  append(text: string): void {
+    let last: Element = this.text;
+    while (last.lastElementChild?.matches(BLOCKS)) last = last.lastElementChild;
+    last.append(text);
+    this.html = "";
   }
 }
 
@@ -55,17 +45,18 @@ export class ExchangeView {
   private readonly messages: Message[] = [];
   private ending = "";
 
-  constructor(
-    public exchange: Exchange,
-    private readonly choose: (choice: string) => void,
-  ) {
+  constructor(public exchange: Exchange) {
     this.element.append(exchange.task && fromGuest(exchange.task), this.end);
     this.show(exchange);
   }
 
+  get lastMessage(): Message | undefined {
+    return this.messages.at(-1);
+  }
+
   show(exchange: Exchange): void {
     this.exchange = exchange;
-    const { items, status } = exchange;
+    const { items } = exchange;
     const stale = this.messages.findIndex(
       ({ first }, at) => first.kind !== items[at]?.kind || first.name !== items[at].name,
     );
@@ -73,11 +64,11 @@ export class ExchangeView {
     items.forEach((item, at) => {
       let message = this.messages[at];
       if (!message) {
-        message = new Message(item, item.name !== "" && item.name !== items[at - 1]?.name, this.choose);
+        message = new Message(item, item.name !== "" && item.name !== items[at - 1]?.name);
         this.messages.push(message);
         this.end.before(message.element);
       }
-      message.show(item, status === "working" && at === items.length - 1);
+      if (item.kind !== "answer") message.show(item.text);
     });
     this.showEnding();
   }
@@ -99,13 +90,7 @@ export class ExchangeView {
   get spoken(): string {
     const { items, status } = this.exchange;
     const since = items.map((item) => item.kind).lastIndexOf("answer") + 1;
-    return [
-      ...this.messages
-        .slice(since)
-        .map((message) =>
-          [...message.element.querySelectorAll(".name, .text > *, button")].map((part) => part.textContent).join(" "),
-        ),
-      NOTES[status] ?? "",
-    ].join(" ");
+    const said = this.messages.slice(since).map(({ first, text }) => `${first.name}: ${text.textContent}`);
+    return [...said, NOTES[status] ?? ""].join(" ");
   }
 }

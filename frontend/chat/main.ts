@@ -63,7 +63,7 @@ function show(exchange: Exchange): void {
   const before = view?.exchange.status;
   if (view) view.show(exchange);
   else {
-    view = new ExchangeView(exchange, send);
+    view = new ExchangeView(exchange);
     views.push(view);
     byId("exchanges").append(view.element);
   }
@@ -75,13 +75,9 @@ function show(exchange: Exchange): void {
 
 function hear(update: Update): void {
   if ("exchange" in update) show(update.exchange);
-  else if ("append" in update) {
-    const exchange = current();
-    const item = exchange?.items.at(-1);
-    if (!exchange || !item) return;
-    item.text += update.append;
-    show(exchange);
-  } else {
+  else if ("append" in update) views.at(-1)?.lastMessage?.append(update.append);
+  else if ("last" in update) views.at(-1)?.lastMessage?.show(update.last);
+  else {
     const ids = update.exchanges.map(({ id }) => id);
     const lostOne = views.some(({ exchange }) => !isOver(exchange) && !ids.includes(exchange.id));
     if (update.thread !== thread) clear();
@@ -126,7 +122,6 @@ function send(text: string): void {
   tell("");
   draw();
   scroller.scrollTop = scroller.scrollHeight;
-  if (document.activeElement?.closest(".choices")) box.focus();
   void deliver();
 }
 
@@ -156,6 +151,11 @@ function setDraft(text: string): void {
   if (box.value !== text) box.value = text;
   box.style.height = "auto";
   box.style.height = `${box.scrollHeight}px`;
+}
+
+/** On a phone, the keyboard would cover the conversation. */
+function focusOnOpening(): void {
+  if (!matchMedia("(pointer: coarse)").matches) box.focus();
 }
 
 const form = byId<HTMLFormElement>("composer");
@@ -196,9 +196,7 @@ if (site) {
   byId("close").hidden = false;
   byId("close").addEventListener("click", close);
   addEventListener("keydown", ({ key, isComposing }) => key === "Escape" && !isComposing && close());
-  addEventListener("focus", () => document.activeElement === document.body && box.focus());
-}
-// On a phone, the keyboard would cover the conversation.
-if (site ? document.hasFocus() : matchMedia("(pointer: fine)").matches) box.focus();
+  addEventListener("message", ({ source, data }) => source === parent && data === "focus" && focusOnOpening());
+} else focusOnOpening();
 draw();
 void (outbox.length > 0 ? deliver().then(follow) : follow());

@@ -2,9 +2,8 @@
 export interface Item {
   kind: "reply" | "question" | "answer";
   name: string;
+  /** Plain text for an answer, and otherwise HTML. */
   text: string;
-  /** Of a question, while it is open. */
-  choices: string[];
 }
 
 export interface Thumb {
@@ -23,7 +22,10 @@ export interface Exchange {
 }
 
 export type Update =
-  { thread: string | null; exchanges: Exchange[]; kept: string[] } | { exchange: Exchange } | { append: string };
+  | { thread: string | null; exchanges: Exchange[]; kept: string[] }
+  | { exchange: Exchange }
+  | { append: string }
+  | { last: string };
 
 export interface Outgoing {
   text: string;

@@ -29,7 +29,7 @@ function withMarksClosed(blocks: Token[]): Token[] {
   return fixed === last.raw ? blocks : [...blocks.slice(0, -1), ...lexed(fixed)];
 }
 
-export function lexed(text: string): Token[] {
+function lexed(text: string): Token[] {
   try {
     return MARKDOWN.lexer(text);
   } catch {

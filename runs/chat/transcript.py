@@ -1,6 +1,7 @@
 """All that a guest is shown of a run: what they wrote, the replies, the questions, and how far it has come."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from runs.chat.budgets import FROM_THE_PAGE
@@ -20,7 +21,6 @@ class ChatItem:
     kind: Literal["reply", "question", "answer"]
     name: str
     text: str
-    choices: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,11 @@ class ChatExchange:
     status: Progress
     speaker: str
     thumb: Json | None
+
+    def for_the_page(self, html_of: Callable[[str], str]) -> "ChatExchange":
+        """The team's Markdown is drawn here: a library for that would outweigh the rest of the page."""
+        items = [item if item.kind == "answer" else replace(item, text=html_of(item.text)) for item in self.items]
+        return replace(self, items=items)
 
     def appended(self, before: "ChatExchange") -> str | None:
         """The text that its last item has gained, if nothing else has changed."""
@@ -82,8 +87,7 @@ def _items(state: State, said: list[Said]) -> list[ChatItem]:
     for question, answer in asked:
         while replies and replies[0].seq < question.seq:
             items.append(_reply(replies.pop(0)))
-        choices = question.choices if question.id in state.pending else []
-        items.append(ChatItem("question", _spoken_name(question.node), question.prompt, choices))
+        items.append(ChatItem("question", _spoken_name(question.node), question.prompt))
         if answer:
             items.append(ChatItem("answer", "", answer.text))
         elif question.id in state.pending:

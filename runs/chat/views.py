@@ -4,8 +4,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
-from functools import partial, wraps
-from typing import Any
+from functools import lru_cache, partial, wraps
 from uuid import UUID
 
 from csp.decorators import csp_replace
@@ -38,12 +37,15 @@ from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.planner.streaming import output_so_far
 from swarmstudio.engine.state.fold import fold
 from swarmstudio.errors import Refused
-from swarmstudio.web import admission, event_stream
+from swarmstudio.web import admission, event_stream, markup
 from swarmstudio.web.requests import is_from_sites, parsed
 
 EXCHANGES_SHOWN = 50
 # The page then connects again, which checks its token again.
 LONGEST_STREAM_SECONDS = 60
+# A reply that is being written is drawn again this often, and less often as it grows. In between it gains plain text.
+REDRAW_SECONDS = 0.3
+REDRAW_SECONDS_A_CHARACTER = 0.0002
 
 _readers = bounded.FairThreads(4, "chats")
 
@@ -192,28 +194,48 @@ def _stored_exchange(run: Run, graph: Graph) -> ChatExchange | None:
     if not (events := log.read(run.id, history=False)):
         return None
     state = fold(events)
-    return exchange_of(run, state, output_so_far(graph, state, {}))
+    return exchange_of(run, state, output_so_far(graph, state, {})).for_the_page(markup.render)
 
 
 async def _updates(chat: Chat, stored: _Stored) -> AsyncIterator[str]:
     yield event_stream.data(stored.snapshot)
     if stored.unfinished is None:
         return
+    bounded.work_for(chat.team.owner_id)
     (run, graph), until = stored.unfinished, time.monotonic() + LONGEST_STREAM_SECONDS
-    shown: ChatExchange | None = None
+    screen = _Screen()
     with suppress(AccessLost):
         async with aclosing(output.follow(run.id, graph, visitors.AtChat(chat.id), partial(exchange_of, run))) as views:
             async for exchange in views:
-                yield _update(shown, exchange)
-                shown = exchange
+                yield await screen.update(exchange)
                 # Not in the middle of a reply, which the page would draw again from its start.
                 if time.monotonic() > until and exchange.status != "working":
                     return
 
 
-def _update(shown: ChatExchange | None, exchange: ChatExchange) -> str:
-    if exchange == shown:
-        return event_stream.KEEP_ALIVE
-    appended = exchange.appended(shown) if shown else None
-    update: dict[str, Any] = {"append": appended} if appended else {"exchange": exchange}
-    return event_stream.data(update)
+class _Screen:
+    """What a page has of the exchange that is going on."""
+
+    def __init__(self) -> None:
+        self._shown: ChatExchange | None = None
+        self._html_of = lru_cache(maxsize=100)(markup.render)
+        self._drawn_at = 0.0
+        self._has_plain_text = False
+
+    async def update(self, exchange: ChatExchange) -> str:
+        shown, self._shown = self._shown, exchange
+        if exchange == shown and not self._has_plain_text:
+            return event_stream.KEEP_ALIVE
+        appended = exchange.appended(shown) if shown else None
+        if appended is None:
+            return await self._drawn("exchange", exchange.for_the_page, self._html_of)
+        text = exchange.items[-1].text
+        if time.monotonic() - self._drawn_at > REDRAW_SECONDS + REDRAW_SECONDS_A_CHARACTER * len(text):
+            return await self._drawn("last", markup.render, text)
+        self._has_plain_text = True
+        return event_stream.data({"append": appended})
+
+    async def _drawn(self, name: str, draw: Callable[..., object], argument: object) -> str:
+        drawn = await _readers.run(draw, argument)
+        self._drawn_at, self._has_plain_text = time.monotonic(), False
+        return event_stream.data({name: drawn})

@@ -20,6 +20,7 @@ from runs.guests.messages import Sent
 from runs.models import Run, Thread
 from runs.store import log
 from swarmstudio.accounts.lockout import client_address
+from swarmstudio.accounts.tokens import in_header
 from swarmstudio.engine.events import Answered, Json
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.planner.streaming import joined, output_so_far
@@ -67,7 +68,7 @@ class Completion:
         if self.bookmarks is None or self.chat.json_schema is not None:
             return ""
         if question := _question(run):
-            return _paragraphs(question["prompt"], "\n".join(f"- {choice}" for choice in question["choices"]))
+            return str(question["prompt"])
         return _WAITS if run.for_team else ""
 
 
@@ -98,7 +99,7 @@ def begin(request: HttpRequest, actor: Actor, team: Team, chat: ChatRequest) -> 
 def _bookmarks(
     request: HttpRequest, actor: Actor, team: Team, chat: ChatRequest, conversation: Conversation
 ) -> Bookmarks | None:
-    credential = request.headers.get("Authorization", "").split()[-1:] or [request.user.pk]
+    credential = in_header(request.headers.get("Authorization", "")) or str(request.user.pk)
     if isinstance(actor, Guest):
         whose: list[object] = [credential]
     elif chat.guest:

@@ -15,7 +15,7 @@ _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate
 
 
 def model_name(team: Team) -> str:
-    return getattr(team, "slug", None) or str(team.id)
+    return team.slug or str(team.id)
 
 
 def model(team: Team) -> Json:

@@ -28,7 +28,7 @@ def staff(seen):
             return "Your refund is **on its way**."
         return Say("Thanks, one moment.", call("refund", order="hidden-argument"))
     if "hidden-handoff" in last["content"]:
-        return Say(call("ask_user", question="Which order?", choices=["The fern", "The pot"]))
+        return Say(call("ask_user", question="Which order?"))
     return f"Billing heard: {last['content']}"
 
 

@@ -100,7 +100,7 @@ def test_only_the_same_caller_guest_and_inputs_continue_a_thread(studio, owner, 
 def test_a_guest_answers_questions_and_waits_for_an_approval(studio, owner, shop, model_server, kind):
     token = issue_guest_token(shop, owner, "g1", {})[0] if kind == "guest" else issue_team_token(shop, owner, "T")[0]
     talk = Talk(studio, token, shop, user="g1")
-    assert talk.say("A refund.") == "Let me get billing.\n\nWhich order?\n\n- The fern\n- The pot"
+    assert talk.say("A refund.") == "Let me get billing.\n\nWhich order?"
     assert talk.say("The pot").startswith("Thanks, one moment.\n\nThis is waiting for a person's approval.")
     assert talk.say("It is cracked.").startswith("This is waiting")
     run = Run.objects.get()

@@ -97,7 +97,7 @@ def test_an_input_that_nothing_fills_leaves_only_guests_with_a_token(shop, owner
 def test_a_guest_reaches_only_their_own_conversation(chat, owner):
     ours, theirs = Visitor(chat), Visitor(chat)
     run = ours.talk("Mine").json()["run"]
-    assert [item["text"] for item in ours.exchanges()[0]["items"]] == ["Desk heard: Mine"]
+    assert [item["text"] for item in ours.exchanges()[0]["items"]] == ["<p>Desk heard: Mine</p>\n"]
     named_alike = Visitor(chat, issue_guest_token(chat.team, owner, Run.objects.get().guest, {})[0])
     for other in (theirs, named_alike):
         assert other.exchanges() == []
