@@ -1,16 +1,11 @@
-"""The built-in `read_web_page`: a page as Markdown, without its scripts, styles and navigation."""
+"""The built-in `read_web_page`: a page as Markdown, or a PDF as text."""
 
-import re
 from collections.abc import Sequence
-from contextlib import suppress
-from urllib.parse import urljoin
 
-from bs4 import BeautifulSoup, Tag
-from markdownify import ATX, MarkdownConverter
-
-from swarmstudio import bounded
+from swarmstudio import bounded, readers
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, ToolError
+from swarmstudio.readers import html
 from swarmstudio.tools.kind import Kind
 from swarmstudio.tools.web.fetch import WebRequest, fetch, web_url
 from swarmstudio.tools.web.response import Response
@@ -19,8 +14,6 @@ from swarmstudio.tools.web.response import Response
 MAX_PAGE_BYTES = 5_000_000
 BUDGET = bounded.Budget(seconds=20, megabytes=1000)
 
-_UNREAD = "script, style, noscript, template, svg, iframe, nav, title, body > footer, [hidden], [role=navigation]"
-_DEEPEST = 100
 _ACCEPT = {"Accept": "text/html, application/xhtml+xml, text/*;q=0.9, */*;q=0.5"}
 
 _parsers = bounded.ProcessPool(4)
@@ -38,6 +31,8 @@ class ReadWebPage(Kind[None]):
         )
         if response.status >= 400:
             raise ToolError(f"The page answered {response.status_line}.")
+        if response.body.startswith(b"%PDF-"):
+            return await _read_pdf(response)
         if response.content_type in ("text/html", "application/xhtml+xml"):
             return await _read(response) or "The page has no text. It may need JavaScript."
         if not response.is_text:
@@ -53,32 +48,13 @@ async def _read(response: Response) -> str:
 
 
 def _readable(response: Response) -> str:
-    page = BeautifulSoup(response.text, "lxml")
-    title = page.title.get_text(" ", strip=True) if page.title else ""
-    for unread in page.select(_UNREAD):
-        unread.decompose()
-    content = page.select_one("main, [role=main]") or page
-    _flatten_depths(content)
-    _resolve_links(content, str(response.url))
-    for image in content.select("img"):
-        image.replace_with(str(image.get("alt", "")))
-    converter = MarkdownConverter(heading_style=ATX, bullets="-", escape_asterisks=False, escape_underscores=False)
-    text = re.sub(r"\n\s*\n", "\n\n", converter.convert_soup(content)).strip()
+    title, text = html.to_markdown(response.text, str(response.url))
     return f"Title: {title}\n\n{text}".strip() if title else text
 
 
-def _flatten_depths(content: Tag) -> None:
-    """Tags that are never closed nest without end, and the converter recurses."""
-    level = [content]
-    for _ in range(_DEEPEST):
-        level = [child for tag in level for child in tag.children if isinstance(child, Tag)]
-    for tag in level:
-        tag.string = tag.get_text(" ")
-
-
-def _resolve_links(content: Tag, base: str) -> None:
-    for link in content.select("a[href]"):
-        target = str(link.attrs.pop("href"))
-        with suppress(ValueError):
-            if not target.startswith("#") and (whole := urljoin(base, target)).startswith(("http://", "https://")):
-                link["href"] = whole
+async def _read_pdf(response: Response) -> str:
+    try:
+        reading = await readers.aread("page.pdf", response.body)
+    except readers.Unreadable as error:
+        raise ToolError(f"The PDF cannot be read. {error}") from None
+    return f"{reading.text}\n\n{reading.note}".strip()

@@ -2,6 +2,7 @@ import pytest
 
 from swarmstudio import bounded
 from swarmstudio.tools.web import page
+from tests.support.documents import PICTURE, pdf
 from tests.tools.calling import call, failure
 
 PAGE = """<!doctype html><html><head><title>Tea &amp; more</title><style>p {color: red}</style></head>
@@ -64,3 +65,8 @@ async def test_missing_page_is_an_error(read):
 async def test_page_that_takes_too_long_to_read_is_an_error(read, monkeypatch):
     monkeypatch.setattr(page, "BUDGET", bounded.Budget(0.05))
     assert "Reading the page took more than 0.05 s" in await read("<p><b>word</b></p>" * 100_000, outcome=failure)
+
+
+async def test_pdf_is_read_whatever_type_it_is_served_as(read):
+    assert await read(pdf("One", "Two"), "application/octet-stream") == "[Page 1]\nOne\n\n[Page 2]\nTwo"
+    assert "It is scanned" in await read(pdf(PICTURE), "application/pdf", outcome=failure)

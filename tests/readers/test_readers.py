@@ -1,0 +1,88 @@
+from datetime import date
+
+import pytest
+
+from swarmstudio import bounded, readers
+from swarmstudio.readers import pool
+from tests.support.documents import PICTURE, docx, paragraph, pdf, xlsx
+
+OLD_OFFICE = b"\xd0\xcf\x11\xe0" + bytes(100)
+
+
+async def test_pdf_keeps_its_page_numbers_and_names_scanned_pages():
+    reading = await readers.aread("terms", pdf("Returns take\nthirty days.", PICTURE, "", "Repairs are free."))
+
+    assert reading.text == "[Page 1]\nReturns take\nthirty days.\n\n[Page 4]\nRepairs are free."
+    assert reading.note == "Pages that are pictures with no text were left out: 2."
+
+
+def test_word_keeps_headings_and_tables():
+    row = f"<w:tbl><w:tr><w:tc>{paragraph('Kettle')}</w:tc><w:tc>{paragraph('€30')}</w:tc></w:tr></w:tbl>"
+
+    text = readers.read("Prices.DOCX", docx(paragraph("Prices", "Heading1"), paragraph("退货 &amp; more"), row)).text
+
+    assert text.startswith("# Prices\n\n退货 & more")
+    assert "| Kettle | €30 |" in text
+
+
+def test_workbook_shows_cells_as_a_spreadsheet_does():
+    def change(book):
+        book["Stock"]["B3"].number_format, book["Stock"]["C3"].number_format = "00000", "0%"
+        book["Costs"].sheet_state = "hidden"
+
+    rows = [
+        ["Stock in May"],
+        ["item", "code", "tax", "since", "sum"],
+        ["Pan, small", 42, 0.07, date(2024, 5, 1), "=1+1"],
+    ]
+
+    reading = readers.read("stock.xlsx", xlsx(change, Stock=rows, Costs=[["margin"]]))
+
+    assert reading.text == '# Stock\n\nStock in May\nitem,code,tax,since,sum\n"Pan, small",00042,7%,2024-05-01,=1+1'
+    assert reading.sections[0].header == "item,code,tax,since,sum"
+    assert reading.note == "Hidden sheets were left out: Costs."
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "text"),
+    [
+        ("a.html", b"<meta charset=cp1252><title>T</title><nav>x</nav><p>caf\xe9<script>y</script>", "# T\n\ncafé"),
+        ("a.md", "\ufeff# Été\r\n\r\nHot\r\n".encode(), "# Été\n\nHot"),
+        ("a.csv", b"a;b\r1,5;007\r", "a;b\n1,5;007"),
+        ("a.json", b'{"a": 1}', '{"a": 1}'),
+    ],
+)
+def test_text_formats(name, data, text):
+    assert readers.read(name, data).text == text
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("a.pdf", pdf(PICTURE), "scanned"),
+        ("a.pdf", pdf("Hello", locked=True), "locked with a password"),
+        ("a.pdf", pdf("Hello")[:60], "damaged"),
+        ("a.pdf", pdf(""), "no text"),
+        ("a.docx", docx(paragraph("Hello"))[:-30], "damaged"),
+        ("a.docx", OLD_OFFICE + "EncryptedPackage".encode("utf-16-le"), "locked with a password"),
+        ("a.xlsx", OLD_OFFICE, "older Office format"),
+        ("a.xlsx", docx(), "damaged"),
+        ("a.doc", OLD_OFFICE, r"Save it as \.docx"),
+        ("a.png", b"\x89PNG\0", "not a PDF, Word"),
+        ("a.csv", "café".encode("cp1252"), "not UTF-8"),
+        ("a.txt", "tea".encode("utf-16-le"), "not UTF-8"),
+        ("a.txt", b"", "empty"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_unreadable_file_is_refused_with_its_cause(name, data, cause):
+    with pytest.raises(readers.Unreadable, match=cause):
+        readers.read(name, data)
+
+
+def test_file_past_a_limit_is_refused(monkeypatch):
+    with pytest.raises(readers.Unreadable, match="limit of 25 MB"):
+        readers.read("a.txt", b"a" * (readers.MAX_BYTES + 1))
+    monkeypatch.setattr(pool, "BUDGET", bounded.Budget(seconds=0.05, megabytes=1500))
+    with pytest.raises(readers.Unreadable, match=r"took more than 0\.05 s"):
+        readers.read("a.html", b"<p>word</p>" * 500_000)
