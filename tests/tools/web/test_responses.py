@@ -50,7 +50,8 @@ async def test_what_is_not_text_is_a_line_with_its_type_and_size(website, conten
     website.serve("/", body, Content_Type=content_type, Content_Length=str(len(body)))
     line = f"[{content_type}, {len(body):,} bytes: not text, so it is left out]"
     assert await call(HttpTool(url=website.url())) == line
-    assert await failure("read_web_page", {"url": website.url()}) == line
+    damaged = "The PDF cannot be read. It is damaged, or is not a PDF."
+    assert await failure("read_web_page", {"url": website.url()}) == (damaged if "pdf" in content_type else line)
 
 
 async def test_json_is_readable_in_any_script_and_means_the_same(website):
