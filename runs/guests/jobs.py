@@ -5,7 +5,8 @@ from swarmstudio.errors import Refused
 from swarmstudio.jobs.registry import Attempt, TryAgain, back_off, job, periodic
 
 
-@job("guests.send_kept", atomic=True, retries=back_off(5, 600, timedelta(days=1)))
+# Not atomic: a worker that ends a run holds its lease while it adds this job, so the job must be locked last.
+@job("guests.send_kept", retries=back_off(5, 600, timedelta(days=1)))
 def send_kept(attempt: Attempt) -> None:
     try:
         messages.send_kept(attempt.key)

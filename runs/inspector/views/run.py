@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 
-from runs.access import may_review, run_or_404, runs_for
+from runs.access import is_in_charge, may_review, run_or_404, runs_for
 from runs.inspector import details, page
 from runs.inspector.compare import compare
 from runs.inspector.export import FORMATS
@@ -25,6 +25,7 @@ def run_page(request: UserRequest, id: UUID) -> HttpResponse:
     context = {
         "run": run,
         "page": page.describe(run, request.user),
+        "may_stop": request.user.is_staff or is_in_charge(request.user, run),
         "may_review": may_review(request.user, run),
         "original": visible.filter(id=run.forked_from_id).first() if run.forked_from_id else None,
         "forks": visible.filter(forked_from=run)[:LISTED_RUNS],
