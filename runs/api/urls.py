@@ -11,6 +11,8 @@ from designer.views import use
 from runs.api import errors
 from runs.api.auth import identify
 from runs.api.chat import views as chat
+from runs.api.mcp import views as mcp
+from runs.api.metrics import metrics
 from runs.api.reference import pages
 from runs.api.root import api
 from swarmstudio.errors import Refused
@@ -57,6 +59,8 @@ urlpatterns = [
     path("api/v1/", include(_routes)),
     path("api/v1/openapi.json", _for_programs(pages.openapi), name="openapi"),
     re_path(r"^api/v1/", _for_programs(_no_route)),
+    path("metrics", _for_programs(metrics), name="metrics"),
+    path("mcp", mcp.endpoint, name="mcp"),
     path("api/docs/", pages.reference, name="reference"),
     path("v1/models", chat.models, name="models"),
     path("v1/models/<str:model>", chat.models, name="model"),

@@ -28,6 +28,7 @@ _SOURCES = {
     "page": "Page",
     "api": "API",
     "openai": "OpenAI client",
+    "mcp": "MCP client",
     "command": "Command",
     "eval": "Eval",
     "fork": "Fork",

@@ -20,7 +20,7 @@ BEARERS = ("guest", "strangers_guest", "team_token")
 EVERYONE = PEOPLE + BEARERS
 _LOGINS = {"/login/": "in", "/admin/login/": "ad"}
 # It reaches the database from another thread, which would wait for the test's transaction.
-_THREADED = "/v1/chat/completions"
+_THREADED = ("/v1/chat/completions", "/mcp")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Row:
 
     @property
     def for_programs(self):
-        return self.path.startswith(("/api/v1/", "/v1/"))
+        return self.path.startswith(("/api/v1/", "/v1/", "/metrics", "/mcp"))
 
     def admits(self, who):
         return self.expected[who].startswith(("2", "3"))
@@ -78,7 +78,7 @@ class Walker:
             headers["Authorization"] = f"Bearer {self._world.tokens[who]}"
         elif who != "nobody":
             self._client.cookies[settings.SESSION_COOKIE_NAME] = self._sessions[who]
-        threaded, writes = row.path == _THREADED, _Writes()
+        threaded, writes = row.path in _THREADED, _Writes()
         with nullcontext() if threaded else transaction.atomic(), connection.execute_wrapper(writes):
             address = row.path.format(**self._world.ids)
             response = self._client.generic(row.method, address, *self._body(row), headers=headers)

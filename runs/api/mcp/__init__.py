@@ -1,0 +1,1 @@
+"""Published teams as MCP tools, at `/mcp`. Only `views` is loaded before the first request."""
