@@ -144,6 +144,7 @@ def delete_run(run: Run, user: User | None) -> None:
     # Locked first, so that a later run of the thread adds nothing to them between their listing and their deletion.
     list(doomed.select_for_update())
     list(run.exchanges.select_for_update().order_by("id"))
+    outbox.do_now("routing.forget_run", run.id)
     doomed.delete()
     outbox.add("review.compact_search_index", "", due=timezone.now() + _AFTER_THE_LAST_DELETION)
     Thread.objects.filter(id=run.thread_id, runs=None).delete()

@@ -22,6 +22,8 @@ urlpatterns = [
     path("", include("runs.evals.urls")),
     path("", include("runs.guests.urls")),
     path("", include("runs.chat.urls")),
+    path("", include("runs.routing.urls")),
+    path("", include("runs.proposals.urls")),
     path("", include("runs.insights.urls")),
     path("", include("runs.api.urls")),
     path("healthz", healthz, name="healthz"),

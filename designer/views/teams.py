@@ -43,7 +43,8 @@ def index(request: UserRequest) -> HttpResponse:
 @require_POST
 def create(request: UserRequest) -> HttpResponse:
     if "template" not in request.POST:
-        return redirect(actions.create_team(request.user, {"name": drafts.UNTITLED, "nodes": {}}))
+        team = actions.create_team(request.user, {"name": drafts.UNTITLED, "nodes": {}})
+        return redirect(team.get_absolute_url() + ("?describe" if "describe" in request.POST else ""))
     template = gallery.find(request.POST["template"])
     if template is None:
         raise Http404("There is no such template.")

@@ -43,11 +43,16 @@ def index(request: UserRequest, id: UUID) -> HttpResponse:
 
 
 def _save_version(request: UserRequest, team: Team) -> HttpResponse:
-    label, revision = request.POST.get("label", ""), request.POST.get("revision", "")
-    seen = int(revision[:12]) if revision.isdecimal() else None
-    version = actions.save_version(team, request.user, label, "publish" in request.POST, seen)
+    label = request.POST.get("label", "")
+    version = actions.save_version(team, request.user, label, "publish" in request.POST, seen(request))
     messages.success(request, f"The draft is {'published' if 'publish' in request.POST else 'saved'} as {version}.")
     return redirect("designer:versions", team.id)
+
+
+def seen(request: UserRequest) -> int | None:
+    """The draft's revision when the page was made."""
+    revision = request.POST.get("revision", "")
+    return int(revision[:12]) if revision.isdecimal() else None
 
 
 @require_POST

@@ -10,19 +10,16 @@ import { listenForShortcuts } from "./keyboard";
 import { Dock } from "./panels/Dock";
 import { Actions, SaveBadge, SaveTrouble } from "./panels/Header";
 import { OpenApiDialog } from "./panels/OpenApi";
+import { describing, Proposal } from "./proposal/opening";
 import { keepChecked } from "./state/checks";
 import { revealLinked } from "./state/reveal";
 import { keepSaved } from "./state/saving";
 
 const element = (id: string) => document.getElementById(id) as HTMLElement;
 
-const designer: ReactNode = (
-  <ReactFlowProvider>
-    {createPortal(<SaveBadge />, element("save-badge"))}
-    {createPortal(<Actions />, element("team-actions"))}
-    <SaveTrouble />
-    <OpenApiDialog />
-    <div className="workbench">
+function Workbench() {
+  return (
+    <div className="workbench" inert={describing.use(({ isOpen }) => isOpen)}>
       <div className="panel drawing">
         <Toolbar />
         <Breadcrumbs />
@@ -31,6 +28,17 @@ const designer: ReactNode = (
       </div>
       <Side />
     </div>
+  );
+}
+
+const designer: ReactNode = (
+  <ReactFlowProvider>
+    {createPortal(<SaveBadge />, element("save-badge"))}
+    {createPortal(<Actions />, element("team-actions"))}
+    <SaveTrouble />
+    <OpenApiDialog />
+    <Workbench />
+    <Proposal />
   </ReactFlowProvider>
 );
 

@@ -21,6 +21,7 @@ export function Findings({ page, findings, onSelect }: Props) {
               </button>
             ))}
             {page.mayEdit ? <a href={`${page.teamUrl}?${new URLSearchParams({ node, field })}`}>{fix}</a> : fix}
+            {page.mayEdit && <a href={`${page.teamUrl}?fix=run:${page.id}`}>Suggest a fix</a>}
           </span>
         </li>
       ))}

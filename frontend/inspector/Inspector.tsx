@@ -40,6 +40,11 @@ function modesOf({ turns }: Scene): string[] {
   return [...used].filter((mode) => mode !== "dry-run").map((mode) => MODES[mode].label);
 }
 
+const handsOff = ({ limits }: Page): boolean => Object.values(limits).some(({ handoffs }) => handoffs !== null);
+
+/** The review bundle has the dialog. */
+const askToCorrect = (turn: number) => document.dispatchEvent(new CustomEvent("inspector:correct", { detail: turn }));
+
 export function Inspector({ page }: { page: Page }) {
   const live = useLiveRun(page.id);
   const { rows } = live;
@@ -59,6 +64,7 @@ export function Inspector({ page }: { page: Page }) {
       select: (turn) => go({ turn }),
       showCall: (turn, call) => go({ turn, call }),
       fork: page.mayFork ? setForking : undefined,
+      correct: page.mayEdit && handsOff(page) ? askToCorrect : undefined,
     }),
     [go, page],
   );

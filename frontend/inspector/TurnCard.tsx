@@ -12,6 +12,7 @@ export interface TurnActions {
   select: (turn: number) => void;
   showCall?: (turn: number, call: number) => void;
   fork?: (turn: number) => void;
+  correct?: (turn: number) => void;
 }
 
 interface Props {
@@ -69,6 +70,17 @@ function Card({ run, turn, indent, answers, draft, selected, mayAnswer, actions 
             {call && actions.showCall && (
               <button type="button" className="link-button" onClick={() => actions.showCall?.(number, call.seq)}>
                 What it saw
+              </button>
+            )}
+            {!open && number > 0 && turn.step === "agent" && actions.correct && (
+              <button
+                type="button"
+                className="link-button"
+                title="Say where the message should have gone (C)"
+                aria-keyshortcuts="C"
+                onClick={() => actions.correct?.(number)}
+              >
+                Correct
               </button>
             )}
             {!open && number > 0 && actions.fork && (

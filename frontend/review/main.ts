@@ -1,5 +1,6 @@
+import { offerCorrection } from "./corrections";
 import { followTicks } from "./ticks";
-import { followTurn, listenForKeys } from "./verdicts";
+import { followTurn, pressKey } from "./verdicts";
 
 document.addEventListener("change", ({ target }) => {
   if (target instanceof HTMLSelectElement && target.closest(".filters > .row")) target.form?.requestSubmit();
@@ -14,5 +15,7 @@ filters?.addEventListener("formdata", ({ formData }) => {
 
 const list = document.querySelector<HTMLFormElement>("form[data-choose]");
 if (list) followTicks(list);
-if (document.querySelector("[data-keys]")) listenForKeys();
+if (document.querySelector("[data-keys]")) document.addEventListener("keydown", (event) => pressKey(event, document));
+const correction = document.querySelector<HTMLDialogElement>("#correction");
+if (correction) offerCorrection(correction);
 followTurn();

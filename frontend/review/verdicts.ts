@@ -1,21 +1,19 @@
 const isField = (element: unknown): element is HTMLElement =>
   element instanceof HTMLElement && element.matches("input, textarea, select");
 
-/** A letter presses, or moves to, the control that has it as its data-key. */
-export function listenForKeys(): void {
-  document.addEventListener("keydown", (event) => {
-    if (isField(event.target)) {
-      if (event.key === "Escape") event.target.blur();
-      return;
-    }
-    // A held key would judge runs that nobody has read.
-    if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-    const control = document.querySelector<HTMLElement>(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`);
-    if (!control) return;
-    event.preventDefault();
-    control.focus();
-    control.click();
-  });
+/** A key presses, or moves to, the control that has it as its data-key. */
+export function pressKey(event: KeyboardEvent, within: ParentNode): void {
+  if (isField(event.target)) {
+    if (event.key === "Escape") event.target.blur();
+    return;
+  }
+  // A held key would judge runs that nobody has read.
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  const control = within.querySelector<HTMLElement>(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`);
+  if (!control) return;
+  event.preventDefault();
+  control.focus();
+  control.click();
 }
 
 function aimAt(turn: string): void {

@@ -6,7 +6,7 @@ from django.http import Http404
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 
-from runs.api import errors, evals, guests, reviews, runs, teams, threads, versions
+from runs.api import corrections, errors, evals, guests, reviews, runs, teams, threads, versions
 from runs.api.auth import BearerAuth
 from runs.api.chat import setup as chat
 
@@ -25,6 +25,7 @@ for part in (
     guests,
     chat,
     reviews,
+    corrections,
     evals,
 ):
     api.add_router("", part.router)

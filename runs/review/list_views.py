@@ -17,6 +17,7 @@ from designer.access import teams_for
 from designer.models import Team
 from runs import actions, audit
 from runs.access import own_and_shared_runs, run_or_404, runs_for, teams_of_runs
+from runs.evals import actions as evals
 from runs.history.filters import RunFilter
 from runs.history.paging import page_of, total
 from runs.models import UNFINISHED, Run
@@ -110,6 +111,23 @@ def delete(request: UserRequest) -> HttpResponse:
         messages.success(request, f"Deleted {counted(len(finished), 'run')}.")
     if kept := len(chosen) - len(finished):
         messages.warning(request, f"Kept {counted(kept, 'unfinished run')}. Stop a run before you delete it.")
+    return _back(request)
+
+
+@require_POST
+def make_cases(request: UserRequest) -> HttpResponse:
+    chosen = sorted(_chosen(request), key=lambda run: run.created)
+    editable = set(teams_for(request.user, edit=True).values_list("id", flat=True))
+    usable = [run for run in chosen if run.finished and run.team_id in editable]
+    added = evals.make_cases(usable, request.user)
+    if usable:
+        same = f" Left out {len(usable) - len(added)} that a case already repeats." if len(added) < len(usable) else ""
+        messages.success(request, f"Made {counted(len(added), 'case')}.{same}")
+    if pathless := sum(not saved.case.required_agents for saved in added):
+        advice = "Tick the right agents on the Evals tab."
+        messages.warning(request, f"{counted(pathless, 'run')} did not go well, so no path is expected. {advice}")
+    if left := len(chosen) - len(usable):
+        messages.warning(request, f"Left out {counted(left, 'run')}: unfinished, or of a team that you cannot edit.")
     return _back(request)
 
 

@@ -7,6 +7,7 @@ urlpatterns = [
     path("runs/", list_views.history, name="history"),
     path("runs/chosen/stop/", list_views.stop, name="stop"),
     path("runs/chosen/delete/", list_views.delete, name="delete"),
+    path("runs/chosen/cases/", list_views.make_cases, name="make_cases"),
     path("runs/chosen/compare/", list_views.compare, name="compare"),
     path("review/", list_views.board, name="board"),
     path("review/runs/", list_views.all_runs, name="runs"),

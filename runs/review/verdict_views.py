@@ -6,7 +6,8 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.contrib.auth.models import User
-from django.db.models import Q
+from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -21,10 +22,13 @@ from runs.inspector import values
 from runs.models import UNFINISHED, Run, RunQuerySet
 from runs.review import actions, filter_bar
 from runs.review.forms import ReviewForm
-from runs.review.models import Review, reviews_for
+from runs.review.models import Review, Verdict, reviews_for
+from runs.routing import correction_form, corrections
+from runs.routing.models import Correction
 from runs.store import log
 from swarmstudio.accounts.access import UserRequest
-from swarmstudio.engine.state.records import Turn
+from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.state.records import State, Turn
 from swarmstudio.errors import Refused
 
 _THUMBS_DOWN = Q(thumb__up=False)
@@ -46,7 +50,7 @@ def queue(request: UserRequest) -> HttpResponse:
     last = _verdict_on(judged[-1], request.user) if judged else None
     if "undo" in request.POST:
         return _undo(request, last, judged[:-1])
-    context["last"] = last
+    context |= {"last": last, "corrected": _corrections_with(last).first() if last else None}
     if "run" not in request.GET:
         first = _first(waiting.filter(_THUMBS_DOWN)) or _first(waiting)
         if first is None:
@@ -54,14 +58,23 @@ def queue(request: UserRequest) -> HttpResponse:
         return redirect(_queue_url(request.GET, first, judged))
     run = _reviewed(request.user, request.GET["run"])
     following = _after(run, waiting)
-    error = _save(request, run) if request.method == "POST" else ""
+    is_correction = "correct" in request.POST
+    is_wrong = is_correction and not correction_form.confirms(run, request.POST)
+    if is_correction:
+        error = _correct(request, run, is_wrong)
+    else:
+        error = _save(request, run) if request.method == "POST" else ""
     if request.method == "POST" and not error:
-        if request.POST.get("verdict") and not request.POST.get("turn"):
+        if is_wrong or (request.POST.get("verdict") and not request.POST.get("turn")):
             return redirect(_queue_url(request.GET, following, [*judged, str(run.id)]))
         return redirect(request.get_full_path())
     left = waiting.order_by()[: _COUNTED + 1].count()
     place = {"following": _queue_url(request.GET, following), "left": min(left, _COUNTED), "more_left": left > _COUNTED}
-    return render(request, "review/queue.html", context | place | _story(run) | _reviews(request, run, error))
+    graph, state = log.graph_and_state(run)
+    refused = {"error": error, "typed": request.POST} if is_correction else {}
+    context["correction"] = correction_form.context(run, request.user, state=state) | refused
+    context |= _story(graph, state) | _reviews(request, run, "" if is_correction else error)
+    return render(request, "review/queue.html", context | place)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -97,9 +110,32 @@ def _undo(request: UserRequest, review: Review | None, earlier: list[str]) -> Ht
     if review is None:
         messages.warning(request, "That verdict was already taken back, or its run was deleted.")
     else:
-        actions.undo_verdict(review, request.user)
-        messages.success(request, f"Took back your verdict, “{review.get_verdict_display()}”, on this run.")
+        made = list(_corrections_with(review))
+        with transaction.atomic():
+            for correction in made:
+                corrections.withdraw(correction, request.user)
+            actions.undo_verdict(review, request.user)
+        what = "your correction and " if made else ""
+        messages.success(request, f"Took back {what}your verdict, “{review.get_verdict_display()}”, on this run.")
     return redirect(_queue_url(request.GET, review.run_id if review else None, earlier))
+
+
+def _corrections_with(review: Review) -> QuerySet[Correction]:
+    """Those that were made by the key that gave this verdict."""
+    return Correction.objects.filter(run=review.run_id, author=review.reviewer_id, created__gte=review.updated)
+
+
+def _correct(request: UserRequest, run: Run, is_wrong: bool) -> str:
+    """A run that went the wrong way is a bad one. Gives what was wrong, if anything was."""
+    before = run.reviews.filter(reviewer=request.user, turn=None).first() or Review()
+    try:
+        with transaction.atomic():
+            if is_wrong:
+                actions.review_run(run, request.user, Verdict.BAD, before.note)
+            correction_form.submit(run, request.user, request.POST)
+    except Refused as refusal:
+        return refusal.message
+    return ""
 
 
 def _save(request: UserRequest, run: Run) -> str:
@@ -129,8 +165,7 @@ def _reviews(request: UserRequest, run: Run, error: str = "") -> dict[str, Any]:
     }
 
 
-def _story(run: Run) -> dict[str, Any]:
-    graph, state = log.graph_and_state(run)
+def _story(graph: Graph, state: State) -> dict[str, Any]:
     shown = values.turns_in_brief(state)[:_TURNS_SHOWN]
     return {
         "turns": [

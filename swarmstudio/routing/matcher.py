@@ -61,7 +61,12 @@ async def match(encoder: Encoder | None, routes: Routes, message: str) -> Match:
 def without(routes: Routes, message: str) -> Routes:
     """A test must not score a message by examples that include it, in any case, spacing or punctuation."""
     letters = _letters(message)
-    return {route: [text for text in examples if _letters(text) != letters] for route, examples in routes.items()}
+    return {route: [text for text in examples if not _is_of(text, letters)] for route, examples in routes.items()}
+
+
+def _is_of(example: str, letters: str) -> bool:
+    """A long message is cut short as it becomes an example."""
+    return letters.startswith(_letters(example)) if example.endswith("…") else _letters(example) == letters
 
 
 def _letters(text: str) -> str:

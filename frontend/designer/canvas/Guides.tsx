@@ -5,6 +5,7 @@ import { type EdgeKind, levelPlace, readEdges } from "../document/team";
 import { placeKey } from "../document/value";
 import { EditButton } from "../fields/EditButton";
 import { page } from "../page";
+import { describe } from "../proposal/opening";
 import { addNode } from "../state/commands";
 import { editor, useLevel, useValue } from "../state/editor";
 
@@ -31,6 +32,9 @@ export function EmptyTeam() {
       <p>The first agent gets the task. Add teammates, then drag from one to another to let it hand the task over.</p>
       <EditButton className="button primary" onClick={() => addNode("agent")}>
         Add the first agent
+      </EditButton>
+      <EditButton className="button quiet" onClick={describe}>
+        Or describe the team in words
       </EditButton>
     </div>
   );

@@ -1,5 +1,5 @@
 // The designer's part of the page's head: whether the draft is saved, and what can be done with it.
-import { type MouseEvent, useEffect, useState } from "react";
+import { lazy, type MouseEvent, Suspense, useEffect, useState } from "react";
 import { Refusal } from "../../site/request";
 import { toast } from "../../site/toast";
 import { asText, mapping } from "../document/value";
@@ -59,31 +59,52 @@ export function SaveTrouble() {
   );
 }
 
+const Publishing = lazy(() => import("../routes/Publishing"));
+
+async function explainRefusal(error: unknown): Promise<void> {
+  const isStale = error instanceof Refusal && error.code === "conflict";
+  if (isStale) await catchUp().catch(() => {});
+  const next = isStale ? " Nothing was published. Look at the changes, then publish again." : "";
+  toast(messageOf(error).replaceAll("`", "") + next, "danger");
+}
+
 function Publish() {
   const [number, setNumber] = useState(page.published);
-  const publish = async () => {
-    try {
-      if (!(await saveNow())) return;
-      const revision = revisionOf(editor.get().draft);
-      if (!agreesToPublishTheirs()) return;
-      const published = await ask<{ number: number }>(`${page.url}publish/`, mapping({ revision }));
-      setNumber(published.number);
-      toast(`Published as v${published.number}. Programs and viewers now run this version.`);
-    } catch (error) {
-      const isStale = error instanceof Refusal && error.code === "conflict";
-      if (isStale) await catchUp().catch(() => {});
-      const next = isStale ? " Nothing was published. Look at the changes, then publish again." : "";
-      toast(messageOf(error).replaceAll("`", "") + next, "danger");
-    }
+  const [tested, setTested] = useState<{ url: string; revision: number }>();
+  const publish = async (revision: number) => {
+    setTested(undefined);
+    const published = await ask<{ number: number }>(`${page.url}publish/`, mapping({ revision }));
+    setNumber(published.number);
+    toast(`Published as v${published.number}. Programs and viewers now run this version.`);
+  };
+  // Where cases name routes, they are first compared with those of the published version.
+  const begin = async () => {
+    if (!(await saveNow())) return;
+    const revision = revisionOf(editor.get().draft);
+    if (!agreesToPublishTheirs()) return;
+    const { url } = await ask<{ url?: string }>(`${page.url}routes/tests/`, mapping({ revision, publishing: true }));
+    if (url) setTested({ url, revision });
+    else await publish(revision);
   };
   return (
-    <EditButton
-      className="button"
-      title={number ? `v${number} is published` : "Nothing is published yet"}
-      onClick={publish}
-    >
-      Publish
-    </EditButton>
+    <>
+      <EditButton
+        className="button"
+        title={number ? `v${number} is published` : "Nothing is published yet"}
+        onClick={() => begin().catch(explainRefusal)}
+      >
+        Publish
+      </EditButton>
+      <Suspense>
+        {tested && (
+          <Publishing
+            url={tested.url}
+            onPublish={() => publish(tested.revision).catch(explainRefusal)}
+            onClose={() => setTested(undefined)}
+          />
+        )}
+      </Suspense>
+    </>
   );
 }
 

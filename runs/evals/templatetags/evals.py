@@ -3,7 +3,8 @@
 from django import template
 from django.contrib.auth.models import User
 
-from designer.access import teams_for
+from designer.access import can_edit, teams_for
+from designer.models import Team
 from runs.evals.cases import checks
 from runs.evals.cases.case import Case
 from runs.evals.reports import rates
@@ -30,6 +31,11 @@ def checks_of(case: Case) -> list[tuple[str, str]]:
 @register.filter
 def may_become_a_case(run: Run, user: User) -> bool:
     return teams_for(user, edit=True).filter(id=run.team_id).exists()
+
+
+@register.filter
+def may_edit(user: User, team: Team) -> bool:
+    return can_edit(user, team)
 
 
 def _value(value: object) -> str:

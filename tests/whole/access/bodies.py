@@ -3,7 +3,7 @@
 import json
 
 from tests.conftest import PASSWORD
-from tests.whole.access.world import GUEST, INPUTS, MARKUP, TAG
+from tests.whole.access.world import CLERK, DESK, GUEST, INPUTS, MARKUP, TAG
 
 NEW_PASSWORD = "quite another password"
 TEAM = {"name": MARKUP, "description": MARKUP, "nodes": {TAG: {"prompt": MARKUP, "tools": []}, "lost": {}}}
@@ -38,6 +38,9 @@ def forms(ids):
         "verdict_form": {"verdict": "good"},
         "period_form": {"days": 30},
         "eval_form": {"cases": ids["case"], "versions": 1, "models": "dry-run", "repeat": 1},
+        "correction_form": {"correct": f"1:{CLERK}", "example": "on"},
+        "desks": {"agent": DESK, "text": f"task,desk\nHello,{DESK}"},
+        "keeping": {"keep": "yes"},
         "case_form": CASES[0],
         "pasted_cases": {"text": json.dumps(CASES)},
     }
@@ -74,6 +77,9 @@ def json_bodies(ids):
         "verdict": {"verdict": "good"},
         "period": {"days": 30},
         "case": CASES[0],
+        "correction": {"turn": 1, "next": CLERK},
+        "seen": {"revision": 2},
+        "description": {"model": "mock/test-model", "words": MARKUP},
         "cases_file": CASES,
         "eval": {"models": ["dry-run"]},
         "eval_unpublished": {"models": ["dry-run"], "versions": [2]},

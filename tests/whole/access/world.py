@@ -196,6 +196,7 @@ def _colleagues_run(colleague):
 def _runs(team, staff):
     owner, version = team.owner, team.published
     case = Case(name=TEAM_TEXT, task=TEAM_TEXT, inputs={"topic": TEAM_TEXT}, keywords=[f"absent {TAG}"])
+    case = case.model_copy(update={"route": f"{DESK} -> {DESK}"})
     saved, plan = evals.add_case(team, case), Plan([case], [version], real_tools=True)
     with LocalWorker() as worker:
         run, waiting, failed = (
@@ -220,7 +221,22 @@ def _runs(team, staff):
         "review": review_run(run, staff, "bad", STAFF_TEXT).id,
         "entry": AuditEntry.objects.latest("id").id,
         "case": saved.id,
+        **_routing(failed, saved),
         "eval": evaluation.id,
         "column": evaluation.columns.get().id,
         "unfinished_eval": evals.start_eval(owner, plan, here=True).id,
+    }
+
+
+def _routing(run, saved):
+    team, owner = run.team, run.owner
+    made = team.corrections.create(run=run, turn=1, agent=DESK, next=DESK, example=TEAM_TEXT, author=owner)
+    test = team.route_tests.create(owner=owner, version=team.published, baseline=team.versions.get(number=2))
+    test.results.create(case=saved, is_baseline=False, agent=DESK, expected=DESK, done=True, got=CLERK, by="model")
+    change = json.dumps({"description": RUN_TEXT})
+    return {
+        "correction": made.id,
+        "removed": team.removed_examples.create(route=TEAM_TEXT, versions=[1]).id,
+        "route_test": test.id,
+        "proposal": team.proposals.create(owner=owner, model="mock/test-model", status="ready", written=change).id,
     }

@@ -1,0 +1,24 @@
+import { Dialog } from "../../site/Dialog";
+import { Report } from "./Report";
+
+interface Props {
+  url: string;
+  onPublish: () => void;
+  onClose: () => void;
+}
+
+export default function Publishing({ url, onPublish, onClose }: Props) {
+  return (
+    <Dialog className="publishing" title="The routes, against the published version" onClose={onClose}>
+      <Report url={url} />
+      <div className="form-actions">
+        <button type="button" className="button quiet" onClick={onClose}>
+          Not yet
+        </button>
+        <button type="button" className="button primary" onClick={onPublish}>
+          Publish now
+        </button>
+      </div>
+    </Dialog>
+  );
+}

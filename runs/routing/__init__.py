@@ -1,0 +1,1 @@
+"""Correcting the route of a run, and testing a team's routes without running it."""
