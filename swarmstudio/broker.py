@@ -13,17 +13,17 @@ _LONGEST_WAIT_SECONDS = 0.25
 _sent = threading.Event()
 
 
-class _Channel(memory.Channel):  # type: ignore[misc]
+class _Channel(memory.Channel):
     def _put(self, queue: str, message: Any, **options: Any) -> None:
         super()._put(queue, message, **options)
         _sent.set()
 
 
-class MemoryTransport(memory.Transport):  # type: ignore[misc]
+class MemoryTransport(memory.Transport):
     Channel = _Channel
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
-        began = time.monotonic()
+    def drain_events(self, connection: Any, **options: Any) -> None:
+        began, timeout = time.monotonic(), options.get("timeout")
         while timeout is None or time.monotonic() - began <= timeout:
             _sent.clear()
             with suppress(TimeoutError):

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial, wraps
+from typing import cast
 from uuid import UUID
 
 from csp.decorators import csp_replace
@@ -76,7 +77,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
     title = chat.team.published.spec.name if chat.team.published else ""
     context = {"title": title or "Chat", "is_open": True, "comment_length": Thumb.COMMENT_LENGTH}
     in_frames = csp_replace({"frame-ancestors": chat.origins or ["'none'"]})
-    return in_frames(render)(None, "chat/page.html", context)  # type: ignore[return-value, arg-type]
+    return cast(HttpResponse, in_frames(lambda _: render(None, "chat/page.html", context))(request))
 
 
 def _for_guests(view: Callable[[HttpRequest, Chat], HttpResponse]) -> Callable[..., HttpResponse]:

@@ -33,6 +33,7 @@ _SOURCES = {
     "eval": "Eval",
     "fork": "Fork",
     "chat": "Chat",
+    "guest_token": "Guest token",
     "schedule": "Schedule",
     "webhook": "Webhook",
 }
