@@ -100,14 +100,16 @@ def _start(actor: Actor, run: Run, start: RunStarted, thread: Thread | UUID | st
         run.idempotency_key, run.request_digest = stored_key(actor, key), _digest(run, start, thread)
     if earlier := _same_request(run):
         return earlier
-    graph = Graph(run.version.spec)
+    graph, given = Graph(run.version.spec), start.inputs
     models = check_models(run, graph, start)
     with transaction.atomic():
         lock(run.owner)
         if earlier := _same_request(run):
             return earlier
         run.thread = _continue(thread_or_404(actor, thread.id), run, graph, start) if thread else _new_thread(run)
-        start.inputs, start.guest = storable_value(graph.input_defaults) | start.inputs, run.guest or None
+        # What an earlier token granted a guest does not outlast that token.
+        inputs = given if isinstance(actor, Guest) else start.inputs
+        start.inputs, start.guest = storable_value(graph.input_defaults) | inputs, run.guest or None
         start_checks.check_inputs(graph, start.inputs)
         start.memory = memory.recall(run)
         run.number = next_number(run.thread, skipped=len(history))

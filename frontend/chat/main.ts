@@ -40,7 +40,7 @@ function draw(change: () => void = () => {}): void {
   const isAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 60;
   change();
   byId("unsent").replaceChildren(
-    ...kept.map((text) => fromGuest(text, "Kept, and answered next")),
+    ...kept.map((text) => fromGuest(text, "Received. It will be answered next.")),
     ...delivered.map(({ text }) => fromGuest(text)),
     ...outbox.map(({ text }) => fromGuest(text, problem.className === "offline" ? "Not sent yet" : "")),
   );
@@ -82,6 +82,7 @@ function hear(update: Update): void {
     const lostOne = views.some(({ exchange }) => !isOver(exchange) && !ids.includes(exchange.id));
     if (update.thread !== thread) clear();
     else if (lostOne) views.pop()?.element.remove();
+    if (delivered.length > 0) leftThread.set("");
     if (update.thread !== leftThread.get()) {
       ({ thread, kept } = update);
       update.exchanges.forEach(show);
@@ -94,13 +95,14 @@ function hear(update: Update): void {
 
 async function follow(): Promise<void> {
   reading?.abort();
-  for (let failures = 0; ; ) {
+  for (let failures = 0, idle = 0; ; idle++) {
     const mine = new AbortController();
     reading = mine;
     const after = views.filter(({ exchange }) => isOver(exchange)).at(-1)?.exchange.number ?? 0;
     try {
       await read(`thread=${thread ?? ""}&after=${after}`, mine, (update) => {
         failures = 0;
+        if ("exchange" in update) idle = 0;
         if (reading === mine) draw(() => hear(update));
       });
       if (!isLive()) return;
@@ -109,7 +111,7 @@ async function follow(): Promise<void> {
       if (error instanceof Refusal && error.status !== 429) return tell(error.message);
       if (++failures > 1) tell("The connection is lost. Trying again…", "offline");
     }
-    await pause(failures);
+    await pause(Math.max(failures, idle - 2));
     if (reading !== mine) return;
   }
 }

@@ -1,7 +1,6 @@
 """The chat as guests and an editor use it."""
 
 import gzip
-import os
 
 from django.contrib.auth.models import User
 from playwright.sync_api import expect
@@ -14,11 +13,6 @@ from tests.support.model_server import Fail, Gate, Say
 from tests.support.waiting import wait_for
 
 PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
-
-
-def shot(page, name):
-    if os.environ.get("SHOTS"):
-        page.screenshot(path=f"/tmp/chat-{name}.png")
 
 
 def say(chat, text):
@@ -45,7 +39,6 @@ def test_two_guests_on_another_site_chat_at_once_and_an_editor_approves_a_refund
     page.get_by_role("button", name="Save the chat").click()
     expect(page.get_by_text("Paste it into any page")).to_be_visible()
     check_accessibility(page)
-    shot(page, "use")
     tag = page.get_by_label("A bubble on your site").input_value()
     with studio.api(owner) as api:
         token = api.post(f"/api/v1/teams/{shop.id}/guest-tokens", json={"guest": "customer-7"}).json()["token"]
@@ -56,25 +49,21 @@ def test_two_guests_on_another_site_chat_at_once_and_an_editor_approves_a_refund
 
     gate = Gate()
     model_server.answer(lambda seen: Say("We open at nine", pause=gate) if "open?" in seen.text else staff(seen))
-    visitor_tab, visitor = open_bubble(browser.new_context(**PHONE, color_scheme="dark"), site)
+    _, visitor = open_bubble(browser.new_context(**PHONE, color_scheme="dark"), site)
     customer_tab, customer = open_bubble(browser.new_context(), f"{site}/account")
     expect(customer.get_by_role("textbox", name="Message")).to_be_focused()
     expect(visitor.get_by_text("How can we help?")).to_be_visible()
-    shot(visitor_tab, "empty")
     say(visitor, "When do you open?")
     say(customer, "A refund, please.")
     expect(visitor.get_by_text("We open at nine")).to_be_visible()
     expect(visitor.get_by_text("Front desk is writing")).to_be_visible()
     expect(customer.locator(".prose").last).to_have_text("Which order?")
-    shot(customer_tab, "question")
     say(customer, "The fern")
     expect(customer.locator(".state")).to_contain_text("waiting for a person’s approval")
     say(customer, "It arrived wilted.")
-    expect(customer.get_by_text("Kept, and answered next")).to_be_visible()
+    expect(customer.get_by_text("It will be answered next")).to_be_visible()
     customer_tab.reload()
-    expect(customer.get_by_text("Kept, and answered next")).to_be_visible()
-    shot(customer_tab, "waiting")
-    shot(visitor_tab, "writing")
+    expect(customer.get_by_text("It will be answered next")).to_be_visible()
     gate.release()
 
     page.context.clear_cookies()
@@ -86,19 +75,16 @@ def test_two_guests_on_another_site_chat_at_once_and_an_editor_approves_a_refund
 
     visitor.get_by_role("button", name="Bad answer").click()
     visitor.get_by_label("Comment", exact=True).fill("And on Sundays?")
-    shot(visitor_tab, "thumb")
     visitor.get_by_role("button", name="Send comment").click()
     expect(visitor.get_by_text("Thank you.")).to_be_visible()
     assert list(Thumb.objects.values_list("up", "comment")) == [(False, "And on Sundays?")]
     page.goto(f"{studio.url}/review/queue/")
     expect(page.get_by_role("heading", name="When do you open?")).to_be_visible()
     expect(page.get_by_text("And on Sundays?")).to_be_visible()
-    shot(page, "queue")
 
     seen_by_visitor, seen_by_customer = (chat.locator("body").inner_html() for chat in (visitor, customer))
     assert "hidden-" not in seen_by_visitor + seen_by_customer
     assert ("refund" in seen_by_visitor, "nine" in seen_by_customer) == (False, False)
-    shot(customer_tab, "done")
     customer.get_by_role("textbox", name="Message").press("Escape")
     expect(customer_tab.locator("iframe")).to_be_hidden()
     expect(customer_tab.get_by_role("button", name="Chat")).to_be_focused()
@@ -123,7 +109,6 @@ def test_the_page_is_small_and_outlasts_a_lost_connection(
         page.context.set_offline(True)
         say(page, "And in winter?")
         expect(page.get_by_text("Not sent yet")).to_be_visible()
-        shot(page, "offline")
         page.context.set_offline(False)
         expect(page.locator(".prose").last).to_have_text("Desk heard: And in winter?")
         expect(page.get_by_role("alert")).to_be_empty()

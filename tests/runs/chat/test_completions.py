@@ -5,6 +5,7 @@ import openai
 import pytest
 
 from designer.actions import create_team
+from designer.models import Team
 from runs.actions import answer_run
 from runs.chat.actions import set_chat
 from runs.guests.tokens import issue_guest_token, issue_team_token
@@ -150,6 +151,17 @@ def test_a_json_reply_needs_an_output_schema_and_meets_the_callers(studio, owner
         with pytest.raises(openai.BadRequestError, match="response_format"):
             talk.say("Hello", **{"response_format": {"type": "json_object"}} | wrong)
     assert Run.objects.count() == 3
+
+
+def test_a_slug_is_the_models_name(studio, owner, shop):
+    team = create_team(owner, SHOP, publish=True)
+    Team.objects.filter(id=team.id).update(slug="fern-shop")
+    team_token = issue_team_token(team, owner, "T")[0]
+    listed = openai.OpenAI(base_url=f"{studio.url}/v1", api_key=team_token).models.list()
+    assert [model.id for model in listed] == ["fern-shop"]
+    for token in (studio.token(owner), team_token):
+        reply = Talk(studio, token, team).create(model="fern-shop", messages=HELLO)
+        assert (reply.model, reply.choices[0].message.content) == ("fern-shop", "Desk heard: Hello")
 
 
 def test_sites_host_names_and_errors(make_studio, owner, shop):

@@ -94,6 +94,15 @@ def test_an_input_that_nothing_fills_leaves_only_guests_with_a_token(shop, owner
     assert "Plan: basic" in model_server.requests[0].system
 
 
+def test_an_input_does_not_outlast_the_token_that_gave_it(shop, owner, model_server):
+    inputs = {"plan": {"default": "basic"}}
+    team = create_team(owner, {"name": "T", "inputs": inputs, "nodes": {"a": {"prompt": "Plan: {plan}"}}}, publish=True)
+    chat = set_chat(team, owner, enabled=True)
+    for granted in ({"plan": "gold"}, {}):
+        Visitor(chat, issue_guest_token(team, owner, "g1", granted)[0]).talk()
+    assert ("Plan: basic" in model_server.requests[1].system, team.threads.count()) == (True, 1)
+
+
 def test_a_guest_reaches_only_their_own_conversation(chat, owner):
     ours, theirs = Visitor(chat), Visitor(chat)
     run = ours.talk("Mine").json()["run"]
