@@ -133,10 +133,11 @@ def test_memory_is_its_owners_alone(api, owner, staff):
     assert not Memory.objects.exists()
 
 
-def test_staff_review_and_it_is_recorded(api, run, staff):
+def test_staff_review_and_it_is_recorded(api, run, staff, stranger):
     reviewer, reviews = Api(staff), f"/runs/{run['id']}/reviews"
-    assert error(api.post(reviews, {"verdict": "good"})) == (403, "forbidden")
+    assert error(Api(stranger).post(reviews, {"verdict": "good"})) == (404, "not_found")
     reviewer.post(reviews, {"verdict": "bad", "note": "Passed on too soon.", "turn": 1})
     assert reviewer.get(reviews).json()["items"][0].items() >= {"verdict": "bad", "turn": 1}.items()
+    assert api.get(reviews).json()["items"] == []
     assert reviewer.delete(f"/runs/{run['id']}").status_code == 204
     assert [entry["action"] for entry in reviewer.get("/audit").json()["items"]] == ["deleted", "reviewed"]
