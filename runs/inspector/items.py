@@ -7,6 +7,7 @@ from runs.inspector import rows
 from runs.inspector.row_types import AskRow, InTurn, MatchRow, ReplyRow, ResultRow, Row, ToolRow
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.planner import examples
 from swarmstudio.engine.state.records import Scope, State, Totals, Turn
 from swarmstudio.text import shorten
 from swarmstudio.web import markup
@@ -26,7 +27,7 @@ def items(graph: Graph, state: State, event: ev.Event, calls: dict[int, int]) ->
     """`calls` has the seq of each turn's latest model call."""
     match event:
         case ev.ExamplesMatched():
-            yield _match(event)
+            yield _match(event, examples.nearest(graph, state.turn(event.turn).node, event))
         case ev.ModelQueued():
             yield {"kind": "queued", **_at(event, event.turn), "model": event.model}
         case ev.ModelCalled():
@@ -67,14 +68,14 @@ def items(graph: Graph, state: State, event: ev.Event, calls: dict[int, int]) ->
             yield from _between_turns(state, event)
 
 
-def _match(event: ev.ExamplesMatched) -> MatchRow:
+def _match(event: ev.ExamplesMatched, nearest: str) -> MatchRow:
     return {
         "kind": "match",
         **_at(event, event.turn),
         "outcome": event.outcome,
         "likeness": event.likeness,
         "route": event.route,
-        "nearest": event.nearest,
+        "nearest": nearest,
         "withheld": event.withheld,
         "problem": event.problem,
     }

@@ -17,6 +17,7 @@ from swarmstudio import plugins
 from swarmstudio.database.connections import retry_during_outage
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.planner import examples
 from swarmstudio.engine.ports import Hooks, Match, Routes, World
 from swarmstudio.engine.runner import in_memory
 from swarmstudio.engine.spec import DRY_RUN, Agent, NestedTeam, TeamBase
@@ -85,7 +86,7 @@ async def decide(
         inputs = {name: f"{{{name}}}" for name in graph.required_inputs} | graph.input_defaults | dict(message.inputs)
         start = ev.RunStarted(task=message.task, inputs=inputs, default_model=default, model=model)
         start.history = list(message.history)
-        watcher = _Watcher(entries[message.node], metered.Meter(user), message.examples_only)
+        watcher = _Watcher(graph, entries[message.node], metered.Meter(user), message.examples_only)
         async with slots:
             with suppress(_Decided):
                 await in_memory.run(graph, start, replace(world, append=watcher.append))
@@ -129,7 +130,8 @@ class _Decided(Exception):
 class _Watcher:
     """Stops the run by refusing its events: no model or tool is called until the event that announces it is stored."""
 
-    def __init__(self, entry: str, meter: metered.Meter, examples_only: bool) -> None:
+    def __init__(self, graph: Graph, entry: str, meter: metered.Meter, examples_only: bool) -> None:
+        self._graph = graph
         self.decision = Decision()
         self._entry = entry
         self._charge = meter.append
@@ -144,7 +146,8 @@ class _Watcher:
         decision = self.decision
         match event:
             case ev.ExamplesMatched():
-                decision.nearest, decision.examples_problem = event.nearest, event.problem
+                decision.nearest = examples.nearest(self._graph, self._entry, event)
+                decision.examples_problem = event.problem
                 if event.outcome != "model":
                     decision.got, decision.by = event.route, "examples"
             case ev.ModelCalled() if self._examples_only:

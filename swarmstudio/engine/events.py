@@ -286,7 +286,7 @@ class ExamplesMatched(BaseEvent):
     outcome: Literal["handoff", "stay", "model"] = "model"
     likeness: Likeness | None = None  # None: it could not be compared
     route: str = ""  # the likeliest: a handoff's target, or the turn's own node
-    nearest: str = ""  # that route's nearest example
+    example: str = ""  # the digest of that route's nearest example, whose text stands only in the team
     call: Call | None = None  # the handoff, as a model would have made it
     withheld: list[str] = []  # the targets of the handoffs that the turn's first model call is not offered
     problem: str = ""  # why it could not be compared, or why that route was not taken

@@ -6,6 +6,7 @@ import pytest
 
 from swarmstudio.engine import forks, lint
 from swarmstudio.engine.events import Exchange
+from swarmstudio.engine.planner import examples
 from swarmstudio.engine.ports import CannotMatch, Hooks, Match, ToolError
 from tests.engine.script import FixedToolbox, Played, call, say, team
 
@@ -52,7 +53,8 @@ async def test_a_clear_message_is_handed_off_with_no_model_call():
     assert (run.result, deciders(run)) == (("completed", "answered", "front cards"), ["examples"])
     assert [prompt.node for prompt in run.model.prompts] == ["cards"]
     assert (run.state.usage.model_calls, run.state.usage.input_tokens) == (1, 10)
-    assert run.of("examples_matched")[0].nearest == "About cards"
+    assert examples.nearest(run.graph, "front", run.of("examples_matched")[0]) == "About cards"
+    assert "About cards" not in "".join(run.lines)
 
 
 async def test_resuming_after_the_decision_needs_no_encoder():

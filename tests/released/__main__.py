@@ -73,9 +73,9 @@ def fill(studio, api, model):
     fan = post("/runs", json={"team": guarded, "task": "Echo."})
     settled(f"/runs/{fan['id']}")
 
-    solo = post("/teams", json={"name": "Solo", "model": "mock/test-model", "nodes": {"solo": {"prompt": "Answer."}}})[
-        "id"
-    ]
+    nodes = {"solo": {"prompt": "Answer."}, "beds": {"prompt": "Answer."}}
+    edges = [{"from": "solo", "to": "beds", "when": "It is about beds.", "examples": ["A bed, please."]}]
+    solo = post("/teams", json={"name": "Solo", "model": "mock/test-model", "nodes": nodes, "edges": edges})["id"]
     model.script(Say("Awake.", gate=(gate := Gate())))
     slept = post("/runs", json={"team": solo, "task": "Sleep."})
     gate.wait_for_caller()

@@ -1,9 +1,15 @@
 """When a turn begins by comparing the message with examples, and which ones."""
 
+import hashlib
+
+from swarmstudio.engine.events import ExamplesMatched
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.ports import Routes
 from swarmstudio.engine.spec import Agent
 from swarmstudio.engine.state.records import State, Turn
+from swarmstudio.text import shorten
+
+NEAREST_LENGTH = 300
 
 
 def are_due(graph: Graph, state: State, turn: Turn) -> bool:
@@ -28,3 +34,15 @@ def routes(graph: Graph, path: str, agent: Agent) -> Routes:
     if not agent.must_hand_off and (own := list(filter(str.strip, agent.examples))):
         found[path] = own
     return found
+
+
+def digest(example: str) -> str:
+    """An example may be someone's message, so other people's runs keep no copy that would outlive its deletion."""
+    return hashlib.sha256(example.encode()).hexdigest()[:16]
+
+
+def nearest(graph: Graph, path: str, matched: ExamplesMatched) -> str:
+    """The example's text. Empty in a fork whose version no longer has it."""
+    agent = graph.nodes.get(path)
+    texts = routes(graph, path, agent).get(matched.route, ()) if isinstance(agent, Agent) else ()
+    return next((shorten(text, NEAREST_LENGTH) for text in texts if digest(text) == matched.example), "")

@@ -11,11 +11,9 @@ from swarmstudio.engine.prompt import offers
 from swarmstudio.engine.runner.journal import Journal
 from swarmstudio.engine.state.records import State
 from swarmstudio.engine.values.filling import Values
-from swarmstudio.text import shorten
 
 CALL_ID = "examples0"  # some providers take only ids of nine letters and digits
 SHORTLIST = 2
-NEAREST_LENGTH = 300
 
 
 @dataclass
@@ -42,7 +40,7 @@ class Matching:
     def _decide(self, match: Match, routes: Routes, handoffs: dict[str, Offer]) -> ev.ExamplesMatched:
         turn, best = self.work.turn, match.ranking[0]
         event = ev.ExamplesMatched(
-            turn=turn.number, likeness=match.likeness, route=best, nearest=shorten(match.nearest, NEAREST_LENGTH)
+            turn=turn.number, likeness=match.likeness, route=best, example=examples.digest(match.nearest)
         )
         if best != turn.node and (problem := self._obstacle(handoffs.get(best))):
             event.problem = problem
