@@ -9,11 +9,15 @@ from urllib.parse import parse_qsl
 from django.http import HttpRequest
 from w3lib.encoding import html_to_unicode
 
+from swarmstudio import readers
 from swarmstudio.engine.spec import MAX_TASK_BYTES
 from swarmstudio.errors import Refused
 from swarmstudio.text import as_text, fill, placeholders_in
 from swarmstudio.tools.readable import not_text
 from swarmstudio.tools.web.response import is_media
+
+_OFFICE = "application/vnd.openxmlformats-officedocument."
+_MOST_FILES = 10
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,12 @@ def read(request: HttpRequest) -> Payload:
     kind = request.content_type or ""
     if kind == "multipart/form-data":
         fields = [(name, text) for name, texts in request.POST.lists() for text in texts]
-        files = [(name, f"[the file {file}, left out]") for name, files in request.FILES.lists() for file in files]
-        return _of_fields(fields + files)
+        return _of_fields(fields + _files(request))
+    if request.body.startswith(b"%PDF-") or kind.startswith(_OFFICE):
+        try:
+            return Payload(readers.read("", request.body, kind).text)
+        except readers.Unreadable as error:
+            raise Refused(f"The body cannot be read. {error}", code="unreadable") from None
     if is_media(kind):
         return Payload(not_text(kind, len(request.body)))
     text = html_to_unicode(request.headers.get("Content-Type"), request.body)[1]
@@ -39,6 +47,20 @@ def read(request: HttpRequest) -> Payload:
         # `curl -d` calls any text a form. A real one has no spaces.
         is_form = kind == "application/x-www-form-urlencoded" and "=" in text and len(text.split(maxsplit=1)) == 1
         return _of_fields(parse_qsl(text.strip(), keep_blank_values=True)) if is_form else Payload(text)
+
+
+def _files(request: HttpRequest) -> list[tuple[str, str]]:
+    """A file that cannot be read, such as a picture on a mail, does not keep the rest of the form from its run."""
+    files = [(field, file) for field in request.FILES for file in request.FILES.getlist(field)]
+    if len(files) > _MOST_FILES:
+        raise Refused(f"A form can have at most {_MOST_FILES} files.", 413, "too_large")
+    texts = []
+    for field, file in files:
+        try:
+            texts.append((field, readers.read(file.name or "", file.read(), file.content_type or "").text))
+        except readers.Unreadable as error:
+            texts.append((field, f"[{file.name} is left out. {error}]"))
+    return texts
 
 
 def _of_fields(pairs: list[tuple[str, Any]]) -> Payload:
