@@ -14,7 +14,7 @@ _of_a_team = [
 ]
 
 urlpatterns = [
-    path("teams/<uuid:team_id>/notifications/", include(_of_a_team)),
+    path("teams/<uuid:team_id>/use/notifications/", include(_of_a_team)),
     path("channels/", views.channels, name="channels"),
     path("channels/<int:id>/", views.channels, name="channel"),
     path("channels/<int:id>/test/", views.try_channel, name="try_channel"),

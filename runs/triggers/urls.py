@@ -16,6 +16,6 @@ _of_a_team = [
 ]
 
 urlpatterns = [
-    path("teams/<uuid:team_id>/triggers/", include(_of_a_team)),
+    path("teams/<uuid:team_id>/use/triggers/", include(_of_a_team)),
     path("triggers/times/", views.preview, name="times"),
 ]
