@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from designer import draft_layout, drafts
 from designer.access import seen_by, teams_for
+from designer.documents.actions import copy_attachments
 from designer.gallery import Template
 from designer.models import LABEL_LENGTH, Document, SetAside, Share, Team, Version
 from designer.readiness import check_ahead, require_runnable
@@ -45,6 +46,7 @@ def create_team(
             _set_published(team, freeze(team, user))
         if template:
             outbox.do_now("evals.add_template_cases", team.id)
+            outbox.do_now("documents.add_template_pages", team.id)
         return team
 
 
@@ -223,6 +225,7 @@ def duplicate(team: Team, user: User) -> Team:
     copy.template = team.template
     copy.save(update_fields=["template"])
     consent.note_copy(user, team, copy)
+    copy_attachments(team, copy)
     return copy
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from django.contrib.auth.models import User
 
 from designer.connections import catalog
+from designer.documents.access import attached_to
 from designer.encoder import choice
 from designer.models import Document, Team
 from designer.toolshed import supply
@@ -18,6 +19,7 @@ ERRORS_NAMED = 3
 def setup_for(user: User, team: Team | None = None) -> lint.Setup:
     return lint.Setup(
         members=_members(team) if team else None,
+        collections=frozenset(attached_to(team.id).values_list("name", flat=True)) if team else None,
         connections=frozenset(catalog.connection_names()),
         secrets=frozenset(supply.secret_names(user)),
         servers=frozenset(supply.server_names(user)),

@@ -22,6 +22,7 @@ PUBLIC_URL = environment.origin("SWARMSTUDIO_URL")
 PROXIES = environment.optional_count("SWARMSTUDIO_PROXIES")
 REDIS_URL = environment.redis_url("REDIS_URL")
 LEASE_SECONDS = environment.seconds("SWARMSTUDIO_LEASE_SECONDS", default=15)
+DOCUMENTS_MB = environment.count("SWARMSTUDIO_DOCUMENTS_MB", default=1000)
 MAX_REQUESTS_A_SECOND = environment.count("SWARMSTUDIO_MAX_REQUESTS_A_SECOND", default=100)
 MAX_UNFINISHED_RUNS = environment.count("SWARMSTUDIO_MAX_UNFINISHED_RUNS", default=500)
 DEBUG = environment.text("SWARMSTUDIO_DEBUG") == "1"
@@ -35,6 +36,7 @@ INSTALLED_APPS = [
     "swarmstudio.submissions",
     "designer",
     "designer.connections",
+    "designer.documents",
     "designer.encoder",
     "designer.toolshed",
     "runs",

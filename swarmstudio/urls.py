@@ -14,6 +14,7 @@ urlpatterns = [
     path("", include("swarmstudio.sign_on.urls")),
     path("", include("designer.urls")),
     path("", include("designer.connections.urls")),
+    path("", include("designer.documents.urls")),
     path("", include("designer.encoder.urls")),
     path("", include("designer.toolshed.urls")),
     path("", include("designer.importers.urls")),

@@ -51,6 +51,11 @@ def find(name: str) -> Template | None:
     return copy.deepcopy(_read(slug)) if slug in PATTERNS else None
 
 
+def collections_of(slug: str) -> dict[str, list[Path]]:
+    """The pages that a template comes with, by their collection's name."""
+    return {folder.name: sorted(folder.iterdir()) for folder in sorted(FOLDER.glob(f"pages/{slug}/*"))}
+
+
 @cache
 def _read(slug: str) -> Template:
     document = teamfile.load(teamfile.read_text(FOLDER / "teams" / f"{slug}.yaml"))

@@ -2,10 +2,12 @@
 
 import json
 import shlex
+from dataclasses import replace
 
 from django.conf import settings
 from django.contrib.auth.models import User
 
+from designer.documents.library import TeamLibrary
 from designer.models import Team, Version
 from designer.toolshed import consent
 from designer.toolshed.models import AllowedHost, McpServer
@@ -15,7 +17,8 @@ from swarmstudio.tools.supplies import HttpServer, OAuthAccess, Server, StdioSer
 
 
 def supplies_for(user: User, version: Version, for_team: bool = False) -> Supplies:
-    return supplies_of(user, not consent.is_needed(user, version, for_team), version.team if for_team else None)
+    supplies = supplies_of(user, not consent.is_needed(user, version, for_team), version.team if for_team else None)
+    return replace(supplies, library=TeamLibrary(version.team_id))
 
 
 def supplies_of(user: User, consented: bool, team: Team | None = None) -> Supplies:

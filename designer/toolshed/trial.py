@@ -3,11 +3,12 @@
 import asyncio
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.contrib.auth.models import User
 from pydantic import TypeAdapter, ValidationError
 
+from designer.documents.library import TeamLibrary
 from designer.models import Document, Team
 from designer.toolshed import consent
 from designer.toolshed.models import McpServer
@@ -53,7 +54,7 @@ def try_tool(
         if not agreed:
             raise consent.ConsentNeeded(_question(tool))
         consent.agree_to_try(user, team, tool)
-    supplies, began = supplies_of(user, consented=True), time.monotonic()
+    supplies, began = replace(supplies_of(user, consented=True), library=TeamLibrary(team.id)), time.monotonic()
     try:
         return ToolTrial(True, asyncio.run(_call(supplies, name, tool, function, arguments)), time.monotonic() - began)
     except ToolError as error:

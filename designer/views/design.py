@@ -37,7 +37,7 @@ MOST_PROBLEMS = 200
 @never_cache
 def page(request: UserRequest, id: UUID) -> HttpResponse:
     user, team = request.user, team_or_404(request.user, id)
-    setup, template, seen = setup_for(user), gallery.find(team.template), seen_by(user, team)
+    setup, template, seen = setup_for(user, team), gallery.find(team.template), seen_by(user, team)
     others = teams_for(user).exclude(id=id).order_by("-updated").values_list("id", "name")
     data = _shown(user, team) | {
         "user": user.id,
@@ -52,6 +52,7 @@ def page(request: UserRequest, id: UUID) -> HttpResponse:
         "toolKinds": tool_forms(),
         "pluginTools": sorted(setup.plugin_tools),
         "servers": sorted(setup.servers),
+        "collections": sorted(setup.collections or ()),
         "secrets": sorted(setup.secrets),
         "teams": [{"id": other, "name": shorten(name, 80)} for other, name in others],
         "limits": spec.Limits().model_dump(),

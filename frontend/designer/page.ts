@@ -33,7 +33,7 @@ export interface Control {
   help: string;
   placeholder: string;
   choices: string[];
-  offers: "secrets" | "servers" | null;
+  offers: "secrets" | "servers" | "collections" | null;
 }
 
 export interface ToolKind {
@@ -57,6 +57,7 @@ interface Page extends StoredDraft {
   toolKinds: ToolKind[];
   pluginTools: string[];
   servers: string[];
+  collections: string[];
   secrets: string[];
   teams: { id: string; name: string }[];
   limits: Record<string, number | null>;

@@ -13,8 +13,9 @@ export class Refusal extends Error {
 
 export const LOGGED_OUT = "You are logged out. Log in again in another tab.";
 
-async function send(url: string, body?: string): Promise<Response> {
-  const headers = { Accept: "application/json", "Content-Type": "application/json", "X-CSRFToken": csrfToken() };
+async function send(url: string, body?: string | FormData): Promise<Response> {
+  const headers = new Headers({ Accept: "application/json", "X-CSRFToken": csrfToken() });
+  if (!(body instanceof FormData)) headers.set("Content-Type", "application/json");
   try {
     return await fetch(url, body ? { method: "POST", headers, body } : { headers });
   } catch {
@@ -25,18 +26,18 @@ async function send(url: string, body?: string): Promise<Response> {
 const unanswered = new Map<string, Promise<unknown>>();
 
 /**
- * A GET, or with a JSON body a POST. Whatever goes wrong is thrown as a Refusal with a sentence to show.
+ * A GET, or with JSON or a form a POST. Whatever goes wrong is thrown as a Refusal with a sentence to show.
  * A POST that is repeated before its answer has come, as by a double click, is sent once.
  */
-export function request<Answer>(url: string, body?: string): Promise<Answer> {
-  if (!body) return exchange(url);
+export function request<Answer>(url: string, body?: string | FormData): Promise<Answer> {
+  if (!body || body instanceof FormData) return exchange(url, body);
   const key = `${url} ${body}`;
   const answer = unanswered.get(key) ?? exchange(url, body).finally(() => unanswered.delete(key));
   unanswered.set(key, answer);
   return answer as Promise<Answer>;
 }
 
-async function exchange<Answer>(url: string, body?: string): Promise<Answer> {
+async function exchange<Answer>(url: string, body?: string | FormData): Promise<Answer> {
   let response = await send(url, body);
   if (response.status === 403 && body && (await renewCsrfToken(response.headers.get("Content-Type")))) {
     response = await send(url, body);

@@ -6,7 +6,7 @@ from django.http import Http404
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 
-from runs.api import corrections, errors, evals, guests, reviews, runs, teams, threads, versions
+from runs.api import corrections, documents, errors, evals, guests, reviews, runs, teams, threads, versions
 from runs.api.auth import BearerAuth
 from runs.api.chat import setup as chat
 
@@ -24,6 +24,7 @@ for part in (
     threads,
     guests,
     chat,
+    documents,
     reviews,
     corrections,
     evals,

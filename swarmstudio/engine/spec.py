@@ -134,7 +134,7 @@ class Control:
     help: str = ""
     placeholder: str = ""  # for `pairs`, what one row is called
     choices: tuple[str, ...] = ()  # the default first
-    offers: Literal["secrets", "servers"] | None = None  # the user's own, to pick from
+    offers: Literal["secrets", "servers", "collections"] | None = None  # the user's own, to pick from
 
 
 TOOL_SECONDS = 120
@@ -238,7 +238,27 @@ class McpTool(ToolBase):
     timeout: ToolTimeout = None
 
 
-Tool = Annotated[FixedTool | HttpTool | PythonTool | McpTool, Field(discriminator="kind")]
+class DocumentsTool(ToolBase):
+    title = "Documents"
+    about = "searches a collection of your documents"
+    runner = "swarmstudio.tools.documents:Documents"
+    reaches_outside = False
+
+    kind: Literal["documents"] = "documents"
+    collection: Annotated[
+        str, Control("Collection", help="One that is attached to this team, under Documents.", offers="collections")
+    ]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _takes_a_query(cls, keys: Any) -> Any:
+        """Its parameters are always these, whatever a tool of another kind left behind."""
+        query = {"type": "string", "description": "What to look for, in words that the documents would use."}
+        parameters = {"type": "object", "properties": {"query": query}, "required": ["query"]}
+        return keys | {"parameters": parameters} if isinstance(keys, dict) else keys
+
+
+Tool = Annotated[FixedTool | HttpTool | PythonTool | McpTool | DocumentsTool, Field(discriminator="kind")]
 
 
 class NodeBase(Part):

@@ -17,5 +17,5 @@ def decode(data: bytes) -> str:
     except UnicodeDecodeError:
         raise Unreadable(_NOT_UTF_8) from None
     if "\0" in text:
-        raise Unreadable(_NOT_UTF_8)
+        raise Unreadable(f"It holds NUL bytes. {_NOT_UTF_8}")
     return text

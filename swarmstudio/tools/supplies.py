@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Protocol
 from urllib.parse import parse_qsl, urlsplit
 
+from swarmstudio.engine.citations import Source
 from swarmstudio.redaction import SHORTEST_DISTINCT, Redactor
 
 _CREDENTIAL_NAME = re.compile(
@@ -54,12 +55,18 @@ class HttpServer:
 Server = StdioServer | HttpServer
 
 
+class Library(Protocol):
+    async def search(self, collection: str, query: str) -> list[Source]:
+        """Raises ToolError if the run may search no collection of that name."""
+
+
 @dataclass(frozen=True)
 class Supplies:
     secrets: Mapping[str, SecretValue] = field(default_factory=dict)
     servers: Mapping[str, Server] = field(default_factory=dict)
     allowed_hosts: frozenset[str] = frozenset()
     consented: bool = True  # without consent, secrets are still redacted from results, but nothing here is used
+    library: Library | None = None  # needs no consent, since it is the team's and not the user's
 
     @cached_property
     def redactor(self) -> Redactor:

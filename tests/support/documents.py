@@ -32,7 +32,8 @@ def pdf(*pages, locked=False):
         text += f"{number} 0 obj\n{body}\nendobj\n"
     lock = f"/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'11' * 32}> /U <{'22' * 32}> >>"
     trailer = f"trailer\n<< /Size {len(objects) + 1} /Root 1 0 R {lock if locked else ''} >>"
-    return f"{text}xref\n0 {len(objects) + 1}\n0000000000 65535 f \n{offsets}{trailer}\nstartxref\n{len(text)}\n%%EOF".encode()
+    table = f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n{offsets}"
+    return f"{text}{table}{trailer}\nstartxref\n{len(text)}\n%%EOF".encode()
 
 
 def paragraph(text, style="Normal"):

@@ -18,7 +18,7 @@ export function ToolControl({ tool, control }: { tool: Place; control: Control }
   const written = asText(useValue(field.place));
   switch (control.shape) {
     case "line":
-      return <TextField {...typed} code suggestions={offers === "servers" ? page.servers : undefined} />;
+      return <TextField {...typed} code suggestions={offers && offers !== "secrets" ? page[offers] : undefined} />;
     case "text":
       return <TextField {...typed} rows={3} />;
     case "code":

@@ -66,7 +66,9 @@ export function ToolForm({ selection }: { selection: Extract<Selection, { kind: 
           onChange={changeKind}
         />
       </Group>
-      {kind?.kind !== "mcp" && <SchemaField place={[...place, "parameters"]} label="Parameters" noun="parameter" />}
+      {kind?.kind !== "mcp" && kind?.kind !== "documents" && (
+        <SchemaField place={[...place, "parameters"]} label="Parameters" noun="parameter" />
+      )}
       {kind?.controls.map((control) => (
         <ToolControl key={`${kind.kind} ${control.key}`} tool={place} control={control} />
       ))}

@@ -75,6 +75,7 @@ CHECKS: tuple[Check, ...] = (
     readiness.models_are_set_up,
     readiness.secrets_are_set_up,
     readiness.servers_are_set_up,
+    readiness.collections_are_attached,
     examples.encoder_is_set_up,
 )
 

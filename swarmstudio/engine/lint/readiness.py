@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from swarmstudio.engine.lint.problems import Problem, error, removing, setting, warning
 from swarmstudio.engine.lint.scope import CheckedTeam
-from swarmstudio.engine.spec import DRY_RUN, McpTool
+from swarmstudio.engine.spec import DRY_RUN, DocumentsTool, McpTool
 from swarmstudio.engine.teamfile import closest
 
 _NOT_YOURS = "you have not set up. Add it on the Secrets page"
@@ -48,3 +48,19 @@ def servers_are_set_up(scope: CheckedTeam) -> Iterator[Problem]:
         elif scope.setup and tool.server not in scope.setup.servers:
             message = f"No MCP server called `{tool.server}` is set up for you. An admin can add it."
             yield warning("missing_server", message, place)
+
+
+def collections_are_attached(scope: CheckedTeam) -> Iterator[Problem]:
+    attached = scope.setup.collections if scope.setup else None
+    for name, tool in scope.team.tools.items():
+        if not isinstance(tool, DocumentsTool):
+            continue
+        place, wanted = scope.at("tools", name, "collection"), tool.collection.strip()
+        if not wanted:
+            yield error("no_collection", f"Choose the collection that `{name}` searches.", place)
+        elif attached is not None and wanted not in attached:
+            meant = closest(wanted, attached)
+            message = f"No collection called `{wanted}` is attached to this team. Its owner does that under Documents."
+            yield warning(
+                "missing_collection", message, place, setting(f"Use {meant}", place, meant) if meant else None
+            )

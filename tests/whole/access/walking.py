@@ -9,8 +9,10 @@ from urllib.parse import urlencode
 from asgiref.sync import async_to_sync
 from django.apps import apps
 from django.conf import settings
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
 from django.test import Client
+from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 from tests.whole.access import bodies
 
@@ -92,6 +94,8 @@ class Walker:
     def _body(self, row):
         if row.body in self._json:
             return json.dumps(self._json[row.body]), "application/json"
+        if row.body == "upload":
+            return encode_multipart(BOUNDARY, {"file": SimpleUploadedFile("new.md", b"Hello.")}), MULTIPART_CONTENT
         return urlencode(self._forms[row.body], doseq=True), "application/x-www-form-urlencoded"
 
 

@@ -11,6 +11,7 @@ from rich.console import Console
 
 from designer import actions as teams
 from designer.connections.models import Connection, Pull
+from designer.documents import actions as documents
 from designer.toolshed import actions as toolshed
 from designer.toolshed import consent
 from designer.toolshed.models import McpServer
@@ -27,6 +28,7 @@ from runs.worker.local import LocalWorker
 from swarmstudio.accounts import links, tokens
 from swarmstudio.accounts.models import AuditEntry, Link
 from tests.conftest import PASSWORD
+from tests.designer.documents.library import collection_of
 from tests.support.model_server import Fail, Say, call
 
 KEY = "sk-planted0connection0key"
@@ -117,7 +119,7 @@ def build(model_server, website):
         "colleague": users["colleague"].id,
         "token": owner.tokens.get().id,
     }
-    ids |= _guests_runs(team, website)
+    ids |= _guests_runs(team, website) | _collections(team)
     issued["team_token"], stored = guest_tokens.issue_team_token(team, owner, f"{OF_THE_OWNER} {TAG}")
     ids["team_token"] = stored.id
     for name, its_team in (("guest", team), ("strangers_guest", _plain_team(users["stranger"]))):
@@ -176,6 +178,20 @@ def _deleted_team(website, owner):
 
 def _plain_team(user):
     return teams.create_team(user, {"name": "Other", "nodes": {"a": {"prompt": "You are a."}}}, publish=True)
+
+
+def _collections(team):
+    """The first is shared as the team is, and attached to it."""
+    collection = collection_of(team.owner, {f"{OF_THE_TEAM}{TAG}.md": TEAM_TEXT}, f"{OF_THE_TEAM}{TAG}")
+    documents.share(collection, team.owner, "viewer")
+    documents.share(collection, team.owner, "editor", can_edit=True)
+    documents.attach(collection, team.owner, team)
+    return {
+        "collection": collection.id,
+        "document": collection.documents.get().id,
+        "label": collection.documents.get().passages.get().label,
+        "own_collection": collection_of(team.owner, {}, f"{OF_THE_OWNER}{TAG}").id,
+    }
 
 
 def _guests_runs(team, website):

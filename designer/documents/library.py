@@ -1,0 +1,35 @@
+"""What a run's `documents` tools search."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from designer.documents import access, search
+from swarmstudio import bounded
+from swarmstudio.database.connections import give_back_connection
+from swarmstudio.engine.citations import Source
+from swarmstudio.engine.ports import ToolError
+
+_searchers = bounded.FairThreads(4, "documents")
+
+
+@dataclass(frozen=True)
+class TeamLibrary:
+    """Each search asks what is attached now, so a collection that is taken away is lost to live runs too."""
+
+    team_id: UUID
+
+    async def search(self, collection: str, query: str) -> list[Source]:
+        return await _searchers.run(self._search, collection, query)
+
+    def _search(self, name: str, query: str) -> list[Source]:
+        try:
+            attached = access.attached_to(self.team_id).filter(name=name)
+            collection = attached.first()
+            found = search.find(collection, query) if collection else []
+            if not (collection and attached.filter(id=collection.id).exists()):  # the encoder may have taken a while
+                raise ToolError(
+                    f"No collection named “{name}” is attached to this team. Its owner attaches it under Documents."
+                )
+            return [Source(each.label, each.document.name, each.page, each.heading, each.text) for each in found]
+        finally:
+            give_back_connection()

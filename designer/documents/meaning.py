@@ -1,0 +1,112 @@
+"""Passages' vectors, and those nearest to a query's."""
+
+import asyncio
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from uuid import UUID
+
+from django.db import connection, transaction
+from django.db.models import Count, Max, QuerySet
+
+from designer.documents.models import Collection, StoredDocument, VectorBlock
+from designer.encoder import choice
+from swarmstudio.database.connections import give_back_connection
+from swarmstudio.encoders import Encoder, EncoderError, Vectors
+
+BLOCK = 32  # passages
+QUERY_SECONDS = 10
+_KEPT_BYTES = 300_000_000
+_STORED_AS = "<f2"
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    stamp: tuple[object, ...]
+    ids: list[int]
+    vectors: Vectors
+
+
+_loaded: OrderedDict[UUID, _Loaded] = OrderedDict()  # by collection, the last searched at the end
+_loaded_lock = threading.Lock()
+
+
+def name_of(encoder: Encoder) -> str:
+    return sha256(encoder.identity.encode()).hexdigest()[:16]
+
+
+def not_encoded(encoder: Encoder) -> QuerySet[StoredDocument]:
+    return StoredDocument.objects.filter(status=StoredDocument.Status.READY).exclude(encoder=name_of(encoder))
+
+
+def encode_some(document: StoredDocument, encoder: Encoder) -> None:
+    """Its next block of passages. Raises EncoderError."""
+    name, stored = name_of(encoder), StoredDocument.objects.filter(id=document.id)
+    done = document.blocks.filter(encoder=name).aggregate(last=Max("last_number"))["last"] or 0
+    passages = list(document.passages.filter(number__gt=done).defer("terms").order_by("number")[:BLOCK])
+    blocks = []
+    if passages:
+        vectors = _encode(encoder, [f"{passage.heading}\n{passage.text}" for passage in passages], None)
+        blocks.append(
+            VectorBlock(
+                document=document,
+                encoder=name,
+                last_number=passages[-1].number,
+                passage_ids=[passage.id for passage in passages],
+                vectors=vectors.astype(_STORED_AS).tobytes(),
+            )
+        )
+    with transaction.atomic():
+        if stored.update(encoder=name if len(passages) < BLOCK else ""):  # unless it was deleted meanwhile
+            document.blocks.exclude(encoder=name).delete()
+            VectorBlock.objects.bulk_create(blocks, ignore_conflicts=True)
+
+
+def nearest(collection: Collection, query: str, count: int) -> dict[int, float]:
+    """Cosines by passage id. Empty with no encoder, or while it fails: the search then goes by words alone."""
+    if (encoder := choice.current()) is None or (loaded := _load(collection, name_of(encoder))) is None:
+        return {}
+    try:
+        (vector,) = _encode(encoder, [query], QUERY_SECONDS)
+    except (EncoderError, TimeoutError):
+        return {}
+    if len(vector) != loaded.vectors.shape[1]:
+        return {}
+    cosines = loaded.vectors @ vector
+    best = (-cosines).argpartition(min(count, len(cosines) - 1))[:count]
+    return {loaded.ids[row]: float(cosines[row]) for row in best}
+
+
+def _encode(encoder: Encoder, texts: Sequence[str], seconds: float | None) -> Vectors:
+    if not connection.in_atomic_block:
+        give_back_connection()
+    return asyncio.run(asyncio.wait_for(encoder.encode(texts), seconds))
+
+
+def _load(collection: Collection, encoder: str) -> _Loaded | None:
+    blocks = VectorBlock.objects.filter(document__collection=collection, encoder=encoder)
+    stamp = (encoder, *blocks.aggregate(count=Count("id"), last=Max("id")).values())
+    loaded = _loaded.get(collection.id)
+    if loaded is None or loaded.stamp != stamp:
+        loaded = _read(blocks, stamp)
+    with _loaded_lock:
+        _loaded.pop(collection.id, None)
+        if loaded:
+            _loaded[collection.id] = loaded
+        while len(_loaded) > 1 and sum(each.vectors.nbytes for each in _loaded.values()) > _KEPT_BYTES:
+            _loaded.popitem(last=False)
+    return loaded
+
+
+def _read(blocks: QuerySet[VectorBlock], stamp: tuple[object, ...]) -> _Loaded | None:
+    if not (rows := list(blocks.order_by("id").values_list("passage_ids", "vectors"))):
+        return None
+    import numpy as np
+
+    parts = [(ids, np.frombuffer(data, _STORED_AS).reshape(len(ids), -1)) for ids, data in rows]
+    # A server may put another model behind the same name.
+    parts = [(ids, vectors) for ids, vectors in parts if vectors.shape[1] == parts[-1][1].shape[1]]
+    vectors = np.concatenate([vectors for _, vectors in parts], dtype=np.float32)
+    return _Loaded(stamp, [id for ids, _ in parts for id in ids], vectors)

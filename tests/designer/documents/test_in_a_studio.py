@@ -1,0 +1,67 @@
+from playwright.sync_api import expect
+
+from designer.actions import create_team
+from tests.designer.documents.test_tool import DESK
+from tests.support.documents import PICTURE, pdf
+from tests.support.waiting import wait_for
+
+
+def test_a_folder_is_added_searched_and_attached(owner, studio, page, tmp_path, check_accessibility):
+    create_team(owner, DESK)
+    (tmp_path / "help" / "old").mkdir(parents=True)
+    files = {
+        "terms.pdf": pdf("Hello", "Repairs are free."),
+        "old/terms.pdf": pdf(PICTURE),
+        "logo.png": b"\0",
+        ".x": b"x",
+    }
+    for name, data in files.items():
+        (tmp_path / "help" / name).write_bytes(data)
+    studio.log_in(page, owner, "/documents/")
+    page.get_by_label("Name of a new collection").fill("Help")
+    page.screenshot(path="/tmp/docs_v/1.png")
+    page.get_by_role("button", name="Create").click()
+
+    page.get_by_label("Choose a folder").set_input_files(tmp_path / "help")
+
+    expect(page.get_by_text("Sent 2 of 3.")).to_be_visible()
+    expect(page.get_by_text("help/logo.png: It is not a PDF")).to_be_visible()
+    expect(page.get_by_role("row").filter(has_text="help/old/terms.pdf")).to_contain_text(
+        "It is scanned", timeout=60_000
+    )
+    expect(page.get_by_role("row").filter(has_text="help/terms.pdf")).to_contain_text("Ready", timeout=60_000)
+    page.get_by_label("Team", exact=True).select_option(label="Desk")
+    page.get_by_role("button", name="Attach").click()
+    expect(page.get_by_role("button", name="Detach from Desk")).to_be_visible()
+    page.get_by_label("Try a search").fill("repair")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("article")).to_contain_text("Repairs are free.")
+    check_accessibility(page)
+    page.screenshot(path="/tmp/docs_v/2.png", full_page=True)
+    page.get_by_role("link", name="help/terms.pdf, page 2").click()
+    expect(page.locator(".passage:target")).to_contain_text("Repairs are free.")
+
+
+def test_the_api_takes_large_files_and_a_restored_backup_is_searched(make_studio, tmp_path):
+    studio = make_studio(fresh=True)
+    api = studio.api("ada")
+    path = f"/api/v1/collections/{api.post('/api/v1/collections', json={'name': 'Help'}).json()['id']}"
+
+    def send(name, data):
+        return api.post(f"{path}/documents", files={"file": (name, data)})
+
+    assert send("large.pdf", pdf("Repairs are free.") + b"\n" * 9_000_000).status_code == 201
+    assert "limit of 25 MB" in send("huge.txt", b"a" * 25_000_001).json()["error"]["message"]
+    gone = send("退货.md", "退货需要三十天。".encode()).json()["id"]
+    wait_for(lambda: api.get(path).json()["indexing"] == 0, "the documents to be indexed")
+    assert studio.command("backup", str(tmp_path / "backup.zip")).returncode == 0
+    assert api.delete(f"{path}/documents/{gone}").status_code == 204
+    assert api.get(f"{path}/search", params={"q": "退货"}).json() == {"items": []}
+
+    studio.stop()
+    restored = studio.command("restore", str(tmp_path / "backup.zip"))
+    assert restored.returncode == 0, restored.stderr
+    studio.start()
+
+    (item,) = api.get(f"{path}/search", params={"q": "退货"}).json()["items"]
+    assert (item["document"], item["page"], item["text"]) == ("退货.md", None, "退货需要三十天。")
