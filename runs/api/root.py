@@ -6,7 +6,20 @@ from django.http import Http404
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 
-from runs.api import corrections, documents, errors, evals, guests, reviews, runs, teams, threads, versions
+from runs.api import (
+    corrections,
+    documents,
+    errors,
+    evals,
+    guests,
+    reviews,
+    runs,
+    teams,
+    threads,
+    triggers,
+    versions,
+    webhooks,
+)
 from runs.api.auth import BearerAuth
 from runs.api.chat import setup as chat
 
@@ -25,6 +38,8 @@ for part in (
     guests,
     chat,
     documents,
+    triggers,
+    webhooks,
     reviews,
     corrections,
     evals,

@@ -8,7 +8,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from designer.access import id_of
 from designer.views import use
-from runs.api import errors
+from runs.api import errors, triggers
 from runs.api.auth import identify
 from runs.api.chat import views as chat
 from runs.api.mcp import views as mcp
@@ -67,5 +67,6 @@ urlpatterns = [
     path("v1/chat/completions", chat.completions, name="completions"),
     # Also what a client asks for when its base URL lacks the /v1.
     re_path(r"^(?:v1/|v1$|chat/completions$)", chat.no_route),
+    path("hooks/<str:secret>", _for_programs(triggers.receive), name="hook"),
     path("teams/<uuid:team_id>/use/", use.page, name="use"),
 ]

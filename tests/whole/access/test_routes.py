@@ -98,7 +98,7 @@ def test_another_site_cannot_use_a_login_and_a_token_opens_no_page(world):
     walker, found = Walker(world), []
     for row in table():
         who = next((who for who in reversed(PEOPLE) if row.admits(who)), "owner")
-        refused = row.expected["nobody"] if row.path.startswith("/chat/") else "403"
+        refused = row.expected["nobody"] if row.path.startswith(("/chat/", "/hooks/")) else "403"
         if row.method != "GET" and (answer := walker.ask(who, row, by_token=False, check_csrf=True)).status != refused:
             found.append(f"{row} answers {answer.status} with no CSRF token")
         if not row.for_programs and (answer := walker.ask(who, row, by_token=True)).status != row.expected["nobody"]:

@@ -23,8 +23,12 @@ from runs.evals.cases.case import Case
 from runs.evals.reports import terminal
 from runs.evals.running.plan import Plan
 from runs.guests import tokens as guest_tokens
+from runs.notifications import actions as notifications
+from runs.notifications.models import Channel
 from runs.review.actions import review_run
+from runs.triggers import actions as triggers
 from runs.worker.local import LocalWorker
+from swarmstudio import vault
 from swarmstudio.accounts import links, tokens
 from swarmstudio.accounts.models import AuditEntry, Link
 from tests.conftest import PASSWORD
@@ -125,6 +129,7 @@ def build(model_server, website):
     for name, its_team in (("guest", team), ("strangers_guest", _plain_team(users["stranger"]))):
         issued[name] = guest_tokens.issue_guest_token(its_team, its_team.owner, GUEST, {"topic": GUEST})[0]
         ids[name.replace("guest", "chat")] = set_chat(its_team, its_team.owner, enabled=True).key
+    ids |= _unattended(team, website)
     return World(users, issued, ids)
 
 
@@ -167,6 +172,21 @@ def _team(website, owner):
     teams.share(team, owner, "editor", can_edit=True)
     consent.agree(owner, team.published)
     return team
+
+
+def _unattended(team, website):
+    owner, text = team.owner, f"{OF_THE_OWNER} {TAG}"
+    yearly = {"name": text, "cron": "0 0 29 2 *", "task": "Go.", "inputs": {"topic": TEAM_TEXT}}
+    address = vault.seal(f"json://127.0.0.1:{website.port}/told")
+    channel = Channel.objects.create(name=f"Desk {TAG}", service="JSON", sealed=address)
+    webhook = notifications.add_webhook(team, owner, website.url(f"/{text}", "127.0.0.1"), ["run.failed"], "")[0]
+    return {
+        "schedule": triggers.add(team, owner, "schedule", yearly)[0].id,
+        "hook": triggers.add(team, owner, "webhook", {"task": text, "paused": True})[0].id,
+        "channel": channel.id,
+        "webhook": webhook.id,
+        "delivery": webhook.deliveries.create(event="test", status="failed", problem=text).id,
+    }
 
 
 def _deleted_team(website, owner):
