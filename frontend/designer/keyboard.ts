@@ -83,7 +83,7 @@ function backToCanvas(): void {
 }
 
 function commandFor({ key, shiftKey }: KeyboardEvent, target: Element): (() => unknown) | undefined {
-  if (key === "Enter") return target.closest("dialog, .dock") ? undefined : askForTask;
+  if (key === "Enter") return target.closest("dialog, .dock, .proposal") ? undefined : askForTask;
   if (key === "s") return saveNow;
   // What is typed in these is no part of the draft, so it keeps the browser's own undo.
   if (target.matches("input, textarea") && target.closest(".dock, .scratch")) return undefined;

@@ -69,7 +69,9 @@ def erase_cases(team: Team, cases: QuerySet[SavedCase]) -> None:
     """Deletes them, with the copies that evals keep of them and the runs that those evals made of them."""
     messages = {tuple(saved.case.messages) for saved in cases}
     cases.delete()
-    for evaluation in team.evals.select_for_update() if messages else ():
+    if messages:  # another case that says the same keeps its results
+        messages -= {tuple(saved.case.messages) for saved in team.cases.all()}
+    for evaluation in team.evals.iterator(20) if messages else ():
         numbers = [number for number, case in enumerate(evaluation.cases, 1) if tuple(case.messages) in messages]
         if not numbers:
             continue

@@ -24,6 +24,8 @@ def propose(team: Team, user: User, model: str, words: str, source: str = "", ou
         raise Refused("Say what the team should do, or what should change.")
     if len(words) > LONGEST_WORDS:
         raise Refused(f"A description can be at most {LONGEST_WORDS:,} characters.")
+    if not isinstance(team.document.get("nodes") or {}, dict):
+        raise Refused("The draft's `nodes` cannot be read. Fix that on the YAML tab first.")
     if model == DRY_RUN:
         raise Refused("dry-run is no language model, so it cannot write a team. Choose another.")
     if source:

@@ -151,10 +151,10 @@ def forget_run(run_id: UUID | str) -> None:
     since = Correction.objects.filter(kept=False, run__thread=run.thread_id, run__number__gte=run.number)
     if not (corrections := list(since)):
         return
-    team = Team.objects.select_for_update().get(id=run.team_id)
-    since.exclude(run=run).update(case=None)
+    team = Team.objects.select_for_update(no_key=True).get(id=run.team_id)
+    since.update(case=None)
+    evals.erase_cases(team, _cases_of_none(corrections))
     _remove(team, [each for each in corrections if each.run_id == run.id])
-    _cases_of_none(corrections).delete()
 
 
 @transaction.atomic
@@ -162,11 +162,11 @@ def erase_guest(team: Team, guest_key: str) -> list[int]:
     """Removes the cases and examples made from a guest's runs. Gives the numbers of the versions that hold one."""
     if not guest_key:
         return []
-    team = Team.objects.select_for_update().get(id=team.id)
+    team = Team.objects.select_for_update(no_key=True).get(id=team.id)
     corrections = list(team.corrections.filter(guest_key=guest_key))
-    versions = _remove(team, corrections)
+    team.corrections.filter(guest_key=guest_key).update(case=None)
     evals.erase_cases(team, team.cases.filter(Q(guest_key=guest_key) | Q(id__in=_cases_of_none(corrections))))
-    return versions
+    return _remove(team, corrections)
 
 
 def _remove(team: Team, corrections: Sequence[Correction]) -> list[int]:

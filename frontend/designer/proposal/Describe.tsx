@@ -65,16 +65,18 @@ export default function Describe({ source, onClose }: { source: string; onClose:
     close(false).then(onClose, (error) => (isGone(error) ? onClose() : setProblem(messageOf(error))));
   const accept = async ({ revision }: Difference) => {
     await catchUp().catch(() => {});
+    if (editor.get().draft === drafts.after) return; // the second click of a double click
     if (revisionOf(editor.get().draft) !== revision) {
       if (await load()) setProblem("The draft has changed meanwhile. This is now the difference to it: look again.");
       return;
     }
     change(drafts.after);
+    if (editor.get().draft !== drafts.after) return;
+    await close(true).catch(() => {});
     select(TEAM, []);
     onClose();
     fit();
     toast("It is in the draft, and not published. Undo takes it back.");
-    await close(true).catch(() => {});
   };
 
   const difference = proposal?.difference;

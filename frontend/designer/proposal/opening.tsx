@@ -1,6 +1,8 @@
 // Whether a proposal is on show. Its code is fetched only then.
 import { lazy, Suspense } from "react";
 import { page } from "../page";
+import { dock } from "../panels/dockState";
+import { editor, select, TEAM } from "../state/editor";
 import { createStore } from "../state/store";
 
 const Describe = lazy(() => import("./Describe"));
@@ -13,12 +15,20 @@ export const describing = createStore({
   source: query.get("fix") ?? "",
 });
 
-export const describe = (): void => describing.set({ isOpen: true, source: "" });
+export function describe(): void {
+  select(TEAM);
+  describing.set({ isOpen: true, source: "" });
+}
 
 function close(): void {
   describing.set({ isOpen: false });
   history.replaceState(null, "", location.pathname);
 }
+
+// Run and Limits, in the page's head, open something in the workbench.
+const giveWay = () => describing.get().isOpen && close();
+dock.subscribe(giveWay);
+editor.subscribe(() => editor.get().selection.kind === "limits" && giveWay());
 
 export function Proposal() {
   const { isOpen, source } = describing.use((state) => state);

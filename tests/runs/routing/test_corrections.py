@@ -15,9 +15,12 @@ from runs.review import actions as review
 from runs.routing import corrections
 from runs.routing.corrections import correct
 from swarmstudio.errors import Refused
+from swarmstudio.jobs.runner import JobRunner
 from tests.runs.api.conftest import Api, error
 from tests.runs.routing.conftest import DESK, examples_of
 from tests.support.model_server import Say, handoff
+from tests.support.runs import finish
+from tests.support.waiting import wait_for
 
 ROOM = "A room for two"
 
@@ -146,6 +149,17 @@ def test_erasing_a_guest_takes_their_cases_and_examples_also_kept_ones(wrong_run
     assert erase_guest(team, owner, "g1").versions == [2]
     assert (examples_of(team), [case["task"] for case in cases_of(team)]) == ({"hotel": ["A suite"]}, ["A suite"])
     assert [case.task for case in team.evals.get(id=evaluation.id).cases] == ["(erased)", "A suite", "(erased)"]
+
+
+def test_a_deleted_runs_text_also_leaves_the_evals_that_ran_its_case(wrong_run, team, owner):
+    run = wrong_run()
+    evaluation = evals.start_eval(owner, Plan([correct(run, owner, 1, "hotel").case.case], [team.published]))
+    (tried,) = Run.objects.filter(source="eval")
+    finish(tried)
+    delete_run(run, owner)
+    with JobRunner(only=(evals.DELETE_RUN, tried.id)):
+        wait_for(lambda: not Run.objects.exists(), "the eval's run to be deleted")
+    assert ROOM not in team.evals.get(id=evaluation.id).documents
 
 
 def test_a_half_typed_draft_is_not_touched_but_still_loses_a_deleted_runs_text(wrong_run, team, owner):
