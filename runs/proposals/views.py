@@ -70,7 +70,9 @@ def _difference(found: Proposal, team: Team, user: User) -> dict[str, Any]:
     """Against the draft as it is now, so that accepting it loses nothing that was saved while the model wrote."""
     before = teamfile.tidy(draft_layout.with_layouts(team.document), {})
     after = draft_layout.with_layouts(changes.apply(before, found.change))
-    problems = lint.check(after, setup_for(user))
+    setup = setup_for(user)
+    known = {problem.message for problem in lint.check(before, setup) if problem.severity == "warning"}
+    problems = [problem for problem in lint.check(after, setup) if problem.message not in known]
     return {
         "revision": team.revision,
         "before": json.dumps(before, ensure_ascii=False),

@@ -34,10 +34,17 @@ def context(run: Run, user: User, turn: int = 0, state: State | None = None) -> 
         "aimed": aimed,
         "others": [each for each in turns if each != aimed][:_TURNS_OFFERED],
         "made": run.corrections.all(),
-        "text": examples.as_example(state.task(0)),
+        "typed": _as_last_sent(run.corrections.first(), state),
         "longest": examples.LONGEST,
         "is_later": bool(state.start.history),
     }
+
+
+def _as_last_sent(made: Correction | None, state: State) -> dict[str, object]:
+    """A second press must not bring back words that the first took out."""
+    message = made.example or (made.case and made.case.case.messages[-1]) if made else None
+    text = examples.as_example(message or state.task(0))
+    return {"text": text, "example": made is None or bool(made.example), "keep": made is not None and made.kept}
 
 
 def submit(run: Run, user: User, data: QueryDict) -> Correction:

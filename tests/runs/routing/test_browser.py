@@ -59,6 +59,7 @@ def test_a_turn_is_corrected_on_its_runs_page(make_studio, page, check_accessibi
     page.get_by_role("heading", name="Correct the route").click()
     page.keyboard.press("2")
     expect(page.get_by_text("Turn 1 is corrected: desk → hotel.")).to_be_visible()
+    expect(page.get_by_label("The message")).to_have_value("A room for 1")
     check_accessibility(page)
     assert examples_of(team) == {"hotel": ["A room for 1"]}
 
