@@ -190,10 +190,14 @@ def save_version(
         return publish(team, user, version) if published else version
 
 
-def publish(team: Team, user: User, version: Version | None = None) -> Version:
+def publish(team: Team, user: User, version: Version | None = None, going_back: bool = False) -> Version:
     """Make a version, or else the draft, the one that programs and viewers run."""
     version = version or freeze(team, user)
+    before = Team.objects.select_for_update().values_list("published", flat=True).get(id=team.id)
     _set_published(team, version)
+    if not going_back and before != version.id:
+        version.replaced_id = before
+        version.save(update_fields=["replaced"])
     return version
 
 
@@ -204,9 +208,13 @@ def _set_published(team: Team, version: Version) -> None:
         with transaction.atomic():
             Team.objects.filter(id=team.id, deleted_at=None).update(published=version, slug=slug)
     except IntegrityError:
-        message = f"Another team has the slug “{slug}”. Change or remove this one's, or ask to edit that team."
-        raise Refused(message, 409, "slug_taken") from None
+        raise slug_taken(slug) from None
     team.published, team.slug = version, slug
+
+
+def slug_taken(slug: str) -> Refused:
+    message = f"Another team has the slug “{slug}”. Change or remove this one's, or ask to edit that team."
+    return Refused(message, 409, "slug_taken")
 
 
 def name_version(version: Version, label: str) -> None:

@@ -62,6 +62,8 @@ class Version(models.Model):
     digest = models.CharField(max_length=64)
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created = models.DateTimeField(default=timezone.now)
+    # The version that was published until this one was. Going back to a version leaves its own as it is.
+    replaced = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
 
     class Meta:
         ordering = ["-number"]

@@ -9,6 +9,7 @@ from designer.documents.access import attached_to
 from designer.encoder import choice
 from designer.models import Document, Team
 from designer.toolshed import supply
+from designer.toolshed.models import addresses_of
 from swarmstudio import plugins
 from swarmstudio.engine import lint, spec, teamfile
 from swarmstudio.errors import Refused
@@ -20,6 +21,7 @@ def setup_for(user: User, team: Team | None = None) -> lint.Setup:
     return lint.Setup(
         members=_members(team) if team else None,
         collections=frozenset(attached_to(team.id).values_list("name", flat=True)) if team else None,
+        addresses=frozenset(addresses_of(team.id)) if team else None,
         connections=frozenset(catalog.connection_names()),
         secrets=frozenset(supply.secret_names(user)),
         servers=frozenset(supply.server_names(user)),
@@ -35,7 +37,7 @@ def _members(team: Team) -> frozenset[str]:
 
 def setup_of_team(team: Team) -> lint.Setup:
     """For the runs that belong to the team."""
-    return replace(setup_for(team.owner), secrets=frozenset(supply.secret_names(team)), for_team=True)
+    return replace(setup_for(team.owner, team), secrets=frozenset(supply.secret_names(team)), for_team=True)
 
 
 def require_runnable(document: Document, user: User) -> spec.Team:

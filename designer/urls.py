@@ -7,6 +7,7 @@ from swarmstudio.engine.spec import NOT_A_SLUG
 app_name = "designer"
 
 team_patterns = [
+    path("use/", include("designer.production.urls")),
     path("", design.page, name="design"),
     path("draft/", design.draft, name="draft"),
     path("draft/settle/", design.settle, name="settle"),

@@ -22,7 +22,7 @@ from swarmstudio.engine.spec import DRY_RUN, MAX_TASK_BYTES
 from swarmstudio.errors import Refused
 
 # The designer only warns of these, since they can be set up later. A dry run uses neither.
-_NOT_SET_UP = ("missing_secret", "missing_server")
+_NOT_SET_UP = ("missing_secret", "missing_address", "missing_server")
 _SHOWN_TO_A_PERSON = ("page", "command", "eval")
 _NO_MODEL = "(none)"
 _METADATA_KEYS, _METADATA_KEY_LENGTH, _METADATA_VALUE_LENGTH = 50, 100, 1000
@@ -55,7 +55,7 @@ def check_inputs(graph: Graph, inputs: Mapping[str, str]) -> None:
 
 
 def check_team(user: User, version: Version, dry_run: bool, for_team: bool = False) -> None:
-    setup = setup_of_team(version.team) if for_team else setup_for(user)
+    setup = setup_of_team(version.team) if for_team else setup_for(user, version.team)
     problems = lint.check(json.loads(version.document), setup)
     refuse_errors(problems)
     if dry_run:

@@ -13,7 +13,7 @@ from swarmstudio import bounded
 from swarmstudio.errors import Refused
 
 _HELP = {"-h", "--help"}
-_WITHOUT_DATABASE = {"check", "collectstatic", "diffsettings", "findstatic", "makemigrations", "showmigrations"}
+_WITHOUT_DATABASE = {"check", "collectstatic", "diffsettings", "findstatic", "makemigrations", "push", "showmigrations"}
 _OUR_PACKAGES = ("swarmstudio", "designer", "runs")
 
 

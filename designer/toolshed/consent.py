@@ -3,14 +3,14 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.urls import reverse
 
 from designer.models import Team, Version
-from designer.toolshed.models import Consent, McpServer, OpenedTeam
+from designer.toolshed.models import Consent, McpServer, OpenedTeam, addresses_of
 from swarmstudio.engine.graph import Graph, level_of
 from swarmstudio.engine.spec import McpTool, Tool, ToolStep
 from swarmstudio.errors import Refused
@@ -45,12 +45,22 @@ def uses_in(version: Version) -> list[ToolUse]:
     return list(uses.values())
 
 
+def uses_for(user: User, version: Version) -> list[ToolUse]:
+    """The tools as this user agrees to them."""
+    return [replace(use, tool=use.tool and as_agreed(user, version.team, use.tool)) for use in uses_in(version)]
+
+
+def as_agreed(user: User, team: Team, tool: Tool) -> Tool:
+    """The team's owner can change an address, so for anyone else it is part of the tool."""
+    return tool.at(addresses_of(team.id)) if tool.address and user.id != team.owner_id else tool
+
+
 def is_needed(user: User, version: Version, for_team: bool = False) -> bool:
     """Whether the version would use the user's secrets or reserved servers, and they have yet to agree to that.
 
     `for_team` asks it of the team's own secrets, and the user is then the team's owner.
     """
-    uses = uses_in(version)
+    uses = uses_for(user, version)
     return (
         (
             _owns_any(version.team if for_team else user, {name for use in uses for name in use.secrets})
@@ -84,7 +94,7 @@ def page_url(version: Version) -> str:
 
 def agree(user: User, version: Version) -> None:
     """Holds for every version of the team with the same tools in the same hands, so a new prompt asks nothing."""
-    uses = uses_in(version)
+    uses = uses_for(user, version)
     Consent.objects.get_or_create(user=user, team=version.team, digest=_digest_of_uses(uses))
     for use in uses:
         if use.tool and use.secrets:

@@ -2,6 +2,7 @@
 
 import json
 from typing import Self
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import models
@@ -53,6 +54,25 @@ class TeamSecret(StoredSecret):
 
     class Meta(StoredSecret.Meta):
         constraints = [models.UniqueConstraint(fields=["team", "name"], name="one_team_secret_per_name")]
+
+
+class TeamAddress(models.Model):
+    """What `{address.NAME}` stands for in this studio, in every run of the team."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="addresses")
+    name = models.CharField(max_length=NAME_LENGTH)
+    url = models.TextField()
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["team", "name"], name="one_address_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def addresses_of(team_id: UUID) -> dict[str, str]:
+    return dict(TeamAddress.objects.filter(team=team_id).values_list("name", "url"))
 
 
 class McpServerQuerySet(models.QuerySet["McpServer"]):

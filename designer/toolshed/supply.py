@@ -10,15 +10,17 @@ from django.contrib.auth.models import User
 from designer.documents.library import TeamLibrary
 from designer.models import Team, Version
 from designer.toolshed import consent
-from designer.toolshed.models import AllowedHost, McpServer
+from designer.toolshed.models import AllowedHost, McpServer, addresses_of
 from designer.toolshed.token_store import DatabaseTokenStore
 from swarmstudio import vault
 from swarmstudio.tools.supplies import HttpServer, OAuthAccess, Server, StdioServer, Supplies
 
 
 def supplies_for(user: User, version: Version, for_team: bool = False) -> Supplies:
+    # Read before the consent, so that an address which changes in between cannot use the consent to the old one.
+    addresses = addresses_of(version.team_id) if "{address." in version.document else {}
     supplies = supplies_of(user, not consent.is_needed(user, version, for_team), version.team if for_team else None)
-    return replace(supplies, library=TeamLibrary(version.team_id))
+    return replace(supplies, addresses=addresses, library=TeamLibrary(version.team_id))
 
 
 def supplies_of(user: User, consented: bool, team: Team | None = None) -> Supplies:

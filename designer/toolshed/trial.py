@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from designer.documents.library import TeamLibrary
 from designer.models import Document, Team
 from designer.toolshed import consent
-from designer.toolshed.models import McpServer
+from designer.toolshed.models import McpServer, addresses_of
 from designer.toolshed.supply import server_of, supplies_of
 from swarmstudio import plugins
 from swarmstudio.engine import schemas, teamfile
@@ -49,12 +49,13 @@ def try_tool(
     a ConsentNeeded, show its message and call again with `agreed` if the user says yes.
     """
     name, arguments = storable(name), storable_value(arguments)
-    tool = None if tool_document is None else _parse(tool_document)
+    tool = None if tool_document is None else consent.as_agreed(user, team, _parse(tool_document))
     if tool and consent.is_needed_to_try(user, team, tool):
         if not agreed:
             raise consent.ConsentNeeded(_question(tool))
         consent.agree_to_try(user, team, tool)
-    supplies, began = replace(supplies_of(user, consented=True), library=TeamLibrary(team.id)), time.monotonic()
+    supplies = replace(supplies_of(user, consented=True), addresses=addresses_of(team.id), library=TeamLibrary(team.id))
+    began = time.monotonic()
     try:
         return ToolTrial(True, asyncio.run(_call(supplies, name, tool, function, arguments)), time.monotonic() - began)
     except ToolError as error:

@@ -53,7 +53,7 @@ def ask_consent(request: UserRequest, version_id: int) -> HttpResponse:
         consent.agree(request.user, version)
         messages.success(request, "These tools may now act in your name. You can start the run.")
         return redirect(back)
-    uses = sorted(consent.uses_in(version), key=lambda use: not use.secrets)
+    uses = sorted(consent.uses_for(request.user, version), key=lambda use: not use.secrets)
     names, owns_team = {name for use in uses for name in use.secrets}, version.team.owner_id == request.user.id
     context = {
         "version": version,

@@ -12,6 +12,7 @@ from runs.api import (
     errors,
     evals,
     guests,
+    production,
     reviews,
     runs,
     teams,
@@ -33,6 +34,7 @@ for kind in (Exception, Http404, HttpError, ValidationError):
 for part in (
     teams,
     versions,
+    production,
     runs,
     threads,
     guests,

@@ -11,7 +11,7 @@ from django.db.models import Exists, F, OuterRef, Q
 
 from designer.models import Share, Version
 from designer.toolshed import supply
-from designer.toolshed.models import AllowedHost, Consent, McpServer, Secret, TeamSecret
+from designer.toolshed.models import AllowedHost, Consent, McpServer, Secret, TeamAddress, TeamSecret
 from runs.models import Run
 from runs.worker import gate
 from swarmstudio.engine.ports import Stop
@@ -77,6 +77,10 @@ def _stamps(users: Mapping[int, User]) -> dict[int, int]:
     for rows in (
         Secret.objects.filter(owner__in=users).values_list("owner", "name", "host", "sealed"),
         TeamSecret.objects.filter(team__owner__in=users).values_list("team__owner", "team", "name", "host", "sealed"),
+        TeamAddress.objects.filter(team__owner__in=users).values_list("team__owner", "team", "name", "url"),
+        TeamAddress.objects.filter(team__shares__user__in=users).values_list(
+            "team__shares__user", "team", "name", "url"
+        ),
         Consent.objects.filter(user__in=users).values_list("user", "team", "digest"),
         McpServer.objects.filter(users__in=users).values_list("users", "name"),
     ):

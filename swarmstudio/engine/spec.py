@@ -3,6 +3,7 @@
 import json
 import operator
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -39,6 +40,9 @@ Approvers = Annotated[list[Annotated[str, Field(max_length=150)]], Field(max_len
 EdgeKind = Literal["handoff", "delegate", "flow"]
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD")
+ADDRESS_NAME = r"[A-Za-z0-9_-]+"
+# Only a path or a query may follow, so that nothing in the file can add to the address's host.
+_ADDRESS = re.compile(rf"\s*\{{address\.({ADDRESS_NAME})\}}(?=[/?]|\s*\Z)")
 _SECRET = re.compile(r'\{secret\.([^{}"\\]+)\}')
 
 
@@ -165,6 +169,15 @@ class ToolBase(Part):
     approval_timeout: float | None = Field(None, gt=0, le=MAX_APPROVAL_SECONDS, exclude_if=operator.not_)
 
     @property
+    def address(self) -> str:
+        """The name of the studio's address that it calls, if it calls one."""
+        return ""
+
+    def at(self, addresses: Mapping[str, str]) -> Self:
+        """With its address spelt out, if that is among these."""
+        return self
+
+    @property
     def secrets(self) -> set[str]:
         """The names in its `{secret.NAME}` placeholders."""
         return set()
@@ -193,7 +206,8 @@ class HttpTool(ToolBase):
         str,
         Control(
             "URL",
-            help="{parameter} and {secret.NAME} are filled in here, in headers and in the body.",
+            help="{parameter} and {secret.NAME} are filled in here, in headers and in the body. "
+            "It can start with {address.NAME}, which is set under Use it.",
             placeholder="https://example.com/search?q={query}",
             offers="secrets",
         ),
@@ -205,6 +219,16 @@ class HttpTool(ToolBase):
     @property
     def secrets(self) -> set[str]:
         return set(_SECRET.findall(json.dumps([self.url, self.headers, self.body], ensure_ascii=False)))
+
+    @property
+    def address(self) -> str:
+        return found[1] if (found := _ADDRESS.match(self.url)) else ""
+
+    def at(self, addresses: Mapping[str, str]) -> Self:
+        found = _ADDRESS.match(self.url)
+        if not found or found[1] not in addresses:
+            return self
+        return self.model_copy(update={"url": addresses[found[1]] + self.url[found.end() :]})
 
 
 class PythonTool(ToolBase):

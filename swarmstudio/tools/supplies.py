@@ -65,6 +65,7 @@ class Supplies:
     secrets: Mapping[str, SecretValue] = field(default_factory=dict)
     servers: Mapping[str, Server] = field(default_factory=dict)
     allowed_hosts: frozenset[str] = frozenset()
+    addresses: Mapping[str, str] = field(default_factory=dict)  # the team's, in this studio
     consented: bool = True  # without consent, secrets are still redacted from results, but nothing here is used
     library: Library | None = None  # needs no consent, since it is the team's and not the user's
 

@@ -48,7 +48,7 @@ def tell(results: Results, console: Console) -> None:
     for position, total in enumerate(results.totals):
         table = Table("Case", *figures, box=None, pad_edge=False)
         for row in results.rows:
-            table.add_row(Text(_printable(row.case.title)), *_figures(row.cells[position]))
+            table.add_row(Text(printable(row.case.title)), *_figures(row.cells[position]))
         if total.column.model:
             console.print(Text(total.column.model, "bold"))
         console.print(table)
@@ -57,9 +57,9 @@ def tell(results: Results, console: Console) -> None:
         passed = f"{total.rate.passed} of {total.rate.total} runs passed ({percent(total.rate.share)})."
         console.print(Text(f"\n{passed}{_COMPARISONS[total.comparison]}", "bold"))
         for why, count in list(total.why_uncounted.items())[:_MOST_FAILURES]:
-            console.print(Text.assemble((f"Not counted ({count}×): ", "yellow"), _printable(why)), soft_wrap=True)
+            console.print(Text.assemble((f"Not counted ({count}×): ", "yellow"), printable(why)), soft_wrap=True)
     if results.eval.stopped:
-        why = _printable(results.eval.stop_reason)
+        why = printable(results.eval.stop_reason)
         console.print(Text(f"The eval was stopped before its end. {why}".strip(), "yellow"), soft_wrap=True)
 
 
@@ -72,13 +72,13 @@ def _figures(tally: Tally) -> list[Text | str]:
 def _tell_failures(row: CaseRow, tally: Tally, console: Console) -> None:
     found = Counter((failure["check"], failure["message"]) for trial in tally.counted for failure in trial.failures)
     if found:
-        console.print(Text(f"\n{_printable(row.case.title)}", "bold"))
+        console.print(Text(f"\n{printable(row.case.title)}", "bold"))
     for (check, message), count in found.most_common(_MOST_FAILURES):
-        console.print(Text.assemble((f"  {check} ({count}×): ", "red"), _printable(message)), soft_wrap=True)
+        console.print(Text.assemble((f"  {check} ({count}×): ", "red"), printable(message)), soft_wrap=True)
     if len(found) > _MOST_FAILURES:
         console.print(f"  and {len(found) - _MOST_FAILURES} more; --json has them all.")
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A model's words must not steer the terminal, or begin a line that CI reads as a command."""
     return "".join(character if character.isprintable() else " " for character in text)

@@ -90,3 +90,10 @@ def _check_inputs(cases: Sequence[Case], version: Version) -> None:
     for case in cases:
         if missing := missing_inputs(case, graph):
             raise Refused(f"The case “{case.title}” lacks inputs that the team asks for: {', '.join(missing)}.")
+
+
+def usual_judge(user: User, models: list[str]) -> str:
+    for name in [*models, catalog.default_model(user)]:
+        if name != DRY_RUN:
+            return name
+    raise Refused("A case has a rubric, and dry-run cannot score one. Give --judge MODEL, or --no-rubrics.")

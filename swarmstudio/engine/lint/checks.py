@@ -74,6 +74,7 @@ CHECKS: tuple[Check, ...] = (
     approvers.approvers_have_the_team,
     readiness.models_are_set_up,
     readiness.secrets_are_set_up,
+    readiness.addresses_are_set_up,
     readiness.servers_are_set_up,
     readiness.collections_are_attached,
     examples.encoder_is_set_up,

@@ -66,6 +66,7 @@ class Setup:
     encoder: bool = False
     members: frozenset[str] | None = None  # the usernames of those who have the team, if it is a stored one
     collections: frozenset[str] | None = None  # those attached to the team, if it is a stored one
+    addresses: frozenset[str] | None = None  # those that this studio has for the team, if it is a stored one
     for_team: bool = False  # then the secrets are the team's own
 
 

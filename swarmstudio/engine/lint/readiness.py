@@ -38,6 +38,16 @@ def secrets_are_set_up(scope: CheckedTeam) -> Iterator[Problem]:
                 yield warning("missing_secret", message, scope.at("tools", name))
 
 
+def addresses_are_set_up(scope: CheckedTeam) -> Iterator[Problem]:
+    held = scope.setup.addresses if scope.setup else None
+    for name, tool in scope.team.tools.items():
+        if tool.address and held is not None and tool.address not in held:
+            message = (
+                f"`{name}` calls the address `{tool.address}`, which the team's owner has yet to set under Use it."
+            )
+            yield warning("missing_address", message, scope.at("tools", name, "url"))
+
+
 def servers_are_set_up(scope: CheckedTeam) -> Iterator[Problem]:
     for name, tool in scope.team.tools.items():
         if not isinstance(tool, McpTool):

@@ -87,7 +87,7 @@ def requests_can_be_sent(scope: CheckedTeam) -> Iterator[Problem]:
     for name, tool in scope.team.tools.items():
         if not isinstance(tool, HttpTool):
             continue
-        if fault := _url_fault(tool.url):
+        if fault := _url_fault(tool.at({tool.address: "https://example.com"}).url):
             yield error("bad_url", fault, scope.at("tools", name, "url"))
         for header in tool.headers:
             if header.lower() in RESERVED_HEADERS or not _HEADER_NAME.fullmatch(header):
@@ -99,7 +99,10 @@ def requests_can_be_sent(scope: CheckedTeam) -> Iterator[Problem]:
 
 def _url_fault(url: str) -> str | None:
     if "{" in re.split(r"(?<![:/])[/?#]", url, maxsplit=1)[0]:
-        return "A parameter cannot set the scheme, host or port. Spell them out, and use it in the path or query."
+        return (
+            "A parameter cannot set the scheme, host or port. Spell them out, or start with {address.NAME} and a "
+            "slash, and use parameters in the path or query."
+        )
     try:
         parts = urlsplit(url.strip())
         is_whole = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0

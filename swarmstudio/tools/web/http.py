@@ -35,7 +35,9 @@ class Http(DeclaredKind[HttpTool]):
 
 
 def _request(tool: HttpTool, arguments: Json, supplies: Supplies) -> WebRequest:
-    template = urlsplit(tool.url.strip())
+    if tool.address and tool.address not in supplies.addresses:
+        raise ToolError(f"This team has no address called {tool.address}. Its owner sets it under Use it.")
+    template = urlsplit(tool.at(supplies.addresses).url.strip())
     if "{" in template.netloc or not template.netloc:
         raise ToolError("This tool's url must spell out its scheme and host. A placeholder cannot set them.")
     origin = web_url(f"{template.scheme}://{template.netloc}")

@@ -1,31 +1,27 @@
 import json
 import sys
-from argparse import ArgumentParser, ArgumentTypeError
-from contextlib import suppress
+from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.core.management import BaseCommand
 from django.db import transaction
 from rich.console import Console
 
-from designer import gallery
-from designer.connections import catalog
 from designer.gallery.argument import team_document
 from runs.evals import actions
+from runs.evals import arguments as eval_arguments
 from runs.evals.cases import casefile, mismatch
 from runs.evals.models import Eval
 from runs.evals.reports import junit, terminal
 from runs.evals.reports.representation import results_json
 from runs.evals.reports.results import results
-from runs.evals.running.plan import Plan, Size, models_of
+from runs.evals.running.plan import Plan, Size, models_of, usual_judge
 from runs.terminal import arguments, interrupts
 from runs.terminal.screen import DRY_RUN_NOTE
 from runs.worker.local import LocalWorker
 from swarmstudio.accounts import people
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.spec import DRY_RUN, MAX_FILE_BYTES
 from swarmstudio.errors import Refused
 
 _SECONDS_TO_STOP = 10
@@ -39,12 +35,8 @@ class Command(BaseCommand):
         add = parser.add_argument
         add("team", metavar="TEAM", help="a team file, or a template's name")
         add("cases", metavar="CASES", help="a YAML, JSON or CSV file, or a template's name for its cases")
-        add("--repeat", type=int, default=1, metavar="N", help="run each case N times (default: 1)")
         add("--model", action="append", metavar="M", help="use this for every model in the team; repeat it to compare")
-        add("--judge", metavar="M", help="the model that scores rubrics (default: the one that the team runs on)")
-        add("--no-rubrics", action="store_true", help="leave the rubrics out")
-        add("--real-tools", action="store_true", help="run tools that reach outside, in place of the stand-in replies")
-        add("--min-pass-rate", type=_share, metavar="R", help="exit 1 only if less than this share pass, such as 0.9")
+        eval_arguments.add_options(parser)
         add("--user", metavar="U", help="whose runs they are (default: the first admin)")
         add("--json", action="store_true", help="print only the results' JSON; the rest goes to stderr")
         add("--junit", type=Path, metavar="PATH", help="also write the results there as JUnit XML")
@@ -52,7 +44,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         interrupts.raise_on_signals()
         notes = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
-        found = _read_cases(options["cases"])
+        found = eval_arguments.read_cases(options["cases"])
         # Emptied now, so that a path that cannot be written costs no runs and an old report is never taken for new.
         _write(options["junit"], b"")
         with LocalWorker() as worker:
@@ -68,30 +60,8 @@ class Command(BaseCommand):
         if options["json"]:
             self.stdout.write(json.dumps(results_json(outcome), indent=2))
         terminal.tell(outcome, Console(stderr=options["json"], highlight=False))
-        # A run that gave no verdict counts against the rate, so that an outage or Ctrl-C is never a success.
         passed, total, least = outcome.overall.rate.passed, len(outcome.overall.trials), options["min_pass_rate"]
-        is_enough = passed == total or (least is not None and not evaluation.stopped and passed / total >= least)
-        sys.exit(0 if is_enough else 1)
-
-
-def _share(text: str) -> float:
-    with suppress(ValueError):
-        if 0 <= (share := float(text)) <= 1:
-            return share
-    raise ArgumentTypeError(f"{text} is not a share from 0 to 1, such as 0.9")
-
-
-def _read_cases(argument: str) -> casefile.CaseFile:
-    path = Path(argument)
-    try:
-        if not path.is_file() and (template := gallery.find(argument)):
-            return casefile.CaseFile(casefile.parse(template.cases))
-        with path.open("rb") as file:
-            return casefile.read(file.read(MAX_FILE_BYTES + 1), path.name)
-    except OSError as error:
-        raise Refused(f"{argument}: the cases file cannot be read: {error.strerror}.") from None
-    except Refused as refusal:
-        raise Refused(f"{argument}: {refusal.message}") from None
+        sys.exit(0 if eval_arguments.is_enough(passed, total, evaluation.stopped, least) else 1)
 
 
 def _write(path: Path | None, report: bytes) -> None:
@@ -109,7 +79,7 @@ def _start(found: casefile.CaseFile, options: dict[str, Any], notes: Console) ->
     version = arguments.version_of(team_document(options["team"]), user)
     models = options["model"] or [""]
     needs_judge = any(case.rubric for case in found.cases) and not options["no_rubrics"]
-    judge = (options["judge"] or _usual_judge(user, models_of(user, version, models[0]))) if needs_judge else ""
+    judge = (options["judge"] or usual_judge(user, models_of(user, version, models[0]))) if needs_judge else ""
     plan = Plan(found.cases, [version], models, options["repeat"], judge, options["real_tools"])
     evaluation = actions.start_eval(user, plan, here=True)
     graph = Graph(version.spec)
@@ -121,10 +91,3 @@ def _start(found: casefile.CaseFile, options: dict[str, Any], notes: Console) ->
     if judge:
         notes.print(f"Rubric scores are the opinion of {judge}.")
     return evaluation
-
-
-def _usual_judge(user: User, models: list[str]) -> str:
-    for name in [*models, catalog.default_model(user)]:
-        if name != DRY_RUN:
-            return name
-    raise Refused("A case has a rubric, and dry-run cannot score one. Give --judge MODEL, or --no-rubrics.")
