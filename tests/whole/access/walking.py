@@ -38,7 +38,7 @@ class Row:
 
     @property
     def for_programs(self):
-        return self.path.startswith(("/api/v1/", "/v1/", "/metrics", "/mcp"))
+        return self.path.startswith(("/api/v1/", "/v1/")) or self.path in ("/metrics", "/mcp")
 
     def admits(self, who):
         return self.expected[who].startswith(("2", "3"))
