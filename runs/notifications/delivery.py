@@ -36,6 +36,13 @@ def announce(run_id: str, seq: int, status: str, at: datetime) -> None:
             queue(Delivery.objects.create(subscription=subscription, event=event, run=run, seq=seq, created=at))
 
 
+def announce_missed_schedule(team_id: str) -> None:
+    """Only to channels: a webhook's receiver expects a run."""
+    for subscription in Subscription.objects.select_for_update(no_key=True).filter(team=team_id, channel__isnull=False):
+        if {RunEvent.FAILED, RunEvent.ENDED} & set(subscription.events):
+            queue(Delivery.objects.create(subscription=subscription, event=Delivery.MISSED_SCHEDULE))
+
+
 def _events_of(status: str) -> list[RunEvent]:
     return {"waiting": [RunEvent.WAITING], "failed": [RunEvent.FAILED, RunEvent.ENDED]}.get(status, [RunEvent.ENDED])
 

@@ -16,6 +16,11 @@ def announce(attempt: Attempt) -> None:
     delivery.announce(told["run"], told["seq"], told["status"], datetime.fromisoformat(told["at"]))
 
 
+@job("notifications.announce_missed_schedule", atomic=True, at_once=1)
+def announce_missed_schedule(attempt: Attempt) -> None:
+    delivery.announce_missed_schedule(attempt.key)
+
+
 @job(delivery.TO_WEBHOOK, retries=RETRIES, gave_up=give_up)
 @job(delivery.TO_CHANNEL, retries=RETRIES, gave_up=give_up, at_once=1)
 def deliver(attempt: Attempt) -> None:

@@ -55,6 +55,11 @@ def for_webhook(delivery: Delivery) -> str:
 
 
 def for_channel(delivery: Delivery) -> Message:
+    team, studio = delivery.subscription.team, settings.PUBLIC_URL or delivery.subscription.studio
+    name = _quoted(" ".join(team.name.split()), 80)
+    if delivery.event == Delivery.MISSED_SCHEDULE:
+        body = f"Its owner can see why at {studio}{team.get_absolute_url()}use/#triggers"
+        return Message(f"{name}: a schedule could not start its run", body, "failure")
     if (run := _run_of(delivery)) is None:
         return TEST
     if delivery.event == RunEvent.WAITING:
@@ -63,9 +68,9 @@ def for_channel(delivery: Delivery) -> Message:
     else:
         kind, what = _ENDINGS[run.status]
         details = [_quoted(run.output if run.status == "completed" else run.message)]
-    link = (settings.PUBLIC_URL or delivery.subscription.studio) + run.get_absolute_url()
+    link = studio + run.get_absolute_url()
     body = "\n\n".join(filter(None, [f"Task: {_quoted(run.title)}", *details, link]))
-    return Message(f"{_quoted(' '.join(run.team.name.split()), 80)}: {what}", body, kind)
+    return Message(f"{name}: {what}", body, kind)
 
 
 def for_staff(run: Run) -> list[Json]:

@@ -67,7 +67,7 @@ class Delivery(models.Model):
         DELIVERED = "delivered"
         FAILED = "failed"
 
-    TEST = "test"  # the event of a delivery with no run
+    TEST, MISSED_SCHEDULE = "test", "schedule.missed"  # the events of deliveries with no run
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     subscription = models.ForeignKey(Subscription, models.CASCADE, related_name="deliveries", db_index=False)

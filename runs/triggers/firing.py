@@ -16,6 +16,7 @@ from runs.triggers.models import Trigger
 from swarmstudio.accounts.models import digest_of
 from swarmstudio.engine.graph import Graph
 from swarmstudio.errors import Refused
+from swarmstudio.jobs import outbox
 
 logger = logging.getLogger(__name__)
 
@@ -28,17 +29,23 @@ def fire_due(trigger_id: str, problem: str = "") -> None:
     trigger = Trigger.objects.select_for_update().filter(id=trigger_id).first()
     if trigger is None or trigger.due is None:
         return
-    if problem:
+    if problem := problem or _why_not_started(trigger):
+        logger.warning("A schedule of team %s started no run: %s", trigger.team_id, problem)
+        if not trigger.problem:  # people are told once, and not at each time until it is fixed
+            outbox.add("notifications.announce_missed_schedule", trigger.team_id, owner=trigger.team.owner_id)
         _note(trigger, problem)
-    else:
-        # A deleted team keeps its times, so that it goes on if it is brought back.
-        with suppress(Http404):
-            try:
-                run_now(trigger)
-            except Refused as refusal:
-                logger.warning("A schedule of team %s started no run: %s", trigger.team_id, refusal)
     # From now, so that the times missed during downtime are all covered by this one.
     actions.schedule(trigger, actions.time_after(trigger, max(trigger.due, timezone.now())))
+
+
+def _why_not_started(trigger: Trigger) -> str:
+    """Starts its run. A deleted team starts none but keeps its times, so that it goes on if it is brought back."""
+    try:
+        with suppress(Http404):
+            _start(trigger, trigger.task, trigger.inputs)
+    except Refused as refusal:
+        return refusal.message
+    return ""
 
 
 def run_now(trigger: Trigger) -> Run:

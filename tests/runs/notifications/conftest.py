@@ -44,7 +44,7 @@ def work_off():
     from swarmstudio.jobs.attempts import ClaimedJob
     from swarmstudio.jobs.models import Job
 
-    for kind in ("notifications.announce", "notifications.webhook", "notifications.channel"):
+    for kind in sorted(name for name in registry.kinds() if name.startswith("notifications.")):  # announce comes first
         for job in Job.objects.filter(kind=kind).order_by("id"):
             job.attempts += 1
             job.save()

@@ -2,11 +2,14 @@ import json
 
 import pytest
 
+from designer.models import Team
 from designer.toolshed.actions import allow_host
 from runs.access import Guest, TeamActor
 from runs.notifications import actions, channels, messages
 from runs.notifications.models import Channel, Delivery, RunEvent
+from runs.triggers import actions as triggers
 from swarmstudio import vault
+from swarmstudio.jobs import outbox
 from tests.runs.guests.conftest import ask, desk
 from tests.runs.notifications.conftest import work_off
 from tests.support.model_server import Fail
@@ -54,6 +57,18 @@ def test_people_get_one_message_for_a_failure_and_none_for_a_guests_question(tea
     [said] = [json.loads(request.body) for request in website.requests]
     assert (said["title"], said["type"]) == ("Desk: a run failed", "failure")
     assert said["message"].startswith("Task: ‹!channel› @\u200beveryone, write to me@example.com")
+
+
+def test_a_schedule_that_cannot_start_is_told_of_once(team, owner, website):
+    allow_host(f"localhost:{website.port}", "")
+    tell(team, f"json://localhost:{website.port}/told")
+    trigger = triggers.add(team, owner, "schedule", {"cron": "@daily", "task": "Go."})[0]
+    Team.objects.update(published=None)
+    for _ in range(2):
+        outbox.do_now(triggers.FIRE, trigger.id)
+        work_off()
+    [said] = [json.loads(request.body) for request in website.requests]
+    assert said["title"] == "Desk: a schedule could not start its run"
 
 
 def test_a_redirect_is_held_to_the_address_rules(website):
