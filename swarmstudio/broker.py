@@ -13,14 +13,14 @@ _LONGEST_WAIT_SECONDS = 0.25
 _sent = threading.Event()
 
 
-class _Channel(memory.Channel):
+class _WakingChannel(memory.Channel):
     def _put(self, queue: str, message: Any, **options: Any) -> None:
         super()._put(queue, message, **options)
         _sent.set()
 
 
 class MemoryTransport(memory.Transport):
-    Channel = _Channel
+    Channel = _WakingChannel
 
     def drain_events(self, connection: Any, **options: Any) -> None:
         began, timeout = time.monotonic(), options.get("timeout")

@@ -51,3 +51,11 @@ def test_a_setting_may_come_from_a_file(monkeypatch, tmp_path):
     assert environment.text("KEY") == "from the file"
     monkeypatch.setenv("KEY", "from the variable")
     assert environment.text("KEY") == "from the variable"
+
+
+def test_more_hosts_are_names_with_no_wildcard(monkeypatch):
+    monkeypatch.setenv("HOSTS", "Host.Docker.Internal, studio:8000,, [::2]")
+    assert environment.hosts("HOSTS") == ["host.docker.internal", "studio", "[::2]"]
+    monkeypatch.setenv("HOSTS", "studio, *")
+    with pytest.raises(ImproperlyConfigured, match="HOSTS must be host names"):
+        environment.hosts("HOSTS")

@@ -11,7 +11,7 @@ from designer.access import published_version
 from designer.actions import require_owner
 from designer.models import Team
 from runs.access import Guest, run_or_404
-from runs.chat.models import AllowedSite, Chat, Thumb
+from runs.chat.models import AllowedSite, TeamChat, Thumb
 from swarmstudio.environment import origin_of
 from swarmstudio.errors import Refused
 from swarmstudio.text import shorten, storable
@@ -29,7 +29,7 @@ def set_chat(
     origins: Sequence[str] | None = None,
     daily_cost: float | None = None,
     daily_runs: int | None = None,
-) -> Chat:
+) -> TeamChat:
     """What is not given stays as it is."""
     require_owner(team, user, "set up the chat of")
     if enabled:
@@ -49,8 +49,8 @@ def set_chat(
     return chat
 
 
-def locked_chat(team: Team) -> Chat:
-    return Chat.objects.select_for_update(no_key=True).get_or_create(team=team)[0]
+def locked_chat(team: Team) -> TeamChat:
+    return TeamChat.objects.select_for_update(no_key=True).get_or_create(team=team)[0]
 
 
 def read_origins(addresses: Sequence[str]) -> list[str]:

@@ -14,7 +14,7 @@ from django.utils.crypto import salted_hmac
 
 from runs.access import Guest
 from runs.chat.actions import locked_chat
-from runs.chat.models import Chat, RunCost
+from runs.chat.models import RunCost, TeamChat
 from runs.guests import messages
 from runs.models import Run, RunQuerySet, Thread
 from swarmstudio.errors import Refused
@@ -53,7 +53,7 @@ def send(
         raise Http404("This conversation is no longer there.") from None
     finally:
         if is_a_run and not was_needed:
-            Chat.objects.filter(id=chat.id, day=chat.day, runs__gt=0).update(runs=F("runs") - 1)
+            TeamChat.objects.filter(id=chat.id, day=chat.day, runs__gt=0).update(runs=F("runs") - 1)
     return sent
 
 
@@ -65,7 +65,7 @@ def _leads_to_a_run(thread: Thread | None) -> bool:
     return not (any(asked["kind"] == "question" for asked in pending) or messages.kept_in(thread))
 
 
-def _count_message(chat: Chat, guest: Guest, address: str) -> None:
+def _count_message(chat: TeamChat, guest: Guest, address: str) -> None:
     """Anyone can get a new anonymous id, so those also count by address. A site's guests may all come by its server."""
     now = timezone.now()
     chat.recent.filter(created__lte=now - RATE_PERIOD).delete()
@@ -82,7 +82,7 @@ def _hashed(text: str) -> str:
     return salted_hmac("runs.chat.rate", text, algorithm="sha256").hexdigest()
 
 
-def _count_run(chat: Chat) -> None:
+def _count_run(chat: TeamChat) -> None:
     if chat.day != timezone.now().date():
         chat.day, chat.runs = timezone.now().date(), 0
         chat.costs.all().delete()
@@ -104,7 +104,7 @@ class UsedToday:
     is_used_up: bool
 
 
-def used_today(chat: Chat) -> UsedToday:
+def used_today(chat: TeamChat) -> UsedToday:
     runs, cost = 0, 0.0
     if chat.day == timezone.now().date():
         runs, cost = chat.runs, chat.costs.aggregate(all=Sum("dollars", default=0))["all"]
@@ -112,12 +112,12 @@ def used_today(chat: Chat) -> UsedToday:
     return UsedToday(runs, cost, runs >= chat.daily_runs or cost >= chat.daily_cost)
 
 
-def _not_in_costs(chat: Chat) -> RunQuerySet:
+def _not_in_costs(chat: TeamChat) -> RunQuerySet:
     midnight = datetime.combine(timezone.now().date(), time.min, UTC)
     return _runs_of(chat).filter(created__gte=midnight).exclude(id__in=chat.costs.values("run_id"))
 
 
-def _cost_to_come(chat: Chat) -> float:
+def _cost_to_come(chat: TeamChat) -> float:
     """The runs at work, each at what the latest runs came to, so that a burst cannot all start under the budget."""
     at_work = list(_runs_of(chat).filter(status__in=("queued", "running")).order_by().values_list("cost", flat=True))
     latest = _runs_of(chat).exclude(ended=None).values_list("cost", flat=True)[:_RUNS_FOR_AN_ESTIMATE]
@@ -125,5 +125,5 @@ def _cost_to_come(chat: Chat) -> float:
     return sum(max(0, fmean(costs) - (cost or 0)) for cost in at_work) if costs else 0
 
 
-def _runs_of(chat: Chat) -> RunQuerySet:
+def _runs_of(chat: TeamChat) -> RunQuerySet:
     return Run.objects.filter(team=chat.team_id, for_team=True, source__in=(FROM_THE_PAGE, FROM_A_CLIENT))

@@ -13,7 +13,7 @@ def _new_key() -> str:
     return secrets.token_urlsafe(12)
 
 
-class Chat(models.Model):
+class TeamChat(models.Model):
     """Its sites and budgets also hold for guest tokens on /v1/chat/completions, whether or not it is on."""
 
     team = models.OneToOneField(Team, models.CASCADE, related_name="chat")
@@ -37,7 +37,7 @@ class Chat(models.Model):
 
 
 class AllowedSite(models.Model):
-    chat = models.ForeignKey(Chat, models.CASCADE, related_name="sites")
+    chat = models.ForeignKey(TeamChat, models.CASCADE, related_name="sites")
     origin = models.CharField(max_length=300, db_index=True)
 
     def __str__(self) -> str:
@@ -48,7 +48,7 @@ class RunCost(models.Model):
     """What one of the day's runs came to. It outlasts the run, so that deleting runs gives nothing back."""
 
     run_id = models.UUIDField(primary_key=True)
-    chat = models.ForeignKey(Chat, models.CASCADE, related_name="costs")
+    chat = models.ForeignKey(TeamChat, models.CASCADE, related_name="costs")
     dollars = models.FloatField()
 
     def __str__(self) -> str:
@@ -58,7 +58,7 @@ class RunCost(models.Model):
 class RecentMessage(models.Model):
     """Counts towards a guest's and an address's rate. Both are keyed hashes."""
 
-    chat = models.ForeignKey(Chat, models.CASCADE, related_name="recent")
+    chat = models.ForeignKey(TeamChat, models.CASCADE, related_name="recent")
     guest = models.CharField(max_length=64)
     address = models.CharField(max_length=64)
     created = models.DateTimeField(default=timezone.now)

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from designer.models import Team
 from designer.views.use import back_to, owned_team, render_page
 from runs.chat import actions
-from runs.chat.models import Chat
+from runs.chat.models import TeamChat
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.errors import Refused
 from swarmstudio.web.forms import EditForm
@@ -29,7 +29,7 @@ class ChatForm(EditForm, forms.Form):
     daily_cost = forms.FloatField(label="Dollars a day", min_value=0)
     daily_runs = forms.IntegerField(label="Runs a day", min_value=0, max_value=actions.MOST_DAILY_RUNS)
 
-    def __init__(self, chat: Chat, data: Any = None) -> None:
+    def __init__(self, chat: TeamChat, data: Any = None) -> None:
         stored = {"origins": "\n".join(chat.origins), "daily_cost": chat.daily_cost, "daily_runs": chat.daily_runs}
         super().__init__(data, initial=stored, auto_id="chat-%s")
 
@@ -40,16 +40,16 @@ class ChatForm(EditForm, forms.Form):
             raise forms.ValidationError(refused.message) from None
 
 
-def chat_of(team: Team) -> Chat:
+def chat_of(team: Team) -> TeamChat:
     """Unsaved, with the defaults, for a team that has never had one."""
-    return Chat.objects.filter(team=team).first() or Chat(team=team)
+    return TeamChat.objects.filter(team=team).first() or TeamChat(team=team)
 
 
-def address_of(request: HttpRequest, chat: Chat) -> str:
+def address_of(request: HttpRequest, chat: TeamChat) -> str:
     return studio_address(request) + chat.get_absolute_url()
 
 
-def script_tag(request: HttpRequest, chat: Chat) -> str:
+def script_tag(request: HttpRequest, chat: TeamChat) -> str:
     return f'<script src="{escape(address_of(request, chat))}bubble.js" async></script>'
 
 

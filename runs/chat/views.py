@@ -23,7 +23,7 @@ from pydantic import BaseModel, Field
 from runs.access import Guest, run_or_404, threads_for
 from runs.actions import cancel_run
 from runs.chat import actions, budgets, visitors
-from runs.chat.models import Chat, Thumb
+from runs.chat.models import TeamChat, Thumb
 from runs.chat.transcript import ChatExchange, exchange_of
 from runs.guests.messages import kept_in
 from runs.live import output
@@ -80,7 +80,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
     return cast(HttpResponse, in_frames(lambda _: render(None, "chat/page.html", context))(request))
 
 
-def _for_guests(view: Callable[[HttpRequest, Chat], HttpResponse]) -> Callable[..., HttpResponse]:
+def _for_guests(view: Callable[[HttpRequest, TeamChat], HttpResponse]) -> Callable[..., HttpResponse]:
     @csrf_exempt
     @login_not_required
     @never_cache
@@ -103,7 +103,7 @@ def _refusal(error: Refused | Http404) -> JsonResponse:
 
 @_for_guests
 @require_safe
-def bubble(request: HttpRequest, chat: Chat) -> HttpResponse:
+def bubble(request: HttpRequest, chat: TeamChat) -> HttpResponse:
     """Another site gets no button. What keeps the chat itself out of its frames is the page's frame-ancestors."""
     if not is_from_sites(request, "Referer", chat.origins):
         raise Refused("This site is not among the chat's allowed sites.", 403, "forbidden")
@@ -112,13 +112,13 @@ def bubble(request: HttpRequest, chat: Chat) -> HttpResponse:
 
 @_for_guests
 @require_POST
-def new_guest(request: HttpRequest, chat: Chat) -> HttpResponse:
+def new_guest(request: HttpRequest, chat: TeamChat) -> HttpResponse:
     return JsonResponse({"token": visitors.anonymous_token(chat)})
 
 
 @_for_guests
 @require_POST
-def send(request: HttpRequest, chat: Chat) -> HttpResponse:
+def send(request: HttpRequest, chat: TeamChat) -> HttpResponse:
     guest, message = visitors.guest_at(chat, request), parsed(ChatMessage, request)
     thread, address = None if message.new_thread else _latest_thread(guest), client_address(request) or ""
     sent = budgets.send(
@@ -129,7 +129,7 @@ def send(request: HttpRequest, chat: Chat) -> HttpResponse:
 
 @_for_guests
 @require_POST
-def thumb(request: HttpRequest, chat: Chat) -> HttpResponse:
+def thumb(request: HttpRequest, chat: TeamChat) -> HttpResponse:
     guest, given = visitors.guest_at(chat, request), parsed(ThumbGiven, request)
     actions.give_thumb(guest, given.run, given.up, given.comment)
     return JsonResponse({})
@@ -137,7 +137,7 @@ def thumb(request: HttpRequest, chat: Chat) -> HttpResponse:
 
 @_for_guests
 @require_POST
-def stop(request: HttpRequest, chat: Chat) -> HttpResponse:
+def stop(request: HttpRequest, chat: TeamChat) -> HttpResponse:
     guest = visitors.guest_at(chat, request)
     cancel_run(run_or_404(guest, parsed(AboutRun, request).run), guest)
     return JsonResponse({})
@@ -173,7 +173,7 @@ async def conversation(request: HttpRequest, key: str) -> HttpResponseBase:
     return event_stream.response(_updates(chat, stored))
 
 
-def _read(chat: Chat, request: HttpRequest) -> _Stored:
+def _read(chat: TeamChat, request: HttpRequest) -> _Stored:
     try:
         thread = _latest_thread(visitors.guest_at(chat, request))
         if thread is None:
@@ -198,7 +198,7 @@ def _stored_exchange(run: Run, graph: Graph) -> ChatExchange | None:
     return exchange_of(run, state, output_so_far(graph, state, {})).for_the_page(markup.render)
 
 
-async def _updates(chat: Chat, stored: _Stored) -> AsyncIterator[str]:
+async def _updates(chat: TeamChat, stored: _Stored) -> AsyncIterator[str]:
     yield event_stream.data(stored.snapshot)
     if stored.unfinished is None:
         return

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 
 from runs.access import Guest
-from runs.chat.models import Chat
+from runs.chat.models import TeamChat
 from runs.guests.tokens import guest_for
 from runs.models import Run
 from swarmstudio import bounded
@@ -21,11 +21,11 @@ from swarmstudio.errors import Refused
 _ANONYMOUS = "anonymous:"
 
 
-def open_chats() -> QuerySet[Chat]:
-    return Chat.objects.filter(enabled=True, team__deleted_at=None, team__owner__is_active=True)
+def open_chats() -> QuerySet[TeamChat]:
+    return TeamChat.objects.filter(enabled=True, team__deleted_at=None, team__owner__is_active=True)
 
 
-def chat_or_404(key: str) -> Chat:
+def chat_or_404(key: str) -> TeamChat:
     chats = open_chats().select_related("team__published").defer("team__draft", "team__typed")
     if chat := chats.filter(key=key, team__published__isnull=False).first():
         bounded.work_for(chat.team.owner_id)
@@ -33,18 +33,18 @@ def chat_or_404(key: str) -> Chat:
     raise Http404("This chat is not available.")
 
 
-def unfilled_inputs(chat: Chat) -> list[str]:
+def unfilled_inputs(chat: TeamChat) -> list[str]:
     """The inputs that only a guest token can fill. With any, there are no anonymous guests."""
     return list(Graph(chat.team.published.spec).required_inputs) if chat.team.published else []
 
 
-def anonymous_token(chat: Chat) -> str:
+def anonymous_token(chat: TeamChat) -> str:
     """It is signed and not stored, so visitors who never write leave nothing behind."""
     _require_anonymous_guests(chat)
     return _ANONYMOUS + _signer(chat).sign(secrets.token_hex(12))
 
 
-def guest_at(chat: Chat, request: HttpRequest) -> Guest:
+def guest_at(chat: TeamChat, request: HttpRequest) -> Guest:
     token = in_header(request.headers.get("Authorization", ""))
     if token.startswith(_ANONYMOUS):
         try:
@@ -59,11 +59,11 @@ def guest_at(chat: Chat, request: HttpRequest) -> Guest:
     raise Refused("This chat has expired. Reload the page that you opened it from.", 401, "unauthorized")
 
 
-def _signer(chat: Chat) -> signing.Signer:
+def _signer(chat: TeamChat) -> signing.Signer:
     return signing.Signer(salt=f"runs.chat.anonymous {chat.team_id}")
 
 
-def _require_anonymous_guests(chat: Chat) -> None:
+def _require_anonymous_guests(chat: TeamChat) -> None:
     if unfilled_inputs(chat):
         raise Refused("This chat is for signed-in customers. Please open it from their site.", 403, "token_needed")
 

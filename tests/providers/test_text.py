@@ -140,6 +140,14 @@ async def test_thinking_is_kept_apart_while_it_streams(talk, mode, verbatim):
     assert "".join(streamed(run, "reasoning")) == run.of("model_replied")[0].reasoning == "I will hand this to flight."
 
 
+async def test_once_a_model_has_begun_inside_think_its_reasoning_never_streams_as_text(talk, verbatim):
+    await talk(verbatim("They want a city.\n</think>\n\nOslo."))
+
+    run = await talk(verbatim("Another one.\n</think>\n\nBergen."))
+
+    assert ("".join(streamed(run)), run.summary.output) == ("Bergen.", "Bergen.")
+
+
 async def test_a_reasoning_field_is_kept_apart(talk, mode):
     run = await talk(Say("Done.", reasoning="Let me think."))
 

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from designer.access import team_or_404
 from runs.api.shapes import Body, Text
 from runs.chat import actions, setup_views, visitors
-from runs.chat.models import Chat
+from runs.chat.models import TeamChat
 from swarmstudio.accounts.access import UserRequest
 
 router = Router(tags=["Guests"])
@@ -29,7 +29,7 @@ class ChatOut(BaseModel):
     daily_runs: int
 
 
-def _chat_out(request: UserRequest, chat: Chat) -> ChatOut:
+def _chat_out(request: UserRequest, chat: TeamChat) -> ChatOut:
     return ChatOut(
         url=setup_views.address_of(request, chat),
         script=setup_views.script_tag(request, chat),

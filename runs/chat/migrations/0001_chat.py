@@ -72,7 +72,7 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Chat",
+            name="TeamChat",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
@@ -102,7 +102,7 @@ class Migration(migrations.Migration):
                 (
                     "chat",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="sites", to="chat.chat"
+                        on_delete=django.db.models.deletion.CASCADE, related_name="sites", to="chat.teamchat"
                     ),
                 ),
             ],
@@ -117,7 +117,7 @@ class Migration(migrations.Migration):
                 (
                     "chat",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="recent", to="chat.chat"
+                        on_delete=django.db.models.deletion.CASCADE, related_name="recent", to="chat.teamchat"
                     ),
                 ),
             ],
@@ -130,7 +130,7 @@ class Migration(migrations.Migration):
                 (
                     "chat",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="costs", to="chat.chat"
+                        on_delete=django.db.models.deletion.CASCADE, related_name="costs", to="chat.teamchat"
                     ),
                 ),
             ],

@@ -12,7 +12,7 @@ from designer.actions import create_team
 from runs.actions import delete_run
 from runs.chat import budgets
 from runs.chat.actions import set_chat
-from runs.chat.models import Chat, RecentMessage, Thumb
+from runs.chat.models import RecentMessage, TeamChat, Thumb
 from runs.guests.tokens import issue_guest_token
 from runs.models import Run
 from runs.worker.local import LocalWorker
@@ -79,7 +79,7 @@ def test_a_chat_is_a_404_until_it_is_on_and_keeps_what_a_request_leaves_out(shop
 )
 def test_a_wrong_setting_changes_nothing(shop, owner, wrong):
     assert error(Api(owner).put(f"/teams/{shop.id}/chat", {"enabled": True} | wrong))[0] == 400
-    assert not Chat.objects.exists()
+    assert not TeamChat.objects.exists()
 
 
 def test_an_input_that_nothing_fills_leaves_only_guests_with_a_token(shop, owner, model_server):
@@ -157,7 +157,7 @@ def test_only_new_runs_count_against_the_days_runs(chat, owner):
     assert visitor.send(key="a").json() == visitor.send(key="a").json()
     assert visitor.send().status_code == 200
     assert error(visitor.send()) == (429, "daily_budget")
-    Chat.objects.update(day=F("day") - timedelta(days=1))
+    TeamChat.objects.update(day=F("day") - timedelta(days=1))
     assert visitor.send().status_code == 200
 
 
