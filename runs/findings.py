@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from swarmstudio.engine import citations
 from swarmstudio.engine.graph import Graph, name_of
 from swarmstudio.engine.planner import limits
 from swarmstudio.engine.spec import DRY_RUN
@@ -24,6 +25,7 @@ Kind = Literal[
     "reply_cut_off",
     "cut_off",
     "over_budget",
+    "invented_source",
 ]
 TITLES: dict[Kind, str] = {
     "back_and_forth": "Back and forth",
@@ -36,6 +38,7 @@ TITLES: dict[Kind, str] = {
     "over_budget": "Over budget",
     "reply_cut_off": "Reply cut off",
     "cut_off": "Output cut off",
+    "invented_source": "Invented source",
 }
 
 # Draft, objection, revision, acceptance is four turns and is how a team should argue.
@@ -121,6 +124,7 @@ class Detector:
         yield from self._narrated_handoff(turn)
         yield from self._history_trimmed(turn)
         yield from self._failing_tool(turn)
+        yield from self._invented_source(turn)
 
     def after_run(self) -> Iterator[Finding]:
         state = self._state
@@ -236,6 +240,13 @@ class Detector:
             if count >= FAILURES_IN_A_ROW:
                 message = f"{tool} failed {count} times in a row: “{shorten(task.finished.result, 120)}”"
                 yield Finding("failing_tool", tool, message, turns, turn.node, "tools", f"Check {tool}")
+
+    def _invented_source(self, turn: Turn) -> Iterator[Finding]:
+        if labels := citations.invented("\n".join(step.reply.text for step in turn.steps), self._state):
+            message = f"{turn.node} cited “{shorten(labels[0], 60)}” in turn {turn.number}, which no tool returned."
+            turns = self._note("invented_source", turn.node, turn.number)
+            fix = f"Tell {turn.node} to cite only what it found"
+            yield Finding("invented_source", turn.node, message, turns, turn.node, "prompt", fix)
 
     def _cut_off(self) -> Iterator[Finding]:
         """Only the end of a run shows whether what was cut off is in its output."""

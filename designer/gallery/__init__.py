@@ -19,6 +19,7 @@ PATTERNS = {
     "two-languages": "Routed swarm",
     "customer-service": "Routed swarm with approval",
     "airline-desk": "Guarded swarm with state",
+    "help-desk-with-documents": "One agent that cites documents",
     "currency-desk": "Group chat",
     "research-crew": "Crew",
     "deep-research": "One branch for each item",

@@ -6,10 +6,12 @@ from typing import Literal
 
 from runs.chat.budgets import FROM_THE_PAGE
 from runs.models import Run
+from swarmstudio.engine import citations
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.graph import name_of
 from swarmstudio.engine.planner.streaming import Said
 from swarmstudio.engine.state.records import State
+from swarmstudio.web import sources
 
 Progress = Literal["working", "question", "approval", "done", "failed", "stopped"]
 
@@ -21,6 +23,7 @@ class ChatItem:
     kind: Literal["reply", "question", "answer"]
     name: str
     text: str
+    sources: tuple[citations.Source, ...] = ()  # only those that it cites
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,12 @@ class ChatExchange:
 
     def for_the_page(self, html_of: Callable[[str], str]) -> "ChatExchange":
         """The team's Markdown is drawn here: a library for that would outweigh the rest of the page."""
-        items = [item if item.kind == "answer" else replace(item, text=html_of(item.text)) for item in self.items]
+        items = [
+            item
+            if item.kind == "answer"
+            else replace(item, text=html_of(item.text) + sources.listed(item.sources), sources=())
+            for item in self.items
+        ]
         return replace(self, items=items)
 
     def appended(self, before: "ChatExchange") -> str | None:
@@ -86,17 +94,21 @@ def _items(state: State, said: list[Said]) -> list[ChatItem]:
     replies, items = list(said), []
     for question, answer in asked:
         while replies and replies[0].seq < question.seq:
-            items.append(_reply(replies.pop(0)))
+            items.append(_reply(state, replies.pop(0)))
         items.append(ChatItem("question", _spoken_name(question.node), question.prompt))
         if answer:
             items.append(ChatItem("answer", "", answer.text))
         elif question.id in state.pending:
             break  # the guest's next message answers this one
-    return [*items, *map(_reply, replies)]
+    return [*items, *(_reply(state, reply) for reply in replies)]
 
 
-def _reply(said: Said) -> ChatItem:
-    return ChatItem("reply", _spoken_name(said.node), said.text)
+def _reply(state: State, said: Said) -> ChatItem:
+    """Its sources come once the team has stopped writing, since the page adds new text at the end of a reply."""
+    cited = citations.numbered(said.text, state)
+    return ChatItem(
+        "reply", _spoken_name(said.node), cited.text, () if _progress(state) == "working" else cited.sources
+    )
 
 
 def _spoken_name(path: str) -> str:

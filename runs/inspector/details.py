@@ -16,7 +16,7 @@ from swarmstudio.engine.state.archive import Archive
 from swarmstudio.engine.state.fold import fold
 from swarmstudio.providers.formats.readable import readable
 from swarmstudio.text import shorten
-from swarmstudio.web import markup
+from swarmstudio.web import sources
 
 EVENTS_A_PAGE = 100
 _GIST = ("node", "tool", "to", "model", "kind", "reason", "key", "message", "error", "text", "result", "task", "change")
@@ -66,8 +66,9 @@ def _reply_to(run: Run, called: ev.ModelCalled) -> ev.Spent | None:
 
 
 def output(run: Run, at: int) -> Json:
-    text = report.output(Graph(run.version.spec), fold(log.read(run.id, limit=at, history=False)))
-    return {"text": text, "html": markup.render(text)}
+    state = fold(log.read(run.id, limit=at, history=False))
+    text = report.output(Graph(run.version.spec), state)
+    return {"text": text, "html": sources.reply_for_a_user(text, state)}
 
 
 def event_list(run: Run, at: int) -> list[Json]:

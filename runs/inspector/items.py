@@ -10,7 +10,7 @@ from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.planner import examples
 from swarmstudio.engine.state.records import Scope, State, Totals, Turn
 from swarmstudio.text import shorten
-from swarmstudio.web import markup
+from swarmstudio.web import markup, sources
 
 # A tool's result may be a megabyte; the page fetches the rest when it is asked for.
 PREVIEW_LENGTH = 2000
@@ -33,7 +33,7 @@ def items(graph: Graph, state: State, event: ev.Event, calls: dict[int, int]) ->
         case ev.ModelCalled():
             yield {"kind": "call", **_at(event, event.turn), "model": event.model, "mode": event.mode}
         case ev.ModelReplied() | ev.ModelFailed():
-            yield _reply(event, calls.get(event.turn))
+            yield _reply(state, event, calls.get(event.turn))
         case ev.Notice():
             yield {
                 "kind": "notice",
@@ -89,7 +89,7 @@ def _ending(state: State, event: ev.TurnEnded) -> Iterator[Row]:
             "kind": "reply",
             **_at(event, event.turn),
             "call": None,
-            "html": markup.render(event.text),
+            "html": sources.reply_for_a_user(event.text, state),
             "reasoning": "",
             "usage": rows.usage(Totals()),
             "cutOff": False,
@@ -196,12 +196,12 @@ def _at(event: ev.BaseEvent, turn: int) -> InTurn:
     return {"id": f"item:{event.seq}", "turn": turn}
 
 
-def _reply(event: ev.ModelReplied | ev.ModelFailed, call: int | None) -> ReplyRow:
+def _reply(state: State, event: ev.ModelReplied | ev.ModelFailed, call: int | None) -> ReplyRow:
     row: ReplyRow = {
         "kind": "reply",
         **_at(event, event.turn),
         "call": call,
-        "html": markup.render(event.text) if event.text else "",
+        "html": sources.reply_for_a_user(event.text, state) if event.text else "",
         "reasoning": event.reasoning,
         "usage": {
             "calls": 1,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.contrib.auth.models import User
 
-from designer import actions, drafts
+from designer import actions, drafts, gallery
 from designer.access import teams_for
 from designer.models import Document, Team, Version
 from swarmstudio.errors import Refused
@@ -17,7 +17,7 @@ def version_of(document: Document, user: User, team: Team | None = None) -> Vers
     """
     named = teams_for(user).filter(owner=user, name=drafts.heading(document)["name"]).order_by("created")
     found = (named.filter(id=team.id).first() if team else None) or named.first()
-    return actions.freeze(found or actions.create_team(user, document), user, document)
+    return actions.freeze(found or actions.create_team(user, document, template=_with_pages(document)), user, document)
 
 
 def inputs_of(pairs: Sequence[str]) -> dict[str, str]:
@@ -25,3 +25,9 @@ def inputs_of(pairs: Sequence[str]) -> dict[str, str]:
         if "=" not in pair:
             raise Refused(f"--input takes NAME=VALUE, not {pair!r}.")
     return dict(pair.split("=", 1) for pair in pairs)
+
+
+def _with_pages(document: Document) -> gallery.Template | None:
+    """The template that this is, if that cannot work without its pages."""
+    template = gallery.find(str(document.get("name", "")))
+    return template if template and template.document == document and gallery.collections_of(template.slug) else None

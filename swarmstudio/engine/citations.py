@@ -2,12 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
+from swarmstudio.engine.events import Json
 from swarmstudio.engine.state.records import State
 
 _OPENING = '{"passages": ['
+_CITE = re.compile(r"\A\[doc:([0-9a-f]{8})\]\Z")
 # Models also put several in one pair of brackets, and use the brackets of Chinese.
 _MARKER = re.compile(r"[\[(【] ?doc: ?([^\[\]()【】\n]{1,200})[\])】]", re.IGNORECASE)
 _BETWEEN = re.compile(r"[,;，、]|doc:")
@@ -39,29 +42,25 @@ def as_result(sources: Sequence[Source]) -> str:
     return json.dumps({"passages": shown}, ensure_ascii=False)
 
 
-def sources_in(result: str) -> list[Source]:
-    """The reverse of `as_result`. Empty for any other tool's result."""
-    if not result.startswith(_OPENING):
-        return []
+@lru_cache(maxsize=64)  # a chat asks again with each chunk of a reply
+def _sources_in(result: str) -> list[Source]:
+    """The reverse of `as_result`. Empty if another kind of tool only began alike."""
     try:
-        return [
-            Source(
-                labels_in(p["cite"])[0],
-                str(p["document"]),
-                int(p.get("page", 0)) or None,
-                str(p.get("heading", "")),
-                str(p["text"]),
-            )
-            for p in json.loads(result)["passages"]
-        ]
+        return [_source(passage) for passage in json.loads(result)["passages"]]
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
         return []
+
+
+def _source(passage: Json) -> Source:
+    (label,) = _CITE.findall(passage["cite"])
+    page, heading = int(passage.get("page", 0)) or None, str(passage.get("heading", ""))
+    return Source(label, str(passage["document"]), page, heading, str(passage["text"]))
 
 
 def returned(state: State) -> dict[str, Source]:
     """By label."""
     results = (task.finished.result for turn in state.turns for task in turn.all_calls if task.finished)
-    return {source.label: source for result in results for source in sources_in(result)}
+    return {source.label: source for result in results if result.startswith(_OPENING) for source in _sources_in(result)}
 
 
 def labels_in(text: str) -> list[str]:
@@ -81,12 +80,12 @@ def invented(text: str, state: State) -> list[str]:
     return [label for label in labels if label not in known]
 
 
-def numbered(text: str, state: State) -> Cited:
-    """A reference to anything that this run's tools did not return becomes [?]."""
+def numbered(text: str, state: State, keep_unknown: bool = False) -> Cited:
+    """A reference to anything that this run's tools did not return has no number, and is left out or kept."""
     if not (labels := labels_in(text)):
         return Cited(text, ())
     known = returned(state)
     sources = tuple(known[label] for label in labels if label in known)
-    numbers: Mapping[str, int] = {source.label: number for number, source in enumerate(sources, 1)}
-    shown = _MARKER.sub(lambda marker: "".join(f"[{numbers.get(label, '?')}]" for label in _labels(marker[1])), text)
-    return Cited(shown, sources)
+    shown = {label: f"[doc:{label}]" if keep_unknown else "" for label in labels}
+    shown |= {source.label: f"[{number}]" for number, source in enumerate(sources, 1)}
+    return Cited(_MARKER.sub(lambda marker: "".join(map(shown.__getitem__, _labels(marker[1]))), text), sources)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from runs.evals.cases.values import handoff_name
+from swarmstudio.engine import citations
 from swarmstudio.engine.spec import ENGINE_TOOLS, Limits
 from swarmstudio.engine.state.records import State, Turn
 
@@ -20,6 +21,8 @@ class Behaviour:
     tools: set[str] = field(default_factory=set)
     limits: list[str] = field(default_factory=list)  # every limit that fired, in a delegate or nested team too
     output: str = ""
+    cited: set[str] = field(default_factory=set)  # the documents whose passages the output cites
+    invented: list[str] = field(default_factory=list)  # what any reply cited, and no tool returned
 
     def visited(self, name: str) -> bool:
         return any(is_within(path, name) for path in self.node_history)
@@ -34,6 +37,8 @@ def observe(states: Sequence[State], output: str) -> Behaviour:
     turns = [turn for state in states for turn in state.turns]
     hops = [hop for state in states for hop in state.hops if hop.kind == "handoff"]
     halts = [scope.halted.reason for state in states for scope in state.scopes if scope.halted]
+    returned = {label: source for state in states for label, source in citations.returned(state).items()}
+    replies = "\n".join(step.reply.text for turn in turns for step in turn.steps)
     return Behaviour(
         node_history=[turn.node for turn in turns],
         agents={turn.node for turn in turns if turn.kind == "agent"},
@@ -42,6 +47,8 @@ def observe(states: Sequence[State], output: str) -> Behaviour:
         tools={name for turn in turns for name in _tools(turn) if name},
         limits=list(dict.fromkeys(reason for reason in halts if reason in LIMIT_REASONS)),
         output=output,
+        cited={returned[label].document for label in citations.labels_in(output) if label in returned},
+        invented=[label for label in citations.labels_in(replies) if label not in returned],
     )
 
 

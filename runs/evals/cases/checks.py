@@ -83,6 +83,15 @@ def _forbidden_keywords(keywords: list[str], behaviour: Behaviour) -> str | None
     return _listed("In the output", (f"“{word}”" for word in keywords if _plain(word) in output))
 
 
+def _cites(documents: list[str], behaviour: Behaviour) -> str | None:
+    names = {*behaviour.cited, *(path.rpartition("/")[2] for path in behaviour.cited)}
+    return _listed("Not cited", missing_from(names, documents))
+
+
+def _no_invented_sources(_: bool, behaviour: Behaviour) -> str | None:
+    return _listed("Cited, but no tool returned it", behaviour.invented)
+
+
 _ANYWHERE = "Not even in a delegate or a nested team. A run that ends at a limit always fails."
 _ROUTE = "Where an agent first sends the last message. Name it twice if it should answer itself."
 _ANY_CASE = "With commas between. Each must be in the output, in any letter case."
@@ -104,6 +113,12 @@ class Checks(BaseModel):
     forbidden_keywords: Annotated[
         Words, Check("Forbidden keywords", _forbidden_keywords, "None may be in the output.", on_output=True)
     ] = []
+    cites: Annotated[
+        Words, Check("Cites", _cites, "Names of documents. The output must cite each.", on_output=True)
+    ] = []
+    no_invented_sources: Annotated[
+        bool, Check("Cites only what a search returned", _no_invented_sources, on_output=True)
+    ] = False
 
 
 CHECKS: dict[str, Check] = {key: field.metadata[-1] for key, field in Checks.model_fields.items()}

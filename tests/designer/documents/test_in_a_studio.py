@@ -6,7 +6,7 @@ from tests.support.documents import PICTURE, pdf
 from tests.support.waiting import wait_for
 
 
-def test_a_folder_is_added_searched_and_attached(owner, studio, page, tmp_path, check_accessibility):
+def test_a_folder_is_added_searched_and_attached(owner, studio, page, tmp_path, check_accessibility, console_errors):
     create_team(owner, DESK)
     (tmp_path / "help" / "old").mkdir(parents=True)
     files = {
@@ -25,6 +25,7 @@ def test_a_folder_is_added_searched_and_attached(owner, studio, page, tmp_path, 
     page.get_by_label("Choose a folder").set_input_files(tmp_path / "help")
 
     expect(page.get_by_text("Sent 2 of 3.")).to_be_visible()
+    assert "400" in console_errors.pop()
     expect(page.get_by_text("help/logo.png: It is not a PDF")).to_be_visible()
     expect(page.get_by_role("row").filter(has_text="help/old/terms.pdf")).to_contain_text(
         "It is scanned", timeout=60_000
@@ -59,9 +60,11 @@ def test_the_api_takes_large_files_and_a_restored_backup_is_searched(make_studio
     assert api.get(f"{path}/search", params={"q": "退货"}).json() == {"items": []}
 
     studio.stop()
+    studio = make_studio(fresh=True, start=False)
     restored = studio.command("restore", str(tmp_path / "backup.zip"))
     assert restored.returncode == 0, restored.stderr
     studio.start()
+    api.base_url = studio.url
 
     (item,) = api.get(f"{path}/search", params={"q": "退货"}).json()["items"]
     assert (item["document"], item["page"], item["text"]) == ("退货.md", None, "退货需要三十天。")

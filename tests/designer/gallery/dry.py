@@ -6,11 +6,16 @@ from swarmstudio.tools.toolbox import open_toolbox
 from tests.engine.script import play
 
 
+class EmptyLibrary:
+    async def search(self, collection, query):
+        return []
+
+
 async def dry_run(document):
     """Runs a team under `dry-run` to its end, agreeing to whatever it asks."""
     team = teamfile.parse(document)
     graph = Graph(team)
-    async with open_toolbox(Supplies(), dry_run=True) as toolbox:
+    async with open_toolbox(Supplies(library=EmptyLibrary()), dry_run=True) as toolbox:
         inputs = dict.fromkeys(graph.inputs, "something")
         run = await play(team, None, model=DryRun(graph, seconds_per_word=0), toolbox=toolbox, inputs=inputs)
         while run.summary.status == "waiting":
