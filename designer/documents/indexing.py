@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Max
 
-from designer.documents import actions, passages, word_index
+from designer.documents import actions, passages, pgvector, word_index
 from designer.documents.models import Passage, StoredDocument
 from designer.encoder import choice
 from swarmstudio import bounded, readers
@@ -96,6 +96,7 @@ def purge(document_id: UUID) -> None:
             vendor().give_back_space()
         return len(some) == BATCH
 
+    pgvector.remove(document_id)
     _in_steps(remove_some)
 
 

@@ -6,8 +6,8 @@ from datetime import timedelta
 from uuid import UUID
 
 from designer import gallery
-from designer.documents import actions, indexing, meaning, passages
-from designer.documents.models import Collection, StoredDocument
+from designer.documents import actions, indexing, meaning, passages, pgvector
+from designer.documents.models import Collection, StoredDocument, VectorBlock
 from designer.encoder import choice
 from designer.models import Team
 from swarmstudio import bounded
@@ -17,6 +17,7 @@ from swarmstudio.jobs.models import Job
 from swarmstudio.jobs.registry import Attempt, TryAgain, back_off, job, periodic
 from swarmstudio.readers import text
 
+COPIED_AT_ONCE = 200  # blocks
 ENCODING_SECONDS = 5  # then the job makes way, and goes on in a later attempt
 
 
@@ -63,6 +64,14 @@ def follow_the_encoder() -> None:
         for collection, owner in list(behind):
             if str(collection) not in asked:
                 outbox.add(actions.ENCODE, collection, owner=owner)
+
+
+@periodic("documents.fill_pgvector", seconds=10)
+def fill_pgvector() -> None:
+    """Until a block is copied, a search reads it into memory, as it does every block on other databases."""
+    if VectorBlock.objects.exists() and pgvector.set_up():
+        for id in list(pgvector.not_copied(VectorBlock.objects.all()).values_list("id", flat=True)[:COPIED_AT_ONCE]):
+            pgvector.copy(id)
 
 
 @job("documents.add_template_pages", atomic=True)

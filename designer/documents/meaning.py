@@ -11,6 +11,7 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.db.models import Count, Max, QuerySet
 
+from designer.documents import pgvector
 from designer.documents.models import Collection, StoredDocument, VectorBlock
 from designer.encoder import choice
 from swarmstudio.database.connections import give_back_connection
@@ -19,7 +20,6 @@ from swarmstudio.encoders import Encoder, EncoderError, Vectors
 BLOCK = 32  # passages
 QUERY_SECONDS = 10
 _KEPT_BYTES = 300_000_000
-_STORED_AS = "<f2"
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def encode_some(document: StoredDocument, encoder: Encoder) -> None:
                 encoder=name,
                 last_number=passages[-1].number,
                 passage_ids=[passage.id for passage in passages],
-                vectors=vectors.astype(_STORED_AS).tobytes(),
+                vectors=vectors.astype(VectorBlock.STORED_AS).tobytes(),
             )
         )
     with transaction.atomic():
@@ -66,13 +66,25 @@ def encode_some(document: StoredDocument, encoder: Encoder) -> None:
 
 def nearest(collection: Collection, query: str, count: int) -> dict[int, float]:
     """Cosines by passage id. Empty with no encoder, or while it fails: the search then goes by words alone."""
-    if (encoder := choice.current()) is None or (loaded := _load(collection, name_of(encoder))) is None:
+    if (encoder := choice.current()) is None:
+        return {}
+    name = name_of(encoder)
+    blocks = VectorBlock.objects.filter(document__collection=collection, encoder=name)
+    if not blocks.exists():
         return {}
     try:
         (vector,) = _encode(encoder, [query], QUERY_SECONDS)
     except (EncoderError, TimeoutError):
         return {}
-    if len(vector) != loaded.vectors.shape[1]:
+    if not pgvector.is_in_use():
+        return _nearest_in(_load(collection, name, blocks), vector, count)
+    found = _nearest_in(_load(collection, name, pgvector.not_copied(blocks)), vector, count)
+    found |= pgvector.nearest(collection.id, name, vector, count)
+    return {id: found[id] for id in sorted(found, key=found.__getitem__)[-count:]}
+
+
+def _nearest_in(loaded: _Loaded | None, vector: Vectors, count: int) -> dict[int, float]:
+    if loaded is None or len(vector) != loaded.vectors.shape[1]:
         return {}
     cosines = loaded.vectors @ vector
     best = (-cosines).argpartition(min(count, len(cosines) - 1))[:count]
@@ -85,8 +97,7 @@ def _encode(encoder: Encoder, texts: Sequence[str], seconds: float | None) -> Ve
     return asyncio.run(asyncio.wait_for(encoder.encode(texts), seconds))
 
 
-def _load(collection: Collection, encoder: str) -> _Loaded | None:
-    blocks = VectorBlock.objects.filter(document__collection=collection, encoder=encoder)
+def _load(collection: Collection, encoder: str, blocks: QuerySet[VectorBlock]) -> _Loaded | None:
     stamp = (encoder, *blocks.aggregate(count=Count("id"), last=Max("id")).values())
     loaded = _loaded.get(collection.id)
     if loaded is None or loaded.stamp != stamp:
@@ -101,11 +112,10 @@ def _load(collection: Collection, encoder: str) -> _Loaded | None:
 
 
 def _read(blocks: QuerySet[VectorBlock], stamp: tuple[object, ...]) -> _Loaded | None:
-    if not (rows := list(blocks.order_by("id").values_list("passage_ids", "vectors"))):
+    if not (parts := [(block.passage_ids, block.as_rows()) for block in blocks.order_by("id")]):
         return None
     import numpy as np
 
-    parts = [(ids, np.frombuffer(data, _STORED_AS).reshape(len(ids), -1)) for ids, data in rows]
     # A server may put another model behind the same name.
     parts = [(ids, vectors) for ids, vectors in parts if vectors.shape[1] == parts[-1][1].shape[1]]
     vectors = np.concatenate([vectors for _, vectors in parts], dtype=np.float32)

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from designer.models import Team
 from swarmstudio.content.models import ContentHolder
+from swarmstudio.encoders import Vectors
 
 NAME_LENGTH = 100
 PATH_LENGTH = 400
@@ -116,6 +117,8 @@ class Term(models.Model):
 class VectorBlock(models.Model):
     """The vectors of some of a document's passages."""
 
+    STORED_AS = "<f2"
+
     document = models.ForeignKey(StoredDocument, models.CASCADE, related_name="blocks")
     encoder = models.CharField(max_length=16)
     last_number = models.PositiveIntegerField()
@@ -127,3 +130,8 @@ class VectorBlock(models.Model):
 
     def __str__(self) -> str:
         return f"{self.document_id} up to passage {self.last_number}"
+
+    def as_rows(self) -> Vectors:
+        import numpy as np
+
+        return np.frombuffer(self.vectors, self.STORED_AS).reshape(len(self.passage_ids), -1)
