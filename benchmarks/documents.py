@@ -142,7 +142,7 @@ async def live(options):
                 form = aiohttp.FormData()
                 form.add_field("file", data, filename=f"{number}.pdf")
                 (await studio.http.post(f"/api/v1{path}/documents", data=form)).release()
-            while (collection := await studio.call("GET", path))["indexing"]:
+            while (collection := await studio.call("GET", path))["indexing"]:  # noqa: ASYNC110
                 await asyncio.sleep(0.5)
             assert (collection["documents"], collection["failed"]) == (len(pdfs), 0)
 

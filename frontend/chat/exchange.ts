@@ -90,7 +90,7 @@ export class ExchangeView {
   get spoken(): string {
     const { items, status } = this.exchange;
     const since = items.map((item) => item.kind).lastIndexOf("answer") + 1;
-    const said = this.messages.slice(since).map(({ first, text }) => `${first.name}: ${text.textContent}`);
+    const said = this.messages.slice(since).map(({ first, text }) => `${first.name}: ${text.innerText}`);
     return [...said, NOTES[status] ?? ""].join(" ");
   }
 }
