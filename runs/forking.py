@@ -11,7 +11,7 @@ from designer.models import Version
 from runs import memory, start_checks, starting
 from runs.access import is_in_charge, run_or_404
 from runs.models import Run, Thread
-from runs.store import exchanges, log, summary
+from runs.store import exchanges, files, log, summary
 from swarmstudio.engine import forks
 from swarmstudio.engine.events import Event, Forked
 from swarmstudio.engine.graph import Graph
@@ -53,7 +53,7 @@ def fork_run(run: Run, user: User, change: forks.Change, version: Version | None
     state = fold([*copied, forked])
     start_checks.check_inputs(graph, state.start.inputs)
     models = starting.check_models(fork, graph, state.start)
-    fork.forked_at_turn = forked.turn
+    fork.forked_at_turn, fork.has_files = forked.turn, source.has_files
     for name, value in summary.columns(graph, state).items():
         setattr(fork, name, value)
     with transaction.atomic():
@@ -67,6 +67,8 @@ def fork_run(run: Run, user: User, change: forks.Change, version: Version | None
             _branch_off(source, fork, forked, state)
         shown = state.memory if forked.memory is None else forked.memory
         starting.store(fork, [*copied, forked], models, shown, source)
+        if source.has_files:
+            files.inherit(fork, source, forks.shared_length(original, copied))
     return fork
 
 

@@ -1,8 +1,9 @@
 from uuid import UUID
 
 from runs import actions
+from runs.store import files
 from swarmstudio.engine.ports import Stop
-from swarmstudio.jobs.registry import Attempt, job
+from swarmstudio.jobs.registry import Attempt, job, periodic
 
 
 @job("runs.stop_for_deactivation", atomic=True)
@@ -15,3 +16,6 @@ def stop_for_deactivation(attempt: Attempt) -> None:
 def expire_approval(attempt: Attempt) -> None:
     run_id, question = attempt.key.split()
     actions.expire_approval(UUID(run_id), question)
+
+
+periodic("runs.delete_unused_files", seconds=3600)(files.delete_unused)

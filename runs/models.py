@@ -132,6 +132,7 @@ class Run(models.Model):
     saved = models.JSONField(default=dict, blank=True, help_text="What it wrote to its thread's state.")
     task = models.TextField()
     output = models.TextField(blank=True)
+    has_files = models.BooleanField(null=True, help_text="Saves a query for each run that has none.")
 
     objects = RunQuerySet.as_manager()
 
@@ -227,6 +228,27 @@ class EventText(ContentHolder):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "content"], name="each_text_once")]
+
+
+class StoredFile(ContentHolder):
+    """A file that a run was given or made, or an upload that no run has yet. Each run that has a file has a row."""
+
+    NAME_LENGTH = 200
+
+    key = models.UUIDField(db_index=True, help_text="The file's id, the same in every run that has it.")
+    run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="files")
+    seq = models.PositiveIntegerField(default=0, help_text="Of the event after which it was made; 0 if it was given.")
+    name = models.CharField(max_length=NAME_LENGTH)
+    size = models.PositiveIntegerField()
+    image = models.CharField(max_length=20, blank=True, help_text="Its media type, if it is an image that models take.")
+    created = models.DateTimeField(default=timezone.now)
+    # Whose quota it counts against: a user's or a team's, and perhaps a guest's too.
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="+")
+    guest = models.CharField(max_length=64, blank=True, db_index=True, help_text="See `Run.guest_key`.")
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class ExchangeRow(ContentHolder):

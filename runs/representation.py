@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from designer.models import Version
 from runs.models import Run
-from runs.store import log
+from runs.store import files, log
 from swarmstudio.engine.events import Json, Reason, RunStarted, Time
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.state.records import Status
@@ -29,6 +29,14 @@ class PendingOut(BaseModel):
     prompt: str
 
 
+class FileOut(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: UUID
+    name: str
+    size: int = Field(description="In bytes.")
+
+
 class RunOut(BaseModel):
     # A field that `run_json` does not name is the column of the same name.
     id: UUID
@@ -37,6 +45,7 @@ class RunOut(BaseModel):
     version: int
     url: str
     task: str
+    attachments: list[FileOut] = Field(description="The files that came with the task.")
     model: str
     dry_run: bool
     source: str
@@ -50,6 +59,7 @@ class RunOut(BaseModel):
     node_history: list[str]
     active_agent: str | None
     output: str
+    files: list[FileOut] = Field(description="The files that it made.")
     cut_off: bool = Field(description="Whether the output holds a reply that the token limit cut off.")
     state: Json = Field(description="The thread's variables, as this run has left them so far.")
     pending: list[PendingOut]
@@ -92,6 +102,8 @@ def run_json(run: Run) -> Json:
         "forked_from": run.forked_from_id,
         "cut_off": is_cut_off(run),
         "state": _state(run),
+        "attachments": files.attached(run),
+        "files": files.made(run),
         "guest": run.guest or None,
         "reason": run.reason or None,
         "active_agent": run.active_agent or None,

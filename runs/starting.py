@@ -17,6 +17,7 @@ from runs.access import Actor, Guest, TeamActor, thread_or_404
 from runs.memory import Memories
 from runs.models import TITLE_LENGTH, GuestSpace, Run, Tag, Thread
 from runs.store import append, exchanges, log
+from runs.store.files import GivenFile, attach, gather, reference
 from swarmstudio.engine import threads
 from swarmstudio.engine.events import Event, Exchange, RunStarted, stamp
 from swarmstudio.engine.graph import Graph
@@ -33,6 +34,7 @@ def start_run(
     version: Version,
     task: str,
     *,
+    files: Sequence[GivenFile] = (),
     model: str | None = None,
     inputs: Mapping[str, str] | None = None,
     thread: Thread | UUID | str | None = None,
@@ -51,7 +53,7 @@ def start_run(
     run.stand_ins = None if stand_ins is None else storable_value(dict(stand_ins))
     start = _fill(run, task, inputs or {}, history, guest, metadata or {})
     start.model = storable(model) if model else None
-    return _start(user, run, start, thread, idempotency_key)
+    return _start(user, run, start, files, thread, idempotency_key)
 
 
 def start_team_run(
@@ -59,6 +61,7 @@ def start_team_run(
     task: str,
     *,
     source: str,
+    files: Sequence[GivenFile] = (),
     inputs: Mapping[str, str] | None = None,
     thread: Thread | UUID | str | None = None,
     history: Sequence[Exchange] = (),
@@ -77,7 +80,8 @@ def start_team_run(
     run.version.team, run.guest_space = team, GuestSpace.TEAM
     if isinstance(actor, Guest):
         guest, inputs, history, run.guest_space = actor.id, actor.inputs, (), actor.space
-    return _start(actor, run, _fill(run, task, inputs or {}, history, guest, metadata or {}), thread, idempotency_key)
+    start = _fill(run, task, inputs or {}, history, guest, metadata or {})
+    return _start(actor, run, start, files, thread, idempotency_key)
 
 
 def _fill(
@@ -94,10 +98,20 @@ def _fill(
     )
 
 
-def _start(actor: Actor, run: Run, start: RunStarted, thread: Thread | UUID | str | None, key: str | None) -> Run:
+def _start(
+    actor: Actor,
+    run: Run,
+    start: RunStarted,
+    files: Sequence[GivenFile],
+    thread: Thread | UUID | str | None,
+    key: str | None,
+) -> Run:
     thread, history = thread_or_404(actor, str(thread)) if thread else None, start.history
+    attachments = gather(actor, files)
+    start.files, run.has_files = [reference(file.row) for file in attachments], bool(attachments)
     if key:
-        run.idempotency_key, run.request_digest = stored_key(actor, key), _digest(run, start, thread)
+        contents = [(file.row.name, file.row.content_id) for file in attachments]
+        run.idempotency_key, run.request_digest = stored_key(actor, key), _digest(run, start, thread, contents)
     if earlier := _same_request(run):
         return earlier
     graph, given = Graph(run.version.spec), start.inputs
@@ -115,6 +129,8 @@ def _start(actor: Actor, run: Run, start: RunStarted, thread: Thread | UUID | st
         run.number = next_number(run.thread, skipped=len(history))
         store(run, [stamp(start, 1, run.created)], models, start.memory)
         exchanges.add(run, history, run.number - len(history))
+        if attachments:
+            attach(run, attachments)
     return run
 
 
@@ -149,7 +165,7 @@ def stored_key(actor: Actor, key: str) -> str:
     return hashlib.sha256(json.dumps([str(actor.team.id), *whose, key]).encode()).hexdigest()
 
 
-def _digest(run: Run, start: RunStarted, thread: Thread | None) -> str:
+def _digest(run: Run, start: RunStarted, thread: Thread | None, files: Sequence[tuple[str, str]]) -> str:
     history = [exchange.model_dump(exclude={"number"}) for exchange in start.history]
     request = [
         str(run.team_id),
@@ -158,7 +174,7 @@ def _digest(run: Run, start: RunStarted, thread: Thread | None) -> str:
         start.inputs,
         history,
         str(thread),
-        *filter(None, [run.guest, run.metadata]),
+        *filter(None, [run.guest, run.metadata, files]),
     ]
     return hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
 

@@ -25,6 +25,8 @@ LEASE_SECONDS = environment.seconds("SWARMSTUDIO_LEASE_SECONDS", default=15)
 DOCUMENTS_MB = environment.count("SWARMSTUDIO_DOCUMENTS_MB", default=1000)
 MAX_REQUESTS_A_SECOND = environment.count("SWARMSTUDIO_MAX_REQUESTS_A_SECOND", default=100)
 MAX_UNFINISHED_RUNS = environment.count("SWARMSTUDIO_MAX_UNFINISHED_RUNS", default=500)
+FILE_QUOTA_MB = environment.count("SWARMSTUDIO_FILE_QUOTA_MB", default=2000)
+GUEST_FILE_QUOTA_MB = environment.count("SWARMSTUDIO_GUEST_FILE_QUOTA_MB", default=100)
 DEBUG = environment.text("SWARMSTUDIO_DEBUG") == "1"
 
 INSTALLED_APPS = [

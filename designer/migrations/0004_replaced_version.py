@@ -5,15 +5,20 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('designer', '0003_slugs'),
+        ("designer", "0003_slugs"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='version',
-            name='replaced',
-            field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='designer.version'),
+            model_name="version",
+            name="replaced",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="designer.version",
+            ),
         ),
     ]

@@ -43,6 +43,7 @@ class RunIn(Body):
 
     team: Text
     task: Text
+    files: list[Text] | None = Field(None, description="Ids from `POST /files`, or of a run's files. At most 20.")
     version: Number | None = Field(None, description="Its number. Omitted: the published one.")
     model: Text | None = Field(None, description="Overrides every model in the team.")
     inputs: dict[Text, Text] | None = None

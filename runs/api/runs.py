@@ -45,7 +45,7 @@ def start_run(request: ActorRequest, body: RunIn, headers: Header[Retry]) -> Sta
     if isinstance(request.auth, TeamActor):
         return Status(201, run_json(_start_for_team(request.auth, body, headers.key)))
     version = version_to_run(request.auth, team_or_404(request.auth, body.team), body.version)
-    options = body.model_dump(include={"model", "inputs", "thread", "guest", "metadata"}, exclude_none=True)
+    options = body.model_dump(include={"files", "model", "inputs", "thread", "guest", "metadata"}, exclude_none=True)
     run = actions.start_run(request.auth, version, body.task, source="api", idempotency_key=headers.key, **options)
     return Status(201, run_json(run))
 

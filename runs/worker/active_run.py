@@ -21,6 +21,7 @@ from runs.worker.call_slots import Caller, CallSlots
 from runs.worker.caps import Caps
 from runs.worker.gate import Gate
 from runs.worker.recorder import Recorder
+from runs.worker.run_files import RunFiles
 from runs.worker.run_tools import RunTools
 from runs.worker.sleep import SleepMeter
 from swarmstudio import bounded, plugins
@@ -129,6 +130,7 @@ class ActiveRun:
             self._orders.put_nowait(loaded.stop)
         recorder, audiences = loaded.recorder, self._shared.audiences
         stand_in = None if run.stand_ins is None else self._stand_in
+        files = RunFiles(run, state.start)
         tools = RunTools(loaded.supplies, partial(open_toolbox, stand_in=stand_in, dry_run=run.dry_run))
         with closing(recorder), ExitStack() as followers:
             self._followers = [followers.enter_context(closing(a.follow(loaded.following))) for a in audiences]
@@ -141,6 +143,7 @@ class ActiveRun:
                     slept=self._shared.seconds_lost,
                     match=_match,
                     toolbox=tools,
+                    files=files,
                     hooks=loaded.hooks,
                     append=recorder.append,
                     stream=self._streamed,

@@ -31,6 +31,11 @@ def put_all(items: Sequence[bytes]) -> list[str]:
     return digests
 
 
+def keep(digests: Sequence[str]) -> bool:
+    """For a new holder of content that is stored already. False if any of it has been deleted since."""
+    return _lock_existing(digests) == set(digests)
+
+
 def get(digest: str) -> bytes:
     return bytes(Content.objects.get(digest=digest).data)
 

@@ -5,6 +5,7 @@ so on. A scope is a stretch of work that has its own task or its own limits: sco
 call of a nested team, guard, fan and item of a fan opens another.
 """
 
+import operator
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
 
@@ -66,6 +67,19 @@ class Record(BaseModel):
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
 
+class FileRef(Record):
+    """A file, whose bytes are stored apart from the log."""
+
+    id: str
+    name: str
+    size: int
+    image: str = ""  # its media type, if it is an image that models take
+
+
+# Left out of the JSON when empty, so that a run with no files stores nothing for them.
+FileRefs = Annotated[list[FileRef], Field(exclude_if=operator.not_)]
+
+
 class Exchange(Record):
     """One earlier run of the thread: what the user said, what the team did, and what it answered."""
 
@@ -73,6 +87,7 @@ class Exchange(Record):
     notes: str = ""
     reply: str = ""
     number: int = 0  # its place in the thread; a deleted run leaves a gap
+    files: FileRefs = []
 
 
 class Call(Record):
@@ -129,6 +144,12 @@ class RunStarted(BaseEvent):
     memory: dict[MemoryScope, dict[str, str]] = {}
     guest: str | None = None
     state: Json = {}  # what the thread's earlier runs saved
+    files: FileRefs = []
+
+    @property
+    def thread_files(self) -> list[FileRef]:
+        """Those of the earlier messages, then its own."""
+        return [*(file for exchange in self.history for file in exchange.files), *self.files]
 
 
 class RunResumed(BaseEvent):

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, NoReturn, Protocol
 
-from swarmstudio.engine.events import Answered, Event, Json, Likeness, Mode, Reason, Signed
+from swarmstudio.engine.events import Answered, Event, FileRef, Json, Likeness, Mode, Reason, Signed
 from swarmstudio.engine.spec import Schema, Settings, Tool
 
 
@@ -21,8 +21,21 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
+class Image:
+    id: str
+    name: str
+    media_type: str
+    base64: str = field(repr=False)
+
+    @property
+    def url(self) -> str:
+        return f"data:{self.media_type};base64,{self.base64}"
+
+
+@dataclass(frozen=True)
 class UserMessage:
     text: str
+    images: tuple[Image, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -170,6 +183,35 @@ class Toolbox(Protocol):
         """Run it, with arguments that were checked against its schema. Raises ToolError."""
 
 
+class FileError(ToolError):
+    """A file could not be read or saved. The message names the cause."""
+
+
+class Files(Protocol):
+    """The files of one run. All but `listed` raise FileError."""
+
+    async def listed(self) -> Sequence[FileRef]:
+        """Those of the thread's messages, then those that the run has made."""
+
+    async def data(self, file: FileRef) -> bytes: ...
+
+    async def text(self, file: FileRef) -> str: ...
+
+    async def image(self, file: FileRef) -> Image: ...
+
+    async def save(self, name: str, data: bytes) -> FileRef: ...
+
+
+class NoFiles:
+    async def listed(self) -> Sequence[FileRef]:
+        return ()
+
+    async def _refuse(self, *arguments: object, **named: object) -> NoReturn:
+        raise FileError("Only a run in the studio has files.")
+
+    data = text = image = save = _refuse
+
+
 Routes = Mapping[str, Sequence[str]]  # the examples for each node that a message may go to
 
 
@@ -243,6 +285,7 @@ class World:
     # Compares a message with examples. Raises CannotMatch.
     match: Callable[[Routes, str], Awaitable[Match]] = no_encoder
     toolbox: Toolbox = field(default_factory=NoTools)
+    files: Files = field(default_factory=NoFiles)
     hooks: Hooks = field(default_factory=Hooks)
     # Stores the events, whole and in order, or raises. Never called twice at once. The run's State has been folded
     # up to the last of them at the moment of the call, and may move on while it is awaited.

@@ -34,7 +34,8 @@ def _checked_exchange(graph: Graph, state: State) -> Exchange | None:
     if not report.has_passed(graph, run, "input") or (guard and guard.stage == "input"):
         return None
     if blocked or not all(report.has_passed(graph, scope, "output") for scope in state.scopes if scope.is_team):
-        return Exchange(task=state.task(0), reply=report.output(graph, state) or "(The run ended early.)")
+        reply = report.output(graph, state) or "(The run ended early.)"
+        return Exchange(task=state.task(0), reply=reply, files=state.start.files)
     return _exchange(graph, state)
 
 
@@ -73,7 +74,7 @@ def _exchange(graph: Graph, state: State) -> Exchange:
     ending = f"(The run ended early. {state.ended.message})" if state.ended and state.ended.message else ""
     said = "" if last is None else report.output(graph, state) if state.scopes[last.scope].saves_to else last.text
     reply = "\n\n".join(filter(None, (said, ending)))
-    return Exchange(task=state.task(0), notes="\n\n".join(notes), reply=reply)
+    return Exchange(task=state.task(0), notes="\n\n".join(notes), reply=reply, files=state.start.files)
 
 
 def _answering_turn(graph: Graph, state: State) -> Turn | None:

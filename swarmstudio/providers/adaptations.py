@@ -11,15 +11,16 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from swarmstudio.engine.events import Signed
-from swarmstudio.engine.ports import AssistantMessage, Offer
+from swarmstudio.engine.ports import AssistantMessage, Image, Offer
 from swarmstudio.engine.spec import Schema, Settings
 from swarmstudio.providers.schemas.plain import plain
-from swarmstudio.providers.server import Body, Chat, ServerFault, parameters_of
+from swarmstudio.providers.server import Body, Chat, ServerFault, images_in, parameters_of
 
 TOOLS = "tools"
 TOOL_CHOICE = "tool_choice"
 SCHEMAS = "schemas"
 SYSTEM = "system"
+IMAGES = "images"
 MAX_TOKENS = "max_tokens"
 ROOT_UNIONS = "schemas whose root is not one object"
 REASONING_WITH_TOOLS = "reasoning with tools"
@@ -54,6 +55,13 @@ _SIGNATURE = re.compile(
     r"invalid .?signature|thinking.{0,60}cannot be modified|encrypted.content.{0,200}(verif|decrypt)"
     r"|invalid_encrypted_content|(corrupted|invalid) thought.signature|thought.signature is not valid"
 )
+_NO_IMAGES = re.compile(
+    r"image(s|_url| inputs?) (is |are )?(not (yet )?|only )support"
+    r"|(not|n't) support (image(s| input)|vision|multi-?m)"
+    r"|endpoints found that support image|unknown variant .?image_url|not a multi-?modal|required for image input"
+    r"|content.? must be a string"
+)
+_AN_IMAGE = re.compile(r"image|vision|multi-?modal")
 _SYSTEM = re.compile(r"system (role|message|prompt)|role.{0,30}'system'|developer instruction|roles must alternate")
 
 
@@ -80,6 +88,14 @@ def about_signed(signed: Signed) -> str:
     return f"signed {_digest(signed.parts)}"
 
 
+def about_image(image: Image) -> str:
+    return f"image {image.id}"
+
+
+def is_refused(image: Image, refused: Collection[str]) -> bool:
+    return IMAGES in refused or about_image(image) in refused
+
+
 def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
@@ -104,6 +120,12 @@ def adaptation_for(
     said = re.split(r"""['"]input['"]:""", fault.words.lower())[0]
     # llama.cpp and Ollama refuse some things with a 500, but most 500s are passing faults.
     is_plain = _UNSUPPORTED.search(said) or _SYSTEM.search(said) or _ONE_SCHEMA.search(said)
+    images = [about_image(image) for image in images_in(chat.messages)]
+    if images and fault.status in (400, 404, 415, 422, 500, 501) and _NO_IMAGES.search(said):
+        return Adaptation(IMAGES, "This model takes no images, so it is told that they are left out.")
+    without_these = Adaptation(images[0], "The call is made without its images.", images[1:]) if images else None
+    if fault.status == 413:
+        return without_these
     if fault.status not in (400, 404, 422, 501) and not (fault.status == 500 and is_plain):
         return None
     if SLIPPED.search(f"{fault.code} {said}"):
@@ -114,6 +136,7 @@ def adaptation_for(
         *_reasoning(said, chat),
         *_fields(said, chat, body),
         *_features(said, chat, schema),
+        *([without_these] if without_these and _AN_IMAGE.search(said) else []),
     )
     return next((adaptation for adaptation in found if adaptation.refused not in chat.refused), None)
 

@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from swarmstudio.engine.events import Signed
-from swarmstudio.engine.ports import ModelError, Prompt, Reply, Request, Stream, Usage
+from swarmstudio.engine.ports import Message, ModelError, Prompt, Reply, Request, Stream, Usage, UserMessage
 from swarmstudio.engine.spec import Settings
 from swarmstudio.providers import adaptations, extras, faults, prices
 from swarmstudio.providers.extras import texts
@@ -15,7 +15,7 @@ from swarmstudio.providers.modes import written_calls
 from swarmstudio.providers.modes.arrange import Arranged, arrange
 from swarmstudio.providers.modes.reading import ReplyReader
 from swarmstudio.providers.profiles import profile_of
-from swarmstudio.providers.server import Body, Facts, Heard, ReplyEnd, Server, ServerFault, Unreachable
+from swarmstudio.providers.server import Body, Facts, Heard, ReplyEnd, Server, ServerFault, Unreachable, images_in
 from swarmstudio.providers.setup import Endpoint, ModelSetup
 from swarmstudio.providers.transport.watchdog import Watchdog
 from swarmstudio.redaction import StreamRedactor
@@ -53,7 +53,7 @@ class _Prepared(Request):
     """A refusal is read against what was sent, since other runs may have learnt more in the meantime."""
 
     arranged: Arranged
-    wire: Body  # with the connection's secret fields, which `body` hides
+    wire: Body  # with the connection's secret fields and the images' bytes, which `body` hides
 
 
 class ChatModel:
@@ -78,8 +78,11 @@ class ChatModel:
         arranged = arrange(prompt, setup.connection, setup.model, self._profile, refused)
         wire = self._server.body(arranged.chat, facts)
         shown = wire.json
+        if images_in(arranged.chat.messages):
+            named = replace(arranged.chat, messages=[_by_reference(message) for message in arranged.chat.messages])
+            shown = self._server.body(named, facts).json
         if setup.extras.body:
-            shown = extras.merged(wire.json, setup.extras.shown_fields)
+            shown = extras.merged(shown, setup.extras.shown_fields)
             wire = replace(wire, json=extras.merged(wire.json, setup.extras.fields))
         return _Prepared(shown, arranged.mode, prompt, wire.format, arranged=arranged, wire=wire)
 
@@ -153,7 +156,7 @@ class ChatModel:
         return error
 
     def _untold(self, request: _Prepared) -> list[str]:
-        """Settings that were left out with no refusal in this run. It is told of each once."""
+        """Settings and images that were left out with no refusal in this run. It is told of each once."""
         chat, settings = request.arranged.chat, request.prompt.settings
         notes = {
             adaptations.about_setting(name, getattr(settings, name)): f"{name} was left out: this model refuses it."
@@ -163,9 +166,21 @@ class ChatModel:
             notes[adaptations.REASONING_WITH_TOOLS] = (
                 "Reasoning was turned off: this model refuses it together with tools."
             )
+        for image in images_in(request.prompt.messages):
+            if adaptations.is_refused(image, chat.refused):
+                notes[adaptations.about_image(image)] = (
+                    f"{image.name} was left out: this model does not take the image."
+                )
         untold = [note for adaptation, note in notes.items() if adaptation not in self._told]
         self._told.update(notes)
         return untold
+
+
+def _by_reference(message: Message) -> Message:
+    """The stored request names each image's file, so that no image is stored again."""
+    if not isinstance(message, UserMessage):
+        return message
+    return replace(message, images=tuple(replace(image, base64=f"[file {image.id}]") for image in message.images))
 
 
 def _without_keys(ending: ReplyEnd, redactor: StreamRedactor) -> ReplyEnd:

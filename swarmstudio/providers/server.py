@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from swarmstudio.engine.events import Json
-from swarmstudio.engine.ports import AssistantMessage, Message, Offer, Stream, ToolCall, Usage
+from swarmstudio.engine.ports import AssistantMessage, Image, Message, Offer, Stream, ToolCall, Usage, UserMessage
 from swarmstudio.engine.spec import Schema, Settings
 
 
@@ -101,6 +101,10 @@ class Server(Protocol):
 def parameters_of(tool: Offer) -> Schema:
     """Several servers refuse a tool with no `properties`."""
     return {"type": "object", "properties": {}, **tool.parameters}
+
+
+def images_in(messages: Sequence[Message]) -> list[Image]:
+    return [image for message in messages if isinstance(message, UserMessage) for image in message.images]
 
 
 def in_order(message: AssistantMessage) -> Iterator[tuple[Json, str | ToolCall | None]]:

@@ -97,6 +97,7 @@ class Raw:
 class ModelServer:
     def __init__(self):
         self.tools = self.schemas = self.keeps_connections = True
+        self.vision = True  # only Ollama's metadata says so
         self.window = self.key = None
         self.models = [MODEL]
         self.version, self.loaded_window = "0.24.0", 8192  # Ollama's; None while its model is not loaded
@@ -182,7 +183,7 @@ class ModelServer:
         return None
 
     def metadata(self, path):
-        capabilities = ["completion", "tools"] if self.tools else ["completion"]
+        capabilities = ["completion", *["tools"] * self.tools, *["vision"] * self.vision]
         about = {"llama.context_length": self.window} if self.window else {}
         loaded = {"context_length": self.window or self.loaded_window}
         props = {"default_generation_settings": {"n_ctx": self.window}, "chat_template_caps": {"supports_tools": False}}

@@ -87,7 +87,7 @@ def _problems(seen):
 def _history_problems(seen):
     unanswered = []
     for message in seen.messages:
-        if unknown := message.keys() - _FIELDS[message["role"]]:
+        if unknown := message.keys() - _FIELDS[message["role"]] - ({"images"} if seen.ollama else set()):
             yield f"unknown message fields {unknown}"
         if not message.get("content") and not message.get("tool_calls") and message["role"] != "tool":
             yield f"an empty {message['role']} message"

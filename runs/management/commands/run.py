@@ -2,6 +2,7 @@ import json
 import sys
 from argparse import ArgumentParser
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from django.core.management import BaseCommand
@@ -15,6 +16,7 @@ from runs import actions
 from runs.access import thread_or_404
 from runs.models import Run
 from runs.representation import run_json
+from runs.store.files import NewFile
 from runs.terminal import arguments, interrupts, questions
 from runs.terminal.screen import DRY_RUN_NOTE, Screen
 from runs.worker.local import LocalWorker
@@ -22,6 +24,7 @@ from swarmstudio.accounts import people
 from swarmstudio.engine import teamfile
 from swarmstudio.engine.graph import Graph
 from swarmstudio.errors import Refused
+from swarmstudio.readers import MAX_BYTES
 
 FRAME_SECONDS = 0.05
 EXIT_CODES = {"completed": 0, "failed": 1, "cancelled": 1, "waiting": 3}
@@ -36,6 +39,7 @@ class Command(BaseCommand):
         parser.add_argument("task", metavar="TASK")
         parser.add_argument("--model", metavar="M", help="use this for every model in the team: connection/model")
         parser.add_argument("--input", action="append", default=[], metavar="K=V", help="one of the team's inputs")
+        parser.add_argument("--file", action="append", default=[], metavar="PATH", help="attach a file to the task")
         parser.add_argument("--thread", metavar="ID", help="continue this thread")
         parser.add_argument("--user", metavar="U", help="whose run it is (default: the first admin)")
         parser.add_argument("--json", action="store_true", help="print only the run's JSON; the rest goes to stderr")
@@ -76,9 +80,17 @@ def _start(options: dict[str, Any], document: Document, inputs: dict[str, str]) 
     except Http404:
         raise Refused(f"{user.username} has no thread {options['thread']!r}.") from None
     version = arguments.version_of(document, user, thread.team if thread else None)
-    return actions.start_run(
-        user, version, options["task"], model=options["model"], inputs=inputs, thread=thread, source="command"
-    )
+    files = [_read(Path(path)) for path in options["file"]]
+    given = {"model": options["model"], "inputs": inputs, "thread": thread, "files": files}
+    return actions.start_run(user, version, options["task"], source="command", **given)
+
+
+def _read(path: Path) -> NewFile:
+    try:
+        with path.open("rb") as file:
+            return NewFile(path.name, file.read(MAX_BYTES + 1))
+    except OSError as error:
+        raise Refused(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def _follow(run: Run, worker: LocalWorker, screen: Screen) -> None:

@@ -11,6 +11,7 @@ from swarmstudio.engine.graph import Graph, level_of, name_of
 from swarmstudio.engine.ports import (
     AssistantMessage,
     Message,
+    NoFiles,
     Offer,
     Prompt,
     Toolbox,
@@ -19,6 +20,7 @@ from swarmstudio.engine.ports import (
     UserMessage,
 )
 from swarmstudio.engine.prompt import instructions, offers, recall, transcript
+from swarmstudio.engine.prompt.attachments import IMAGE_TOKENS, NOTHING, Attached, Attachments, of_the_task
 from swarmstudio.engine.prompt.fitting import SHORTEST, Section, fit, size
 from swarmstudio.engine.prompt.quoting import inert
 from swarmstudio.engine.spec import DRY_RUN, Agent, McpTool
@@ -51,6 +53,7 @@ class Context:
     graph: Graph
     state: State
     toolbox: Toolbox
+    attachments: Attachments = field(default_factory=lambda: Attachments(NoFiles()))
     _standing: dict[str, _Standing] = field(default_factory=dict)
     _blocks: dict[int, Section[str]] = field(default_factory=dict)
 
@@ -59,6 +62,8 @@ class Context:
         state, values = self.state, Values(self.graph, self.state, turn.node, turn.scope, turn.trail, inert)
         standing = await self._stand(values, turn.matched.withheld if turn.matched and not turn.steps else ())
         own = transcript.own_turns(state, turn)
+        if (state.start.files or state.start.history) and (files := state.start.thread_files):
+            await self.attachments.open(files)
         history = self._history(turn, standing.agent)
         others = self._others(own[0], standing.agent)
         steps = [_step(earlier, step) for earlier in own for step in earlier.steps]
@@ -69,19 +74,22 @@ class Context:
             memory, forgone = recall.within(memory, task, max(free // 4, free - size(history, others, steps)))
         cue = instructions.cue(values, standing.agent, bool(others), memory)
         cue = _with_likely_route(cue, turn)
-        fitted = fit(standing.size + estimate_tokens(task + cue), room, history, others, steps)
+        fixed, attached = standing.size + estimate_tokens(task + cue), NOTHING
+        if state.start.files:
+            share = None if room is None else max((room - fixed) // 2, room - fixed - size(history, others, steps))
+            attached = self.attachments.within(of_the_task(state, turn.scope), share)
+        fitted = fit(fixed + attached.size, room, history, others, steps)
         gap = ["[Earlier parts are left out to save space.]"] if fitted.left_out else []
         messages: list[Message] = [
             *(message for exchange in fitted.history for message in exchange),
-            UserMessage("\n\n".join(filter(None, (task, *gap, *fitted.others, cue)))),
+            UserMessage("\n\n".join(filter(None, (task, attached.text, *gap, *fitted.others, cue))), attached.images),
             *(message for step in fitted.steps for message in step),
         ]
         numbers = (
             [exchange.number for exchange in state.start.history[-len(fitted.history) :]] if fitted.history else ()
         )
-        return Shown(
-            self._prompt(turn, standing, messages), fitted.size, f"{fitted.left_out} {forgone}".strip(), numbers
-        )
+        left_out = " ".join(filter(None, (attached.left_out, fitted.left_out, forgone)))
+        return Shown(self._prompt(turn, standing, messages), fitted.size, left_out, numbers)
 
     def _prompt(self, turn: Turn, standing: _Standing, messages: list[Message]) -> Prompt:
         agent = standing.agent
@@ -119,7 +127,7 @@ class Context:
         room = self.state.scopes[self.state.scopes[turn.scope].room]
         is_input_guard = room.guard and room.guard.stage == "input" and agent.sees is None and room.parent == 0
         shown = self.state.start.history if room.id == 0 or is_input_guard else []
-        return [_exchange(*pair) for pair in enumerate(shown, 1)]
+        return [_exchange(number, exchange, self.attachments) for number, exchange in enumerate(shown, 1)]
 
     def _others(self, turn: Turn, agent: Agent) -> list[Section[str]]:
         state = self.state
@@ -160,21 +168,23 @@ async def preview(graph: Graph, path: str, toolbox: Toolbox, task: str) -> Promp
     return (await Context(graph, state, toolbox).show(state.turn(1), None)).prompt
 
 
-def _exchange(number: int, exchange: Exchange) -> Section[list[Message]]:
-    task, reply = inert(exchange.task), exchange.reply or "(no reply)"
+def _exchange(number: int, exchange: Exchange, attachments: Attachments) -> Section[list[Message]]:
+    task, reply, files = inert(exchange.task), exchange.reply or "(no reply)", exchange.files
 
-    def written(task: str, notes: str, reply: str) -> tuple[list[Message], int]:
-        asked = "\n\n".join(filter(None, (task, notes)))
-        return [UserMessage(asked), AssistantMessage(reply)], estimate_tokens(asked + reply) + 10
+    def written(task: str, notes: str, reply: str, files: Attached) -> tuple[list[Message], int]:
+        asked = UserMessage("\n\n".join(filter(None, (task, files.text, notes))), files.images)
+        tokens = estimate_tokens(asked.text + reply) + IMAGE_TOKENS * len(files.images) + 10
+        return [asked, AssistantMessage(reply)], tokens
 
     def cut(length: int) -> tuple[list[Message], int]:
-        return written(shorten(task, length // 2), "", shorten(reply, length // 2))
+        return written(shorten(task, length // 2), "", shorten(reply, length // 2), attachments.cut(files, length))
 
     def brief(length: int) -> tuple[list[Message], int]:
-        return written(task, transcript.with_shorter_results(exchange.notes, length), reply)
+        notes = transcript.with_shorter_results(exchange.notes, length)
+        return written(task, notes, reply, attachments.cut(files, length))
 
-    whole = written(task, exchange.notes, reply)
-    return Section(f"earlier message {number}", *whole, cut, brief if len(exchange.notes) > SHORTEST else None)
+    whole = written(task, exchange.notes, reply, attachments.cut(files))
+    return Section(f"earlier message {number}", *whole, cut, brief if files or len(exchange.notes) > SHORTEST else None)
 
 
 def _block(turn: Turn, body: str) -> Section[str]:

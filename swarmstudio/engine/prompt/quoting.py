@@ -3,7 +3,7 @@
 import re
 
 _GAP = r"[\s*_`\u00ad\u200b-\u200f\u2060\ufeff]{0,8}+"
-_LABEL = rf"(?i:turn){_GAP}[#-]?\d{{1,9}}|Item \d{{1,9}}|Now|NOW|Results|Earlier parts[^\]\n]{{0,40}}"
+_LABEL = rf"(?i:turn){_GAP}[#-]?\d{{1,9}}|(?:Item|File) \d{{1,9}}|Now|NOW|Results|Earlier parts[^\]\n]{{0,40}}"
 _HEADING = re.compile(rf"[\[［【〔⟦]({_GAP}(?:{_LABEL}){_GAP})[\]］】〕⟧]")
 # The words by which a turn's transcript reports a result or a handoff.
 _REPORTS = ("), which returned:", "The tool returned:", "The user answered:")

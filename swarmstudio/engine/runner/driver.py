@@ -12,6 +12,7 @@ from swarmstudio.engine.planner import failures, limits
 from swarmstudio.engine.planner.plan import plan, winding_up
 from swarmstudio.engine.planner.turns import CallModel, MatchExamples, Work
 from swarmstudio.engine.ports import ModelError, Order, Stop, World
+from swarmstudio.engine.prompt.attachments import Attachments
 from swarmstudio.engine.prompt.context import Context
 from swarmstudio.engine.runner.budgets import Budgets
 from swarmstudio.engine.runner.journal import Journal, now, record
@@ -50,7 +51,7 @@ class _Driver:
         self.state = state
         self.world = world
         self.journal = Journal(state, world)
-        self.context = Context(graph, state, world.toolbox)
+        self.context = Context(graph, state, world.toolbox, Attachments(world.files))
         self.budgets = Budgets(graph, state, world, self.journal)
         self.busy: dict[int, asyncio.Task[None]] = {}
         self.orders: list[Order] = []

@@ -43,7 +43,7 @@ def _for_model(message: Message, name: str, profile: Profile, refused: frozenset
     if isinstance(message, ToolMessage) and profile.call_ids:
         return replace(message, call_id=_call_id(message.call_id, profile))
     if not isinstance(message, AssistantMessage):
-        return message
+        return _seen(message, refused) if isinstance(message, UserMessage) and message.images else message
     if message.signed and (
         message.signed.by != name or (refused and adaptations.about_signed(message.signed) in refused)
     ):
@@ -51,6 +51,15 @@ def _for_model(message: Message, name: str, profile: Profile, refused: frozenset
     if profile.call_ids:
         return replace(message, calls=tuple(replace(call, id=_call_id(call.id, profile)) for call in message.calls))
     return message
+
+
+def _seen(message: UserMessage, refused: frozenset[str]) -> UserMessage:
+    """A model that is not told would make up what an image shows."""
+    unseen = [image for image in message.images if adaptations.is_refused(image, refused)]
+    if not unseen:
+        return message
+    note = f"(You cannot see these images, so say so if they matter: {', '.join(image.name for image in unseen)}.)"
+    return UserMessage(f"{message.text}\n\n{note}", tuple(image for image in message.images if image not in unseen))
 
 
 def _call_id(given: str, profile: Profile) -> str:

@@ -26,6 +26,7 @@ from runs.guests import tokens as guest_tokens
 from runs.notifications import actions as notifications
 from runs.notifications.models import Channel
 from runs.review.actions import review_run
+from runs.store import files
 from runs.triggers import actions as triggers
 from runs.worker.local import LocalWorker
 from swarmstudio import vault
@@ -246,6 +247,7 @@ def _runs(team, staff):
     assert (run.status, waiting.status, failed.status) == ("completed", "waiting", "failed"), run.message
     return {
         "run": run.id,
+        "file": files.make(run, files.NewFile(f"{OF_A_RUN}{TAG}.txt", OF_A_RUN.encode())).key,
         "waiting": waiting.id,
         "failed": failed.id,
         "question": waiting.pending[0]["id"],

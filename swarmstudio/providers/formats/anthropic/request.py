@@ -85,6 +85,11 @@ def _blocks(message: Message) -> Iterator[Json]:
     match message:
         case UserMessage() if message.text.strip():
             yield {"type": "text", "text": message.text}
+            for image in message.images:
+                yield {
+                    "type": "image",
+                    "source": {"type": "base64", "media_type": image.media_type, "data": image.base64},
+                }
         case ToolMessage():
             content = [{"type": "text", "text": message.text if message.text.strip() else "(empty)"}]
             yield {"type": "tool_result", "tool_use_id": message.call_id, "content": content}

@@ -58,6 +58,7 @@ class AnthropicServer:
             kinds = (can.get("thinking") or {}).get("types") or {}
             features = {
                 adaptations.SCHEMAS: can.get("structured_outputs"),
+                adaptations.IMAGES: can.get("image_input"),
                 "reasoning_effort": can.get("thinking"),
                 request.ADAPTIVE: kinds.get("adaptive"),
                 adaptations.about_setting("reasoning_effort", "none"): kinds.get("disabled"),

@@ -47,8 +47,11 @@ def function(tool: Offer, strict: bool = False) -> Json:
 
 def _message(message: Message, refused: Collection[str]) -> Json:
     match message:
-        case UserMessage():
+        case UserMessage(images=()):
             return {"role": "user", "content": message.text}
+        case UserMessage():
+            images = ({"type": "image_url", "image_url": {"url": image.url}} for image in message.images)
+            return {"role": "user", "content": [{"type": "text", "text": message.text}, *images]}
         case ToolMessage():
             return {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
         case AssistantMessage(calls=()):
@@ -100,7 +103,7 @@ def _read_message(message: Json) -> SentMessage:
     detailed = "".join(detail.get("text") or detail.get("summary") or "" for detail in details)
     return SentMessage(
         message["role"],
-        text_of(message.get("content")),
+        text_of(message.get("content")) + "\n[image]" * len(message.get("images", ())),
         message.get("reasoning_content") or message.get("thinking") or detailed,
         any(detail.get("signature") or detail.get("data") for detail in details)
         or any("extra_content" in call for call in calls),

@@ -45,8 +45,10 @@ def _refuse_what_cannot_fit(chat: Chat, window: int) -> None:
 
 def _message(message: Message) -> Json:
     match message:
-        case UserMessage():
+        case UserMessage(images=()):
             return {"role": "user", "content": message.text}
+        case UserMessage():
+            return {"role": "user", "content": message.text, "images": [image.base64 for image in message.images]}
         case ToolMessage():
             return {"role": "tool", "content": message.text, "tool_name": message.name, "tool_call_id": message.call_id}
         case AssistantMessage(calls=()):

@@ -14,6 +14,7 @@ from pydantic_core import to_json
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Stream, ToolCall, Usage
 from swarmstudio.engine.spec import Settings
+from swarmstudio.providers.adaptations import IMAGES
 from swarmstudio.providers.formats.ollama import request
 from swarmstudio.providers.server import Body, Broken, Chat, Facts, Heard, ReplyEnd, ServerFault, Unreachable
 from swarmstudio.providers.setup import Endpoint
@@ -78,7 +79,8 @@ class OllamaServer:
         trained = wire.count(next(lengths, None))
         chosen = re.search(r"^num_ctx\s+(\d+)", shown.parameters or "", re.MULTILINE)
         window = int(chosen[1]) if chosen else trained if model.endswith("cloud") else None
-        facts = Facts(shown.capabilities is None or "tools" in shown.capabilities, window, trained)
+        can = ("tools", "vision") if shown.capabilities is None else shown.capabilities
+        facts = Facts("tools" in can, window, trained, lacks=frozenset(() if "vision" in can else [IMAGES]))
         return facts if window else await self._with_servers_window(facts, model)
 
     async def _with_servers_window(self, facts: Facts, model: str) -> Facts:
@@ -86,7 +88,7 @@ class OllamaServer:
         client = await _clients.at(self._endpoint)
         with _as_faults(Unreachable):
             if () < await client.version() < _OBEYS_TRUNCATE:
-                return replace(facts, window=_WINDOW_OF_OLDER, lacks=frozenset({_TRUNCATE}))
+                return replace(facts, window=_WINDOW_OF_OLDER, lacks=facts.lacks | {_TRUNCATE})
         with suppress(ServerFault), _as_faults(Unreachable), wire.expecting("a list of loaded models"):
             sizes = {loaded.model: loaded.context_length for loaded in (await client.ps()).models}
             size = wire.count(sizes.get(model) or sizes.get(f"{model}:latest"))

@@ -52,8 +52,11 @@ def write(chat: Chat) -> Body:
 
 def _items(message: Message) -> Iterator[Json]:
     match message:
-        case UserMessage():
+        case UserMessage(images=()):
             yield {"role": "user", "content": message.text}
+        case UserMessage():
+            images = ({"type": "input_image", "image_url": image.url, "detail": "auto"} for image in message.images)
+            yield {"role": "user", "content": [{"type": "input_text", "text": message.text}, *images]}
         case ToolMessage():
             yield {"type": "function_call_output", "call_id": message.call_id, "output": message.text}
         case AssistantMessage():

@@ -1,0 +1,36 @@
+"""Routes for the files that runs are given and make."""
+
+from uuid import UUID
+
+from django.http import Http404, HttpResponse
+from ninja import File, Router, Status, UploadedFile
+
+from runs.api.auth import OR_TEAM_TOKEN, ActorRequest
+from runs.representation import FileOut
+from runs.store import files
+from swarmstudio.engine.events import FileRef
+from swarmstudio.web import body_limits
+from swarmstudio.web.requests import attachment
+
+router = Router(tags=["Files"])
+
+_NEVER_RUN = {"Content-Security-Policy": "sandbox; default-src 'none'", "Cache-Control": "private, no-store"}
+
+
+@router.post("/files", response={201: FileOut}, auth=OR_TEAM_TOKEN, url_name="files")
+def upload_file(request: ActorRequest, file: File[UploadedFile]) -> Status[FileRef]:
+    """At most 25 MB. Give its id to a run within a day, or it is deleted."""
+    return Status(201, files.reference(files.upload(request.auth, files.NewFile.uploaded(file))))
+
+
+body_limits.allow("api:files", files.MAX_REQUEST_BYTES)
+
+
+@router.get("/files/{file_id}", response={200: None}, auth=OR_TEAM_TOKEN)
+def download_file(request: ActorRequest, file_id: UUID) -> HttpResponse:
+    """For whoever may see a run that has it. It always comes as bytes to save, whatever its type."""
+    found = files.file_or_404(request.auth, file_id)
+    data = files.data_of(found.key)
+    if data is None:
+        raise Http404("There is no such file.")
+    return HttpResponse(data, "application/octet-stream", headers=attachment(found.name) | _NEVER_RUN)

@@ -1,0 +1,186 @@
+"""The files that runs are given and make: keeping them within their limits, and finding them for those who may."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID, uuid4
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.db.models import Max, Q
+from django.http import Http404
+from django.utils import timezone
+
+from runs.access import Actor, Guest, TeamActor, runs_for
+from runs.models import Run, StoredFile
+from swarmstudio.content import store as content
+from swarmstudio.engine.events import FileRef
+from swarmstudio.errors import Refused
+from swarmstudio.readers import MAX_BYTES
+from swarmstudio.text import storable
+
+MOST_A_MESSAGE = 20
+MOST_MADE = 100
+MAX_REQUEST_BYTES = MAX_BYTES + 1_000_000  # one file, and the form around it
+UNUSED_FOR = timedelta(days=1)
+
+# By their first bytes, since providers refuse an image that is not of the type that it is said to be.
+_IMAGES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"(?s)RIFF....WEBP",
+}
+_UNSEEN = re.compile(r"[\s\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069]+")
+
+
+@dataclass(frozen=True)
+class NewFile:
+    name: str
+    data: bytes
+
+    @classmethod
+    def uploaded(cls, upload: "UploadedFile[bytes]") -> "NewFile":
+        return cls(upload.name or "", upload.read(MAX_BYTES + 1))
+
+
+GivenFile = NewFile | UUID | str  # the last two are the id of a stored file
+
+
+@dataclass(frozen=True)
+class Unsaved:
+    row: StoredFile
+    data: bytes | None = None  # None: it is stored already
+
+
+def upload(actor: User | TeamActor, file: NewFile) -> StoredFile:
+    """Keeps it for `UNUSED_FOR`, unless a run is given it."""
+    new = _new(file)
+    new.row.user, new.row.team = (actor, None) if isinstance(actor, User) else (None, actor.team)
+    with transaction.atomic():
+        _save([new], actor.id if isinstance(actor, User) else actor.team.owner_id)
+    return new.row
+
+
+def file_or_404(actor: Actor, id: UUID | str) -> StoredFile:
+    """One of a run that the actor sees, or an upload of their own. A guest gets none by its id."""
+    try:
+        rows = StoredFile.objects.filter(key=UUID(str(id)))
+    except ValueError:
+        rows = StoredFile.objects.none()
+    if not isinstance(actor, Guest):
+        own = Q(run=None, user=actor) if isinstance(actor, User) else Q(run=None, team=actor.team)
+        if found := rows.filter(own | Q(run__in=runs_for(actor).filter(id__in=rows.values("run")))).first():
+            return found
+    raise Http404("There is no such file. One that no run is given is deleted after a day.")
+
+
+def gather(actor: Actor, given: Sequence[GivenFile]) -> list[Unsaved]:
+    """Checks the files of a message, for `attach`."""
+    if len(given) > MOST_A_MESSAGE:
+        raise Refused(f"A message can have at most {MOST_A_MESSAGE} files.", 413, "too_large")
+    found = [_new(file) if isinstance(file, NewFile) else Unsaved(file_or_404(actor, file)) for file in given]
+    return list({file.row.key: file for file in found}.values())
+
+
+def attach(run: Run, files: Sequence[Unsaved]) -> None:
+    """In the transaction that stores the run. An upload now lasts as long as the runs that have it."""
+    _save([Unsaved(_copy(file.row, run, 0), file.data) for file in files], run.owner_id)
+    StoredFile.objects.filter(run=None, key__in=[file.row.key for file in files]).delete()
+
+
+def inherit(fork: Run, source: Run, events: int) -> None:
+    """A fork has its source's attachments, and what was made within the first `events` of the log."""
+    rows = source.files.filter(seq__lt=events).order_by("id")
+    _save([Unsaved(_copy(row, fork, row.seq)) for row in rows], fork.owner_id)
+
+
+@transaction.atomic
+def make(run: Run, file: NewFile) -> StoredFile:
+    """It takes the place of an earlier one of that name, which a fork from before now still has."""
+    new = _new(file)
+    _lock(run.owner_id)
+    rows = run.files.filter(seq__gt=0)
+    if (same := rows.filter(name=new.row.name).order_by("id").last()) and same.content_id == new.row.content_id:
+        return same
+    if rows.count() >= MOST_MADE:
+        raise Refused(f"A run can make at most {MOST_MADE} files.", 413, "too_large")
+    row = _copy(new.row, run, run.events.aggregate(last=Max("seq"))["last"])
+    _save([Unsaved(row, new.data)], run.owner_id)
+    Run.objects.filter(id=run.id).update(has_files=True)
+    return row
+
+
+def attached(run: Run) -> list[FileRef]:
+    return [reference(row) for row in run.files.filter(seq=0).order_by("id")] if run.has_files else []
+
+
+def made(run: Run, before: int | None = None) -> list[FileRef]:
+    """The latest of each name; with `before`, as they were at that seq."""
+    rows = run.files.filter(seq__gt=0).order_by("id") if run.has_files else ()
+    return list({row.name: reference(row) for row in rows if before is None or row.seq < before}.values())
+
+
+def reference(row: StoredFile) -> FileRef:
+    return FileRef(id=str(row.key), name=row.name, size=row.size, image=row.image)
+
+
+def data_of(id: UUID | str) -> bytes | None:
+    """None if it has been deleted. The caller has checked who asks."""
+    data = StoredFile.objects.filter(key=UUID(str(id))).values_list("content__data", flat=True).first()
+    return None if data is None else bytes(data)
+
+
+def delete_unused() -> None:
+    StoredFile.objects.filter(run=None, created__lt=timezone.now() - UNUSED_FOR).delete()
+
+
+def _new(file: NewFile) -> Unsaved:
+    name = _UNSEEN.sub(" ", storable(re.split(r"[/\\]", file.name)[-1])).strip(" .")[-StoredFile.NAME_LENGTH :]
+    name = name or "file"
+    if len(file.data) > MAX_BYTES:
+        raise Refused(f"{name} is larger than the limit of {MAX_BYTES // 1_000_000} MB.", 413, "too_large")
+    if not file.data:
+        raise Refused(f"{name} is empty.", code="empty_file")
+    image = next((kind for kind, start in _IMAGES.items() if re.match(start, file.data)), "")
+    digest = content.digest_of(file.data)
+    return Unsaved(StoredFile(key=uuid4(), name=name, size=len(file.data), image=image, content_id=digest), file.data)
+
+
+def _copy(row: StoredFile, run: Run, seq: int) -> StoredFile:
+    same = {name: getattr(row, name) for name in ("key", "name", "size", "image", "content_id")}
+    whose = {"team_id": run.team_id} if run.for_team else {"user_id": run.owner_id}
+    return StoredFile(run=run, seq=seq, guest=run.guest_key, **same, **whose)
+
+
+def _save(files: Sequence[Unsaved], owner_id: int) -> None:
+    if not files:
+        return
+    _lock(owner_id)
+    rows, first = [file.row for file in files], files[0].row
+    if first.guest:
+        _check_quota(Q(guest=first.guest), rows, settings.GUEST_FILE_QUOTA_MB, "This guest's", "guest_quota")
+    whose = "This team's" if first.team_id else "Your"
+    _check_quota(Q(user=first.user_id, team=first.team_id), rows, settings.FILE_QUOTA_MB, whose, "quota")
+    content.put_all([file.data for file in files if file.data is not None])
+    if not content.keep([row.content_id for row in rows]):
+        raise Http404("One of the files has just been deleted.")
+    for row in rows:
+        row.save(force_insert=True)
+
+
+def _lock(owner_id: int) -> None:
+    """So that two requests cannot both take the last of a quota."""
+    User.objects.select_for_update(no_key=True).values("id").get(id=owner_id)
+
+
+def _check_quota(whose: Q, rows: Sequence[StoredFile], megabytes: int, owner: str, code: str) -> None:
+    """The same bytes count once."""
+    held = dict(StoredFile.objects.filter(whose).values_list("content", "size").distinct())
+    wanted = held | {row.content_id: row.size for row in rows}
+    if len(wanted) > len(held) and sum(wanted.values()) > megabytes * 1_000_000:
+        message = f"{owner} files would take more than the quota of {megabytes:,} MB. Deleting a run frees its files."
+        raise Refused(message, 413, code)

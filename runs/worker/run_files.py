@@ -1,0 +1,48 @@
+"""A run's files, for its prompts and its tools."""
+
+import asyncio
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from runs.models import Run
+from runs.store import files
+from swarmstudio import readers
+from swarmstudio.database.connections import retry_during_outage
+from swarmstudio.engine.events import FileRef, RunStarted
+from swarmstudio.engine.ports import FileError, Image
+from swarmstudio.errors import Refused
+
+
+@dataclass(frozen=True)
+class RunFiles:
+    run: Run
+    start: RunStarted
+
+    async def listed(self) -> Sequence[FileRef]:
+        return [*self.start.thread_files, *await retry_during_outage(files.made, self.run)]
+
+    async def data(self, file: FileRef) -> bytes:
+        data = await retry_during_outage(files.data_of, file.id)
+        if data is None:
+            raise FileError("It has been deleted.")
+        return data
+
+    async def text(self, file: FileRef) -> str:
+        try:
+            reading = await readers.aread(file.name, await self.data(file))
+        except readers.Unreadable as error:
+            raise FileError(str(error)) from None
+        return f"({reading.note})\n\n{reading.text}" if reading.note else reading.text
+
+    async def image(self, file: FileRef) -> Image:
+        encoded = await asyncio.to_thread(base64.b64encode, await self.data(file))
+        return Image(file.id, file.name, file.image, encoded.decode())
+
+    async def save(self, name: str, data: bytes) -> FileRef:
+        try:
+            row = await retry_during_outage(files.make, self.run, files.NewFile(name, data))
+        except Refused as refused:
+            raise FileError(refused.message) from None
+        self.run.has_files = True
+        return files.reference(row)
