@@ -79,6 +79,6 @@ async def test_native_calls_hand_off_and_use_a_tool(granite):
 
     assert run.result == ("completed", "answered", "general hotel")
     assert [event.arguments for event in run.of("tool_started")] == [{"city": "Lisbon"}]
-    assert "Garden Inn, Lisbon" in run.shown("hotel")
+    assert "Garden Inn, Lisbon" in run.of("tool_finished")[0].result
     # A call that the server left in the text would have been repaired, with a notice.
     assert ({event.mode for event in run.of("model_called")}, "repair" in run.notices) == ({"tools"}, False)
