@@ -22,8 +22,8 @@ class _WakingChannel(memory.Channel):
 class MemoryTransport(memory.Transport):
     Channel = _WakingChannel
 
-    def drain_events(self, connection: Any, **options: Any) -> None:
-        began, timeout = time.monotonic(), options.get("timeout")
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:  # type: ignore[override]
+        began = time.monotonic()
         while timeout is None or time.monotonic() - began <= timeout:
             _sent.clear()
             with suppress(TimeoutError):
