@@ -7,7 +7,6 @@ from swarmstudio.engine.spec import NOT_A_SLUG
 app_name = "designer"
 
 team_patterns = [
-    path("use/", include("designer.production.urls")),
     path("", design.page, name="design"),
     path("draft/", design.draft, name="draft"),
     path("draft/settle/", design.settle, name="settle"),
@@ -39,5 +38,6 @@ urlpatterns = [
     path("teams/", teams.index, name="teams"),
     path("teams/new/", teams.create, name="create"),
     path("teams/<uuid:id>/", include(team_patterns)),
+    path("teams/<uuid:id>/use/", include("designer.production.urls")),
     re_path(rf"^teams/(?!(?:{NOT_A_SLUG})/)(?P<slug>[a-z0-9-]+)/(?P<rest>.*)$", teams.by_slug),
 ]

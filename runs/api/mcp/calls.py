@@ -49,19 +49,20 @@ class _Moves:
         self.begins_after = after
 
     async def make(self, seq: int, lines: Sequence[str], stream: list[ev.Json]) -> list[str]:
-        return list(filter(None, (self._sentence(ev.load(line)) for line in lines)))
+        return list(filter(None, (sentence_for(ev.load(line)) for line in lines)))
 
-    def _sentence(self, event: ev.Event) -> str | None:
-        match event:
-            case ev.Handoff():
-                return f"{event.source} handed off to {event.to}"
-            case ev.Delegated():
-                return f"{event.source} asked {event.to}"
-            case ev.TurnStarted(via="flow"):
-                return f"{event.node} began"
-            case ev.RunWaiting():
-                return _WAITING
-        return None
+
+def sentence_for(event: ev.Event) -> str | None:
+    match event:
+        case ev.Handoff():
+            return f"{event.source} handed off to {event.to}"
+        case ev.Delegated():
+            return f"{event.source} asked {event.to}"
+        case ev.Flowed() if event.to:
+            return f"{event.source} passed its reply to {', '.join(event.to)}"
+        case ev.RunWaiting():
+            return _WAITING
+    return None
 
 
 async def follow(run: Run, after: int, tell: Callable[[str], Awaitable[None]]) -> Run:

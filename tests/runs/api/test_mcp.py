@@ -12,8 +12,9 @@ from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 
 from designer.actions import create_team
-from runs.api.mcp import tools
+from runs.api.mcp import calls, tools
 from runs.models import Run
+from swarmstudio.engine import events as ev
 from tests.support.model_server import Fail, Gate, Say, call, handoff
 from tests.support.waiting import wait_for
 
@@ -112,19 +113,28 @@ def test_a_team_token_or_a_choice_narrows_the_tools_and_others_are_turned_away(s
     create_team(owner, SOLO, publish=True)
     team_token = api.post(f"/api/v1/teams/{desk.id}/tokens", json={"name": "Editor"}).json()["token"]
 
-    async def session(path, token, calls):
+    async def session(path, token, calling):
         async with connected(studio.url + path, token) as client:
             assert [tool.name for tool in (await client.list_tools()).tools] == ["airline-desk"]
-            if calls:
+            if calling:
                 assert (await client.call_tool("airline-desk", ASK)).content[0].text == "Hello."
 
-    asyncio.run(session("/mcp?team=airline-desk", studio.token(owner), calls=False))
-    asyncio.run(session("/mcp", team_token, calls=True))
+    asyncio.run(session("/mcp?team=airline-desk", studio.token(owner), calling=False))
+    asyncio.run(session("/mcp", team_token, calling=True))
     assert Run.objects.get().for_team
     assert httpx.post(f"{studio.url}/mcp", json={}, trust_env=False).headers["WWW-Authenticate"] == "Bearer"
     assert api.post("/mcp", json={}, headers={"Origin": "https://example.org"}).status_code == 403
     broken = api.post("/mcp", content="{", headers={"Content-Type": "application/json"})
     assert (broken.status_code, broken.json()["error"]["code"]) == (400, -32700)
+
+
+def test_delegations_and_flow_edges_are_progress_too():
+    moves = [
+        ev.Delegated.model_construct(source="boss", to="aide"),
+        ev.Flowed.model_construct(source="draft", to=["edit", "check"]),
+        ev.Flowed.model_construct(source="edit", to=[]),
+    ]
+    assert list(map(calls.sentence_for, moves)) == ["boss asked aide", "draft passed its reply to edit, check", None]
 
 
 def test_a_long_list_comes_in_pages(owner, monkeypatch):
