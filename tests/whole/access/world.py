@@ -216,6 +216,7 @@ def _collections(team):
 
 
 def _guests_runs(team, website):
+    team.addresses.create(name="crm", url="https://crm.test")
     toolshed.save_team_secret(team, "KEY", f"127.0.0.1:{website.port}", TEAMS_SECRET)
     guest, labels = Guest(team, GUEST, {"topic": GUEST}), {"source": "api", "metadata": {GUEST: GUEST}}
     with LocalWorker() as worker:
