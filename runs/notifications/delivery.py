@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from functools import partial
+from uuid import UUID
 
 from django.db.models import F
 from django.utils import timezone
@@ -36,7 +37,7 @@ def announce(run_id: str, seq: int, status: str, at: datetime) -> None:
             queue(Delivery.objects.create(subscription=subscription, event=event, run=run, seq=seq, created=at))
 
 
-def announce_missed_schedule(team_id: str) -> None:
+def announce_missed_schedule(team_id: UUID) -> None:
     """Only to channels: a webhook's receiver expects a run."""
     for subscription in Subscription.objects.select_for_update(no_key=True).filter(team=team_id, channel__isnull=False):
         if {RunEvent.FAILED, RunEvent.ENDED} & set(subscription.events):

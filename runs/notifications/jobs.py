@@ -1,4 +1,5 @@
 from datetime import datetime, timedelta
+from uuid import UUID
 
 from runs.notifications import delivery
 from swarmstudio.jobs.registry import Attempt, back_off, job, periodic
@@ -18,7 +19,7 @@ def announce(attempt: Attempt) -> None:
 
 @job("notifications.announce_missed_schedule", atomic=True, at_once=1)
 def announce_missed_schedule(attempt: Attempt) -> None:
-    delivery.announce_missed_schedule(attempt.key)
+    delivery.announce_missed_schedule(UUID(attempt.key))
 
 
 @job(delivery.TO_WEBHOOK, retries=RETRIES, gave_up=give_up)
