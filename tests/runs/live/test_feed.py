@@ -21,7 +21,9 @@ async def frames_for(run, lines, all_news, monkeypatch):
     async def send(frame):
         frames.append(json.loads(frame))
 
-    monkeypatch.setattr("runs.live.feed._read", lambda _, after: (lines[after : stored[0]], stored[0] == len(lines)))
+    monkeypatch.setattr(
+        "runs.live.feed._read", lambda _, after, history: (lines[after : stored[0]], stored[0] == len(lines))
+    )
     feed = Feed(run, Viewer(), EventFrames(0), send)
     delivery = asyncio.create_task(feed.deliver())
     while not frames:  # noqa: ASYNC110
