@@ -1,5 +1,6 @@
 """What becomes of a guest's message: it starts a run, answers a question, or is kept until the thread is free."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 from uuid import UUID
@@ -10,6 +11,7 @@ from runs import actions, start_checks, starting
 from runs.access import Guest, runs_for, thread_or_404
 from runs.models import GuestSpace, KeptMessage, Run, Thread
 from runs.store import lease as leases
+from runs.store.files import GivenFile
 from swarmstudio.engine.events import Answered
 from swarmstudio.errors import Refused
 from swarmstudio.text import storable
@@ -27,11 +29,17 @@ class Sent:
 
 
 def send(
-    guest: Guest, text: str, *, source: str, thread: Thread | UUID | str | None = None, key: str | None = None
+    guest: Guest,
+    text: str,
+    *,
+    source: str,
+    thread: Thread | UUID | str | None = None,
+    key: str | None = None,
+    files: Sequence[GivenFile] = (),
 ) -> Sent:
     """The same `key` again changes nothing. Pass any refusal through `for_guest` before showing it."""
     if not thread:
-        return Sent("started", actions.start_team_run(guest, text, source=source, idempotency_key=key))
+        return Sent("started", actions.start_team_run(guest, text, files=files, source=source, idempotency_key=key))
     start_checks.check_size(text, {})
     with transaction.atomic():
         starting.lock(guest.team.owner)
@@ -42,9 +50,11 @@ def send(
         if earlier := _sent_before(guest, message, run):
             return earlier
         if run and leases.lock(run.id):
+            if files:
+                raise Refused("Files can be sent only once the last message has its answer.", 409, "thread_busy")
             run.refresh_from_db()
             return _answer_or_keep(guest, run, message)
-        return Sent("started", _start(guest, thread, [*kept_in(thread), message], key))
+        return Sent("started", _start(guest, thread, [*kept_in(thread), message], key, files))
 
 
 def kept_in(thread: Thread) -> list[KeptMessage]:
@@ -99,9 +109,13 @@ def _answer_or_keep(guest: Guest, run: Run, message: KeptMessage) -> Sent:
     return Sent("kept", run)
 
 
-def _start(guest: Guest, thread: Thread, messages: list[KeptMessage], key: str | None) -> Run:
+def _start(
+    guest: Guest, thread: Thread, messages: list[KeptMessage], key: str | None, files: Sequence[GivenFile] = ()
+) -> Run:
     source = messages[-1].source
-    run = actions.start_team_run(guest, _joined(messages), source=source, thread=thread, idempotency_key=key)
+    run = actions.start_team_run(
+        guest, _joined(messages), files=files, source=source, thread=thread, idempotency_key=key
+    )
     thread.kept.filter(run=None).update(run=run, text="", inputs={})
     return run
 

@@ -131,7 +131,7 @@ class ActiveRun:
         recorder, audiences = loaded.recorder, self._shared.audiences
         stand_in = None if run.stand_ins is None else self._stand_in
         files = RunFiles(run, state.start)
-        tools = RunTools(loaded.supplies, partial(open_toolbox, stand_in=stand_in, dry_run=run.dry_run))
+        tools = RunTools(loaded.supplies, partial(open_toolbox, stand_in=stand_in, dry_run=run.dry_run, files=files))
         with closing(recorder), ExitStack() as followers:
             self._followers = [followers.enter_context(closing(a.follow(loaded.following))) for a in audiences]
             async with aclosing(tools):

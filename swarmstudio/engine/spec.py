@@ -13,7 +13,8 @@ FORMAT = 1
 END = "END"
 DRY_RUN = "dry-run"
 ENGINE_TOOLS = ("ask_user", "remember")  # they act on the run itself, so no toolbox has them
-BUILT_IN_TOOLS = ("ask_user", "run_python", "read_web_page", "remember")
+BUILT_IN_TOOLS = ("ask_user", "run_python", "read_web_page", "remember", "save_file")
+FILE_FUNCTIONS = ("list_files", "read_file", "read_bytes", "save_file")  # which Python code may await
 AGENT_TEXTS = ("prompt", "task", "expected_output", "role", "goal", "backstory")
 RESERVED_HEADERS = ("host", "content-length", "transfer-encoding")  # an http tool cannot set these
 
@@ -243,7 +244,7 @@ class PythonTool(ToolBase):
         Control(
             "Code",
             "code",
-            "The parameters are variables, and the last expression is the result. It has no files and no network.",
+            "The parameters are variables, and the last expression is the result. It has no network.",
             "amount * 0.92",
         ),
     ]

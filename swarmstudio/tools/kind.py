@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Generic, TypeVar
 
 from swarmstudio.engine.events import Json
-from swarmstudio.engine.ports import Function, ToolError
+from swarmstudio.engine.ports import Files, Function, NoFiles, ToolError
 from swarmstudio.engine.spec import MAX_RESULT_BYTES, ToolBase
 from swarmstudio.tools.supplies import Supplies
 
@@ -22,6 +22,7 @@ class Kind(ABC, Generic[Definition]):
     """Runs the tools of one kind for one run. The toolbox adds time-outs, the size limit, redaction and stand-ins."""
 
     reaches_outside = True  # for a tool that no team file defines; one that is defined says so itself
+    files: Files = NoFiles()  # the toolbox sets the run's
 
     def __init__(self, supplies: Supplies) -> None:
         self.supplies = supplies

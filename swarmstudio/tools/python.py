@@ -15,8 +15,9 @@ from pydantic_monty import (
 
 from swarmstudio import bounded
 from swarmstudio.engine.events import Json
-from swarmstudio.engine.ports import Function, ToolError
+from swarmstudio.engine.ports import Files, Function, ToolError
 from swarmstudio.engine.spec import MAX_RESULT_BYTES, PythonTool
+from swarmstudio.tools.files import SandboxFiles
 from swarmstudio.tools.kind import DeclaredKind, Kind, TooLarge
 from swarmstudio.tools.parameters import values_of
 
@@ -44,7 +45,8 @@ class Python(DeclaredKind[PythonTool]):
     repeatable = True
 
     async def call(self, tool: PythonTool, function: str, arguments: Json) -> str:
-        return await _run(tool.code, {_variable(name): value for name, value in values_of(tool, arguments).items()})
+        variables = {_variable(name): value for name, value in values_of(tool, arguments).items()}
+        return await _run(tool.code, variables, self.files)
 
 
 class RunPython(Kind[None]):
@@ -53,14 +55,17 @@ class RunPython(Kind[None]):
     async def functions(self, name: str, tool: None) -> Sequence[Function]:
         description = (
             "Runs Python and returns what it prints and the value of its last expression. Nothing is kept between "
-            f"calls. There are no files, no network and no yield. It can import only: {MODULES}."
+            f"calls. There is no network, no open() and no yield. It can import only: {MODULES}. "
+            "For the user's files: `await list_files()`, `await read_file(name)` for text, `await read_bytes(name)` "
+            "and `await save_file(name, content)`."
         )
         code = {"type": "string", "description": "The Python code to run.", "examples": ["print(6 * 7)"]}
         parameters = {"type": "object", "properties": {"code": code}, "required": ["code"]}
         return [Function(name, description, parameters, repeatable=True)]
 
     async def call(self, tool: None, function: str, arguments: Json) -> str:
-        return await _run(arguments["code"], {}) or "The code ran, but printed nothing and ended with no expression."
+        result = await _run(arguments["code"], {}, self.files)
+        return result or "The code ran, but printed nothing and ended with no expression."
 
 
 def _variable(parameter: str) -> str:
@@ -85,11 +90,11 @@ class _Printed:
             self.deadline.reschedule(0)
 
 
-async def _run(code: str, variables: Json) -> str:
+async def _run(code: str, variables: Json, files: Files) -> str:
     printed = _Printed()
     try:
         async with _sandboxes.slot(), printed.deadline:
-            value = await _evaluate(code, variables, printed)
+            value = await _evaluate(code, variables, files, printed)
     except TimeoutError:
         raise TooLarge("What the code printed") from None
     except MontyError as error:
@@ -97,9 +102,10 @@ async def _run(code: str, variables: Json) -> str:
     return printed.output + value if value else printed.output.removesuffix("\n")
 
 
-async def _evaluate(code: str, variables: Json, printed: _Printed) -> str:
+async def _evaluate(code: str, variables: Json, files: Files, printed: _Printed) -> str:
     async with AsyncMonty(max_processes=1) as pool, pool.checkout(limits=LIMITS) as session:
-        value = await session.feed_run(code, inputs=variables, print_callback=printed)
+        functions = SandboxFiles(files).functions()
+        value = await session.feed_run(code, inputs=variables, external_lookup=functions, print_callback=printed)
         if value is None or isinstance(value, str):
             return value or ""
         return str(await session.feed_run(_VALUE_AS_TEXT, inputs={"_value": value}, print_callback=printed))

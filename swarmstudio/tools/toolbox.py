@@ -9,7 +9,7 @@ from typing import Any
 
 from swarmstudio import bounded
 from swarmstudio.engine.events import Json
-from swarmstudio.engine.ports import Function, Toolbox, ToolError
+from swarmstudio.engine.ports import Files, Function, Toolbox, ToolError
 from swarmstudio.engine.spec import MAX_RESULT_BYTES, TOOL_SECONDS, Tool
 from swarmstudio.text import storable, storable_value
 from swarmstudio.tools.kind import Kind, TooLarge
@@ -19,6 +19,7 @@ from swarmstudio.tools.supplies import Supplies
 # By name, so that their libraries load only when a team uses them.
 BUILT_INS = {
     "run_python": "swarmstudio.tools.python:RunPython",
+    "save_file": "swarmstudio.tools.files:SaveFile",
     "read_web_page": "swarmstudio.tools.web.page:ReadWebPage",
 }
 PLUGINS = "swarmstudio.tools.plugin:PluginFunctions"
@@ -30,7 +31,12 @@ StandIn = Callable[[str], str]
 
 @asynccontextmanager
 async def open_toolbox(
-    supplies: Supplies, stand_in: StandIn | None = None, *, dry_run: bool = False, timeout: float = math.inf
+    supplies: Supplies,
+    stand_in: StandIn | None = None,
+    *,
+    dry_run: bool = False,
+    timeout: float = math.inf,
+    files: Files = Kind.files,
 ) -> AsyncIterator[Toolbox]:
     """A toolbox that any task of this loop may use. Whatever it started has ended when the block does.
 
@@ -38,7 +44,7 @@ async def open_toolbox(
     repeatable. With `dry_run`, every tool that reaches outside is replaced and no MCP server is contacted.
     `timeout` caps each tool's own time limit.
     """
-    toolbox = _Toolbox(supplies, stand_in, dry_run, timeout)
+    toolbox = _Toolbox(supplies, stand_in, dry_run, timeout, files)
     try:
         yield toolbox
     finally:
@@ -58,7 +64,10 @@ async def _see_through(task: asyncio.Task[None]) -> None:
 
 
 class _Toolbox:
-    def __init__(self, supplies: Supplies, stand_in: StandIn | None, dry_run: bool, timeout: float) -> None:
+    def __init__(
+        self, supplies: Supplies, stand_in: StandIn | None, dry_run: bool, timeout: float, files: Files
+    ) -> None:
+        self._files = files
         self._supplies = supplies
         self._stand_in = stand_in
         self._dry_run = dry_run
@@ -89,7 +98,7 @@ class _Toolbox:
         if path not in self._kinds:
             # A first import can take a second, which the other runs on this loop must not wait for.
             build = await asyncio.to_thread(resolve_name, path)
-            self._kinds.setdefault(path, build(self._supplies))
+            self._kinds.setdefault(path, build(self._supplies)).files = self._files
         return self._kinds[path]
 
     async def _is_replaced(self, kind: Kind[Any], name: str, tool: Tool | None) -> bool:

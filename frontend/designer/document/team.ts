@@ -40,6 +40,7 @@ export const BUILT_IN_TOOLS = new Map([
   ["run_python", "Runs Python in a sandbox"],
   ["read_web_page", "Reads a web page as text"],
   ["remember", "Keeps a fact for later runs"],
+  ["save_file", "Makes a file to download"],
 ]);
 
 export const levelPlace = (level: Level): Place => level.flatMap((name) => ["nodes", name]);

@@ -113,17 +113,23 @@ def _send(
     request: HttpRequest, actor: Actor, team: Team, chat: ChatRequest, conversation: Conversation, thread: Thread | None
 ) -> Sent:
     task, key = conversation.task, request.headers.get("Idempotency-Key")
+    files = chat.files(with_earlier=thread is None)
+    if files and isinstance(actor, Guest):  # the limits on what a guest may cost count only text
+        raise Refused("This assistant takes only text.", code="invalid_request")
+    if files and thread and thread.runs.filter(ended=None).exists():
+        raise Refused("Files can be sent only once the last message has its answer.", 409, "thread_busy")
     if isinstance(actor, Guest):
         address = client_address(request) or ""
         return budgets.send(actor, task, source=budgets.FROM_A_CLIENT, address=address, thread=thread, key=key)
     if isinstance(actor, TeamActor) and thread:
-        return messages.send(Guest(team, chat.guest, chat.inputs or {}), task, source="openai", thread=thread, key=key)
+        guest = Guest(team, chat.guest, chat.inputs or {})
+        return messages.send(guest, task, files=files, source="openai", thread=thread, key=key)
     waiting = thread.runs.filter(status=Run.Status.WAITING).first() if thread else None
     if waiting and (question := _question(waiting)):
         return Sent("answered", actions.answer_run(waiting, actor, Answered(id=question["id"], text=task)))
     thread = None if waiting else thread
     given: dict[str, Any] = {"inputs": chat.inputs, "guest": chat.guest, "source": "openai", "idempotency_key": key}
-    given |= {"thread": thread} if thread else {"history": conversation.history}
+    given |= {"files": files, "thread": thread, "history": () if thread else conversation.history}
     if isinstance(actor, User):
         return Sent("started", actions.start_run(actor, published_version(team), task, **given))
     return Sent("started", actions.start_team_run(actor, task, **given))

@@ -1,12 +1,14 @@
 """A chat completion request, as a task and its history."""
 
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from runs.api.chat.parts import FILE_PARTS, file_in
 from runs.api.shapes import Text
+from runs.store.files import MOST_A_MESSAGE, GivenFile
 from swarmstudio.engine import schemas
 from swarmstudio.engine.events import Exchange, Json
 from swarmstudio.engine.teamfile import spell_place
@@ -21,12 +23,23 @@ class Message(BaseModel):
     @property
     def text(self) -> str:
         parts = [{"type": "text", "text": self.content}] if isinstance(self.content, str) else self.content or []
+        if self.file_parts:
+            parts = [part for part in parts if part.get("type") not in FILE_PARTS]
+            if not any(str(part.get("text", part)).strip() for part in parts):
+                return "(See the attached files.)"
         for part in parts:
             if part.get("type") not in ("text", "refusal"):
-                raise Refused(f"A team reads only text, and a message has a part of type {part.get('type')}.")
+                raise Refused(
+                    f"A team reads text, and the user's images and files, but no part of type {part.get('type')}."
+                )
         texts = [str(part.get(part["type"], "")) for part in parts]
         texts += [f"Called {schemas.compact(call.get('function'))}" for call in self.tool_calls or []]
         return ("A tool returned: " if self.role in ("tool", "function") else "") + "\n".join(texts)
+
+    @property
+    def file_parts(self) -> list[Json]:
+        parts = self.content if self.role == "user" and isinstance(self.content, list) else []
+        return [part for part in parts if part.get("type") in FILE_PARTS]
 
     @property
     def side(self) -> str:
@@ -87,6 +100,13 @@ class ChatRequest(BaseModel):
     @property
     def conversation(self) -> Conversation:
         return _conversation(self.messages)
+
+    def files(self, with_earlier: bool) -> list[GivenFile]:
+        """Those of the task. Where no thread has the earlier messages' files, the latest of those go with it too."""
+        parts = [part for message in self.messages for part in message.file_parts]
+        task = takewhile(lambda message: message.side != "assistant", reversed(self.messages))
+        count = max(sum(len(message.file_parts) for message in task), MOST_A_MESSAGE * with_earlier)
+        return [file_in(part, number) for number, part in enumerate(parts, 1) if number > len(parts) - count]
 
 
 def read(body: bytes) -> ChatRequest:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from swarmstudio.engine.lint.problems import Problem, error, setting, warning
 from swarmstudio.engine.lint.scope import CheckedTeam
-from swarmstudio.engine.spec import PythonTool, ToolStep
+from swarmstudio.engine.spec import FILE_FUNCTIONS, PythonTool, ToolStep
 from swarmstudio.engine.teamfile import closest
 
 _MOST_NAMES = 5
@@ -43,7 +43,7 @@ def _explain(fault: SyntaxError) -> str:
 def _undefined_names(scope: CheckedTeam, name: str, tool: PythonTool) -> Iterator[Problem]:
     parameters = _parameters(scope, name, tool)
     # The sandbox writes `from` as `from_` and `start-date` as `start_date`.
-    known = {re.sub(r"\W", "_", parameter).strip("_") for parameter in parameters}
+    known = {re.sub(r"\W", "_", parameter).strip("_") for parameter in parameters} | {*FILE_FUNCTIONS}
     missing = [variable for variable in _free_variables(tool.code) if variable.strip("_") not in known]
     for variable in missing[:_MOST_NAMES]:
         message = f"The code uses `{variable}`, which is not a parameter of `{name}` and is never defined."

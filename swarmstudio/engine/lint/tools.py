@@ -27,6 +27,7 @@ _BUILT_IN_ARGUMENTS = {
     "run_python": ["code"],
     "read_web_page": ["url"],
     "remember": ["key", "value"],
+    "save_file": ["name", "content"],
 }
 _PLACEHOLDER = re.compile(r"(?<!\{)\{(\w{1,40})\}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)

@@ -10,6 +10,7 @@ from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import ToolError
 from swarmstudio.engine.spec import MAX_RESULT_BYTES, RESERVED_HEADERS, HttpTool
 from swarmstudio.text import as_text
+from swarmstudio.tools.files import keep
 from swarmstudio.tools.kind import DeclaredKind
 from swarmstudio.tools.parameters import SECRET_PREFIX, values_of
 from swarmstudio.tools.supplies import Supplies
@@ -28,6 +29,8 @@ _escape_typed = partial(quote, safe="%/?:@!$&'()*+,;=[]")
 class Http(DeclaredKind[HttpTool]):
     async def call(self, tool: HttpTool, function: str, arguments: Json) -> str:
         response = await fetch(_request(tool, arguments, self.supplies), self.supplies, MAX_RESULT_BYTES)
+        if response.status < 400 and response.body and not response.is_text:
+            return await keep(self.files, function, response.content_type, response.body, self.supplies.redactor.redact)
         text = response.readable()
         if response.status >= 400:
             raise ToolError(f"{response.status_line}\n{text}".strip())

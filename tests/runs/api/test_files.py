@@ -1,5 +1,6 @@
 """Files go in with a task, reach the agents that see it, and go with their runs."""
 
+import asyncio
 import base64
 import json
 from datetime import timedelta
@@ -12,17 +13,21 @@ from django.utils import timezone
 from designer.actions import create_team
 from runs import actions
 from runs.access import Guest
+from runs.api.chat.request import ChatRequest
 from runs.guests.erasing import erase_guest
 from runs.models import Run, StoredFile
 from runs.store import files, log
 from runs.store.files import NewFile
+from runs.worker.run_files import RunFiles
 from swarmstudio.content import store as content
 from swarmstudio.content.models import Content
 from swarmstudio.engine.forks import Change
 from swarmstudio.errors import Refused
+from swarmstudio.redaction import Redactor
+from swarmstudio.tools.files import keep
 from tests.runs.api.conftest import Api, error
 from tests.support.documents import pdf
-from tests.support.model_server import Fail, Say, delegate, handoff
+from tests.support.model_server import Fail, Say, call, delegate, handoff
 from tests.support.runs import finish
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
@@ -182,3 +187,42 @@ def test_a_fork_keeps_the_files_of_a_deleted_run(run_now, owner, model_server):
     actions.delete_run(run, owner)
     finish(fork)
     assert "4711" in sent(model_server, 1)
+
+
+def test_agents_and_code_make_files(run_now, owner, api, model_server):
+    code = "await save_file('loud.txt', (await read_file('notes.txt')).upper())\nawait list_files()"
+    model_server.script(
+        Say(call("save_file", name="../a.md", content="Draft.")),
+        Say(call("save_file", name="a.md", content="Final.")),
+        Say(call("run_python", code=code)),
+        Say(call("run_python", code="await read_bytes('absent')")),
+        "Done.",
+    )
+    team = ALONE | {"nodes": {"a": {"prompt": "You are a.", "tools": ["save_file", "run_python"]}}}
+    run = run_now(owner, team, files=[NOTES], model=model_server.connect())
+    results = [event.result for event in log.select(run.id, type="tool_finished")]
+    assert json.loads(results[2]) == ["notes.txt", "a.md", "loud.txt"]
+    assert "There is no file called absent" in results[3]
+    made = {file["name"]: api.get(f"/files/{file['id']}").text for file in api.get(f"/runs/{run.id}").json()["files"]}
+    assert made == {"a.md": "Final.", "loud.txt": "THE CODE IS 4711."}
+    assert files.made(actions.fork_run(run, owner, Change(turn=1, redo=True))) == []
+    assert len(files.made(actions.fork_run(run, owner, Change(turn=1)))) == 2
+
+
+def test_a_tools_image_is_kept_unless_it_holds_a_secret(run_now, owner):
+    run = run_now(owner, ALONE)
+    kept = RunFiles(run, log.read(run.id)[0])
+    redact = Redactor([("KEY", "a-secret-of-some-length")]).redact
+    assert "kept for the user as the file chart-" in asyncio.run(keep(kept, "chart", "image/png", PNG, redact))
+    assert "left out" in asyncio.run(keep(kept, "chart", "image/png", PNG + b"a-secret-of-some-length", redact))
+    assert [files.data_of(file.id) for file in files.made(run)] == [PNG]
+
+
+def test_the_parts_of_a_chat_completion():
+    image = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{ENCODED}"}}
+    file = {"type": "file", "file": {"filename": "notes.txt", "file_data": base64.b64encode(NOTES.data).decode()}}
+    said = [("user", [image]), ("assistant", "A cat."), ("user", [{"type": "text", "text": "And this?"}, file])]
+    chat = ChatRequest(model="team", messages=[{"role": role, "content": parts} for role, parts in said])
+    assert (chat.conversation.earlier[0].task, chat.conversation.task) == ("(See the attached files.)", "And this?")
+    assert chat.files(with_earlier=False) == [NOTES]
+    assert chat.files(with_earlier=True) == [NewFile("image-1.png", PNG), NOTES]
