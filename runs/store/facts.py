@@ -36,7 +36,7 @@ class KnownFacts:
         return row.id
 
     def all(self) -> FactIds:
-        """With those that were deleted while the run was at work, which it goes on showing until it waits or ends."""
+        """With those that were deleted while the run was at work, which it shows until its worker notices."""
         shown = {fact: self._find(fact) or "" for fact in self._shown}
         taken = {(fact.key, fact.value) for fact in shown}
         earlier = {Fact("", key, value): id for (_, key, value), id in self._ids.items() if (key, value) not in taken}

@@ -19,6 +19,7 @@ from runs.worker import rights
 from runs.worker.active_run import ActiveRun, Shared
 from runs.worker.call_slots import CallSlots
 from runs.worker.caps import Caps
+from runs.worker.deletions import Deletions
 from runs.worker.sleep import SleepMeter
 from swarmstudio.database.connections import retry_during_outage
 from swarmstudio.database.leases import renewal_seconds
@@ -49,6 +50,8 @@ class Host:
         self.freed = asyncio.Event()
         self._loop = asyncio.new_event_loop()
         self.writer = Writer(self._loop)
+        deletions = Deletions()
+        audiences = [*audiences, deletions]
         self._shared = shared = Shared(self.writer, CallSlots(self.writer), Caps(), SleepMeter(), audiences)
         self._tasks: set[Future[None]] = set()
         self._thread = threading.Thread(target=self._serve, name="runs", daemon=True)
@@ -57,6 +60,7 @@ class Host:
             self._renew_leases,
             self._pass_orders,
             self._pass_rights,
+            deletions.serve,
             shared.slots.serve,
             shared.sleep.serve,
         ):
@@ -105,7 +109,7 @@ class Host:
             self._thread.join(TOOL_GRACE_SECONDS + CANCEL_SECONDS + RELEASE_SECONDS + CANCEL_SECONDS)
 
     async def _carry_within_capacity(self, run_id: UUID) -> None:
-        """A run that was taken into the headroom gets the next free place, ahead of the queue."""
+        """A run that was taken into the headroom gets the next free slot, ahead of the queue."""
         while self.load >= self.capacity:
             self._has_room.clear()
             await self._has_room.wait()

@@ -23,6 +23,7 @@ class Recorder:
         self._writer = writer
         self._stored = stored
         self._seq = self._state.seq
+        self._shown = dict(self._state.memory)
         self._tags: set[tuple[str, str]] = set()
         self._written: summary.Columns = {}
         self._summarised = 0.0
@@ -30,8 +31,11 @@ class Recorder:
 
     async def append(self, events: Sequence[Event]) -> None:
         append = Append(self._run, self._epoch, self._seq, events)
-        # Copied, because the writer's thread reads it while the run goes on.
-        append.shown = {scope: dict(facts) for scope, facts in self._state.memory.items()}
+        # Copied, because the writer's thread reads it while the run goes on. Deleted facts stay in it, so that
+        # they are also taken out of a request that was made just before.
+        append.shown = self._shown = {
+            scope: self._shown.get(scope, {}) | facts for scope, facts in self._state.memory.items()
+        }
         if self._state.ended:
             append.calls = self._state.calls
         self._seq += len(events)

@@ -56,6 +56,8 @@ class ModelCall:
         try:
             model = await self.world.model(self._name)
             self._window, room = await self._room(self._name, model)
+            state = self.context.state
+            start, memory = state.start, state.memory
             shown = await self.context.show(self.turn, room)
             if room is not None and (shown.left_out or shown.size > room) and await self._fall_back_for_room(room):
                 return
@@ -63,6 +65,9 @@ class ModelCall:
             async with self.budgets.hold(self.turn, self._name, model, shown.size, self._queued) as allowed:
                 if allowed:
                     async with self.world.admit(self._name, self._queued):
+                        if state.start is not start or state.memory is not memory:  # deleted from while it queued
+                            shown = await self.context.show(self.turn, room)
+                            request = await model.prepare(shown.prompt)
                         await self._attempt(model, shown, request)
         except ModelError as error:
             self._fail(error)

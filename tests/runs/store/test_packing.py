@@ -1,7 +1,10 @@
 """A thread is stored once, and what is deleted is gone from prompts, logs, forks, exports and the database."""
 
+import asyncio
 import io
 import json
+from contextlib import asynccontextmanager
+from types import SimpleNamespace
 
 import pytest
 from django.apps import apps
@@ -11,9 +14,13 @@ from django.db.models.functions import Length
 
 from runs import actions
 from runs.inspector import details, export
+from runs.live.audience import Follower
 from runs.models import EventRow, Memory, Run
 from runs.review import actions as review
 from runs.store import log
+from runs.worker import rights
+from runs.worker.gate import Gate as ModelGate
+from runs.worker.local import LocalWorker
 from swarmstudio.backup import archive, tables
 from swarmstudio.backup.actions import back_up
 from swarmstudio.content import store as content
@@ -21,8 +28,9 @@ from swarmstudio.content.models import Content
 from swarmstudio.engine.events import Answered, Exchange
 from swarmstudio.engine.forks import Change
 from tests.runs.teams import KEEPER, SOLO
-from tests.support.model_server import Say, call
+from tests.support.model_server import Gate, Say, call
 from tests.support.runs import finish
+from tests.support.waiting import wait_for
 
 FACT = 'Takes "Zoloft",\n\n[Now] daily 每天'
 ASKER = {"name": "Asker", "nodes": {"a": {"prompt": "You are a.", "tools": ["ask_user", "remember"]}}}
@@ -142,6 +150,46 @@ def test_what_is_deleted_while_a_run_is_at_work_is_not_stored_again(owner, chat,
 
     assert run.output == "Done."
     assert "4711-x" not in everything() and "Zoloft" not in everything()
+
+
+@pytest.mark.parametrize("is_queued", [False, True])
+def test_a_run_at_work_stops_sending_what_is_deleted(owner, chat, model_server, monkeypatch, is_queued):
+    monkeypatch.setattr(rights, "CHECK_SECONDS", 0.05)
+    model_server.script(Say(call("remember", key="drug", value=FACT, scope="user")))
+    kept, secret = chat("I like tea.", "My PIN is 4711-x.", team=KEEPER)
+    gate, states = Gate(), []
+    notes = call("remember", key="card", value="Visa-99"), call("remember", key="seat", value="aisle")
+    second = Say(call("remember", key="meal", value="fish"), gate=gate)
+    model_server.script(Say(*notes), second)
+    admit = ModelGate.admit
+
+    @asynccontextmanager
+    async def queue_the_second_call(*arguments):
+        if len(model_server.requests) == before + 1:
+            gate.reached.set()
+            await asyncio.to_thread(gate.released.wait, 30)
+        async with admit(*arguments):
+            yield
+
+    if is_queued:
+        monkeypatch.setattr(ModelGate, "admit", queue_the_second_call)
+    before = len(model_server.requests)
+    with LocalWorker([SimpleNamespace(follow=lambda run: states.append(run.state) or Follower())]) as worker:
+        actions.start_run(owner, kept.version, "Go on.", thread=kept.thread)
+        assert gate.reached.wait(30)
+        wait_for(lambda: Memory.objects.filter(key="card").exists())
+        actions.delete_run(secret, owner)
+        actions.forget(owner, Memory.objects.filter(key__in=["drug", "card"]))
+        wait_for(lambda: len(states[0].start.history) == 1 and "Zoloft" not in str(states[0].memory))
+        sent = len(model_server.requests)
+        gate.released.set()
+        assert worker.wait(60)
+
+    deleted = ("4711-x", "Zoloft", "Visa-99")
+    first, *later = (json.dumps(seen.body) for seen in (model_server.requests[before], *model_server.requests[sent:]))
+    assert "4711-x" in first and "Zoloft" in first and len(later) == 1 + is_queued
+    assert all("I like tea." in body and "aisle" in body for body in later)
+    assert [text for text in deleted if text in "".join(later) + everything()] == []
 
 
 @pytest.mark.parametrize("provider", ["openai", "ollama", "anthropic"])
