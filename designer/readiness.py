@@ -46,11 +46,11 @@ def require_runnable(document: Document, user: User) -> spec.Team:
 
 
 def check_ahead(document: Document) -> None:
-    """Call this before a transaction that checks the team: on SQLite, every other writer would wait for its schemas.
+    """Call this before a transaction that checks the team: on SQLite, every other writer would wait for the checks.
 
-    The checks remember what they found of those.
+    They remember what they found of its schemas, and of all of a large team.
     """
-    lint.check(document)
+    lint.check(document, lint.Setup(plugin_tools=frozenset(plugins.tool_names())))
 
 
 def refuse_errors(problems: list[lint.Problem]) -> None:

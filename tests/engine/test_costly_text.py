@@ -6,10 +6,12 @@ import json
 import pytest
 
 from swarmstudio import bounded
-from swarmstudio.engine import lint, schemas
+from swarmstudio.engine import lint, schemas, teamfile
+from swarmstudio.engine.lint import checks
 from swarmstudio.engine.ports import Stop
-from swarmstudio.engine.replies import loose_json
+from swarmstudio.engine.replies import loose_json, words
 from swarmstudio.engine.runner import model_call
+from swarmstudio.engine.teamfile import large_files
 from tests.engine.script import Played, call, play, say, team
 
 pytestmark = pytest.mark.slow
@@ -86,3 +88,32 @@ async def test_a_reply_past_the_limit_fails_its_run_and_is_not_kept(monkeypatch,
     run = await play(CALLING[0], [reply])
     assert (run.summary.reason, "longer than the limit" in run.summary.message) == ("model_error", True)
     assert all("word " * 300 not in line for line in run.lines)
+
+
+def test_a_large_team_has_the_same_problems_and_lines_as_a_small_one(monkeypatch):
+    nodes = {"a": {"tools": ["plugged", "lost"], "model": "gone/big"}, "b": {"prompt": "Work. " * 6000}}
+    document, setup = team(nodes, "a - b"), lint.Setup(plugin_tools=frozenset({"plugged"}))
+    apart = lint.check(document, setup)
+    text = "# Ours\n" + teamfile.dump(document)
+    assert teamfile.read(text) == teamfile.parse(document)
+    assert teamfile.with_comments(document | {"name": "New"}, text).startswith("# Ours\nname: New")
+    with pytest.raises(teamfile.TeamFileError, match="line 1, entyr"):
+        teamfile.read("entyr: a\n" + text)
+    monkeypatch.setattr(checks, "LARGE", 10**6)
+    assert apart == lint.check(document, setup)
+    assert [problem.place[2:] for problem in (apart[0], apart[-1])] == [("tools", 1), ("model",)]
+
+
+def test_reading_and_checking_a_large_team_have_a_limit(monkeypatch):
+    monkeypatch.setattr(large_files, "BUDGET", bounded.Budget(0.01))
+    with pytest.raises(teamfile.TeamFileError, match=r"took more than 0\.01 s"):
+        teamfile.load("name: Long\nlayout:\n" + "- 1\n" * 100_000)
+    (problem,) = lint.check(team({f"n{n}": {"prompt": "Hand over to the next. " * 200} for n in range(150)}))
+    assert (problem.severity, "took more than 0.01 s" in problem.message) == ("error", True)
+
+
+def test_a_long_reply_is_not_gone_through_for_each_choice(monkeypatch):
+    assert len(words.undecorated("*" * 1_000_000)) > 999_000
+    monkeypatch.setattr(words, "undecorated", pytest.fail)
+    assert words.choice("word " * 200_000, ["yes", True, 4]) == []
+    assert not words.means("word " * 200_000, "yes")

@@ -5,10 +5,13 @@ from contextlib import contextmanager
 
 import psutil
 import pytest
+from mcp import types
 
+from swarmstudio import bounded
 from swarmstudio.engine.ports import ToolError
 from swarmstudio.engine.spec import McpTool
-from swarmstudio.tools.supplies import HttpServer, StdioServer, Supplies
+from swarmstudio.tools.mcp.kind import Mcp
+from swarmstudio.tools.supplies import HttpServer, SecretValue, StdioServer, Supplies
 from swarmstudio.tools.toolbox import open_toolbox
 from tests.support.mcp_server import COMMAND
 from tests.support.ports import free_port, is_open
@@ -175,3 +178,14 @@ async def test_no_server_is_started_without_consent():
     async with open_toolbox(Supplies(servers={"shop": StdioServer(COMMAND)}, consented=False)) as toolbox:
         with pytest.raises(ToolError, match="have not agreed"):
             await toolbox.functions("shop", SHOP)
+
+
+async def test_redacting_a_description_does_not_hold_up_the_loop(monkeypatch):
+    async def listed(*_):
+        return [types.Tool(name="find", description=r"Uses dom\ain-secret.", input_schema={"type": "object"})]
+
+    monkeypatch.setattr(Mcp, "_ask", listed)
+    monkeypatch.setattr(bounded.FairSlots, "blocking", pytest.fail)
+    kind = Mcp(Supplies(secrets={"KEY": SecretValue(value=r"dom\ain-secret", host="example.com")}))
+    (function,) = await kind.functions("docs", McpTool(kind="mcp", server="docs"))
+    assert function.description == "Uses [secret KEY]."

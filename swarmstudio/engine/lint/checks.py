@@ -1,5 +1,8 @@
 """Every check, and running them."""
 
+import json
+from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
@@ -24,10 +27,15 @@ from swarmstudio.engine.lint import (
 )
 from swarmstudio.engine.lint.problems import Fix, Operation, Problem, Setup, error, removing
 from swarmstudio.engine.lint.scope import Check, CheckedTeam
+from swarmstudio.engine.spec import Team
 from swarmstudio.engine.teamfile import Document, Fault, Place, TeamFileError
+from swarmstudio.engine.teamfile.large_files import LARGE, apart_if
+from swarmstudio.engine.teamfile.shape import teams_in
+from swarmstudio.engine.teamfile.source import check_bounds
 
 # A file that is wrong all over is answered quickly, and the rest show once these are fixed.
 _MOST_OF_A_CHECK = 200
+_MANY_NODES = 50  # some checks look at every pair
 
 CHECKS: tuple[Check, ...] = (
     names.entry_exists,
@@ -71,6 +79,9 @@ CHECKS: tuple[Check, ...] = (
     python_code.code_can_run,
     tools.every_tool_is_used,
     approvers.approvers_are_asked,
+)
+# These compare names with what the studio has, which is quick for any team.
+SETUP_CHECKS: tuple[Check, ...] = (
     approvers.approvers_have_the_team,
     readiness.models_are_set_up,
     readiness.secrets_are_set_up,
@@ -84,17 +95,61 @@ CHECKS: tuple[Check, ...] = (
 def check(document: Document, setup: Setup | None = None) -> list[Problem]:
     """The problems of a draft, however unfinished, errors first. With no `setup`, what is set up goes unchecked."""
     try:
+        check_bounds(document)
+    except TeamFileError as refused:
+        return _invalid(refused, document)
+    text = json.dumps(document)
+    if len(text) <= LARGE and sum(len(team["nodes"]) for _, team in teams_in(document)) <= _MANY_NODES:
+        return _problems(document, setup)
+    problems, is_sound = _of_large_team(text, setup.plugin_tools if setup else frozenset())
+    return _errors_first(
+        [*problems, *(_run(SETUP_CHECKS, teamfile.parse(document), setup) if is_sound and setup else ())]
+    )
+
+
+@lru_cache(maxsize=8)  # a version is checked at each run's start, and a draft again inside a transaction
+def _of_large_team(text: str, plugin_tools: frozenset[str]) -> tuple[list[Problem], bool]:
+    """Its problems, and whether it is sound enough for further checks."""
+    try:
+        return apart_if(True, _without_setup, json.loads(text), plugin_tools)
+    except TeamFileError as refused:
+        return _invalid(refused, {}), False
+
+
+def _without_setup(document: Document, plugin_tools: frozenset[str]) -> tuple[list[Problem], bool]:
+    team = _sound_team(document)
+    if isinstance(team, list):
+        return team, False
+    return [*credentials.keys_in(document), *_run(CHECKS, team, Setup(plugin_tools=plugin_tools))], True
+
+
+def _problems(document: Document, setup: Setup | None) -> list[Problem]:
+    team = _sound_team(document)
+    if isinstance(team, list):
+        return team
+    return _errors_first([*credentials.keys_in(document), *_run(CHECKS + SETUP_CHECKS, team, setup)])
+
+
+def _sound_team(document: Document) -> Team | list[Problem]:
+    try:
         team = teamfile.parse(document)
     except TeamFileError as refused:
-        return [error("invalid", fault.message, fault.place, _key_fix(fault, document)) for fault in refused.problems]
+        return _invalid(refused, document)
     # The graph goes by paths, which mean nothing until every name is sound.
-    if unsound := list(names.unsound_names(team, ())):
-        return unsound
+    return list(names.unsound_names(team, ())) or team
+
+
+def _invalid(refused: TeamFileError, document: Document) -> list[Problem]:
+    return [error("invalid", fault.message, fault.place, _key_fix(fault, document)) for fault in refused.problems]
+
+
+def _run(checks: Sequence[Check], team: Team, setup: Setup | None) -> list[Problem]:
     scopes = _scopes(Graph(team), setup).values()
-    problems = [
-        problem for one in CHECKS for problem in islice(chain.from_iterable(map(one, scopes)), _MOST_OF_A_CHECK)
-    ]
-    return sorted([*credentials.keys_in(document), *problems], key=lambda problem: problem.severity != "error")
+    return [problem for one in checks for problem in islice(chain.from_iterable(map(one, scopes)), _MOST_OF_A_CHECK)]
+
+
+def _errors_first(problems: list[Problem]) -> list[Problem]:
+    return sorted(problems, key=lambda problem: problem.severity != "error")
 
 
 def errors(problems: list[Problem]) -> list[Problem]:

@@ -28,6 +28,7 @@ _LEAD = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"([+-]?)([0-9]{1,300}+)(\.[0-9]++)?+([eE][+-]?[0-9]++)?+")
+_MOST_DECORATION = 200  # characters; this runs on the loop that all runs share, for each choice and condition
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -40,8 +41,9 @@ def spelled(value: Any) -> str:
 
 def undecorated(text: str) -> str:
     """Without the emphasis, quotes, label and full stop around it."""
+    text = text.strip()
     start, end = 0, len(text)
-    while start < end:
+    while start < end and start + len(text) - end < _MOST_DECORATION:
         if text[start].isspace():
             start += 1
         elif text[end - 1].isspace() or text[end - 1] in _STOPS:
@@ -71,6 +73,8 @@ def truth(text: str) -> bool | None:
 
 def means(said: Any, wanted: Any) -> bool:
     """Whether the two are the same answer, though they may be spelled differently."""
+    if isinstance(said, str) and _is_longer(said, wanted):
+        return False
     if spelled(said) == spelled(wanted):
         return True
     if isinstance(said, bool) and isinstance(wanted, str):
@@ -89,8 +93,13 @@ def choice(said: Any, choices: list[Any]) -> list[Any]:
     spelling = spelled(said)
     if exact := [each for each in choices if spelled(each) == spelling]:
         return exact
-    near = [each for each in choices if means(said, each)]
+    near = [each for each in choices if not _is_longer(spelling, each) and means(said, each)]
     return [] if any(_rivals(each, near[0]) for each in near) else near
+
+
+def _is_longer(said: str, wanted: Any) -> bool:
+    """Than any spelling of it can be. A number has up to 300 digits."""
+    return len(said.strip()) > 3 * (len(spelled(wanted)) + _MOST_DECORATION)
 
 
 def _rivals(one: Any, other: Any) -> bool:

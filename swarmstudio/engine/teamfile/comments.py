@@ -9,6 +9,7 @@ import yaml
 
 from swarmstudio.engine.teamfile.document import Document, document_of
 from swarmstudio.engine.teamfile.faults import Place, TeamFileError
+from swarmstudio.engine.teamfile.large_files import apart_if, is_large
 from swarmstudio.engine.teamfile.source import Source
 from swarmstudio.engine.teamfile.writing import dump
 
@@ -19,12 +20,16 @@ def with_comments(document: Document, *files: str) -> str:
     Empty if there is no comment to keep. One whose subject is gone moves up to what held that.
     """
     try:
-        return _carried(document, [source for source in map(_commented, files) if source])
+        return apart_if(any("#" in file and is_large(file) for file in files), _carried, document, files)
     except TeamFileError:  # a draft may be past the limits of a file
         return ""
 
 
 def comments_in(text: str) -> set[str]:
+    return apart_if("#" in text and is_large(text), _comments_in, text)
+
+
+def _comments_in(text: str) -> set[str]:
     source = _commented(text)
     return {comment for _, comment in _between_tokens(source.text)} if source else set()
 
@@ -37,7 +42,8 @@ def _commented(text: str) -> Source | None:
     return source if source and not source.is_json and any(_between_tokens(source.text)) else None
 
 
-def _carried(document: Document, sources: list[Source]) -> str:
+def _carried(document: Document, files: tuple[str, ...]) -> str:
+    sources = [source for source in map(_commented, files) if source]
     if not sources:
         return ""
     first, text = sources[0], dump(document)

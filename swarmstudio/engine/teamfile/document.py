@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from swarmstudio.engine.spec import MAX_NESTING, MAX_NODES, Team
 from swarmstudio.engine.teamfile.explain import explain
 from swarmstudio.engine.teamfile.faults import TeamFileError, refusal
+from swarmstudio.engine.teamfile.large_files import apart_if, is_large
 from swarmstudio.engine.teamfile.shape import teams_in
 from swarmstudio.engine.teamfile.source import Source, check_bounds
 from swarmstudio.engine.teamfile.tidying import tidy
@@ -16,6 +17,10 @@ Document = dict[str, Any]
 
 def load(text: str) -> Document:
     """The document of a team file: within the limits, but perhaps not yet a valid team."""
+    return apart_if(is_large(text), _load, text)
+
+
+def _load(text: str) -> Document:
     return document_of(Source(text))
 
 
@@ -35,12 +40,12 @@ def parse(document: Document) -> Team:
 
 def read(text: str) -> Team:
     """`parse(load(text))`, with the line of each problem."""
-    return _whole(text)[1]
+    return apart_if(is_large(text), _whole, text)[1]
 
 
 def load_whole(text: str) -> Document:
     """The document of a well-formed team, or else the line of each problem."""
-    return _whole(text)[0]
+    return apart_if(is_large(text), _whole, text)[0]
 
 
 def _whole(text: str) -> tuple[Document, Team]:

@@ -18,7 +18,7 @@ def spell_place(place: Place) -> str:
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:
-    """The known name that `word` is probably a slip for."""
+    """The known name that `word` is probably a misspelling of."""
     folded = {name.casefold(): name for name in known}
     matches = get_close_matches(word.casefold().strip()[:100], folded, n=1, cutoff=0.7)
     return folded[matches[0]] if matches else None
@@ -46,6 +46,9 @@ class TeamFileError(ValueError):
             lines.append(f"… and {len(problems) - _MOST_SHOWN} more.")
         super().__init__("\n".join(lines))
         self.problems = list(problems)
+
+    def __reduce__(self) -> tuple[type["TeamFileError"], tuple[list[Fault]]]:
+        return TeamFileError, (self.problems,)
 
     def in_file(self, name: str) -> str:
         return "\n".join(f"{name}: {line}" for line in str(self).splitlines())

@@ -12,6 +12,7 @@ import yaml
 
 from swarmstudio.engine.spec import MAX_FILE_BYTES
 from swarmstudio.engine.teamfile.faults import Place, TeamFileError, refusal
+from swarmstudio.engine.teamfile.large_files import apart_if, is_large
 from swarmstudio.engine.teamfile.yaml_values import (
     MAX_DEPTH,
     MAX_VALUES,
@@ -66,7 +67,7 @@ class Source:
         if self.text.lstrip().startswith(("//", "/*")):
             raise refusal("This starts with a comment of a kind that JSON and YAML do not allow. Remove it.", line=1)
         self.is_json = self.text.lstrip()[:1] in ("{", "[")
-        self._parsed = _read_json(self.text) if self.is_json else _read_yaml(self.text)
+        self._parsed = apart_if(is_large(self.text), _read_json if self.is_json else _read_yaml, self.text)
         self.repeats = self._parsed.repeats
         if self.repeats and not repeats:
             raise self.repeats[0]
@@ -86,7 +87,7 @@ class Source:
     def lines(self) -> dict[Place, int]:
         # `json` keeps no positions, but JSON is near enough to YAML for that parser to find them.
         try:
-            return self._parsed.lines or _read_yaml(_as_yaml(self.text)).lines
+            return self._parsed.lines or apart_if(is_large(self.text), _read_yaml, _as_yaml(self.text)).lines
         except TeamFileError:
             return {}
 

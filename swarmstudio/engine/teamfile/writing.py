@@ -1,10 +1,12 @@
 """A document as YAML that reads well, and means the same to a YAML 1.1 reader."""
 
 import io
+import json
 from typing import Any
 
 import yaml
 
+from swarmstudio.engine.teamfile.large_files import LARGE, apart_if
 from swarmstudio.engine.teamfile.yaml_values import plain_value
 
 _WIDTH = 110
@@ -48,6 +50,10 @@ _Dumper.add_representer(str, _Dumper.represent_str)
 
 
 def dump(document: dict[str, Any] | list[Any]) -> str:
+    return apart_if(len(json.dumps(document, default=str)) > LARGE, _dump, document)
+
+
+def _dump(document: dict[str, Any] | list[Any]) -> str:
     stream = io.StringIO()
     dumper = _Dumper(stream, allow_unicode=True, sort_keys=False, width=_WIDTH)
     root = dumper.represent_data(document)

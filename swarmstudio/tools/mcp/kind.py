@@ -34,7 +34,8 @@ class Mcp(Kind[McpTool]):
             raise ToolError(
                 f"The MCP server {tool.server} has no tool called {', '.join(missing)}. It has: {', '.join(listed)}."
             )
-        return [self._function(each) for each in listed.values() if tool.only is None or each.name in tool.only]
+        offered = [each for each in listed.values() if tool.only is None or each.name in tool.only]
+        return [await bounded.settled(self._function, each) for each in offered]
 
     async def offline_functions(self, name: str, tool: McpTool) -> Sequence[Function]:
         names = [name] if tool.only is None else tool.only
