@@ -9,6 +9,7 @@ import type { Scene } from "./scene";
 import { EventsTab, MemoryTab, OutputTab, UsageTab } from "./Tabs";
 import { Composer, Exchanges, Said } from "./Thread";
 import type { TurnActions } from "./TurnCard";
+import { OthersAnswer } from "./TurnItems";
 import { StateTab } from "./values/StateTab";
 
 interface Props {
@@ -46,29 +47,31 @@ export function Details({ page, live, scene, hasState, ended, place, go, actions
         </div>
       </div>
       {place.tab === "conversation" ? (
-        <Conversation
-          run={page.id}
-          scene={scene}
-          drafts={replaying ? undefined : live.drafts}
-          selected={place.turn}
-          mayAnswer={page.mayAnswer && !replaying}
-          brief={replaying && place.turn === null && scene.turns.length > LONG_RUN}
-          actions={actions}
-          before={
-            <>
-              <Exchanges exchanges={page.earlier} />
-              <Said text={page.task} inputs={page.inputs} />
-            </>
-          }
-          after={
-            <>
-              {scene.run?.status === "completed" && (
-                <Completed page={page} run={scene.run} onRead={() => go({ tab: "output" })} />
-              )}
-              {!replaying && <Exchanges exchanges={page.later} />}
-            </>
-          }
-        />
+        <OthersAnswer.Provider value={page.othersAnswer}>
+          <Conversation
+            run={page.id}
+            scene={scene}
+            drafts={replaying ? undefined : live.drafts}
+            selected={place.turn}
+            mayAnswer={page.mayAnswer && !replaying}
+            brief={replaying && place.turn === null && scene.turns.length > LONG_RUN}
+            actions={actions}
+            before={
+              <>
+                <Exchanges exchanges={page.earlier} />
+                <Said text={page.task} inputs={page.inputs} />
+              </>
+            }
+            after={
+              <>
+                {scene.run?.status === "completed" && (
+                  <Completed page={page} run={scene.run} onRead={() => go({ tab: "output" })} />
+                )}
+                {!replaying && <Exchanges exchanges={page.later} />}
+              </>
+            }
+          />
+        </OthersAnswer.Provider>
       ) : (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
         <div className="panel-body" role="tabpanel" aria-label={sentence(place.tab)} tabIndex={0}>

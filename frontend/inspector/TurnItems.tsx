@@ -1,5 +1,5 @@
 // What happened inside a turn, in order.
-import { useState } from "react";
+import { createContext, useContext, useState } from "react";
 import { request } from "../site/request";
 import { toast } from "../site/toast";
 import { AskForm } from "./Ask";
@@ -185,7 +185,11 @@ function Tool({ run, tool, result, state }: { run: string; tool?: ToolRow; resul
 
 const WANTS = { question: "A question", human: "Your turn", approval: "Needs approval", rerun: "Run it again?" };
 
+export const OthersAnswer = createContext<Record<string, string>>({});
+
 function Asked({ run, ask, answer, live }: { run: string; ask: AskRow; answer?: AnswerRow; live: boolean }) {
+  const others = new Map(Object.entries(useContext(OthersAnswer))).get(ask.approvers.join(","));
+  const form = others ? <p className="muted">This is for {others} to answer.</p> : <AskForm run={run} ask={ask} />;
   return (
     <div className={classes("ask stack", !answer && "pending")}>
       <b className="small">{WANTS[ask.wants]}</b>
@@ -199,7 +203,7 @@ function Asked({ run, ask, answer, live }: { run: string; ask: AskRow; answer?: 
         </p>
       )}
       {answer && <Answer answer={answer} />}
-      {!answer && (live ? <AskForm run={run} ask={ask} /> : <p className="muted">Not answered.</p>)}
+      {!answer && (live ? form : <p className="muted">Not answered.</p>)}
     </div>
   );
 }

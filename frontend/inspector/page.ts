@@ -55,6 +55,8 @@ export interface Page {
   /** It is the viewer's own run, and not the team's. */
   mayAct: boolean;
   mayAnswer: boolean;
+  /** Who answers in the viewer's place, by a question's approvers joined with commas. */
+  othersAnswer: Record<string, string>;
   mayEdit: boolean;
   mayFork: boolean;
   shapes: Shape[];

@@ -254,6 +254,7 @@ export interface AskRow extends Stamp {
   node: string;
   html: string;
   choices: Array<string>;
+  approvers: Array<string>;
   tool: string;
   arguments: string;
   given: string;

@@ -253,6 +253,7 @@ def _ask(event: ev.Asked) -> AskRow:
         "node": event.node,
         "html": markup.render(event.prompt),
         "choices": event.choices,
+        "approvers": event.approvers,
         "deadline": event.deadline.isoformat() if event.deadline else "",
         "given": written(event.given) if event.given else "",
         "tool": event.tool,

@@ -5,12 +5,13 @@ from dataclasses import asdict
 from django.contrib.auth.models import User
 
 from designer.access import can_edit, teams_for
-from runs.access import own_and_shared_runs
+from runs.access import approvers, may_answer, own_and_shared_runs
 from runs.inspector import topology
 from runs.models import Run
 from runs.store import log
 from swarmstudio.engine.events import Forked, Json, RunStarted
 from swarmstudio.engine.graph import Graph, Level
+from swarmstudio.engine.spec import HumanStep
 from swarmstudio.text import shorten
 from swarmstudio.web import markup
 
@@ -36,6 +37,7 @@ def describe(run: Run, user: User) -> Json:
         "teamUrl": run.team.get_absolute_url() if has_team else None,
         "mayAct": run.owner_id == user.id and not run.for_team,
         "mayAnswer": own_and_shared_runs(user).filter(id=run.id).exists(),
+        "othersAnswer": _others_answer(run, graph, user),
         "revision": run.team.revision,
         "mayEdit": has_team and can_edit(user, run.team),
         "mayFork": has_team or user.is_staff,
@@ -45,6 +47,22 @@ def describe(run: Run, user: User) -> Json:
         "limits": {path: _limits(level) for path, level in graph.levels.items()},
         "earlier": [_exchange(other) for other in earlier][::-1],
         "later": [_exchange(other) for other in later],
+    }
+
+
+def _others_answer(run: Run, graph: Graph, user: User) -> dict[str, str]:
+    """For each list of approvers that leaves this user out, joined by commas: who answers instead."""
+    if not run.for_team:
+        return {}
+    named = [
+        *(tool.approvers for level in graph.levels.values() for tool in level.tools.values()),
+        *(node.approvers for node in graph.nodes.values() if isinstance(node, HumanStep)),
+        *(asked.get("approvers", []) for asked in run.pending),
+    ]
+    return {
+        key: " or ".join(each.username for each in approvers(run.team, names)) if names else "the team’s editors"
+        for key, names in {",".join(names): names for names in [[], *named]}.items()
+        if not may_answer(user, run, {"approvers": names})
     }
 
 

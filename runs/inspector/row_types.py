@@ -214,6 +214,7 @@ class AskRow(InTurn):
     node: str
     html: str
     choices: list[str]
+    approvers: list[str]
     tool: str
     arguments: str
     given: str  # the arguments that the run supplies, as JSON; empty if there are none

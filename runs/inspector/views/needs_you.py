@@ -1,4 +1,4 @@
-"""Needs you: the runs that wait for this user."""
+"""Needs you: the runs that wait for this user, and their teams that cannot run until they agree to the tools."""
 
 import json
 from datetime import datetime
@@ -6,9 +6,13 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
+from django.db.models import Exists, F, OuterRef, Q
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
+from designer.models import Team
+from designer.toolshed import consent
+from designer.toolshed.models import OpenedTeam, TeamSecret
 from runs.access import may_answer, own_and_shared_runs
 from runs.inspector.items import written
 from runs.models import Run
@@ -41,14 +45,31 @@ def _asking(user: User) -> dict[UUID, list[Json]]:
     return {run_id: questions for run_id, questions in found if questions}
 
 
+def _to_agree(user: User) -> list[tuple[Team, str]]:
+    """With the page for agreeing. Only teams that have secrets or runs of their own, so that others use them."""
+    team = OuterRef("id")
+    by_others = Q(Exists(OpenedTeam.objects.filter(team=team))) | ~Q(published__author=F("owner"))
+    in_use = Exists(TeamSecret.objects.filter(team=team)) | Exists(Run.objects.filter(team=team, for_team=True))
+    teams = Team.objects.filter(by_others, in_use, owner=user, deleted_at=None).select_related("published__team")
+    return [
+        (each, consent.page_url(each.published))
+        for each in teams.order_by("name")
+        if each.published and consent.is_needed(user, each.published, for_team=True)
+    ]
+
+
+def _count(user: User) -> int:
+    return len(_asking(user)) + len(_to_agree(user))
+
+
 def count_for_the_nav(request: HttpRequest) -> dict[str, object]:
     """A context processor. Templates call what is callable, so a page with no nav makes no query."""
     user = getattr(request, "user", None)
-    return {"needs_you": lambda: len(_asking(user)) if isinstance(user, User) else 0}
+    return {"needs_you": lambda: _count(user) if isinstance(user, User) else 0}
 
 
 def count(request: UserRequest) -> JsonResponse:
-    return JsonResponse({"count": len(_asking(request.user))})
+    return JsonResponse({"count": _count(request.user)})
 
 
 def needs_you(request: UserRequest) -> HttpResponse:
@@ -56,7 +77,8 @@ def needs_you(request: UserRequest) -> HttpResponse:
     page = Paginator(list(asking), RUNS_A_PAGE).get_page(request.GET.get("page"))
     runs = Run.objects.filter(id__in=list(page)).brief().select_related("team").order_by("created")
     questions = [(run, asked, _controls(run, asked)) for run in runs for asked in map(_shown, asking[run.id])]
-    return render(request, "inspector/needs_you.html", {"page": page, "questions": questions})
+    context = {"page": page, "questions": questions, "to_agree": _to_agree(request.user)}
+    return render(request, "inspector/needs_you.html", context)
 
 
 def _shown(asked: Json) -> Json:

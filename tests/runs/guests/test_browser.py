@@ -32,6 +32,10 @@ def test_an_owner_sets_a_team_up_an_approver_approves_and_the_guest_is_erased(
     wait_for(Run.objects.filter(status="waiting").exists)
     assert messages.send(guest, "Anyone there?", source="chat", thread=run["thread"]).how == "kept"
 
+    page.goto(f"{studio.url}/runs/{run['id']}/")
+    expect(page.get_by_text("This is for teammate to answer.")).to_be_visible()
+    expect(page.get_by_role("button", name="Approve", exact=True)).to_be_hidden()
+
     studio.log_in(page, teammate, "/needs-you/")
     page.get_by_role("link", name="refund", exact=True).click()
     page.get_by_role("button", name="Approve", exact=True).wait_for()

@@ -7,6 +7,7 @@ from designer.toolshed import consent
 from runs import spend
 from runs.access import Guest, TeamActor, runs_for
 from runs.actions import answer_run, cancel_run, delete_run, fork_run, start_run, start_team_run
+from runs.inspector.page import describe
 from runs.models import Memory
 from runs.review.actions import review_run
 from swarmstudio.accounts.models import AuditEntry
@@ -49,6 +50,8 @@ def test_approvers_take_the_editors_place_and_see_only_what_asked_them(make_team
     run, later = ask(Guest(team, "ann"), "refund"), ask(Guest(team, "cy"), "refund")
     assert set(runs_for(teammate)) == {run, later}
     assert [needing(client, user) for user in (owner, editor, teammate)] == [0, 0, 2]
+    others = [describe(run, user)["othersAnswer"] for user in (editor, teammate)]
+    assert others == [{"TeamMate,nobody": "teammate"}, {"": "the team’s editors"}]
     with pytest.raises(Refused, match="for teammate to answer"):
         answer_run(run, editor, YES)
     with pytest.raises(Refused, match="editors can stop"):
@@ -91,7 +94,7 @@ def test_the_same_id_in_another_space_is_another_guest(team, owner, editor, mode
     assert len(set(keyed)) == 2
 
 
-def test_a_teams_run_has_the_teams_secrets_once_the_owner_agrees(make_team, owner, editor, website, run_now):
+def test_a_teams_run_has_the_teams_secrets_once_the_owner_agrees(make_team, owner, editor, website, run_now, client):
     website.serve("/pay", "Paid.")
     host = f"127.0.0.1:{website.port}"
     tool = {"kind": "http", "url": website.url("/pay", "127.0.0.1"), "headers": {"X-Key": "{secret.KEY}"}}
@@ -110,9 +113,13 @@ def test_a_teams_run_has_the_teams_secrets_once_the_owner_agrees(make_team, owne
     assert [each.headers["X-Key"] for each in website.requests] == ["the-teams-own", "the-owners-own"]
     tool["method"] = "DELETE"
     replace_draft(team, editor, document)
+    assert needing(client, owner) == 0
     consent.agree(editor, publish(team, editor))
     with pytest.raises(Refused, match="Its owner must agree"):
         ask(TeamActor(team), "Go.")
+    assert [needing(client, user) for user in (editor, owner)] == [0, 1]
+    page = client.get("/needs-you/").text
+    assert (consent.page_url(team.published) in page, "Nothing needs you" in page) == (True, False)
 
 
 def test_an_editor_continues_it_for_the_guest_but_forks_it_for_themselves(team, owner, editor):
