@@ -237,11 +237,13 @@ def duplicate(team: Team, user: User) -> Team:
     return copy
 
 
+@transaction.atomic
 def delete_team(team: Team, user: User) -> None:
     """The row and its versions stay, because runs are pinned to them."""
     require_owner(team, user, "delete")
     team.deleted_at, team.slug = timezone.now(), ""
     team.save(update_fields=["deleted_at", "slug"])
+    outbox.do_now("runs.stop_without_team", team.id)
 
 
 def undelete_team(team: Team, user: User) -> None:
@@ -266,10 +268,12 @@ def share(team: Team, user: User, username: str, can_edit: bool = False) -> Shar
     return Share.objects.update_or_create(team=team, user=person, defaults={"can_edit": can_edit})[0]
 
 
+@transaction.atomic
 def unshare(team: Team, user: User, person: User) -> None:
     if person != user:
         require_owner(team, user, "share")
     team.shares.filter(user=person).delete()
+    outbox.do_now("runs.stop_without_team", team.id)
 
 
 def _lock(team: Team) -> None:

@@ -1,7 +1,9 @@
 from uuid import UUID
 
 from runs import actions
+from runs.models import Run
 from runs.store import files
+from runs.worker import rights
 from swarmstudio.engine.ports import Stop
 from swarmstudio.jobs.registry import Attempt, job, periodic
 
@@ -9,6 +11,14 @@ from swarmstudio.jobs.registry import Attempt, job, periodic
 @job("runs.stop_for_deactivation", atomic=True)
 def stop_for_deactivation(attempt: Attempt) -> None:
     actions.stop_runs_of(int(attempt.key), Stop(message="The run was stopped, because its owner was deactivated."))
+
+
+@job("runs.stop_without_team", atomic=True)
+def stop_without_team(attempt: Attempt) -> None:
+    """After a team is deleted or unshared. No worker looks at a waiting run, so none would notice."""
+    unfinished = list(Run.objects.unfinished().filter(team=attempt.key).values_list("id", flat=True))
+    for run_id, why in sorted(rights.stops(unfinished).items()):
+        actions.stop(run_id, why)
 
 
 # Not atomic: that would lock the job before the run's lease, and a worker that adds the job holds the lease first.

@@ -159,6 +159,14 @@ def test_a_teams_runs_have_room_of_their_own_and_end_with_the_team(team, owner, 
         start_team_run(TeamActor(team), "hello", source="api")
 
 
+def test_deleting_a_team_stops_its_waiting_runs_but_not_its_owners_own(team, owner, editor, run_now):
+    runs = [ask(Guest(team, "ann"), "refund"), *(run_now(user, team.published, "refund") for user in (editor, owner))]
+    delete_team(team, owner)
+    for run in runs:
+        run.refresh_from_db()
+    assert [run.status for run in runs] == ["cancelled", "cancelled", "waiting"]
+
+
 def test_guest_and_metadata_are_given_back_and_filter_the_list(team, owner):
     api, body = Api(owner), {"team": str(team.id), "task": "hello"}
     first = api.post("/runs", body | {"guest": "ann ", "metadata": {"order": "a=1", "shop": "north"}}).json()

@@ -12,15 +12,13 @@ from designer.connections.models import Connection
 from designer.toolshed import consent
 from designer.toolshed.actions import allow_host, save_secret, save_server
 from designer.toolshed.models import AllowedHost, McpServer, Secret
-from runs.actions import answer_run, start_run
+from runs.actions import start_run
 from runs.store import log
 from runs.worker import rights
 from runs.worker.local import LocalWorker
-from swarmstudio.engine.events import Answered
 from tests.runs.teams import SIGN_OFF, SOLO, version_of
 from tests.support.mcp_server import COMMAND
 from tests.support.model_server import Gate, Say, call
-from tests.support.runs import finish
 from tests.support.waiting import wait_for
 
 
@@ -135,6 +133,5 @@ def test_a_waiting_run_does_not_go_on_once_its_team_is_unshared(run_now, owner, 
     run = run_now(teammate, team.published)
     teams.unshare(team, owner, teammate)
 
-    finish(answer_run(run, teammate, Answered(id=run.pending[0]["id"], text="Yes")))
-
-    assert run.status == "cancelled"
+    run.refresh_from_db()
+    assert (run.status, run.pending) == ("cancelled", [])
