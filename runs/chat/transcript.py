@@ -23,7 +23,7 @@ class ChatItem:
     kind: Literal["reply", "question", "answer"]
     name: str
     text: str
-    sources: tuple[citations.Source, ...] = ()  # only those that it cites
+    sources: tuple[citations.CitedPassage, ...] = ()  # only those that it cites
 
 
 @dataclass(frozen=True)
@@ -57,19 +57,25 @@ class ChatExchange:
 
 
 def exchange_of(run: Run, state: State, said: list[Said]) -> ChatExchange:
-    """`run` has its `thumb` selected, so this makes no query."""
+    """`run` has its `thumb` selected. Only the first call for a continued run makes queries."""
     thumb = getattr(run, "thumb", None)
     speakers = (turn.node for turn in state.open_turns.values() if _is_in_front(state, turn.number))
     return ChatExchange(
         id=str(run.id),
         number=run.number,
-        # The team's own programs can add to a thread, and what they write is not the guest's to read.
-        task=run.task if run.source in (FROM_THE_PAGE, "fork") else "",
+        task=run.task if _is_from_the_page(run) else "",
         items=_items(state, said),
         status=_progress(state),
         speaker=_spoken_name(next(speakers, "")),
         thumb={"up": thumb.up, "comment": thumb.comment} if thumb else None,
     )
+
+
+def _is_from_the_page(run: Run) -> bool:
+    """The team's own programs can add to a thread, and what they write is not the guest's to read."""
+    while run.forked_from:
+        run = run.forked_from
+    return run.source == FROM_THE_PAGE
 
 
 def _is_in_front(state: State, turn: int) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.db.models import Count, Max
 
@@ -102,9 +103,9 @@ def _forget(state: State, deleted: Collection[Fact]) -> None:
 def _read(held: Sequence[_Held]) -> list[_Survivors | None]:
     """None for a run where nothing has changed. Then the number of queries does not grow with the number of runs."""
     threads = Thread.objects.filter(id__in={each.run.thread_id for each in held}).values_list("id", "inherits")
-    lineages = {id: [id.hex, *(other for other, _ in inherits)] for id, inherits in threads}
+    lineages = {id: [id, *(UUID(other) for other, _ in inherits)] for id, inherits in threads}
     runs = Run.objects.filter(thread__in={id for lineage in lineages.values() for id in lineage})
-    by_thread = {row[0].hex: row for row in runs.order_by().values_list("thread").annotate(Count("id"), Max("created"))}
+    by_thread = {row[0]: row for row in runs.order_by().values_list("thread").annotate(Count("id"), Max("created"))}
     facts = Memory.objects.filter(
         team__in={each.run.team_id for each in held}, guest__in={each.run.guest for each in held}
     )

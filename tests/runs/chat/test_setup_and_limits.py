@@ -9,15 +9,18 @@ from django.db.models import F
 from django.test import Client
 
 from designer.actions import create_team
-from runs.actions import delete_run
+from runs.access import Guest
+from runs.actions import cancel_run, delete_run, fork_run, start_team_run
 from runs.chat import budgets
 from runs.chat.actions import set_chat
 from runs.chat.models import RecentMessage, TeamChat, Thumb
 from runs.guests.tokens import issue_guest_token
 from runs.models import Run
 from runs.worker.local import LocalWorker
+from swarmstudio.engine.forks import Change
 from tests.runs.api.conftest import Api, error
 from tests.runs.chat.conftest import SHOP
+from tests.support.runs import finish
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -181,3 +184,13 @@ def test_why_the_team_cannot_run_is_for_its_owner_and_not_for_guests(shop, owner
     assert (error(refusal), "ORDERS" in refusal.text) == ((409, "not_available"), False)
     client.force_login(owner)
     assert "ORDERS" in client.get(f"/teams/{team.id}/use/").text.partition("cannot answer properly")[2][:300]
+
+
+@pytest.mark.parametrize(("source", "shown"), [("chat", "Second"), ("api", "")])
+def test_continuing_a_run_shows_its_guest_only_a_message_that_they_wrote(chat, owner, source, shown):
+    visitor = Visitor(chat)
+    visitor.talk("First")
+    first = Run.objects.get()
+    run = start_team_run(Guest(chat.team, first.guest, anonymous=True), "Second", source=source, thread=first.thread)
+    finish(fork_run(cancel_run(run, owner), owner, Change()))
+    assert [exchange["task"] for exchange in visitor.exchanges()] == ["First", shown]
