@@ -12,7 +12,7 @@ from swarmstudio.engine.events import DELETED, MemoryScope
 Memories = dict[MemoryScope, dict[str, str]]
 
 
-def place_of(run_id: UUID) -> Run:
+def run_for_memory(run_id: UUID) -> Run:
     """With what says whose memory it uses. It is read afresh: a run from the terminal may get a new owner."""
     return Run.objects.select_related("thread").only("owner", "team", "guest", "guest_space", "thread").get(id=run_id)
 

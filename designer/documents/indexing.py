@@ -49,7 +49,7 @@ def index(document: StoredDocument) -> None:
         finish(document, text_size, reading.note)
 
 
-def store_some(document: StoredDocument, pieces: Sequence[passages.Piece]) -> bool:
+def store_some(document: StoredDocument, pieces: Sequence[passages.TextPassage]) -> bool:
     """In a transaction. Says whether more is left to store."""
     if not StoredDocument.objects.select_for_update().filter(id=document.id, status=Status.INDEXING):
         return False

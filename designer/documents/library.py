@@ -6,7 +6,7 @@ from uuid import UUID
 from designer.documents import access, search
 from swarmstudio import bounded
 from swarmstudio.database.connections import give_back_connection
-from swarmstudio.engine.citations import Source
+from swarmstudio.engine.citations import CitedPassage
 from swarmstudio.engine.ports import ToolError
 
 _searchers = bounded.FairThreads(4, "documents")
@@ -18,10 +18,10 @@ class TeamLibrary:
 
     team_id: UUID
 
-    async def search(self, collection: str, query: str) -> list[Source]:
+    async def search(self, collection: str, query: str) -> list[CitedPassage]:
         return await _searchers.run(self._search, collection, query)
 
-    def _search(self, name: str, query: str) -> list[Source]:
+    def _search(self, name: str, query: str) -> list[CitedPassage]:
         try:
             attached = access.attached_to(self.team_id).filter(name=name)
             collection = attached.first()
@@ -30,6 +30,6 @@ class TeamLibrary:
                 raise ToolError(
                     f"No collection named “{name}” is attached to this team. Its owner attaches it under Documents."
                 )
-            return [Source(each.label, each.document.name, each.page, each.heading, each.text) for each in found]
+            return [CitedPassage(each.label, each.document.name, each.page, each.heading, each.text) for each in found]
         finally:
             give_back_connection()

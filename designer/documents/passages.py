@@ -18,21 +18,21 @@ _HEADING = re.compile(r"^#{1,6} +(.+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Piece:
+class TextPassage:
     page: int | None
     heading: str
     text: str
     terms: str
 
 
-def cut(reading: Reading, name: str, collection: bytes) -> list[Piece]:
+def cut(reading: Reading, name: str, collection: bytes) -> list[TextPassage]:
     """A passage is also found by its heading and its document's name."""
     key, title = cache(partial(words.key, collection=collection)), PurePosixPath(name).stem
     pieces = []
     for section in reading.sections:
         for heading, text in _rows(section) if section.header else _prose(section):
             terms = [words.EVERY_PASSAGE, *words.terms(f"{title}\n{heading}\n{text}")]
-            pieces.append(Piece(section.page, storable(heading), storable(text), " ".join(map(key, terms))))
+            pieces.append(TextPassage(section.page, storable(heading), storable(text), " ".join(map(key, terms))))
     return pieces
 
 

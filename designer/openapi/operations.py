@@ -39,14 +39,14 @@ class ApiOperation:
 
 
 @dataclass(frozen=True)
-class Api:
+class ApiSummary:
     title: str
     address: str
     keys: list[ApiKey]
     operations: list[ApiOperation]
 
 
-def read(text: str, source: str, secret_hosts: Mapping[str, str]) -> Api:
+def read(text: str, source: str, secret_hosts: Mapping[str, str]) -> ApiSummary:
     """`source` is the document's URL, if it has one, and `secret_hosts` the user's secrets. Raises UnreadableApi."""
     return _ApiReader(ApiDocument.parse(text), source, secret_hosts).api()
 
@@ -60,7 +60,7 @@ class _ApiReader:
         self.address = self._swagger_address() if document.is_swagger else self._address(self.root.get("servers"))
         self.keys: dict[str, ApiKey] = {}  # by the name of the security scheme
 
-    def api(self) -> Api:
+    def api(self) -> ApiSummary:
         operations: list[ApiOperation] = []
         for path, item in as_dict(self.root.get("paths")).items():
             operations += self._at(as_str(path), item) if path.startswith("/") else ()
@@ -68,7 +68,7 @@ class _ApiReader:
                 raise UnreadableApi(f"The document has more than {MAX_OPERATIONS:,} operations.")
         if not operations:
             raise UnreadableApi("The document has no operations under `paths`.")
-        return Api(self.title, self.address, list(self.keys.values()), operations)
+        return ApiSummary(self.title, self.address, list(self.keys.values()), operations)
 
     def _at(self, path: str, item: Any) -> Iterator[ApiOperation]:
         try:

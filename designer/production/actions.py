@@ -11,7 +11,7 @@ from django.http import Http404
 from designer import actions
 from designer.access import teams_for
 from designer.models import Document, Team, Version
-from designer.production.forms import AddressForm
+from designer.production.forms import TeamAddressForm
 from designer.readiness import check_ahead, setup_for
 from designer.toolshed import consent
 from designer.toolshed.models import TeamAddress
@@ -74,7 +74,7 @@ def go_back(team: Team, user: User, seen: int | None = None) -> Version:
 
 def save_address(team: Team, user: User, name: str, url: str) -> TeamAddress:
     actions.require_owner(team, user, "set addresses for")
-    form = AddressForm({"name": name, "url": url})
+    form = TeamAddressForm({"name": name, "url": url})
     if not form.is_valid():
         raise Refused(" ".join(str(error) for errors in form.errors.values() for error in errors))
     return team.addresses.update_or_create(name=form.cleaned_data["name"], defaults=form.cleaned_data)[0]

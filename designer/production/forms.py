@@ -10,7 +10,7 @@ from swarmstudio.tools.web.fetch import web_url
 _LITERAL = {"autocomplete": "off", "spellcheck": "false", "autocapitalize": "off", "class": "mono"}
 
 
-class AddressForm(forms.Form):
+class TeamAddressForm(forms.Form):
     name = forms.RegexField(
         rf"^{ADDRESS_NAME}\Z",
         strip=True,

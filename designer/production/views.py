@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 
 from designer.access import team_or_404
 from designer.production import actions
-from designer.production.forms import AddressForm
+from designer.production.forms import TeamAddressForm
 from designer.views.use import back_to, owned_team, render_page
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.errors import Refused
@@ -27,7 +27,7 @@ def go_back(request: UserRequest, id: UUID, number: int) -> HttpResponse:
 
 @require_POST
 def save_address(request: UserRequest, id: UUID) -> HttpResponse:
-    team, form = owned_team(request, id), AddressForm(request.POST, auto_id="address-%s")
+    team, form = owned_team(request, id), TeamAddressForm(request.POST, auto_id="address-%s")
     if not form.is_valid():
         return render_page(request, team, 400, address_form=form)
     address = actions.save_address(team, request.user, **form.cleaned_data)

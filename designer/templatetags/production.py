@@ -5,7 +5,7 @@ from django import template
 from django.http import HttpRequest
 
 from designer.models import Team
-from designer.production.forms import AddressForm
+from designer.production.forms import TeamAddressForm
 from swarmstudio.engine.graph import Graph
 from swarmstudio.web.requests import studio_address
 
@@ -19,7 +19,9 @@ def team_addresses(context: template.Context, team: Team) -> dict[str, Any]:
     levels = [level for v in {team.published, team.versions.first()} if v for level in Graph(v.spec).levels.values()]
     used = {tool.address for level in levels for tool in level.team.tools.values() if tool.address}
     missing = sorted(used - {address.name for address in held})
-    form = context.get("address_form") or AddressForm(initial={"name": next(iter(missing), "")}, auto_id="address-%s")
+    form = context.get("address_form") or TeamAddressForm(
+        initial={"name": next(iter(missing), "")}, auto_id="address-%s"
+    )
     return {"held": held, "missing": missing, "form": form}
 
 

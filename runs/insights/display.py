@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from designer.picture import svg
 from designer.picture.overlay import EdgeMark, NodeMark, Overlay
 from runs.evals.reports.rates import percent
-from runs.insights.figures import EdgeUse, Ending, Group, Path, Totals
+from runs.insights.figures import EdgeUse, Ending, Group, Path, RunTotals
 from runs.insights.insight import Insight
 from swarmstudio.engine.graph import EdgeKey
 from swarmstudio.templatetags.studio import duration
@@ -43,7 +43,7 @@ class Display:
     def picture(self) -> str:
         return svg.draw(self._graph.team, Overlay(dict(self._edge_marks()), dict(self._node_marks())))
 
-    def nodes(self) -> list[Line[Totals]]:
+    def nodes(self) -> list[Line[RunTotals]]:
         used = sorted(self._figures.nodes.items(), key=lambda item: -item[1].totals["seconds"])
         return [self._line(use, use.runs, [path], self._insight.link(agent=path)) for path, use in used]
 

@@ -31,7 +31,7 @@ _OF_A_NODE = ("turns", "seconds", "input_tokens", "output_tokens", "cost")
 
 
 @dataclass
-class Totals:
+class RunTotals:
     """Of a node, over the runs in which it took a turn; or of some whole runs."""
 
     runs: int = 0
@@ -46,7 +46,7 @@ class Totals:
 
 
 @dataclass
-class Group(Totals):
+class Group(RunTotals):
     completed: int = 0
     dry_runs: int = 0
 
@@ -82,7 +82,7 @@ class Figures:
     overall: Group
     versions: dict[int, Group]  # newest first
     days: dict[date, Group]  # in UTC, oldest first
-    nodes: dict[str, Totals]
+    nodes: dict[str, RunTotals]
     edges: dict[EdgeKey, EdgeUse]  # busiest first
     paths: list[Path]
     endings: list[Ending]
@@ -143,8 +143,8 @@ def _batches(runs: RunQuerySet, column: str) -> Iterator[list[Any]]:
         yield from_json(f"[{','.join(batch)}]")
 
 
-def _nodes(runs: RunQuerySet) -> dict[str, Totals]:
-    nodes: defaultdict[str, Totals] = defaultdict(Totals)
+def _nodes(runs: RunQuerySet) -> dict[str, RunTotals]:
+    nodes: defaultdict[str, RunTotals] = defaultdict(RunTotals)
     for batch in _batches(runs, "agents"):
         by_node: defaultdict[str, list[Json]] = defaultdict(list)
         for path, totals in chain.from_iterable(map(dict.items, batch)):
@@ -154,7 +154,7 @@ def _nodes(runs: RunQuerySet) -> dict[str, Totals]:
     return dict(nodes)
 
 
-def _add_to_node(use: Totals, found: list[Json]) -> None:
+def _add_to_node(use: RunTotals, found: list[Json]) -> None:
     use.runs += len(found)
     use.deciders.update("examples" if one["by_examples"] else "model" for one in found if "by_examples" in one)
     for name in _OF_A_NODE:

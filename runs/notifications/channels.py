@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import asdict
 from typing import Any
 
-from runs.notifications.messages import Message
+from runs.notifications.messages import Notification
 
 SECONDS = 60
 # None of the studio's keys, and no proxy, which would be a way round the address rules.
@@ -23,7 +23,7 @@ def service_of(url: str) -> str:
     return _ask({"url": url, "allowed_hosts": []})
 
 
-def send(url: str, message: Message, allowed_hosts: Collection[str]) -> None:
+def send(url: str, message: Notification, allowed_hosts: Collection[str]) -> None:
     if not url:
         raise ChannelFault("Its URL was lost with the studio’s secret key. Enter it again.")
     _ask({"url": url, "allowed_hosts": list(allowed_hosts), "message": asdict(message)})

@@ -29,13 +29,13 @@ _ENDINGS = {
 
 
 @dataclass(frozen=True)
-class Message:
+class Notification:
     title: str
     body: str
     kind: str = "info"  # Apprise's: info, success, warning or failure
 
 
-TEST = Message("Swarm Studio: a test", "This channel works.")
+TEST = Notification("Swarm Studio: a test", "This channel works.")
 
 
 def run_at(run: Run, seq: int) -> Run:
@@ -54,12 +54,12 @@ def for_webhook(delivery: Delivery) -> str:
     return json.dumps({"type": delivery.event, "timestamp": timestamp, "data": data}, ensure_ascii=False)
 
 
-def for_channel(delivery: Delivery) -> Message:
+def for_channel(delivery: Delivery) -> Notification:
     team, studio = delivery.subscription.team, settings.PUBLIC_URL or delivery.subscription.studio
     name = _quoted(" ".join(team.name.split()), 80)
     if delivery.event == Delivery.MISSED_SCHEDULE:
         body = f"Its owner can see why at {studio}{team.get_absolute_url()}use/#triggers"
-        return Message(f"{name}: a schedule could not start its run", body, "failure")
+        return Notification(f"{name}: a schedule could not start its run", body, "failure")
     if (run := _run_of(delivery)) is None:
         return TEST
     if delivery.event == RunEvent.WAITING:
@@ -70,7 +70,7 @@ def for_channel(delivery: Delivery) -> Message:
         details = [_quoted(run.output if run.status == "completed" else run.message)]
     link = studio + run.get_absolute_url()
     body = "\n\n".join(filter(None, [f"Task: {_quoted(run.title)}", *details, link]))
-    return Message(f"{name}: {what}", body, kind)
+    return Notification(f"{name}: {what}", body, kind)
 
 
 def for_staff(run: Run) -> list[Json]:

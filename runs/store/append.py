@@ -134,7 +134,7 @@ def _follow(run: Run, event: Event) -> None:
         case engine.Spent(cost=float(cost)) if cost > 0:
             spend.charge(run.owner_id, cost)
         case engine.Remembered():
-            memory.keep(memory.place_of(run.id), event.scope, {event.key: event.value})
+            memory.keep(memory.run_for_memory(run.id), event.scope, {event.key: event.value})
         case engine.Answered():
             Order.objects.filter(run_id=run.id, question=event.id).delete()
 

@@ -55,7 +55,7 @@ class KnownFacts:
 
     @cached_property
     def _run(self) -> Run:
-        return memory.place_of(self._run_id)
+        return memory.run_for_memory(self._run_id)
 
     @cached_property
     def _visible(self) -> QuerySet[Memory]:

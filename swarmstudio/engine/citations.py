@@ -18,7 +18,7 @@ _PAGE = re.compile(r"(p\.?|page) ?\d+")
 
 
 @dataclass(frozen=True)
-class Source:
+class CitedPassage:
     label: str
     document: str
     page: int | None
@@ -29,10 +29,10 @@ class Source:
 @dataclass(frozen=True)
 class Cited:
     text: str  # with [1], [2] and so on in place of the markers
-    sources: tuple[Source, ...]  # in the order of those numbers
+    sources: tuple[CitedPassage, ...]  # in the order of those numbers
 
 
-def as_result(sources: Sequence[Source]) -> str:
+def as_result(sources: Sequence[CitedPassage]) -> str:
     """What a model is told. It is JSON, so that no document's text can pose as another passage."""
     passages = [
         {"cite": f"[doc:{s.label}]", "document": s.document, "page": s.page, "heading": s.heading, "text": s.text}
@@ -43,7 +43,7 @@ def as_result(sources: Sequence[Source]) -> str:
 
 
 @lru_cache(maxsize=64)  # a chat asks again with each chunk of a reply
-def _sources_in(result: str) -> list[Source]:
+def _sources_in(result: str) -> list[CitedPassage]:
     """The reverse of `as_result`. Empty if another kind of tool only began alike."""
     try:
         return [_source(passage) for passage in json.loads(result)["passages"]]
@@ -51,13 +51,13 @@ def _sources_in(result: str) -> list[Source]:
         return []
 
 
-def _source(passage: Json) -> Source:
+def _source(passage: Json) -> CitedPassage:
     (label,) = _CITE.findall(passage["cite"])
     page, heading = int(passage.get("page", 0)) or None, str(passage.get("heading", ""))
-    return Source(label, str(passage["document"]), page, heading, str(passage["text"]))
+    return CitedPassage(label, str(passage["document"]), page, heading, str(passage["text"]))
 
 
-def returned(state: State) -> dict[str, Source]:
+def returned(state: State) -> dict[str, CitedPassage]:
     """By label."""
     results = (task.finished.result for turn in state.turns for task in turn.all_calls if task.finished)
     return {source.label: source for result in results if result.startswith(_OPENING) for source in _sources_in(result)}

@@ -14,7 +14,7 @@ from swarmstudio.engine.events import Signed
 from swarmstudio.engine.ports import AssistantMessage, Image, Offer
 from swarmstudio.engine.spec import Schema, Settings
 from swarmstudio.providers.schemas.plain import plain
-from swarmstudio.providers.server import Body, Chat, ServerFault, images_in, parameters_of
+from swarmstudio.providers.server import Chat, ServerFault, WireBody, images_in, parameters_of
 
 TOOLS = "tools"
 TOOL_CHOICE = "tool_choice"
@@ -110,7 +110,7 @@ def refused_settings(settings: Settings, refused: Collection[str]) -> list[str]:
 
 
 def adaptation_for(
-    fault: ServerFault, chat: Chat, body: Body, tools: Sequence[Offer], schema: Schema | None
+    fault: ServerFault, chat: Chat, body: WireBody, tools: Sequence[Offer], schema: Schema | None
 ) -> Adaptation | None:
     """The first thing that the refusal names and the request has. Each adaptation takes it out, so learning ends.
 
@@ -172,7 +172,7 @@ def _reasoning(said: str, chat: Chat) -> Iterator[Adaptation]:
         yield Adaptation(REASONING_WITH_TOOLS, "Reasoning is turned off when tools are offered.")
 
 
-def _fields(said: str, chat: Chat, body: Body) -> Iterator[Adaptation]:
+def _fields(said: str, chat: Chat, body: WireBody) -> Iterator[Adaptation]:
     if chat.settings.max_tokens and "max_completion_tokens" in said and _UNSUPPORTED.search(said):
         yield Adaptation(MAX_TOKENS, "The limit is sent as max_completion_tokens.")
     if chat.must_call and re.search("tool[_ ]choice", said):

@@ -15,7 +15,7 @@ from swarmstudio.providers.modes import written_calls
 from swarmstudio.providers.modes.arrange import Arranged, arrange
 from swarmstudio.providers.modes.reading import ReplyReader
 from swarmstudio.providers.profiles import profile_of
-from swarmstudio.providers.server import Body, Facts, Heard, ReplyEnd, Server, ServerFault, Unreachable, images_in
+from swarmstudio.providers.server import Facts, Heard, ReplyEnd, Server, ServerFault, Unreachable, WireBody, images_in
 from swarmstudio.providers.setup import Endpoint, ModelSetup
 from swarmstudio.providers.transport.watchdog import Watchdog
 from swarmstudio.redaction import StreamRedactor
@@ -53,7 +53,7 @@ class _Prepared(Request):
     """A refusal is read against what was sent, since other runs may have learnt more in the meantime."""
 
     arranged: Arranged
-    wire: Body  # with the connection's secret fields and the images' bytes, which `body` hides
+    wire: WireBody  # with the connection's secret fields and the images' bytes, which `body` hides
 
 
 class ChatModel:

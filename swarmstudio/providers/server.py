@@ -38,7 +38,7 @@ class Chat:
 
 
 @dataclass(frozen=True)
-class Body:
+class WireBody:
     """A `Chat` in one wire format."""
 
     format: str  # its folder in `formats`
@@ -92,9 +92,9 @@ class Server(Protocol):
 
     def window(self, facts: Facts, settings: Settings) -> int | None: ...
 
-    def body(self, chat: Chat, facts: Facts) -> Body: ...
+    def body(self, chat: Chat, facts: Facts) -> WireBody: ...
 
-    async def send(self, body: Body, stream: Stream, heard: Heard) -> ReplyEnd:
+    async def send(self, body: WireBody, stream: Stream, heard: Heard) -> ReplyEnd:
         """Calls `heard` whenever bytes come, so that a slow reply is not taken for a silent one."""
 
 

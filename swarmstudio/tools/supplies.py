@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Protocol
 from urllib.parse import parse_qsl, urlsplit
 
-from swarmstudio.engine.citations import Source
+from swarmstudio.engine.citations import CitedPassage
 from swarmstudio.redaction import SHORTEST_DISTINCT, Redactor
 
 _CREDENTIAL_NAME = re.compile(
@@ -56,7 +56,7 @@ Server = StdioServer | HttpServer
 
 
 class Library(Protocol):
-    async def search(self, collection: str, query: str) -> list[Source]:
+    async def search(self, collection: str, query: str) -> list[CitedPassage]:
         """Raises ToolError if the run may search no collection of that name."""
 
 

@@ -7,7 +7,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from swarmstudio.engine import citations
-from swarmstudio.engine.citations import Source
+from swarmstudio.engine.citations import CitedPassage
 from swarmstudio.engine.state.records import State
 from swarmstudio.web import markup
 
@@ -17,7 +17,7 @@ def reply_for_a_user(text: str, state: State) -> SafeString:
     return SafeString(markup.render(cited.text) + listed(cited.sources, with_links=True))
 
 
-def listed(sources: Sequence[Source], with_links: bool = False) -> SafeString:
+def listed(sources: Sequence[CitedPassage], with_links: bool = False) -> SafeString:
     """Each opens to show its passage as the run's tool returned it. Only users can follow the links."""
     if not sources:
         return SafeString()
@@ -32,10 +32,10 @@ def listed(sources: Sequence[Source], with_links: bool = False) -> SafeString:
     return format_html('<div class="sources" role="group" aria-label="Sources">{}</div>', entries)
 
 
-def _page(source: Source) -> str:
+def _page(source: CitedPassage) -> str:
     return f", page {source.page}" if source.page else ""
 
 
-def _link(source: Source) -> SafeString:
+def _link(source: CitedPassage) -> SafeString:
     address = reverse("documents:cited", args=[source.label])
     return format_html('<a href="{}" target="_blank">Open it in the document</a>', address)

@@ -10,14 +10,14 @@ from designer.actions import create_team
 from tests.support.studio import ROOT
 
 PARROT = """
-from swarmstudio.providers.server import Body, Facts, ReplyEnd
+from swarmstudio.providers.server import WireBody, Facts, ReplyEnd
 
 class Parrot:
     def __init__(self, endpoint): ...
     async def models(self): return ["grey"]
     async def facts(self, model): return Facts()
     def window(self, facts, settings): return None
-    def body(self, chat, facts): return Body("parrot", {"model": chat.model})
+    def body(self, chat, facts): return WireBody("parrot", {"model": chat.model})
     async def send(self, body, stream, heard):
         stream("text", f"A {body.json['model']} parrot speaks.")
         return ReplyEnd()

@@ -10,7 +10,7 @@ from designer.access import published_version
 from runs import actions
 from runs.access import TeamActor, thread_or_404
 from runs.api.chat import waiting
-from runs.api.mcp.tools import ToolCall
+from runs.api.mcp.tools import McpCall
 from runs.live.feed import AccessLost, Feed
 from runs.live.hub import current_hub
 from runs.models import Run
@@ -20,7 +20,7 @@ SOURCE = "mcp"
 _WAITING = "waiting"  # a frame that is not told
 
 
-def begin(actor: User | TeamActor, call: ToolCall) -> tuple[Run, int]:
+def begin(actor: User | TeamActor, call: McpCall) -> tuple[Run, int]:
     """Gives the run, and the last of its events that came before this call."""
     thread = thread_or_404(actor, call.thread) if call.thread else None
     run = thread.runs.filter(ended=None, team=call.team).first() if thread else None

@@ -26,7 +26,7 @@ _OWN_PARAMETERS = {
 
 
 @dataclass(frozen=True)
-class ToolCall:
+class McpCall:
     team: Team
     task: str
     thread: str
@@ -62,14 +62,14 @@ def find(teams: QuerySet[Team], name: str) -> Team | None:
     return teams.filter(id__in=ids).first()
 
 
-def read_call(team: Team, arguments: Mapping[str, Any]) -> ToolCall:
+def read_call(team: Team, arguments: Mapping[str, Any]) -> McpCall:
     names = _input_parameters(Graph(published_version(team).spec))
     given = {name: value for name, value in arguments.items() if value is not None}
     if unknown := [name for name in given if name not in names and name not in _OWN_PARAMETERS]:
         takes = ", ".join([*_OWN_PARAMETERS, *names])
         raise Refused(f"This tool has no parameter {shorten(unknown[0], 100)}. It takes {takes}.")
     inputs = {names[name]: as_text(value) for name, value in given.items() if name in names}
-    return ToolCall(team, as_text(given.get("task", "")), as_text(given.get("thread", "")), inputs)
+    return McpCall(team, as_text(given.get("task", "")), as_text(given.get("thread", "")), inputs)
 
 
 def _tool(team: Team) -> types.Tool:

@@ -15,7 +15,7 @@ class Property:
 
 
 @dataclass(frozen=True)
-class Operation:
+class DocumentedRoute:
     method: str
     path: str
     summary: str
@@ -24,8 +24,8 @@ class Operation:
     gives: list[Property]
 
 
-def groups(document: Json) -> dict[str, list[Operation]]:
-    found: dict[str, list[Operation]] = {}
+def groups(document: Json) -> dict[str, list[DocumentedRoute]]:
+    found: dict[str, list[DocumentedRoute]] = {}
     for path, operations in document["paths"].items():
         for method, operation in operations.items():
             found.setdefault(operation["tags"][0], []).append(_route(document, method, path, operation))
@@ -36,7 +36,7 @@ def shapes(document: Json) -> dict[str, list[Property]]:
     return {name: _fields(schema) for name, schema in sorted(document["components"]["schemas"].items())}
 
 
-def _route(document: Json, method: str, path: str, operation: Json) -> Operation:
+def _route(document: Json, method: str, path: str, operation: Json) -> DocumentedRoute:
     takes = [
         _entry(f"{given['name']} ({given['in']})", given["schema"], given.get("required", False))
         for given in operation.get("parameters", [])
@@ -47,7 +47,7 @@ def _route(document: Json, method: str, path: str, operation: Json) -> Operation
         takes += _fields(named) if named else [Property("body", "file", "", True, body.get("description", ""))]
     responses = operation["responses"].items()
     gives = [_entry(str(status), _json_schema(response)) for status, response in responses if status != "default"]
-    return Operation(
+    return DocumentedRoute(
         method.upper(), path, operation["summary"].capitalize(), operation.get("description", ""), takes, gives
     )
 

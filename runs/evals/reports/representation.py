@@ -1,7 +1,7 @@
 """Evals as programs see them."""
 
 from runs.evals.models import Column, Eval, Trial
-from runs.evals.reports.results import Cell, Results, Tally
+from runs.evals.reports.results import Cell, PassCount, Results
 from swarmstudio.engine.events import Json
 
 
@@ -32,7 +32,7 @@ def results_json(results: Results) -> Json:
             {
                 "name": row.case.title,
                 "case": row.case.document(),
-                **_tally(Tally([trial for cell in row.cells for trial in cell.trials])),
+                **_tally(PassCount([trial for cell in row.cells for trial in cell.trials])),
                 "cells": [{**_cell(cell), "trials": list(map(_trial, cell.trials))} for cell in row.cells],
             }
             for row in results.rows
@@ -40,7 +40,7 @@ def results_json(results: Results) -> Json:
     }
 
 
-def _tally(tally: Tally) -> Json:
+def _tally(tally: PassCount) -> Json:
     return {
         "passed": tally.rate.passed,
         "total": tally.rate.total,

@@ -16,7 +16,7 @@ _CUT_SHORT = "The eval was stopped before this run was checked."
 
 
 @dataclass(frozen=True)
-class Tally:
+class PassCount:
     trials: Sequence[Trial]
 
     @cached_property
@@ -69,7 +69,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Cell(Tally):
+class Cell(PassCount):
     column: Column
     comparison: Comparison | None  # with the baseline, which itself has none
 
@@ -87,7 +87,7 @@ class Results:
     baseline: Column
     rows: list[CaseRow]
     totals: list[Cell]  # of each column
-    overall: Tally
+    overall: PassCount
 
     @property
     def dry_run(self) -> bool:
@@ -109,7 +109,7 @@ def results(evaluation: Eval, baseline_id: str = "") -> Results:
         CaseRow(number, case, _cells(by_case[number], columns, baseline))
         for number, case in enumerate(evaluation.cases, 1)
     ]
-    return Results(evaluation, baseline, rows, _cells(trials, columns, baseline), Tally(trials))
+    return Results(evaluation, baseline, rows, _cells(trials, columns, baseline), PassCount(trials))
 
 
 def with_costs(trials: Iterable[Trial]) -> list[Trial]:

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from runs.evals.models import Eval, Trial
 from runs.evals.reports.rates import percent
-from runs.evals.reports.results import CaseRow, Results, Tally
+from runs.evals.reports.results import CaseRow, PassCount, Results
 from runs.evals.running import progress
 from swarmstudio.jobs.runner import JobRunner
 from swarmstudio.templatetags.studio import dollars, duration
@@ -63,13 +63,13 @@ def tell(results: Results, console: Console) -> None:
         console.print(Text(f"The eval was stopped before its end. {why}".strip(), "yellow"), soft_wrap=True)
 
 
-def _figures(tally: Tally) -> list[Text | str]:
+def _figures(tally: PassCount) -> list[Text | str]:
     low, high = map(percent, tally.rate.interval)
     passed = Text(f"{tally.rate.passed}/{tally.rate.total}", "red" if tally.rate.failed else "green")
     return [passed, f"{low} to {high}", duration(tally.mean_seconds), dollars(tally.mean_cost)]
 
 
-def _tell_failures(row: CaseRow, tally: Tally, console: Console) -> None:
+def _tell_failures(row: CaseRow, tally: PassCount, console: Console) -> None:
     found = Counter((failure["check"], failure["message"]) for trial in tally.counted for failure in trial.failures)
     if found:
         console.print(Text(f"\n{printable(row.case.title)}", "bold"))

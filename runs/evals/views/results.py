@@ -12,7 +12,7 @@ from runs.evals import actions
 from runs.evals.access import eval_or_404
 from runs.evals.reports import junit
 from runs.evals.reports.representation import results_json
-from runs.evals.reports.results import Tally, results
+from runs.evals.reports.results import PassCount, results
 from runs.evals.running.judge import BEST_SCORE
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.web.requests import attachment
@@ -46,7 +46,7 @@ def cell(request: UserRequest, team_id: UUID, eval_id: UUID, column_id: int, num
         "eval": evaluation,
         "column": column,
         "case": evaluation.cases[number - 1] if number else None,
-        "tally": Tally(list(trials)),
+        "tally": PassCount(list(trials)),
         "page": Paginator(trials.prefetch_related("run"), _TRIALS_A_PAGE).get_page(request.GET.get("page")),
         "best_score": BEST_SCORE,
     }

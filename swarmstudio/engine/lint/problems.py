@@ -25,9 +25,9 @@ class Fix:
     operations: tuple[Operation, ...]
 
     def apply(self, document: Document) -> Document:
-        mended = copy.deepcopy(tidy(document, {}))
+        fixed = copy.deepcopy(tidy(document, {}))
         for operation in self.operations:
-            holder: Any = mended
+            holder: Any = fixed
             *way, last = operation.place
             for step in way:
                 if isinstance(holder, dict) and holder.get(step) is None:
@@ -40,7 +40,7 @@ class Fix:
                     del holder[last]
                 case "append":
                     holder[last] = [*(holder.get(last) or []), copy.deepcopy(operation.value)]
-        return mended
+        return fixed
 
 
 @dataclass(frozen=True)

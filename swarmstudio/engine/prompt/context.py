@@ -21,7 +21,7 @@ from swarmstudio.engine.ports import (
 )
 from swarmstudio.engine.prompt import instructions, offers, recall, transcript
 from swarmstudio.engine.prompt.attachments import IMAGE_TOKENS, NOTHING, Attached, Attachments, of_the_task
-from swarmstudio.engine.prompt.fitting import SHORTEST, Section, fit, size
+from swarmstudio.engine.prompt.fitting import SHORTEST, PromptPart, fit, size
 from swarmstudio.engine.prompt.quoting import inert
 from swarmstudio.engine.spec import DRY_RUN, Agent, McpTool
 from swarmstudio.engine.state import fold
@@ -55,7 +55,7 @@ class Context:
     toolbox: Toolbox
     attachments: Attachments = field(default_factory=lambda: Attachments(NoFiles()))
     _standing: dict[str, _Standing] = field(default_factory=dict)
-    _blocks: dict[int, Section[str]] = field(default_factory=dict)
+    _blocks: dict[int, PromptPart[str]] = field(default_factory=dict)
 
     async def show(self, turn: Turn, room: int | None) -> Shown:
         """Raises ToolError if one of the agent's tools cannot say what it offers."""
@@ -122,14 +122,14 @@ class Context:
             self._standing[path] = standing
         return standing
 
-    def _history(self, turn: Turn, agent: Agent) -> list[Section[list[Message]]]:
+    def _history(self, turn: Turn, agent: Agent) -> list[PromptPart[list[Message]]]:
         """A delegate, an item and an output guard go without. An input guard needs it to make sense of "yes, 12A"."""
         room = self.state.scopes[self.state.scopes[turn.scope].room]
         is_input_guard = room.guard and room.guard.stage == "input" and agent.sees is None and room.parent == 0
         shown = self.state.start.history if room.id == 0 or is_input_guard else []
         return [_exchange(number, exchange, self.attachments) for number, exchange in enumerate(shown, 1)]
 
-    def _others(self, turn: Turn, agent: Agent) -> list[Section[str]]:
+    def _others(self, turn: Turn, agent: Agent) -> list[PromptPart[str]]:
         state = self.state
         fans = [state.scopes[fan] for fan in turn.trail.fans]
         if agent.sees is None:
@@ -148,13 +148,13 @@ class Context:
         ]
         return self._in_order(blocks, fans)
 
-    def _in_order(self, blocks: list[tuple[int, Section[str]]], fans: list[Scope]) -> list[Section[str]]:
+    def _in_order(self, blocks: list[tuple[int, PromptPart[str]]], fans: list[Scope]) -> list[PromptPart[str]]:
         if fans:
             blocks += [(self.state.fans[fan.id].turns_before, _results(self.state, fan)) for fan in fans]
             blocks.sort(key=itemgetter(0))
         return [section for _, section in blocks]
 
-    def _block(self, turn: Turn) -> Section[str]:
+    def _block(self, turn: Turn) -> PromptPart[str]:
         if turn.number not in self._blocks:
             self._blocks[turn.number] = _block(turn, transcript.activity(turn))
         return self._blocks[turn.number]
@@ -168,7 +168,7 @@ async def preview(graph: Graph, path: str, toolbox: Toolbox, task: str) -> Promp
     return (await Context(graph, state, toolbox).show(state.turn(1), None)).prompt
 
 
-def _exchange(number: int, exchange: Exchange, attachments: Attachments) -> Section[list[Message]]:
+def _exchange(number: int, exchange: Exchange, attachments: Attachments) -> PromptPart[list[Message]]:
     task, reply, files = inert(exchange.task), exchange.reply or "(no reply)", exchange.files
 
     def written(task: str, notes: str, reply: str, files: Attached) -> tuple[list[Message], int]:
@@ -184,10 +184,12 @@ def _exchange(number: int, exchange: Exchange, attachments: Attachments) -> Sect
         return written(task, notes, reply, attachments.cut(files, length))
 
     whole = written(task, exchange.notes, reply, attachments.cut(files))
-    return Section(f"earlier message {number}", *whole, cut, brief if files or len(exchange.notes) > SHORTEST else None)
+    return PromptPart(
+        f"earlier message {number}", *whole, cut, brief if files or len(exchange.notes) > SHORTEST else None
+    )
 
 
-def _block(turn: Turn, body: str) -> Section[str]:
+def _block(turn: Turn, body: str) -> PromptPart[str]:
     def cut(length: int) -> tuple[str, int]:
         text = transcript.block(turn, shorten(body, length))
         return text, estimate_tokens(text)
@@ -197,18 +199,18 @@ def _block(turn: Turn, body: str) -> Section[str]:
         return text, estimate_tokens(text) + 1
 
     whole = transcript.block(turn, body)
-    return Section(f"turn {turn.number}", whole, estimate_tokens(whole) + 1, cut, brief if body else None)
+    return PromptPart(f"turn {turn.number}", whole, estimate_tokens(whole) + 1, cut, brief if body else None)
 
 
-def _results(state: State, fan: Scope) -> Section[str]:
+def _results(state: State, fan: Scope) -> PromptPart[str]:
     def cut(length: int | None) -> tuple[str, int]:
         text = transcript.results(state, fan, length)
         return text, estimate_tokens(text) + 1
 
-    return Section(f"the results of {fan.node}", *cut(None), cut)
+    return PromptPart(f"the results of {fan.node}", *cut(None), cut)
 
 
-def _step(turn: Turn, step: Step) -> Section[list[Message]]:
+def _step(turn: Turn, step: Step) -> PromptPart[list[Message]]:
     def cut(length: int | None, result_length: int | None = None) -> tuple[list[Message], int]:
         calls = tuple(ToolCall(c.id, c.name, schemas.compact(c.arguments), c.extra) for c in step.reply.calls)
         results = [transcript.result(task, result_length) for task in step.calls]
@@ -225,7 +227,7 @@ def _step(turn: Turn, step: Step) -> Section[list[Message]]:
         tokens = sum(estimate_tokens(message.text) + 5 for message in messages)
         return messages, tokens + sum(estimate_tokens(call.name + call.arguments) + 10 for call in calls)
 
-    return Section(f"a call of turn {turn.number}", *cut(None), cut, lambda length: cut(None, length))
+    return PromptPart(f"a call of turn {turn.number}", *cut(None), cut, lambda length: cut(None, length))
 
 
 def _with_likely_route(cue: str, turn: Turn) -> str:

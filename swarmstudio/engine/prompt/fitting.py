@@ -13,7 +13,7 @@ RESULT_LENGTHS = (64_000, 32_000, 16_000, 8000, 4000, 2000, 1000, 500, SHORTEST)
 
 
 @dataclass(frozen=True)
-class Section(Generic[T]):
+class PromptPart(Generic[T]):
     label: str
     content: T
     size: int
@@ -33,9 +33,9 @@ class Fitted:
 def fit(
     fixed: int,
     room: int | None,
-    history: list[Section[list[Message]]],
-    others: list[Section[str]],
-    steps: list[Section[list[Message]]],
+    history: list[PromptPart[list[Message]]],
+    others: list[PromptPart[str]],
+    steps: list[PromptPart[list[Message]]],
 ) -> Fitted:
     """Keeps the `fixed` tokens (the prompt and the task), the latest turn with its handoff, and the latest step."""
     notes: list[str] = []
@@ -60,11 +60,13 @@ def fit(
     )
 
 
-def size(*groups: Sequence[Section[Any]]) -> int:
+def size(*groups: Sequence[PromptPart[Any]]) -> int:
     return sum(part.size for group in groups for part in group)
 
 
-def _with_shorter_results(free: int, groups: list[list[Section[Any]]], notes: list[str]) -> list[list[Section[Any]]]:
+def _with_shorter_results(
+    free: int, groups: list[list[PromptPart[Any]]], notes: list[str]
+) -> list[list[PromptPart[Any]]]:
     """The oldest give way first. Newer ones keep a share of the room, since the model is more likely to need them."""
     history, others, steps = groups
     tiers = [
@@ -72,7 +74,7 @@ def _with_shorter_results(free: int, groups: list[list[Section[Any]]], notes: li
         ([*history[-1:], *others[:-1], *steps[:-1]], free // 4),
         ([*others[-1:], *steps[-1:]], free // 2),
     ]
-    excess, shorter = size(*groups) - free, dict[int, Section[Any]]()
+    excess, shorter = size(*groups) - free, dict[int, PromptPart[Any]]()
     for parts, share in tiers:
         left = size(parts)
         for length in RESULT_LENGTHS:
@@ -88,7 +90,7 @@ def _with_shorter_results(free: int, groups: list[list[Section[Any]]], notes: li
     return [[shorter.get(id(part), part) for part in group] for group in groups]
 
 
-def _oldest(parts: list[Section[Any]], excess: int, room: int) -> list[Section[Any]]:
+def _oldest(parts: list[PromptPart[Any]], excess: int, room: int) -> list[PromptPart[Any]]:
     # Dropping in strides keeps the request's beginning the same for several calls, so that prompt caches still hit.
     stride = max(1, room // 5)
     goal, dropped = -(-excess // stride) * stride, []
@@ -100,11 +102,11 @@ def _oldest(parts: list[Section[Any]], excess: int, room: int) -> list[Section[A
     return dropped
 
 
-def _without(parts: list[Section[T]], gone: set[int]) -> list[Section[T]]:
+def _without(parts: list[PromptPart[T]], gone: set[int]) -> list[PromptPart[T]]:
     return [part for part in parts if id(part) not in gone]
 
 
-def _cut(part: Section[T], share: int, notes: list[str]) -> Section[T]:
+def _cut(part: PromptPart[T], share: int, notes: list[str]) -> PromptPart[T]:
     length, shorter = 4 * share, part
     while part.cut and shorter.size > share:
         content, tokens = part.cut(max(SHORTEST, length))
@@ -118,6 +120,6 @@ def _cut(part: Section[T], share: int, notes: list[str]) -> Section[T]:
     return shorter
 
 
-def _listed(parts: list[Section[Any]]) -> str:
+def _listed(parts: list[PromptPart[Any]]) -> str:
     labels = [part.label for part in parts]
     return ", ".join(labels) if len(labels) <= 4 else f"{len(labels)} parts, from {labels[0]} to {labels[-1]}"

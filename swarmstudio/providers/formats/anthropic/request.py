@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import AssistantMessage, Message, ToolCall, ToolMessage, UserMessage
 from swarmstudio.providers.formats.readable import SentCall, SentMessage, SentRequest, SentTool, text_of, without
-from swarmstudio.providers.server import Body, Chat, Facts, in_order, parameters_of
+from swarmstudio.providers.server import Chat, Facts, WireBody, in_order, parameters_of
 
 FORMAT = "anthropic"
 ADAPTIVE = "adaptive thinking"
@@ -20,7 +20,7 @@ _NO_PLACE = {"min_p", "repeat_penalty", "seed", "frequency_penalty", "presence_p
 _SAMPLING = {"temperature", "top_p", "top_k"}
 
 
-def write(chat: Chat, facts: Facts) -> Body:
+def write(chat: Chat, facts: Facts) -> WireBody:
     settings = chat.settings
     limit = settings.max_tokens or min(facts.longest_reply or _SAFE_LIMIT, _USUAL_LIMIT)
     body: Json = {"model": chat.model, "stream": True, "max_tokens": min(limit, facts.longest_reply or limit)}
@@ -49,7 +49,7 @@ def write(chat: Chat, facts: Facts) -> Body:
             for tool in chat.tools
         ]
     optional = {"cache_control": "cache_control"} | ({ADAPTIVE: "adaptive"} if kind == "adaptive" else {})
-    return Body(FORMAT, body, optional, [name for name in given if name in left_out])
+    return WireBody(FORMAT, body, optional, [name for name in given if name in left_out])
 
 
 def _thinking(chat: Chat, limit: int) -> Json:

@@ -9,7 +9,7 @@ from swarmstudio.engine.spec import Settings
 from swarmstudio.providers import adaptations
 from swarmstudio.providers.formats.anthropic import request
 from swarmstudio.providers.formats.anthropic.stream import MessageEvents
-from swarmstudio.providers.server import Body, Chat, Facts, Heard, ReplyEnd
+from swarmstudio.providers.server import Chat, Facts, Heard, ReplyEnd, WireBody
 from swarmstudio.providers.setup import Endpoint
 from swarmstudio.providers.transport import sdk, wire
 from swarmstudio.providers.transport.clients import Clients, headers_for
@@ -72,8 +72,8 @@ class AnthropicServer:
     def window(self, facts: Facts, settings: Settings) -> int | None:
         return min(filter(None, (facts.window, settings.num_ctx)), default=None)
 
-    def body(self, chat: Chat, facts: Facts) -> Body:
+    def body(self, chat: Chat, facts: Facts) -> WireBody:
         return request.write(chat, facts)
 
-    async def send(self, body: Body, stream: Stream, heard: Heard) -> ReplyEnd:
+    async def send(self, body: WireBody, stream: Stream, heard: Heard) -> ReplyEnd:
         return await self._api.stream("/v1/messages", body.json, MessageEvents(stream), heard)

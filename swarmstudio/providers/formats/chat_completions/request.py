@@ -6,7 +6,7 @@ from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import AssistantMessage, Message, Offer, ToolCall, ToolMessage, UserMessage
 from swarmstudio.providers import adaptations
 from swarmstudio.providers.formats.readable import SentCall, SentMessage, SentRequest, SentTool, text_of, without
-from swarmstudio.providers.server import Body, Chat, parameters_of
+from swarmstudio.providers.server import Chat, WireBody, parameters_of
 
 FORMAT = "chat_completions"
 
@@ -18,7 +18,7 @@ _OPTIONAL_IN_HISTORY = {
 }
 
 
-def write(chat: Chat) -> Body:
+def write(chat: Chat) -> WireBody:
     body: Json = {"model": chat.model, "stream": True}
     if "stream_options" not in chat.refused:
         body["stream_options"] = {"include_usage": True}
@@ -37,7 +37,7 @@ def write(chat: Chat) -> Body:
         held = {"name": "reply", "schema": chat.schema} | ({"strict": True} if chat.strict_schema else {})
         body["response_format"] = {"type": "json_schema", "json_schema": held}
     has_calls = any("tool_calls" in message for message in body["messages"])
-    return Body(FORMAT, body, _OPTIONAL | _OPTIONAL_IN_HISTORY if has_calls else _OPTIONAL)
+    return WireBody(FORMAT, body, _OPTIONAL | _OPTIONAL_IN_HISTORY if has_calls else _OPTIONAL)
 
 
 def function(tool: Offer, strict: bool = False) -> Json:

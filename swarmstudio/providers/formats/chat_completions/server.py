@@ -11,7 +11,7 @@ from swarmstudio.providers import prices
 from swarmstudio.providers.formats.chat_completions import request
 from swarmstudio.providers.formats.chat_completions.stream import Chunks
 from swarmstudio.providers.profiles import profile_of
-from swarmstudio.providers.server import Body, Chat, Facts, Heard, ReplyEnd, ServerFault, Unreachable
+from swarmstudio.providers.server import Chat, Facts, Heard, ReplyEnd, ServerFault, Unreachable, WireBody
 from swarmstudio.providers.setup import Endpoint
 from swarmstudio.providers.transport import sdk, wire
 from swarmstudio.providers.transport.clients import Clients, headers_for
@@ -70,10 +70,10 @@ class ChatCompletionsServer:
     def window(self, facts: Facts, settings: Settings) -> int | None:
         return min(filter(None, (facts.window, settings.num_ctx)), default=None)
 
-    def body(self, chat: Chat, facts: Facts) -> Body:
+    def body(self, chat: Chat, facts: Facts) -> WireBody:
         return request.write(chat)
 
-    async def send(self, body: Body, stream: Stream, heard: Heard) -> ReplyEnd:
+    async def send(self, body: WireBody, stream: Stream, heard: Heard) -> ReplyEnd:
         return await self._api.stream("/chat/completions", body.json, Chunks(stream), heard)
 
     async def embed(self, model: str, texts: Sequence[str]) -> list[Any]:

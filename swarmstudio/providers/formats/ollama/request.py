@@ -6,12 +6,12 @@ from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import AssistantMessage, Message, ModelError, ToolMessage, UserMessage
 from swarmstudio.providers.formats.chat_completions import request as chat_completions
 from swarmstudio.providers.formats.readable import SentRequest
-from swarmstudio.providers.server import Body, Chat
+from swarmstudio.providers.server import Chat, WireBody
 
 FORMAT = "ollama"
 
 
-def write(chat: Chat, num_ctx: int | None) -> Body:
+def write(chat: Chat, num_ctx: int | None) -> WireBody:
     """With no `num_ctx`, the server's own setting holds."""
     settings = chat.settings
     options = settings.model_dump(exclude_none=True, exclude={"max_tokens", "reasoning_effort", "num_ctx"})
@@ -29,7 +29,7 @@ def write(chat: Chat, num_ctx: int | None) -> Body:
         body["tools"] = [chat_completions.function(tool) for tool in chat.tools]
     if chat.schema is not None:
         body["format"] = chat.schema
-    return Body(FORMAT, body)
+    return WireBody(FORMAT, body)
 
 
 def read(body: Json) -> SentRequest:

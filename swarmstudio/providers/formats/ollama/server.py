@@ -16,7 +16,7 @@ from swarmstudio.engine.ports import Stream, ToolCall, Usage
 from swarmstudio.engine.spec import Settings
 from swarmstudio.providers.adaptations import IMAGES
 from swarmstudio.providers.formats.ollama import request
-from swarmstudio.providers.server import Body, Broken, Chat, Facts, Heard, ReplyEnd, ServerFault, Unreachable
+from swarmstudio.providers.server import Broken, Chat, Facts, Heard, ReplyEnd, ServerFault, Unreachable, WireBody
 from swarmstudio.providers.setup import Endpoint
 from swarmstudio.providers.transport import wire
 from swarmstudio.providers.transport.clients import Clients, headers_for, http_options
@@ -98,11 +98,11 @@ class OllamaServer:
     def window(self, facts: Facts, settings: Settings) -> int | None:
         return min(filter(None, (settings.num_ctx or facts.window, facts.largest_window)), default=None)
 
-    def body(self, chat: Chat, facts: Facts) -> Body:
+    def body(self, chat: Chat, facts: Facts) -> WireBody:
         is_told = chat.settings.num_ctx or _TRUNCATE in facts.lacks
         return request.write(chat, self.window(facts, chat.settings) if is_told else None)
 
-    async def send(self, body: Body, stream: Stream, heard: Heard) -> ReplyEnd:
+    async def send(self, body: WireBody, stream: Stream, heard: Heard) -> ReplyEnd:
         client = await _clients.at(self._endpoint)
         ending, done = ReplyEnd(), False
         with wire.expecting("a chat reply"):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import AssistantMessage, Message, ToolCall, ToolMessage, UserMessage
 from swarmstudio.providers.formats.readable import SentCall, SentMessage, SentRequest, SentTool, text_of, without
-from swarmstudio.providers.server import Body, Chat, in_order, parameters_of
+from swarmstudio.providers.server import Chat, WireBody, in_order, parameters_of
 
 FORMAT = "responses"
 API = "the Responses API"
@@ -20,7 +20,7 @@ _OPTIONAL = {
 }
 
 
-def write(chat: Chat) -> Body:
+def write(chat: Chat) -> WireBody:
     settings = chat.settings
     body: Json = {"model": chat.model, "stream": True, "store": False}
     body |= settings.model_dump(exclude_none=True, include={"temperature", "top_p"})
@@ -47,7 +47,7 @@ def write(chat: Chat) -> Body:
     if chat.schema is not None:
         held = {"type": "json_schema", "name": "reply", "schema": chat.schema, "strict": chat.strict_schema}
         body["text"] = {"format": held}
-    return Body(FORMAT, body, _OPTIONAL)
+    return WireBody(FORMAT, body, _OPTIONAL)
 
 
 def _items(message: Message) -> Iterator[Json]:
