@@ -13,7 +13,6 @@ import random
 import statistics
 import sys
 import time
-from contextlib import ExitStack
 from pathlib import Path
 
 import aiohttp
@@ -21,7 +20,6 @@ import aiohttp
 from benchmarks.rig.in_process import empty_studio
 from benchmarks.rig.studio import rig
 from tests.support.documents import pdf
-from tests.support.servers import Postgres
 
 
 def read_articles(path):
@@ -163,16 +161,17 @@ def main():
     parser.add_argument("--encoders", type=Path, help="recall: use the built-in encoder too, and keep it here")
     parser.add_argument("--passages", type=int, default=100_000)
     parser.add_argument("--pdfs", type=int, default=200)
-    parser.add_argument("--postgres", action="store_true", help="recall and speed: on a private PostgreSQL server")
+    parser.add_argument("--postgres", default="", metavar="URL", help="recall and speed: an empty database to use")
     options = parser.parse_args()
     if options.part == "live":
         asyncio.run(live(options))
         return
-    with ExitStack() as stack:
-        sys.argv[1:] = ["--postgres", stack.enter_context(Postgres()).url] if options.postgres else []
-        stack.enter_context(empty_studio(None, 0))
+    sys.argv[1:] = ["--postgres", options.postgres]  # which the rig reads
+    with empty_studio(None, 0):
         from django.contrib.auth.models import User
+        from django.db import connection
 
+        print(f"On {connection.display_name}")
         (recall if options.part == "recall" else speed)(User.objects.create_user("reader"), options)
 
 

@@ -90,12 +90,10 @@ def test_sources_open_for_a_guest_and_in_the_inspector(owner, studio, page, mode
     assert "returns.md" in result
     assert not re.search("returns.md|45 days|/documents/", page.content())
     check_accessibility(page)
-    page.screenshot(path="/tmp/docs_v/3.png")
 
     studio.log_in(page, owner, run.get_absolute_url())
     page.get_by_text("[1] manual.pdf, page 2").first.click()
     expect(page.get_by_text("Invented source").first).to_be_visible()
-    page.screenshot(path="/tmp/docs_v/4.png")
     with page.expect_popup() as opened:
         page.get_by_role("link", name="Open it in the document").first.click()
     expect(opened.value.locator(".passage:target")).to_contain_text("Page 2")

@@ -19,7 +19,6 @@ def test_a_folder_is_added_searched_and_attached(owner, studio, page, tmp_path, 
         (tmp_path / "help" / name).write_bytes(data)
     studio.log_in(page, owner, "/documents/")
     page.get_by_label("Name of a new collection").fill("Help")
-    page.screenshot(path="/tmp/docs_v/1.png")
     page.get_by_role("button", name="Create").click()
 
     page.get_by_label("Choose a folder").set_input_files(tmp_path / "help")
@@ -38,7 +37,6 @@ def test_a_folder_is_added_searched_and_attached(owner, studio, page, tmp_path, 
     page.keyboard.press("Enter")
     expect(page.get_by_role("article")).to_contain_text("Repairs are free.")
     check_accessibility(page)
-    page.screenshot(path="/tmp/docs_v/2.png", full_page=True)
     page.get_by_role("link", name="help/terms.pdf, page 2").click()
     expect(page.locator(".passage:target")).to_contain_text("Repairs are free.")
 
