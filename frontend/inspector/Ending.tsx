@@ -1,3 +1,4 @@
+import { attachmentIds, MadeFiles } from "./Files";
 import { classes, duration, levelOf } from "./format";
 import type { Page } from "./page";
 import { startAndOpen, useToastedAction } from "./requests";
@@ -58,12 +59,14 @@ export function Ending({ page, scene, onChange }: { page: Page; scene: Scene; on
 export function Completed({ page, run, onRead }: { page: Page; run: StatusRow; onRead: () => void }) {
   const { busy, act } = useToastedAction();
   const { task, inputs, model } = page;
-  const again = () => act(() => startAndOpen(`${page.teamUrl}run/`, { task, inputs, model }));
+  const again = () =>
+    act(async () => startAndOpen(`${page.teamUrl}run/`, { task, files: await attachmentIds(page.id), inputs, model }));
   return (
     <div className={classes("row completed-note", run.reason === "blocked" && "blocked")}>
       <b>
         {ENDINGS[run.reason ?? ""] ?? "✓ Answered"} after {duration(run.seconds)}
       </b>
+      <MadeFiles run={page.id} />
       <span className="spacer" />
       <button type="button" className="link-button" onClick={onRead}>
         Read the output

@@ -1,5 +1,6 @@
 // The tabs beside the conversation. Each shows the run as it stood at `seq`.
 import { useState } from "react";
+import { FileList, type StoredFile } from "./Files";
 import { count, dollars, duration, known, number, pretty } from "./format";
 import { Markup } from "./Markup";
 import { Problem } from "./Problem";
@@ -18,9 +19,12 @@ function Nothing({ title, children }: { title: string; children: React.ReactNode
 }
 
 export function OutputTab({ page, seq }: { page: Page; seq: number }) {
-  const { data, error } = useFetched<{ html: string; text: string }>(`/runs/${page.id}/output/?at=${seq}`);
+  const url = `/runs/${page.id}/output/?at=${seq}`;
+  const { data, error } = useFetched<{ html: string; text: string; files: StoredFile[] }>(url);
   if (!data) return <Problem error={error} />;
-  if (!data.text) return <Nothing title="No output yet">It appears here once an agent has replied.</Nothing>;
+  if (!data.text && data.files.length === 0) {
+    return <Nothing title="No output yet">It appears here once an agent has replied.</Nothing>;
+  }
   return (
     <div className="stack">
       <div className="row end">
@@ -32,6 +36,7 @@ export function OutputTab({ page, seq }: { page: Page; seq: number }) {
         </a>
       </div>
       <Markup html={data.html} />
+      <FileList files={data.files} />
       <div id="output-text" className="visually-hidden" aria-hidden="true">
         {data.text}
       </div>

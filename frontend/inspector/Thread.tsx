@@ -1,5 +1,6 @@
 // The rest of the thread around a run, so that it reads as one chat.
 import { type FormEvent, useState } from "react";
+import { Attach, FileList, type StoredFile } from "./Files";
 import { Markup } from "./Markup";
 import { MessageBox } from "./MessageBox";
 import { Problem } from "./Problem";
@@ -41,14 +42,18 @@ export function Exchanges({ exchanges }: { exchanges: Exchange[] }) {
 
 export function Composer({ page, ended }: { page: Page; ended: boolean }) {
   const [task, setTask] = useState("");
+  const [attached, setAttached] = useState<StoredFile[]>([]);
+  const [isUploading, setUploading] = useState(false);
   const { busy, error, act } = useAction();
   const send = (event: FormEvent) => {
     event.preventDefault();
-    if (ended) act(() => startAndOpen(`${page.teamUrl}run/`, { task, thread: page.thread, model: page.model }));
+    const message = { task, files: attached.map(({ id }) => id), thread: page.thread, model: page.model };
+    if (ended && !isUploading) act(() => startAndOpen(`${page.teamUrl}run/`, message));
   };
   return (
     <form className="composer stack" onSubmit={send}>
       <Problem error={error} />
+      <FileList files={attached} onRemove={(id) => setAttached(attached.filter((file) => file.id !== id))} />
       <div className="send-row">
         <MessageBox
           label="Next message"
@@ -56,7 +61,8 @@ export function Composer({ page, ended }: { page: Page; ended: boolean }) {
           text={task}
           onChange={setTask}
         />
-        <button type="submit" className="button primary" disabled={!ended || busy}>
+        <Attach onAdd={(file) => setAttached((files) => [...files, file])} onBusy={setUploading} />
+        <button type="submit" className="button primary" disabled={!ended || busy || isUploading}>
           Send
         </button>
       </div>

@@ -1,6 +1,7 @@
 import { useEffect, useEffectEvent, useMemo, useState } from "react";
 import { Conversation } from "./Conversation";
 import { hasEnded } from "./ended";
+import { MadeFiles } from "./Files";
 import { dotted, spent } from "./format";
 import { History } from "./History";
 import { Status } from "./Status";
@@ -34,7 +35,12 @@ export function TryRun({ runId, onScene }: { runId: string; onScene?: (scene: Sc
         selected={selected}
         mayAnswer
         actions={actions}
-        after={run?.status === "failed" && <p className="notice danger">{run.message}</p>}
+        after={
+          <>
+            {hasEnded(run?.status) && <MadeFiles run={runId} />}
+            {run?.status === "failed" && <p className="notice danger">{run.message}</p>}
+          </>
+        }
       />
     </div>
   );

@@ -1,6 +1,8 @@
 from django.urls import path
 
 from runs.inspector.views import fork, memory, needs_you, run, start
+from runs.store.files import MAX_REQUEST_BYTES
+from swarmstudio.web import body_limits
 
 app_name = "inspector"
 
@@ -21,3 +23,5 @@ urlpatterns = [
     path("memory/threads/<uuid:id>/delete/", memory.forget_thread, name="forget_thread"),
     path("memory/teams/<uuid:id>/delete/", memory.forget_team, name="forget_team"),
 ]
+
+body_limits.allow("inspector:start", MAX_REQUEST_BYTES)

@@ -103,7 +103,8 @@ async def test_cancelling_ends_the_sandbox(monkeypatch):
     await asyncio.wait([running])
     assert running.cancelled()
     # The library collects a killed process's exit status when it next starts one.
-    await until(lambda: not sandbox.is_running() or sandbox.status() == psutil.STATUS_ZOMBIE)
+    with suppress(psutil.NoSuchProcess):  # it may go between the two questions
+        await until(lambda: not sandbox.is_running() or sandbox.status() == psutil.STATUS_ZOMBIE)
     await call("run_python", {"code": "1"})
     assert not sandbox.is_running()
 

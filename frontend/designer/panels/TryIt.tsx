@@ -1,5 +1,6 @@
 import { lazy, Suspense, type SyntheticEvent, useState } from "react";
 import { hasEnded } from "../../inspector/ended";
+import { Attach, FileList } from "../../inspector/Files";
 import { MessageBox } from "../../inspector/MessageBox";
 import { isOpen, type Scene } from "../../inspector/scene";
 import { inputsOf } from "../document/team";
@@ -68,7 +69,7 @@ function Inputs() {
 }
 
 function Composer({ thread }: { thread?: string }) {
-  const { task, model, isStarting } = attempt.use((state) => state);
+  const { task, files, model, isStarting, isUploading } = attempt.use((state) => state);
   const submit = (event: SyntheticEvent) => {
     event.preventDefault();
     void start();
@@ -82,6 +83,11 @@ function Composer({ thread }: { thread?: string }) {
         onChange={(text) => attempt.set({ task: text })}
       />
       <Inputs />
+      <FileList files={files} onRemove={(id) => attempt.set({ files: files.filter((file) => file.id !== id) })} />
+      <Attach
+        onAdd={(file) => attempt.set({ files: [...attempt.get().files, file] })}
+        onBusy={(busy) => attempt.set({ isUploading: busy })}
+      />
       <select
         aria-label="Model for this run"
         value={model}
@@ -103,7 +109,7 @@ function Composer({ thread }: { thread?: string }) {
           Reply
         </button>
       )}
-      <button type="submit" className="button primary" aria-disabled={isStarting}>
+      <button type="submit" className="button primary" aria-disabled={isStarting || isUploading}>
         {thread ? "Start afresh" : "Start"}
       </button>
     </form>

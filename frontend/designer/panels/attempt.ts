@@ -1,5 +1,6 @@
 // The run being tried, and the task for the next one.
 
+import type { StoredFile } from "../../inspector/Files";
 import { Refusal } from "../../site/request";
 import { inputsOf } from "../document/team";
 import { type Mapping, mapping } from "../document/value";
@@ -19,6 +20,8 @@ export interface Started {
 interface Attempt {
   task: string;
   inputs: ReadonlyMap<string, string>;
+  files: readonly StoredFile[];
+  isUploading: boolean;
   model: string;
   run?: Started;
   isStarting: boolean;
@@ -33,6 +36,8 @@ const remembered: Partial<Remembered> = JSON.parse(sessionStorage.getItem(KEY) ?
 
 export const attempt = createStore<Attempt>({
   task: page.sample.task,
+  files: [],
+  isUploading: false,
   model: "",
   ...remembered,
   inputs: new Map(remembered.inputs ?? page.sample.inputs),
@@ -51,20 +56,21 @@ attempt.subscribe(() => {
 
 /** It names the team that was on show, since a colleague may have changed or published another by now. */
 function request(shown: Mapping, thread?: string): Mapping {
-  const { task, inputs, model } = attempt.get();
+  const { task, files, inputs, model } = attempt.get();
   const given = new Map(inputsOf(shown).map(([name, { fallback }]) => [name, inputs.get(name) || (fallback ?? "")]));
   const team = page.canEdit
     ? mapping({ revision: revisionOf(shown), document: shown })
     : mapping({ version: page.published });
   return new Map([
     ...team,
+    ...mapping(files.length > 0 ? { files: files.map(({ id }) => id) } : {}),
     ...mapping({ task, ...(thread ? { thread } : { inputs: given }), ...(model && { model }) }),
   ]);
 }
 
 /** With `thread`, the task is the next message of that conversation. */
 export async function start(thread?: string): Promise<void> {
-  if (attempt.get().isStarting) return;
+  if (attempt.get().isStarting || attempt.get().isUploading) return;
   attempt.set({ isStarting: true, refusal: undefined });
   const shown = editor.get().draft;
   try {

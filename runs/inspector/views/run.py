@@ -11,7 +11,7 @@ from runs.inspector import details, page
 from runs.inspector.compare import compare
 from runs.inspector.export import FORMATS
 from runs.inspector.views.parameters import whole_number
-from runs.store import log
+from runs.store import files, log
 from runs.store.log import LAST_SEQ
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.web.requests import attachment, file_stem
@@ -25,6 +25,7 @@ def run_page(request: UserRequest, id: UUID) -> HttpResponse:
     context = {
         "run": run,
         "page": page.describe(run, request.user),
+        "attachments": files.attached(run),
         "may_stop": request.user.is_staff or is_in_charge(request.user, run),
         "may_review": may_review(request.user, run),
         "original": visible.filter(id=run.forked_from_id).first() if run.forked_from_id else None,
@@ -38,7 +39,8 @@ def model_call(request: UserRequest, id: UUID, seq: int) -> JsonResponse:
 
 
 def output(request: UserRequest, id: UUID) -> JsonResponse:
-    return JsonResponse(details.output(run_or_404(request.user, id), whole_number(request, "at")))
+    run, at = run_or_404(request.user, id), whole_number(request, "at")
+    return JsonResponse(details.output(run, at) | {"files": [file.model_dump() for file in files.made(run, at)]})
 
 
 def event_list(request: UserRequest, id: UUID) -> JsonResponse:

@@ -1,5 +1,6 @@
 """Starting a run from a page: the designer's Run, a thread's next message, or the plain form."""
 
+from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
@@ -19,6 +20,7 @@ from runs.access import thread_or_404
 from runs.actions import start_run
 from runs.models import Run
 from runs.representation import run_json
+from runs.store.files import NewFile
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine import teamfile
 from swarmstudio.engine.graph import Graph
@@ -32,6 +34,7 @@ RECENT_RUNS = 5
 
 class Start(BaseModel):
     task: str
+    files: list[str] = []
     inputs: dict[str, str] | None = None
     model: str | None = None
     thread: str | None = None
@@ -41,8 +44,15 @@ class Start(BaseModel):
     version: int | None = None
 
 
+class SeveralFiles(forms.FileInput):
+    allow_multiple_selected = True
+
+
 class StartForm(forms.Form):
     task = forms.CharField(widget=forms.Textarea({"rows": 4, "dir": "auto", "autofocus": True}))
+    files = forms.Field(
+        required=False, widget=SeveralFiles, help_text="Images, PDF, Word, spreadsheets or text: 25 MB in all."
+    )
     model = forms.CharField(required=False, widget=forms.TextInput({"list": "models"}))
     thread = forms.CharField(required=False, widget=forms.HiddenInput)
     revision = forms.IntegerField(required=False, widget=forms.HiddenInput)
@@ -58,7 +68,7 @@ class StartForm(forms.Form):
             )
         self.fields["model"].widget.attrs["placeholder"] = ", ".join(models)
         self.fields["model"].help_text = "Leave it empty for the team's own. One named here is used by every agent."
-        self.order_fields(["task", *(INPUT + name for name in graph.inputs)])
+        self.order_fields(["task", "files", *(INPUT + name for name in graph.inputs)])
 
     def start(self) -> Start:
         typed = self.cleaned_data
@@ -78,9 +88,12 @@ def run_team(request: UserRequest, id: UUID) -> HttpResponse:
     consent = None
     if form.is_valid():
         try:
-            return redirect(_start(user, team, form.start()))
+            uploads = [NewFile.uploaded(upload) for upload in request.FILES.getlist("files")]
+            return redirect(_start(user, team, form.start(), uploads))
         except Refused as refusal:
             form.add_error(None, refusal.message)
+            if request.FILES:
+                form.add_error("files", "Choose the files again: a browser does not keep them.")
             consent = refusal.url
             form.data.update(shown)  # type: ignore[attr-defined]  # the person has now been told of any change
     context = {
@@ -95,10 +108,13 @@ def run_team(request: UserRequest, id: UUID) -> HttpResponse:
     return render(request, "inspector/start.html", context, status=400 if form.errors else 200)
 
 
-def _start(user: User, team: Team, start: Start) -> Run:
+def _start(user: User, team: Team, start: Start, uploads: Sequence[NewFile] = ()) -> Run:
     thread = thread_or_404(user, start.thread) if start.thread else None
     version = _version_shown(user, team, start)
-    return start_run(user, version, start.task, model=start.model or None, inputs=start.inputs, thread=thread)
+    model = start.model or None
+    return start_run(
+        user, version, start.task, files=[*start.files, *uploads], model=model, inputs=start.inputs, thread=thread
+    )
 
 
 def _version_shown(user: User, team: Team, start: Start) -> Version:

@@ -226,3 +226,11 @@ def test_the_parts_of_a_chat_completion():
     assert (chat.conversation.earlier[0].task, chat.conversation.task) == ("(See the attached files.)", "And this?")
     assert chat.files(with_earlier=False) == [NOTES]
     assert chat.files(with_earlier=True) == [NewFile("image-1.png", PNG), NOTES]
+
+
+def test_the_start_page_takes_files(db, owner, client):
+    team = create_team(owner, ALONE, publish=True)
+    client.force_login(owner)
+    uploads = [SimpleUploadedFile(file.name, file.data) for file in (NOTES, PICTURE)]
+    client.post(f"{team.get_absolute_url()}run/", {"task": "Look.", "revision": team.revision, "files": uploads})
+    assert [file.name for file in files.attached(Run.objects.get())] == ["notes.txt", "shot.png"]
