@@ -2,8 +2,10 @@
 
 from uuid import UUID
 
+from csp.decorators import csp_update
 from django.http import Http404, HttpResponse
 from ninja import File, Router, Status, UploadedFile
+from ninja.decorators import decorate_view
 
 from runs.api.auth import OR_TEAM_TOKEN, ActorRequest
 from runs.representation import FileOut
@@ -14,7 +16,7 @@ from swarmstudio.web.requests import attachment
 
 router = Router(tags=["Files"])
 
-_NEVER_RUN = {"Content-Security-Policy": "sandbox; default-src 'none'", "Cache-Control": "private, no-store"}
+_NOT_CACHED = {"Cache-Control": "private, no-store"}
 
 
 @router.post("/files", response={201: FileOut}, auth=OR_TEAM_TOKEN, url_name="files")
@@ -27,10 +29,11 @@ body_limits.allow("api:files", files.MAX_REQUEST_BYTES)
 
 
 @router.get("/files/{file_id}", response={200: None}, auth=OR_TEAM_TOKEN)
+@decorate_view(csp_update({"sandbox": True}))
 def download_file(request: ActorRequest, file_id: UUID) -> HttpResponse:
     """For whoever may see a run that has it. It always comes as bytes to save, whatever its type."""
     found = files.file_or_404(request.auth, file_id)
     data = files.data_of(found.key)
     if data is None:
         raise Http404("There is no such file.")
-    return HttpResponse(data, "application/octet-stream", headers=attachment(found.name) | _NEVER_RUN)
+    return HttpResponse(data, "application/octet-stream", headers=attachment(found.name) | _NOT_CACHED)

@@ -15,6 +15,7 @@ export interface Started {
   id: string;
   thread: string;
   dry_run: boolean;
+  attachments?: StoredFile[];
 }
 
 interface Attempt {
@@ -56,7 +57,9 @@ attempt.subscribe(() => {
 
 /** It names the team that was on show, since a colleague may have changed or published another by now. */
 function request(shown: Mapping, thread?: string): Mapping {
-  const { task, files, inputs, model } = attempt.get();
+  const { task, inputs, model, run } = attempt.get();
+  // The thread has the files that it began with.
+  const files = attempt.get().files.filter(({ id }) => !(thread && run?.attachments?.some((sent) => sent.id === id)));
   const given = new Map(inputsOf(shown).map(([name, { fallback }]) => [name, inputs.get(name) || (fallback ?? "")]));
   const team = page.canEdit
     ? mapping({ revision: revisionOf(shown), document: shown })
@@ -77,7 +80,7 @@ export async function start(thread?: string): Promise<void> {
     if (!(await saveNow())) throw new Error(`The draft is not saved, so it cannot run. ${saving.get().message}`);
     const run = await ask<Started>(`${page.url}run/`, request(shown, thread));
     trail.set(NO_TRAIL);
-    attempt.set({ run });
+    attempt.set(thread ? { run, files: [] } : { run });
   } catch (error) {
     attempt.set({ refusal: { message: messageOf(error), url: error instanceof Refusal ? error.url : undefined } });
   }

@@ -15,8 +15,8 @@ def file_in(part: Json, number: int) -> GivenFile:
     match part.get(part["type"]):
         case {"file_id": str(id)}:
             return id
-        case {"file_data": str(data)} as file:
-            return _decoded(data, str(file.get("filename") or ""), f"file-{number}")
+        case {"file_data": str(data), **about}:
+            return _decoded(data, str(about.get("filename") or ""), f"file-{number}")
         case {"url": str(address)} | str(address) if address.startswith("data:"):
             return _decoded(address, "", f"image-{number}")
     raise Refused(

@@ -50,7 +50,7 @@ class SeveralFiles(forms.FileInput):
 
 class StartForm(forms.Form):
     task = forms.CharField(widget=forms.Textarea({"rows": 4, "dir": "auto", "autofocus": True}))
-    files = forms.Field(
+    attachments = forms.Field(
         required=False, widget=SeveralFiles, help_text="Images, PDF, Word, spreadsheets or text: 25 MB in all."
     )
     model = forms.CharField(required=False, widget=forms.TextInput({"list": "models"}))
@@ -68,7 +68,7 @@ class StartForm(forms.Form):
             )
         self.fields["model"].widget.attrs["placeholder"] = ", ".join(models)
         self.fields["model"].help_text = "Leave it empty for the team's own. One named here is used by every agent."
-        self.order_fields(["task", "files", *(INPUT + name for name in graph.inputs)])
+        self.order_fields(["task", "attachments", *(INPUT + name for name in graph.inputs)])
 
     def start(self) -> Start:
         typed = self.cleaned_data
@@ -88,12 +88,12 @@ def run_team(request: UserRequest, id: UUID) -> HttpResponse:
     consent = None
     if form.is_valid():
         try:
-            uploads = [NewFile.uploaded(upload) for upload in request.FILES.getlist("files")]
+            uploads = [NewFile.uploaded(upload) for upload in request.FILES.getlist("attachments")]
             return redirect(_start(user, team, form.start(), uploads))
         except Refused as refusal:
             form.add_error(None, refusal.message)
             if request.FILES:
-                form.add_error("files", "Choose the files again: a browser does not keep them.")
+                form.add_error("attachments", "Choose the files again: a browser does not keep them.")
             consent = refusal.url
             form.data.update(shown)  # type: ignore[attr-defined]  # the person has now been told of any change
     context = {

@@ -1,8 +1,11 @@
 """One run's MCP servers."""
 
 import asyncio
+import base64
+import binascii
 import json
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 from mcp import types
@@ -12,9 +15,10 @@ from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, ToolError
 from swarmstudio.engine.spec import McpTool
 from swarmstudio.redaction import Redactor
+from swarmstudio.tools.files import keep
 from swarmstudio.tools.kind import Kind
 from swarmstudio.tools.mcp.connection import McpConnection, SessionExpired
-from swarmstudio.tools.mcp.results import result_text
+from swarmstudio.tools.mcp.results import file_in, result_text
 from swarmstudio.tools.supplies import Supplies
 
 T = TypeVar("T")
@@ -48,7 +52,8 @@ class Mcp(Kind[McpTool]):
             result = await self._ask(tool.server, lambda link: link.call(function, arguments))
         except ToolError as error:
             raise ToolError(await bounded.settled(self._without_tokens, str(error))) from None
-        text = await bounded.settled(self._without_tokens, result_text(result))
+        kept = {} if result.is_error else await self._keep_files(function, result)
+        text = await bounded.settled(self._without_tokens, result_text(result, kept))
         if result.is_error:
             raise ToolError(text or f"{function} failed, and the server did not say why.")
         return text
@@ -61,6 +66,17 @@ class Mcp(Kind[McpTool]):
             return await request(self._link(server))
         except SessionExpired:
             return await request(self._link(server))
+
+    async def _keep_files(self, function: str, result: types.CallToolResult) -> dict[int, str]:
+        def redact(text: str) -> str:
+            return self._redactor.redact(self._without_tokens(text))
+
+        kept: dict[int, str] = {}
+        for place, block in enumerate(result.content):
+            if file := file_in(block):
+                with suppress(binascii.Error):
+                    kept[place] = await keep(self.files, function, file[0], base64.b64decode(file[1]), redact)
+        return kept
 
     def _without_tokens(self, text: str) -> str:
         """OAuth tokens change during a run, so the toolbox does not know them."""

@@ -1,6 +1,7 @@
 """An MCP tool's result, as text."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from mcp import types
@@ -8,8 +9,9 @@ from mcp import types
 from swarmstudio.tools.readable import not_text, unescaped
 
 
-def result_text(result: types.CallToolResult) -> str:
-    parts = [_block_text(block) for block in result.content]
+def result_text(result: types.CallToolResult, kept: Mapping[int, str]) -> str:
+    """`kept` has the line for each block that was kept as a file, by its place."""
+    parts = [kept.get(place) or _block_text(block) for place, block in enumerate(result.content)]
     if result.structured_content is not None and not _repeats(result.structured_content, parts):
         parts.append(json.dumps(result.structured_content, ensure_ascii=False))
     return "\n".join(filter(None, parts))
@@ -36,11 +38,19 @@ def _block_text(block: types.ContentBlock) -> str:
             return unescaped(text)
         case types.ResourceLink():
             return f"{block.name}: {block.uri}"
-        case types.ImageContent() | types.AudioContent():
-            return _binary(block.mime_type, block.data)
-        case types.EmbeddedResource(resource=types.BlobResourceContents() as file):
-            return _binary(file.mime_type or "application/octet-stream", file.blob)
+    if file := file_in(block):
+        return _binary(*file)
     return f"[{block.type} left out: a tool's result is text]"
+
+
+def file_in(block: types.ContentBlock) -> tuple[str, str] | None:
+    """Its media type, and its bytes in base64."""
+    match block:
+        case types.ImageContent() | types.AudioContent():
+            return block.mime_type, block.data
+        case types.EmbeddedResource(resource=types.BlobResourceContents() as file):
+            return file.mime_type or "application/octet-stream", file.blob
+    return None
 
 
 def _binary(media_type: str, in_base64: str) -> str:

@@ -73,7 +73,7 @@ def test_a_page_is_served_only_to_be_saved(db, api):
     assert answer["Content-Type"] == "application/octet-stream"
     assert answer["Content-Disposition"] == 'attachment; filename="page.html"'
     assert answer["X-Content-Type-Options"] == "nosniff"
-    assert answer["Content-Security-Policy"].startswith("sandbox")
+    assert "sandbox" in answer["Content-Security-Policy"].split("; ")
 
 
 def test_limits(db, api, settings):
@@ -232,5 +232,5 @@ def test_the_start_page_takes_files(db, owner, client):
     team = create_team(owner, ALONE, publish=True)
     client.force_login(owner)
     uploads = [SimpleUploadedFile(file.name, file.data) for file in (NOTES, PICTURE)]
-    client.post(f"{team.get_absolute_url()}run/", {"task": "Look.", "revision": team.revision, "files": uploads})
+    client.post(f"{team.get_absolute_url()}run/", {"task": "Look.", "revision": team.revision, "attachments": uploads})
     assert [file.name for file in files.attached(Run.objects.get())] == ["notes.txt", "shot.png"]

@@ -24,7 +24,6 @@ def test_files_go_in_from_try_it_and_the_run_page_and_come_out(studio, page, mod
     page.get_by_role("button", name="Start", exact=True).click()
     expect(page.get_by_role("link", name="summary.md")).to_be_visible()
     assert "Invoice 4711 is paid." in model.requests[0].text
-    page.screenshot(path="/tmp/files_try.png")
 
     page.get_by_role("link", name="Open in the inspector").click()
     expect(page.locator(".subtitle").get_by_role("link", name="invoices.txt")).to_be_visible()
@@ -33,7 +32,6 @@ def test_files_go_in_from_try_it_and_the_run_page_and_come_out(studio, page, mod
     assert Path(download.value.path()).read_text() == "All paid."
     attach(page, "more.txt", b"Invoice 4712 is due.")
     page.get_by_label("Next message").fill("And this?")
-    page.screenshot(path="/tmp/files_run.png")
     check_accessibility(page)
     page.get_by_role("button", name="Send").click()
     expect(page.get_by_text("That too.")).to_be_visible()
