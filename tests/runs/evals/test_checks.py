@@ -12,6 +12,8 @@ BEHAVIOUR = Behaviour(
     tools={"search"},
     limits=["max_handoffs"],
     output="The CURSED Straße,\nand its cafe\u0301.",
+    cited={"help/Returns.md"},
+    invented=["deadbeef"],
 )
 MET_AND_MISSED = {
     "entry": ("desk", "content", "It began with desk, not content."),
@@ -25,6 +27,8 @@ MET_AND_MISSED = {
     "no_guardrail": (False, True, "A limit fired: max_handoffs."),
     "keywords": (["curse", "STRASSE, and", "Café"], ["curse", "castle"], "Not in the output: “castle”."),
     "forbidden_keywords": (["castle"], ["cursed"], "In the output: “cursed”."),
+    "cites": (["returns.md", "help/returns.md"], ["care.md"], "Not cited: care.md."),
+    "no_invented_sources": (False, True, "Cited, but no tool returned it: deadbeef."),
 }
 
 
