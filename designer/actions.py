@@ -193,11 +193,12 @@ def save_version(
 def publish(team: Team, user: User, version: Version | None = None, going_back: bool = False) -> Version:
     """Make a version, or else the draft, the one that programs and viewers run."""
     version = version or freeze(team, user)
-    before = Team.objects.select_for_update().values_list("published", flat=True).get(id=team.id)
-    _set_published(team, version)
-    if not going_back and before != version.id:
-        version.replaced_id = before
-        version.save(update_fields=["replaced"])
+    with transaction.atomic():
+        before = Team.objects.select_for_update().values_list("published", flat=True).get(id=team.id)
+        _set_published(team, version)
+        if not going_back and before != version.id:
+            version.replaced_id = before
+            version.save(update_fields=["replaced"])
     return version
 
 
