@@ -7,7 +7,7 @@ from math import ceil
 from statistics import fmean
 
 from django.db import transaction
-from django.db.models import F, Sum
+from django.db.models import F, Q, Sum
 from django.http import Http404
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -105,16 +105,32 @@ class UsedToday:
 
 
 def used_today(chat: TeamChat) -> UsedToday:
-    runs, cost = 0, 0.0
-    if chat.day == timezone.now().date():
-        runs, cost = chat.runs, chat.costs.aggregate(all=Sum("dollars", default=0))["all"]
-        cost += _not_in_costs(chat).aggregate(all=Sum("cost", default=0))["all"]
+    runs, cost = chat.runs if chat.day == timezone.now().date() else 0, cost_today(chat)
     return UsedToday(runs, cost, runs >= chat.daily_runs or cost >= chat.daily_cost)
 
 
+def cost_today(chat: TeamChat) -> float:
+    """Read in this order, a run that is moved into `costs` meanwhile may count twice, but is never missed."""
+    of_runs = _not_in_costs(chat).aggregate(all=Sum("cost", default=0))["all"]
+    kept = chat.costs.filter(chat__day=timezone.now().date()).aggregate(all=Sum("dollars", default=0))["all"]
+    return float(of_runs + kept)
+
+
+def chat_that_pays(run: Run) -> TeamChat | None:
+    """The chat whose daily budget each of the run's model calls must fit in."""
+    is_limited = run.for_team and run.source in (FROM_THE_PAGE, FROM_A_CLIENT)
+    return TeamChat.objects.filter(team=run.team_id).first() if is_limited else None
+
+
+def budget_reached(spent: float, budget: float) -> str:
+    return f"Guests have spent ${spent:,.2f} today, and the chat's daily budget is ${budget:,.2f}."
+
+
 def _not_in_costs(chat: TeamChat) -> RunQuerySet:
+    """A run that goes on from an earlier day counts in full."""
     midnight = datetime.combine(timezone.now().date(), time.min, UTC)
-    return _runs_of(chat).filter(created__gte=midnight).exclude(id__in=chat.costs.values("run_id"))
+    of_today = Q(created__gte=midnight) | Q(ended__gte=midnight) | Q(status__in=("queued", "running"))
+    return _runs_of(chat).filter(of_today).exclude(id__in=chat.costs.values("run_id"))
 
 
 def _cost_to_come(chat: TeamChat) -> float:

@@ -16,7 +16,7 @@ from swarmstudio.engine.events import Json
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.planner.streaming import Said, output_so_far
 from swarmstudio.engine.state import fold
-from swarmstudio.engine.state.records import State
+from swarmstudio.engine.state.records import State, Turn
 from swarmstudio.providers.modes.written_calls import before_any_call
 
 # Whoever follows a run hears at least this often, and so can keep a connection alive.
@@ -38,6 +38,7 @@ class _Reader(Generic[View]):
     changed: asyncio.Event = field(default_factory=asyncio.Event)
     _state: State | None = None
     _drafts: dict[int, str] = field(default_factory=dict)
+    _began_with: dict[int, str] = field(default_factory=dict)  # the channel of each call's first piece
 
     async def make(self, seq: int, lines: Sequence[str], stream: list[Json]) -> list[str]:
         if sum(map(len, [*lines, *self._drafts.values()])) > INLINE_CHARACTERS:
@@ -55,13 +56,17 @@ class _Reader(Generic[View]):
         calls = {turn.calling.seq: turn for turn in state.open_turns.values() if turn.calling}
         self._drafts = {call: self._drafts.get(call, "") for call in calls}
         for piece in stream:
+            self._began_with.setdefault(piece["call"], piece["channel"])
             if piece["channel"] == "text" and piece["call"] in calls:
                 self._drafts[piece["call"]] += piece["text"]
-        certain = {call: self._certain(calls[call].node, text) for call, text in self._drafts.items()}
+        certain = {call: self._certain(calls[call], text) for call, text in self._drafts.items()}
         return self.view(state, output_so_far(self.graph, state, certain))
 
-    def _certain(self, node: str, text: str) -> str:
-        """A model may write a call into its text, or send the two halves of an emoji apart."""
+    def _certain(self, turn: Turn, text: str) -> str:
+        """A model may write its reasoning or a call into its text, or send the two halves of an emoji apart."""
+        node, called = turn.node, turn.calling
+        if called and called.may_think_aloud and self._began_with.get(called.seq) != "reasoning":
+            return ""
         text = text.partition("\N{REPLACEMENT CHARACTER}")[0]
         may_call = self.graph.edges(node) or getattr(self.graph.nodes.get(node), "tools", None)
         return before_any_call(text) if may_call else text

@@ -10,6 +10,7 @@ from functools import partial
 
 from designer.encoder import choice
 from designer.toolshed import supply
+from runs.chat import budgets
 from runs.live.audience import Audience, Follower, Following
 from runs.models import Lease, Order, Run
 from runs.store import ending, log, orders
@@ -161,10 +162,11 @@ class ActiveRun:
         graph, state = log.graph_and_state(run)
         following = Following(run, graph, state)
         recorder = Recorder(following, self.lease.epoch, self._shared.writer, self._stored)
+        caller = Caller(run.owner, run.background, self.lease, budgets.chat_that_pays(run))
         return _Loaded(
             following=following,
             recorder=recorder,
-            gate=Gate(Caller(run.owner, run.background, self.lease), graph, self._shared.slots, self._shared.caps),
+            gate=Gate(caller, graph, self._shared.slots, self._shared.caps),
             supplies=supply.supplies_for(run.owner, run.version, run.for_team),
             hooks=plugins.hooks(),
             orders=orders.for_run(run.id),

@@ -1,4 +1,4 @@
-"""Limits that hold across workers: a connection's calls at once, and a user's monthly cap.
+"""Limits that hold across workers: a connection's calls at once, a user's monthly cap, and a chat's daily budget.
 
 A call queues for a slot in the limit's pool. Users take turns, and background work comes last.
 """
@@ -8,6 +8,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from uuid import UUID, uuid4
 
 from django.contrib.auth.models import User
@@ -15,6 +16,8 @@ from django.db.models import F, Max, Min, Q
 from django.db.models.functions import Now
 
 from runs import spend
+from runs.chat import budgets
+from runs.chat.models import TeamChat
 from runs.models import CallSlot, Lease
 from runs.store.writer import Writer
 from swarmstudio.database import leases
@@ -28,11 +31,12 @@ POLL_SECONDS = 0.1
 
 @dataclass(frozen=True)
 class Caller:
-    """`lease` is that of the run that makes the calls, if a run does."""
+    """`lease` is that of the run that makes the calls, if a run does. `chat` is the one whose budget it spends."""
 
     user: User
     background: bool
     lease: Lease | None = None
+    chat: TeamChat | None = None
 
 
 @dataclass(frozen=True)
@@ -41,11 +45,16 @@ class SlotPool:
 
     name: str
     limit: float
-    spender: int | None = None  # the user whose spending this month counts towards the limit too
+    spent: Callable[[], float] = lambda: 0  # counts towards the limit too
+    refusal: Callable[[float, float], str] = spend.cap_reached  # from what is spent, and the limit
 
     @classmethod
     def of_cap(cls, user: User, dollars: float) -> "SlotPool":
-        return cls(f"cap:{user.id}", dollars, user.id)
+        return cls(f"cap:{user.id}", dollars, partial(spend.this_month, user.id))
+
+    @classmethod
+    def of_chat(cls, chat: TeamChat) -> "SlotPool":
+        return cls(f"chat:{chat.id}", chat.daily_cost, partial(budgets.cost_today, chat), budgets.budget_reached)
 
 
 @dataclass(frozen=True)
@@ -145,9 +154,9 @@ def _next_round(caller: Caller, pool: SlotPool) -> int:
 def _grant(pool: SlotPool) -> _Grant:
     """Give out the pool's free slots."""
     vendor().lock(pool.name)
-    spent = spend.this_month(pool.spender) if pool.spender else 0
+    spent = pool.spent()
     if spent >= pool.limit:
-        return _Grant(refusal=spend.cap_reached(spent, pool.limit))
+        return _Grant(refusal=pool.refusal(spent, pool.limit))
     held = dict(_live(pool).filter(held=True).values_list("id", "weight"))
     room, granted = pool.limit - spent - sum(held.values()), []
     queue = _live(pool).filter(held=False).order_by("background", "round", "asked").values_list("id", "weight")

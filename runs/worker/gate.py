@@ -1,9 +1,9 @@
-"""One caller's models, and what each call must pass first: the monthly cap and a slot on the connection."""
+"""One caller's models, and what each call must pass first: the limits on spending, and a slot on the connection."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Collection, Mapping
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from weakref import WeakKeyDictionary
@@ -64,12 +64,20 @@ class Gate:
         self, name: str, estimate: Callable[[], float], on_wait: Callable[[], None]
     ) -> AsyncIterator[bool]:
         cap = await self._caps.of(self._caller.user, not_before=self._began)
-        if cap is None or (unit_cost := spend.unit_cost(self._taken[_this_task()][name].model)) == 0:
+        chat = self._caller.chat
+        if (cap is None and chat is None) or (unit_cost := spend.unit_cost(self._taken[_this_task()][name].model)) == 0:
             yield False
         elif unit_cost is None:
-            raise ModelError(spend.unpriced(name), reason="max_cost")
+            if cap is not None:
+                raise ModelError(spend.unpriced(name), reason="max_cost")
+            yield False
         else:
-            async with self._slots.hold(self._caller, SlotPool.of_cap(self._caller.user, cap), on_wait, estimate()):
+            pools = [SlotPool.of_chat(chat)] if chat else []
+            if cap is not None:
+                pools.append(SlotPool.of_cap(self._caller.user, cap))
+            async with AsyncExitStack() as held:
+                for pool in pools:
+                    await held.enter_async_context(self._slots.hold(self._caller, pool, on_wait, estimate()))
                 yield True
 
     @asynccontextmanager

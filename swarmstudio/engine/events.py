@@ -328,6 +328,7 @@ class ModelCalled(BaseEvent):
     mode: Mode
     format: str = "chat_completions"  # the wire format of the request
     request: Pieces
+    may_think_aloud: bool = False  # what streams as text may turn out to be reasoning
 
 
 class Spent(BaseEvent):

@@ -92,6 +92,7 @@ class Request:
     mode: Mode
     prompt: Prompt
     format: str = "chat_completions"
+    may_think_aloud: bool = False  # what streams as text may turn out to be reasoning
 
 
 @dataclass(frozen=True)

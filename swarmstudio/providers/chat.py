@@ -39,6 +39,9 @@ _known: dict[tuple[Endpoint, str], _Knowledge] = {}
 # Models whose chat template opens <think> for them, so that nothing marks the start of a reply as reasoning.
 _THINKS_FIRST = re.compile(r"deepseek-r1|r1-distill|qwq|thinking", re.IGNORECASE)
 _seen_thinking_first: set[tuple[Endpoint, str]] = set()
+# Any self-hosted model may be one, until a whole reply shows otherwise. A schema can stop thinking,
+# so replies with one (the flag) say nothing of those without.
+_seen_replying: set[tuple[Endpoint, str, bool]] = set()
 
 
 def _knowledge_of(setup: ModelSetup) -> _Knowledge:
@@ -84,12 +87,14 @@ class ChatModel:
         if setup.extras.body:
             shown = extras.merged(shown, setup.extras.shown_fields)
             wire = replace(wire, json=extras.merged(wire.json, setup.extras.fields))
-        return _Prepared(shown, arranged.mode, prompt, wire.format, arranged=arranged, wire=wire)
+        is_known = self._profile.hosted or self._begins_thinking() or self._style_key(arranged) in _seen_replying
+        return _Prepared(
+            shown, arranged.mode, prompt, wire.format, may_think_aloud=not is_known, arranged=arranged, wire=wire
+        )
 
     async def send(self, request: Request, stream: Stream) -> Reply:
         assert isinstance(request, _Prepared)
-        model = (self._setup.endpoint, self._setup.model)
-        reading = ReplyReader(request, stream, self._thinks_first or model in _seen_thinking_first)
+        reading = ReplyReader(request, stream, self._begins_thinking())
         try:
             with closing(StreamRedactor(self._secrets, reading.add)) as filtered:
                 async with Watchdog(*self._profile.patience, reading.has_text) as watchdog:
@@ -99,9 +104,11 @@ class ChatModel:
             raise self._error(fault, request) from None
         finally:
             if reading.began_thinking():
-                _seen_thinking_first.add(model)
+                _seen_thinking_first.add((self._setup.endpoint, self._setup.model))
             if self._known.facts.provisional:
                 self._known.facts_expire = 0
+        if request.may_think_aloud and not reply.cut_off and (reply.text.strip() or reply.reasoning):
+            _seen_replying.add(self._style_key(request.arranged))
         if ending.signed:
             reply = replace(
                 reply, signed=Signed(by=f"{self._setup.connection}/{self._setup.model}", parts=ending.signed)
@@ -114,6 +121,12 @@ class ChatModel:
         if usage.reported_cost is not None and self._setup.price is None:
             return usage.reported_cost
         return prices.cost(self._tariff, usage)
+
+    def _begins_thinking(self) -> bool:
+        return self._thinks_first or (self._setup.endpoint, self._setup.model) in _seen_thinking_first
+
+    def _style_key(self, arranged: Arranged) -> tuple[Endpoint, str, bool]:
+        return self._setup.endpoint, self._setup.model, bool(arranged.schema)
 
     async def _call(self, request: _Prepared, stream: Stream, heard: Heard) -> ReplyEnd:
         try:

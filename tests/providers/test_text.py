@@ -148,6 +148,21 @@ async def test_once_a_model_has_begun_inside_think_its_reasoning_never_streams_a
     assert ("".join(streamed(run)), run.summary.output) == ("Bergen.", "Bergen.")
 
 
+async def test_reasoning_that_began_unmarked_and_was_cut_off_is_not_the_answer(talk, verbatim):
+    await talk(verbatim("They want a city.\n</think>\n\nOslo."))
+
+    reply = (await talk(Say("They want", finish="length"), "Hm.\n</think>\nBergen.")).of("model_replied")[0]
+
+    assert (reply.text, reply.reasoning) == ("", "They want")
+
+
+async def test_text_is_in_doubt_until_a_whole_reply_has_shown_how_the_model_writes(talk):
+    runs = [await talk(Say("They want", finish="length"), "Oslo."), await talk("Oslo."), await talk("Bergen.")]
+
+    first, *_, last = calls = [called.may_think_aloud for run in runs for called in run.of("model_called")]
+    assert (first, calls[1], last) == (True, True, False)
+
+
 async def test_a_reasoning_field_is_kept_apart(talk, mode):
     run = await talk(Say("Done.", reasoning="Let me think."))
 

@@ -128,7 +128,14 @@ class ModelCall:
             self.journal.emit(ev.Notice(turn=turn.number, kind="history_trimmed", message=message))
         pieces = self.context.state.archive.pack(request.body, shown.exchanges)
         called = self.journal.emit(
-            ev.ModelCalled(turn=turn.number, model=self._name, mode=request.mode, format=request.format, request=pieces)
+            ev.ModelCalled(
+                turn=turn.number,
+                model=self._name,
+                mode=request.mode,
+                format=request.format,
+                request=pieces,
+                may_think_aloud=request.may_think_aloud,
+            )
         )
         if was_queued:
             self.clock_changed()

@@ -24,7 +24,7 @@ class ReplyReader:
         return self._thinking.began_open
 
     def reply(self, ending: ReplyEnd) -> Reply:
-        text, reasoning = self._thinking.finish()
+        text, reasoning = self._thinking.finish(ending.cut_off and not self._enveloped)
         calls, cut_off = ending.calls, ending.cut_off
         repairs: list[str] = []
         if self._enveloped and (opened := envelope.read(text, self._request.prompt)):

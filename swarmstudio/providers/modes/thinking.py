@@ -38,9 +38,11 @@ class Thinking:
         else:
             self._scan(self._held + piece)
 
-    def finish(self) -> tuple[str, str]:
+    def finish(self, cut_off: bool = False) -> tuple[str, str]:
         """The text and the reasoning."""
         self._pass_on("reasoning" if self._opened else "text", self._held)
+        if cut_off and self._may_begin_open and not (self._seen_tag or self._reasoning):
+            return "", _joined(self._text).strip()  # it never came to the end of its reasoning
         if self._opened and "".join(self._text).strip():
             # Opened in mid-reply and never closed: the model was writing about the tag.
             self._text += [self._opened, *self._reasoning[self._opened_at :]]

@@ -48,7 +48,11 @@ def test_two_guests_on_another_site_chat_at_once_and_an_editor_approves_a_refund
     website.serve("/account", head + tag.replace(" async", f' data-token="{token}" async'), **html)
 
     gate = Gate()
-    model_server.answer(lambda seen: Say("We open at nine", pause=gate) if "open?" in seen.text else staff(seen))
+    model_server.answer(
+        lambda seen: (
+            Say("We open at nine", reasoning="hidden-reasoning", pause=gate) if "open?" in seen.text else staff(seen)
+        )
+    )
     _, visitor = open_bubble(browser.new_context(**PHONE, color_scheme="dark"), site)
     customer_tab, customer = open_bubble(browser.new_context(), f"{site}/account")
     expect(customer.get_by_role("textbox", name="Message")).to_be_focused()
@@ -113,7 +117,7 @@ def test_the_page_is_small_and_outlasts_a_lost_connection(
         expect(page.locator(".prose").last).to_have_text("Desk heard: And in winter?")
         expect(page.get_by_role("alert")).to_be_empty()
 
-        model_server.script(Fail(400, "hidden-error"), Say("Once upon", pause=Gate()))
+        model_server.script(Fail(400, "hidden-error"), Say("Once upon", reasoning="hidden-reasoning", pause=Gate()))
         say(page, "Why?")
         expect(page.locator(".state")).to_contain_text("Something went wrong")
         say(page, "A story.")

@@ -68,6 +68,20 @@ def test_text_streams_as_it_is_written_and_adds_up_to_the_output(studio, owner, 
         assert raised.value.code == code
 
 
+def test_a_first_reply_that_begins_inside_think_streams_none_of_its_reasoning(studio, owner, shop, model_server):
+    talk = Talk(studio, studio.token(owner), shop)
+    model_server.script(Say("hidden reasoning " * 15 + "ends.\n</think>\n\nOslo.", pace=0.05))
+    assert talk.say("Hello") == "Oslo."
+
+
+def test_a_first_reply_streams_if_the_server_separates_its_reasoning(studio, owner, shop, model_server):
+    model_server.script(Say("Oslo", reasoning="hidden-reasoning", pause=(gate := Gate())))
+    pieces = Talk(studio, studio.token(owner), shop).pieces("Hello")
+    assert (next(pieces), Run.objects.get().finished) == ("Oslo", False)
+    gate.release()
+    assert list(pieces) == []
+
+
 def test_only_the_same_caller_guest_and_inputs_continue_a_thread(studio, owner, shop, model_server):
     token = studio.token(owner)
     talk = Talk(studio, token, shop, user="g1")

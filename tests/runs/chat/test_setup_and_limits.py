@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 from asgiref.sync import async_to_sync
+from django.db import transaction
 from django.db.models import F
 from django.test import Client
 
@@ -175,6 +176,25 @@ def test_the_days_cost_counts_runs_at_work_and_runs_that_were_deleted(chat, owne
     set_chat(chat.team, owner, daily_cost=0.07)
     assert [visitor.send().status_code for _ in range(2)] == [200, 200]
     assert error(visitor.send()) == (429, "busy")
+
+
+def test_a_run_that_has_begun_stops_when_the_days_budget_is_spent(chat, owner, model_server):
+    set_chat(chat.team, owner, daily_cost=0.01)
+    Visitor(chat).talk("A refund, please")
+    run = Run.objects.get()
+    assert (run.reason, run.model_calls, run.cost) == ("max_cost", 1, pytest.approx(0.015))
+    assert "daily budget is $0.01" in run.message
+
+
+def test_a_first_burst_of_runs_cannot_pass_the_days_budget(chat, owner):
+    set_chat(chat.team, owner, daily_cost=0.02)
+    with LocalWorker() as worker:
+        with transaction.atomic():  # so that all are let in before any has cost anything
+            assert [Visitor(chat).send().status_code for _ in range(6)] == [200] * 6
+        worker.wait()
+    assert Run.objects.filter(status="completed").count() == 2
+    assert Run.objects.filter(reason="max_cost").count() == 4
+    assert budgets.used_today(chat).cost == pytest.approx(0.03)
 
 
 def test_why_the_team_cannot_run_is_for_its_owner_and_not_for_guests(shop, owner):
