@@ -2,19 +2,19 @@
 
 import logging
 from dataclasses import dataclass
-from datetime import UTC, datetime, time, timedelta
+from datetime import timedelta
 from math import ceil
 from statistics import fmean
 
 from django.db import transaction
-from django.db.models import F, Q, Sum
+from django.db.models import F
 from django.http import Http404
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from runs.access import Guest
 from runs.chat.actions import locked_chat
-from runs.chat.models import RunCost, TeamChat
+from runs.chat.models import TeamChat
 from runs.guests import messages
 from runs.models import Run, RunQuerySet, Thread
 from swarmstudio.errors import Refused
@@ -83,11 +83,7 @@ def _hashed(text: str) -> str:
 
 
 def _count_run(chat: TeamChat) -> None:
-    if chat.day != timezone.now().date():
-        chat.day, chat.runs = timezone.now().date(), 0
-        chat.costs.all().delete()
-    ended = _not_in_costs(chat).filter(cost__gt=0).exclude(ended=None).values_list("id", "cost")
-    RunCost.objects.bulk_create(RunCost(run_id=run_id, chat=chat, dollars=cost or 0) for run_id, cost in ended)
+    _turn_the_day(chat)
     today = used_today(chat)
     if today.is_used_up:
         raise Refused("This chat has reached its limit for today. Please come back tomorrow.", 429, "daily_budget")
@@ -105,15 +101,25 @@ class UsedToday:
 
 
 def used_today(chat: TeamChat) -> UsedToday:
-    runs, cost = chat.runs if chat.day == timezone.now().date() else 0, cost_today(chat)
+    runs, cost = (chat.runs, chat.cost) if chat.day == timezone.now().date() else (0, 0.0)
     return UsedToday(runs, cost, runs >= chat.daily_runs or cost >= chat.daily_cost)
 
 
-def cost_today(chat: TeamChat) -> float:
-    """Read in this order, a run that is moved into `costs` meanwhile may count twice, but is never missed."""
-    of_runs = _not_in_costs(chat).aggregate(all=Sum("cost", default=0))["all"]
-    kept = chat.costs.filter(chat__day=timezone.now().date()).aggregate(all=Sum("dollars", default=0))["all"]
-    return float(of_runs + kept)
+def cost_today(chat_id: int) -> float:
+    return TeamChat.objects.filter(id=chat_id, day=timezone.now().date()).values_list("cost", flat=True).first() or 0
+
+
+def charge(chat_id: int, dollars: float) -> None:
+    """In the transaction that stores the call."""
+    if chat := TeamChat.objects.select_for_update(no_key=True).filter(id=chat_id).first():
+        _turn_the_day(chat)
+        chat.cost += dollars
+        chat.save()
+
+
+def _turn_the_day(chat: TeamChat) -> None:
+    if chat.day != (today := timezone.now().date()):
+        chat.day, chat.runs, chat.cost = today, 0, 0
 
 
 def chat_that_pays(run: Run) -> TeamChat | None:
@@ -124,13 +130,6 @@ def chat_that_pays(run: Run) -> TeamChat | None:
 
 def budget_reached(spent: float, budget: float) -> str:
     return f"Guests have spent ${spent:,.2f} today, and the chat's daily budget is ${budget:,.2f}."
-
-
-def _not_in_costs(chat: TeamChat) -> RunQuerySet:
-    """A run that goes on from an earlier day counts in full."""
-    midnight = datetime.combine(timezone.now().date(), time.min, UTC)
-    of_today = Q(created__gte=midnight) | Q(ended__gte=midnight) | Q(status__in=("queued", "running"))
-    return _runs_of(chat).filter(of_today).exclude(id__in=chat.costs.values("run_id"))
 
 
 def _cost_to_come(chat: TeamChat) -> float:

@@ -22,8 +22,9 @@ class TeamChat(models.Model):
     daily_cost = models.FloatField(default=5, help_text="US dollars.")
     daily_runs = models.PositiveIntegerField(default=500)
 
-    day = models.DateField(null=True, help_text="In UTC: the day that `runs` and its `costs` are of.")
+    day = models.DateField(null=True, help_text="In UTC: the day that `runs` and `cost` are of.")
     runs = models.PositiveIntegerField(default=0)
+    cost = models.FloatField(default=0, help_text="US dollars. Deleting runs gives nothing back.")
 
     def __str__(self) -> str:
         return f"The chat of {self.team}"
@@ -42,17 +43,6 @@ class AllowedSite(models.Model):
 
     def __str__(self) -> str:
         return self.origin
-
-
-class RunCost(models.Model):
-    """What one of the day's runs came to. It outlasts the run, so that deleting runs gives nothing back."""
-
-    run_id = models.UUIDField(primary_key=True)
-    chat = models.ForeignKey(TeamChat, models.CASCADE, related_name="costs")
-    dollars = models.FloatField()
-
-    def __str__(self) -> str:
-        return f"${self.dollars:.4f}"
 
 
 class RecentMessage(models.Model):

@@ -4,7 +4,7 @@ Every step of every run passes through here, so the usual statements are plain S
 write them than the database takes to run them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
@@ -52,6 +52,7 @@ class Append:
     tags: Sequence[tuple[str, str]] = ()
     shown: memory.Memories = field(default_factory=dict)  # the facts that the run's agents are shown
     calls: Sequence[EndedCall] = ()  # all of the run's model calls, if these events end it
+    charge: Callable[[float], None] | None = None  # of a budget that the run spends, besides its owner's cap
 
     def __post_init__(self) -> None:
         self.lines = [dump(event) for event in self.events]
@@ -64,7 +65,7 @@ def write(append: Append) -> Outcome:
         raise LeaseLost
     _insert_events(run, append.events, packing.pack(run, append.events, append.lines, append.shown, None))
     for event in append.events:
-        _follow(run, event)
+        _follow(run, event, append.charge)
     if append.summary:
         _update(run, append.summary)
         _watch_deadlines(run, append.summary.get("pending", ()))
@@ -129,10 +130,12 @@ def _execute(statement: str, values: list[Any]) -> int:
         return int(cursor.rowcount)
 
 
-def _follow(run: Run, event: Event) -> None:
+def _follow(run: Run, event: Event, charge: Callable[[float], None] | None) -> None:
     match event:
         case engine.Spent(cost=float(cost)) if cost > 0:
             spend.charge(run.owner_id, cost)
+            if charge:
+                charge(cost)
         case engine.Remembered():
             memory.keep(memory.run_for_memory(run.id), event.scope, {event.key: event.value})
         case engine.Answered():

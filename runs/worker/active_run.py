@@ -161,8 +161,10 @@ class ActiveRun:
         run = self.lease.run
         graph, state = log.graph_and_state(run)
         following = Following(run, graph, state)
-        recorder = Recorder(following, self.lease.epoch, self._shared.writer, self._stored)
-        caller = Caller(run.owner, run.background, self.lease, budgets.chat_that_pays(run))
+        chat = budgets.chat_that_pays(run)
+        charge = partial(budgets.charge, chat.id) if chat else None
+        recorder = Recorder(following, self.lease.epoch, self._shared.writer, self._stored, charge)
+        caller = Caller(run.owner, run.background, self.lease, chat)
         return _Loaded(
             following=following,
             recorder=recorder,

@@ -54,7 +54,7 @@ class SlotPool:
 
     @classmethod
     def of_chat(cls, chat: TeamChat) -> "SlotPool":
-        return cls(f"chat:{chat.id}", chat.daily_cost, partial(budgets.cost_today, chat), budgets.budget_reached)
+        return cls(f"chat:{chat.id}", chat.daily_cost, partial(budgets.cost_today, chat.id), budgets.budget_reached)
 
 
 @dataclass(frozen=True)

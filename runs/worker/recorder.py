@@ -16,12 +16,20 @@ _NEWS_FOR_LISTS = (RunResumed, RunWaiting, RunEnded, Asked, Answered)
 
 
 class Recorder:
-    def __init__(self, following: Following, epoch: int, writer: Writer, stored: Callable[[Append], None]) -> None:
+    def __init__(
+        self,
+        following: Following,
+        epoch: int,
+        writer: Writer,
+        stored: Callable[[Append], None],
+        charge: Callable[[float], None] | None,
+    ) -> None:
         self.outcome = Outcome.GOES_ON
         self._run, self._graph, self._state = following.run, following.graph, following.state
         self._epoch = epoch
         self._writer = writer
         self._stored = stored
+        self._charge = charge
         self._seq = self._state.seq
         self._shown = dict(self._state.memory)
         self._tags: set[tuple[str, str]] = set()
@@ -30,7 +38,7 @@ class Recorder:
         self._timer: asyncio.TimerHandle | None = None
 
     async def append(self, events: Sequence[Event]) -> None:
-        append = Append(self._run, self._epoch, self._seq, events)
+        append = Append(self._run, self._epoch, self._seq, events, charge=self._charge)
         # Copied, because the writer's thread reads it while the run goes on. Deleted facts stay in it, so that
         # they are also taken out of a request that was made just before.
         append.shown = self._shown = {

@@ -84,8 +84,9 @@ class Migration(migrations.Migration):
                 ("enabled", models.BooleanField(default=False)),
                 ("daily_cost", models.FloatField(default=5, help_text="US dollars.")),
                 ("daily_runs", models.PositiveIntegerField(default=500)),
-                ("day", models.DateField(help_text="In UTC: the day that `runs` and its `costs` are of.", null=True)),
+                ("day", models.DateField(help_text="In UTC: the day that `runs` and `cost` are of.", null=True)),
                 ("runs", models.PositiveIntegerField(default=0)),
+                ("cost", models.FloatField(default=0, help_text="US dollars. Deleting runs gives nothing back.")),
                 (
                     "team",
                     models.OneToOneField(
@@ -118,19 +119,6 @@ class Migration(migrations.Migration):
                     "chat",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="recent", to="chat.teamchat"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="RunCost",
-            fields=[
-                ("run_id", models.UUIDField(primary_key=True, serialize=False)),
-                ("dollars", models.FloatField()),
-                (
-                    "chat",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="costs", to="chat.teamchat"
                     ),
                 ),
             ],

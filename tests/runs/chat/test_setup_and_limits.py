@@ -194,7 +194,7 @@ def test_a_first_burst_of_runs_cannot_pass_the_days_budget(chat, owner):
         worker.wait()
     assert Run.objects.filter(status="completed").count() == 2
     assert Run.objects.filter(reason="max_cost").count() == 4
-    assert budgets.used_today(chat).cost == pytest.approx(0.03)
+    assert budgets.cost_today(chat.id) == pytest.approx(0.03)
 
 
 def test_why_the_team_cannot_run_is_for_its_owner_and_not_for_guests(shop, owner):
