@@ -93,4 +93,4 @@ def receive(request: HttpRequest, secret: str) -> JsonResponse:
     bounded.work_for(trigger.team.owner_id)
     rate.count(TeamActor(trigger.team))
     key = next(filter(None, map(request.headers.get, _RETRY_HEADERS)), "")
-    return JsonResponse({"id": firing.receive(trigger, payload.read(request), key).id}, status=202)
+    return JsonResponse({"id": firing.receive(trigger, payload.read(request), key)}, status=202)

@@ -3,7 +3,10 @@
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from datetime import timedelta
+from uuid import UUID
 
+from django.db import IntegrityError, transaction
 from django.http import Http404
 from django.utils import timezone
 
@@ -12,13 +15,15 @@ from runs.access import TeamActor
 from runs.actions import start_team_run
 from runs.models import Run
 from runs.triggers import actions, payload
-from runs.triggers.models import Trigger
+from runs.triggers.models import Receipt, Trigger
 from swarmstudio.accounts.models import digest_of
 from swarmstudio.engine.graph import Graph
 from swarmstudio.errors import Refused
 from swarmstudio.jobs import outbox
 
 logger = logging.getLogger(__name__)
+
+RECEIPTS_KEPT = timedelta(days=30)
 
 
 def fire_due(trigger_id: str, problem: str = "") -> None:
@@ -62,14 +67,22 @@ def webhook_or_404(secret: str) -> Trigger:
     raise Http404("There is no such webhook. It may have been deleted, or given a new address.")
 
 
-def receive(trigger: Trigger, posted: payload.Payload, key: str) -> Run:
-    """A `key` that this trigger has had before gives the run that it started then."""
+def receive(trigger: Trigger, posted: payload.Payload, key: str) -> UUID:
+    """The run's id. A `key` that this trigger has had before gives that of the run then, even if it was deleted."""
     if trigger.paused:
         raise Refused("This webhook is paused.", 409, "paused")
+    receipt = trigger.receipts.filter(key=digest_of(key)).first() if key else None
+    if receipt and not Run.objects.filter(id=receipt.run_id).exists():
+        return receipt.run_id
     with _noting_refusals(trigger):
         names = Graph(published_version(trigger.team).spec).inputs
         task, inputs = payload.task_and_inputs(posted, trigger.task, trigger.inputs, names)
-        return _start(trigger, task, inputs, f"{trigger.id} {digest_of(key)}" if key else None)
+        run = _start(trigger, task, inputs, f"{trigger.id} {digest_of(key)}" if key else None)
+    if key and not receipt:
+        Receipt.objects.filter(created__lt=timezone.now() - RECEIPTS_KEPT).delete()
+        with suppress(IntegrityError), transaction.atomic():  # a retry came at once, or the trigger is gone
+            trigger.receipts.create(key=digest_of(key), run_id=run.id)
+    return run.id
 
 
 def _start(trigger: Trigger, task: str, inputs: Mapping[str, str], key: str | None = None) -> Run:

@@ -46,3 +46,18 @@ class Trigger(models.Model):
     @property
     def is_schedule(self) -> bool:
         return self.kind == self.Kind.SCHEDULE
+
+
+class Receipt(models.Model):
+    """A request that a webhook has taken. It outlasts its run, so that the sender's retry starts no other."""
+
+    trigger = models.ForeignKey(Trigger, models.CASCADE, related_name="receipts")
+    key = models.CharField(max_length=64, help_text="A digest of the sender's key.")
+    run_id = models.UUIDField()
+    created = models.DateTimeField(default=clock.now, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["trigger", "key"], name="one_receipt_a_key")]
+
+    def __str__(self) -> str:
+        return f"The request that started run {self.run_id}"

@@ -182,7 +182,7 @@ def test_a_run_that_has_begun_stops_when_the_days_budget_is_spent(chat, owner, m
     set_chat(chat.team, owner, daily_cost=0.01)
     Visitor(chat).talk("A refund, please")
     run = Run.objects.get()
-    assert (run.reason, run.model_calls, run.cost) == ("max_cost", 1, pytest.approx(0.015))
+    assert (run.reason, len(model_server.requests), run.cost) == ("max_cost", 1, pytest.approx(0.015))
     assert "daily budget is $0.01" in run.message
 
 

@@ -95,6 +95,13 @@ def test_a_retry_starts_no_second_run(add, url, header):
     assert Run.objects.count() == 3
 
 
+def test_a_retry_starts_no_run_after_the_first_was_deleted(url):
+    first = post(url, **{"webhook-id": "one"}).json()
+    Run.objects.all().delete()
+    retry = post(url, **{"webhook-id": "one"})
+    assert (retry.status_code, retry.json(), Run.objects.exists()) == (202, first, False)
+
+
 def test_an_empty_or_huge_body_is_refused_with_its_cause(add, url):
     assert post(url, "").json()["error"]["code"] == "empty_task"
     assert post(url, "x" * 1_000_001).status_code == 413
