@@ -98,5 +98,5 @@ def test_slow_libraries_are_not_loaded_before_they_are_needed(new):
     slow = {"aiohttp", "bs4", "genai_prices", "mcp", "ollama", "openai", "opentelemetry", "pydantic_monty", "redis"}
     code = "import sys, runs.worker, swarmstudio.asgi, swarmstudio.urls; print(*sys.modules)"
     loaded = set(new.command("shell", "--no-imports", "-c", code).stdout.split())
-    assert "runs.api.rate" in loaded
+    assert "runs.api.conventions.rate" in loaded
     assert loaded & slow == set()

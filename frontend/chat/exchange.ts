@@ -90,6 +90,7 @@ export class ExchangeView {
   get spoken(): string {
     const { items, status } = this.exchange;
     const since = items.map((item) => item.kind).lastIndexOf("answer") + 1;
+    // biome-ignore lint/performance/useDomNodeTextContent: paragraphs must not run together when they are read out
     const said = this.messages.slice(since).map(({ first, text }) => `${first.name}: ${text.innerText}`);
     return [...said, NOTES[status] ?? ""].join(" ");
   }

@@ -1,26 +1,26 @@
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { createPortal } from "react-dom";
-import { Details } from "./Details";
-import { Ending } from "./Ending";
-import { hasEnded } from "./ended";
-import { Findings } from "./Findings";
-import { Fork } from "./Fork";
+import { Ending } from "./conversation/Ending";
+import type { TurnActions } from "./conversation/TurnCard";
 import { MODES, spent } from "./format";
-import { History } from "./History";
-import { Meters } from "./Meters";
-import { refreshNeedsYou } from "./needsYou";
+import { History } from "./graph/History";
+import { Timeline } from "./graph/Timeline";
+import { Topology } from "./graph/Topology";
 import type { Page } from "./page";
-import { usePlace } from "./place";
-import { RequestDialog } from "./RequestDialog";
-import { stepper, useReplayKeys } from "./replay";
+import { Details } from "./panels/Details";
+import { Findings } from "./panels/Findings";
+import { Fork } from "./panels/Fork";
+import { Meters } from "./panels/Meters";
+import { RequestDialog } from "./panels/RequestDialog";
 import { Status } from "./Status";
 import { Stop } from "./Stop";
-import { type Scene, sceneAt, seqAt, turnAt } from "./scene";
-import { Timeline } from "./Timeline";
-import { Topology } from "./Topology";
-import type { TurnActions } from "./TurnCard";
-import { useLiveRun } from "./useLiveRun";
-import { useNow } from "./useNow";
+import { hasEnded } from "./state/ended";
+import { refreshNeedsYou } from "./state/needsYou";
+import { usePlace } from "./state/place";
+import { stepper, useReplayKeys } from "./state/replay";
+import { type Scene, sceneAt, seqAt, turnAt } from "./state/scene";
+import { useLiveRun } from "./state/useLiveRun";
+import { useNow } from "./state/useNow";
 
 /** Puts what changes into the header that the server made. */
 function Slot({ id, children }: { id: string; children: ReactNode }) {

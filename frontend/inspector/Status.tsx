@@ -1,6 +1,6 @@
 import { sentence } from "./format";
-import type { Snapshot } from "./live";
 import type { StatusRow } from "./rows";
+import type { Snapshot } from "./state/live";
 
 interface Props {
   run?: StatusRow;

@@ -1,4 +1,4 @@
-import { post, useToastedAction } from "./requests";
+import { post, useToastedAction } from "./state/requests";
 
 export function Stop({ run }: { run: string }) {
   const { busy, act } = useToastedAction();

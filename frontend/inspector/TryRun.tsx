@@ -1,13 +1,13 @@
 import { useEffect, useEffectEvent, useMemo, useState } from "react";
-import { Conversation } from "./Conversation";
-import { hasEnded } from "./ended";
-import { MadeFiles } from "./Files";
+import { Conversation } from "./conversation/Conversation";
+import { MadeFiles } from "./conversation/Files";
 import { dotted, spent } from "./format";
-import { History } from "./History";
+import { History } from "./graph/History";
 import { Status } from "./Status";
 import { Stop } from "./Stop";
-import { type Scene, sceneAt } from "./scene";
-import { useLiveRun } from "./useLiveRun";
+import { hasEnded } from "./state/ended";
+import { type Scene, sceneAt } from "./state/scene";
+import { useLiveRun } from "./state/useLiveRun";
 
 /** A run in little room, for other pages. It needs static/css/conversation.css. */
 export function TryRun({ runId, onScene }: { runId: string; onScene?: (scene: Scene) => void }) {

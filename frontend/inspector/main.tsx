@@ -1,7 +1,7 @@
 import { createRoot } from "react-dom/client";
-import { AskForm } from "./Ask";
+import { AskForm } from "./conversation/Ask";
 import { Inspector } from "./Inspector";
-import { refreshNeedsYou } from "./needsYou";
+import { refreshNeedsYou } from "./state/needsYou";
 
 const inspector = document.getElementById("inspector");
 if (inspector) {

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from designer.access import team_or_404
 from runs.access import run_or_404
-from runs.api.shapes import Body, Listing, Number, Paging, Text, page
+from runs.api.conventions.shapes import Body, Listing, Number, Paging, Text, page
 from runs.models import Run
 from runs.routing import corrections
 from runs.routing.models import Correction

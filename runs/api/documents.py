@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from designer.access import team_or_404
 from designer.documents import access, actions, search
 from designer.documents.models import Collection
-from runs.api.shapes import Body, Listing, Paging, Text, page
+from runs.api.conventions.shapes import Body, Listing, Paging, Text, page
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.web import body_limits
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from designer.access import team_or_404, version_to_run
 from designer.models import Team
 from runs.access import run_or_404, teams_of_runs
-from runs.api.shapes import Body, Listing, Number, Paging, Text, page
+from runs.api.conventions.shapes import Body, Listing, Number, Paging, Text, page
 from runs.evals import actions
 from runs.evals.access import eval_or_404, evals_for
 from runs.evals.cases import casefile

@@ -7,7 +7,7 @@ from django.http import Http404, HttpResponse
 from ninja import File, Router, Status, UploadedFile
 from ninja.decorators import decorate_view
 
-from runs.api.auth import OR_TEAM_TOKEN, ActorRequest
+from runs.api.conventions.auth import OR_TEAM_TOKEN, ActorRequest
 from runs.representation import FileOut
 from runs.store import files
 from swarmstudio.engine.events import FileRef

@@ -14,8 +14,8 @@ from designer.access import team_or_404
 from designer.toolshed import actions as toolshed
 from designer.toolshed.forms import SecretForm
 from designer.views.use import owned_team
-from runs.api.auth import OR_TEAM_TOKEN, ActorRequest
-from runs.api.shapes import Body, Listing, Number, Paging, Text, page
+from runs.api.conventions.auth import OR_TEAM_TOKEN, ActorRequest
+from runs.api.conventions.shapes import Body, Listing, Number, Paging, Text, page
 from runs.guests import erasing, tokens
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.errors import Refused

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from runs.api.auth import identify
+from runs.api.conventions.auth import identify
 from swarmstudio.errors import Refused
 
 

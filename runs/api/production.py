@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from designer.access import team_or_404
 from designer.production import actions
+from runs.api.conventions.shapes import Body, Listing, Number, Paging, Text, page
 from runs.api.evals import ResultsOut
-from runs.api.shapes import Body, Listing, Number, Paging, Text, page
 from runs.api.teams import TeamOut, team_out
 from runs.evals import actions as evals
 from runs.evals.cases.case import MAX_CASES, Case

@@ -9,7 +9,7 @@ from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
 from runs.access import run_or_404
-from runs.api.shapes import Body, Listing, Number, Paging, Text, page
+from runs.api.conventions.shapes import Body, Listing, Number, Paging, Text, page
 from runs.models import Run
 from runs.review import actions
 from runs.review.models import Review, Verdict, reviews_for

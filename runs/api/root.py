@@ -9,7 +9,6 @@ from ninja.errors import HttpError, ValidationError
 from runs.api import (
     corrections,
     documents,
-    errors,
     evals,
     files,
     guests,
@@ -22,8 +21,9 @@ from runs.api import (
     versions,
     webhooks,
 )
-from runs.api.auth import BearerAuth
 from runs.api.chat import setup as chat
+from runs.api.conventions import errors
+from runs.api.conventions.auth import BearerAuth
 
 api = NinjaAPI(
     title="Swarm Studio", version="1", auth=BearerAuth(), urls_namespace="rest", docs_url=None, openapi_url=None

@@ -5,7 +5,7 @@ from datetime import datetime
 from ninja import Schema
 from pydantic import BaseModel, ConfigDict, Field
 
-from runs.api.shapes import Body, Number, Text
+from runs.api.conventions.shapes import Body, Number, Text
 from runs.representation import RunOut
 from swarmstudio.engine import forks
 from swarmstudio.engine.events import Json

@@ -10,9 +10,9 @@ from ninja import Header, Query, Router, Status
 from designer.access import id_of, team_or_404, version_to_run
 from runs import actions, findings
 from runs.access import TeamActor, run_or_404, runs_for
-from runs.api.auth import OR_TEAM_TOKEN, ActorRequest
+from runs.api.conventions.auth import OR_TEAM_TOKEN, ActorRequest
+from runs.api.conventions.shapes import Listing, Number, Paging, page
 from runs.api.run_shapes import AnswerIn, AnswerOut, ComparisonOut, EventPaging, EventsOut, ForkIn, Retry, RunIn
-from runs.api.shapes import Listing, Number, Paging, page
 from runs.history.filters import RunFilter
 from runs.inspector import answered, compare, details, export
 from runs.models import Run

@@ -13,7 +13,7 @@ from designer import actions, gallery, importers, search
 from designer.access import seen_by, team_or_404
 from designer.models import Document, Share, Team
 from designer.readiness import setup_for
-from runs.api.shapes import TEAM_FILE, Body, Listing, Number, Paging, Text, body_text, page
+from runs.api.conventions.shapes import TEAM_FILE, Body, Listing, Number, Paging, Text, body_text, page
 from swarmstudio.accounts import people
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine import lint, teamfile

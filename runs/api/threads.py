@@ -10,8 +10,8 @@ from pydantic import BaseModel, Field
 from designer.access import id_of
 from runs import actions
 from runs.access import thread_or_404, threads_for
-from runs.api.auth import OR_TEAM_TOKEN, ActorRequest
-from runs.api.shapes import Listing, Number, Paging, Text, page
+from runs.api.conventions.auth import OR_TEAM_TOKEN, ActorRequest
+from runs.api.conventions.shapes import Listing, Number, Paging, Text, page
 from runs.models import GuestSpace, Memory, Thread
 from runs.representation import RunOut, run_json
 from swarmstudio.accounts.access import UserRequest

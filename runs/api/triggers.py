@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field
 
 from designer.access import team_or_404
 from runs.access import TeamActor
-from runs.api import rate
-from runs.api.shapes import Body, Listing, Paging, Text, page
+from runs.api.conventions import rate
+from runs.api.conventions.shapes import Body, Listing, Paging, Text, page
 from runs.triggers import actions, cron, firing, payload
 from runs.triggers.models import CRON_LENGTH, NAME_LENGTH, Trigger
 from swarmstudio import bounded

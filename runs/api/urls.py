@@ -8,9 +8,10 @@ from django.views.decorators.csrf import csrf_exempt
 
 from designer.access import id_of
 from designer.views import use
-from runs.api import errors, triggers
-from runs.api.auth import identify
+from runs.api import triggers
 from runs.api.chat import views as chat
+from runs.api.conventions import errors
+from runs.api.conventions.auth import identify
 from runs.api.mcp import views as mcp
 from runs.api.metrics import metrics
 from runs.api.reference import pages

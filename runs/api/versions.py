@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from designer import actions, diff
 from designer.access import team_or_404, version_or_404
 from designer.models import Document, Team, Version
-from runs.api.shapes import Body, Listing, Number, Paging, Text, page
+from runs.api.conventions.shapes import Body, Listing, Number, Paging, Text, page
 from runs.api.teams import TeamOut, team_out
 from swarmstudio.accounts.access import UserRequest
 

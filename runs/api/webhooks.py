@@ -9,7 +9,7 @@ from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
 from designer.access import team_or_404
-from runs.api.shapes import Body, Listing, Paging, Text, page
+from runs.api.conventions.shapes import Body, Listing, Paging, Text, page
 from runs.notifications import actions
 from runs.notifications.models import URL_LENGTH, Delivery, Subscription
 from swarmstudio.accounts.access import UserRequest

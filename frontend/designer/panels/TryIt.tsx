@@ -1,8 +1,8 @@
 import { lazy, Suspense, type SyntheticEvent, useState } from "react";
-import { hasEnded } from "../../inspector/ended";
-import { Attach, FileList } from "../../inspector/Files";
-import { MessageBox } from "../../inspector/MessageBox";
-import { isOpen, type Scene } from "../../inspector/scene";
+import { Attach, FileList } from "../../inspector/conversation/Files";
+import { MessageBox } from "../../inspector/conversation/MessageBox";
+import { hasEnded } from "../../inspector/state/ended";
+import { isOpen, type Scene } from "../../inspector/state/scene";
 import { inputsOf } from "../document/team";
 import { Message } from "../fields/Problems";
 import { page } from "../page";

@@ -1,6 +1,6 @@
 // The run being tried, and the task for the next one.
 
-import type { StoredFile } from "../../inspector/Files";
+import type { StoredFile } from "../../inspector/conversation/Files";
 import { Refusal } from "../../site/request";
 import { inputsOf } from "../document/team";
 import { type Mapping, mapping } from "../document/value";

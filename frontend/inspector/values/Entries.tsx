@@ -1,10 +1,10 @@
 // The conversation's entries: turns, guards with their verdicts, and fans with their items.
 import { type ReactNode, useState } from "react";
+import { Moves } from "../conversation/Moves";
+import { type TurnActions, TurnCard } from "../conversation/TurnCard";
 import { classes, count, dotted, duration, number } from "../format";
-import type { Snapshot } from "../live";
-import { Moves } from "../Moves";
-import { activityOf, isOpen, type Scene, type Turn } from "../scene";
-import { type TurnActions, TurnCard } from "../TurnCard";
+import type { Snapshot } from "../state/live";
+import { activityOf, isOpen, type Scene, type Turn } from "../state/scene";
 import { type Entry, type Fan, type Item, type ItemStatus, statusOf } from "./fans";
 
 export interface Reading {

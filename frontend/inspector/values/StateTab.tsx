@@ -1,6 +1,6 @@
 import { dotted } from "../format";
 import type { Row, VariableRow } from "../rows";
-import { type Scene, turnAt } from "../scene";
+import { type Scene, turnAt } from "../state/scene";
 import { variablesAfter } from "./variables";
 
 const shownValue = ({ value, more }: VariableRow): string => (more ? `${value}… (cut short)` : value);

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { lanesOf } from "../lanes";
+import { lanesOf } from "../graph/lanes";
 import type { Row } from "../rows";
-import { sceneAt, turnAt } from "../scene";
+import { sceneAt, turnAt } from "../state/scene";
 import { countTurns, positionOf, statusOf } from "./fans";
 import { variablesAfter } from "./variables";
 

@@ -1,6 +1,6 @@
 // The order in which a run is read. A fan is one entry of it, which holds the entries of each of its items.
 import type { FanRow, ItemOfFan, Move } from "../rows";
-import type { Scene, Turn } from "../scene";
+import type { Scene, Turn } from "../state/scene";
 
 export type Entry = Turn | Fan;
 

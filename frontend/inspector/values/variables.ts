@@ -1,5 +1,5 @@
 import type { Row, VariableRow } from "../rows";
-import { isOpen, type Scene, sceneAt, type Turn } from "../scene";
+import { isOpen, type Scene, sceneAt, type Turn } from "../state/scene";
 import { isSameItem, itemsAround } from "./fans";
 
 /** The state as a turn left it, with its item's own values on top; with no turn, as the scene has it. */

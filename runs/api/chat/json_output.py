@@ -5,7 +5,7 @@ import json
 from swarmstudio.engine import schemas
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.graph import Graph, join_path
-from swarmstudio.engine.lint.json_schemas import fault_of
+from swarmstudio.engine.lint.of_tools.json_schemas import fault_of
 from swarmstudio.engine.spec import END, Agent, NodeOutput
 from swarmstudio.errors import Refused
 

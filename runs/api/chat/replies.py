@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.http import JsonResponse
 
 from designer.models import Team
-from runs.api.errors import headers_for
+from runs.api.conventions.errors import headers_for
 from runs.models import Run
 from runs.representation import is_cut_off
 from swarmstudio.engine.events import Json

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from runs.api.chat.parts import FILE_PARTS, file_in
-from runs.api.shapes import Text
+from runs.api.conventions.shapes import Text
 from runs.store.files import MOST_A_MESSAGE, GivenFile
 from swarmstudio.engine import schemas
 from swarmstudio.engine.events import Exchange, Json

@@ -4,7 +4,7 @@ from ninja import Router
 from pydantic import BaseModel, Field
 
 from designer.access import team_or_404
-from runs.api.shapes import Body, Text
+from runs.api.conventions.shapes import Body, Text
 from runs.chat import actions, setup_views, visitors
 from runs.chat.models import TeamChat
 from swarmstudio.accounts.access import UserRequest

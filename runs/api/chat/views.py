@@ -12,11 +12,11 @@ from django.views.decorators.csrf import csrf_exempt
 from designer.access import team_or_404, teams_for
 from designer.models import Team
 from runs.access import Actor, Guest
-from runs.api import errors
-from runs.api.auth import identify_actor
 from runs.api.chat import cors, replies, waiting
 from runs.api.chat.completion import Completion, begin
 from runs.api.chat.request import read
+from runs.api.conventions import errors
+from runs.api.conventions.auth import identify_actor
 from runs.live import output
 from runs.live.feed import AccessLost
 from runs.models import Run

@@ -17,7 +17,7 @@ from starlette.types import Receive, Scope, Send
 
 from runs import actions
 from runs.access import TeamActor
-from runs.api import errors
+from runs.api.conventions import errors
 from runs.api.mcp import bridge, calls, tools
 from runs.models import Run
 from swarmstudio import bounded

@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponseBase
 from django.views.decorators.csrf import csrf_exempt
 
 from runs.access import Guest, TeamActor
-from runs.api import errors
-from runs.api.auth import identify_actor
+from runs.api.conventions import errors
+from runs.api.conventions.auth import identify_actor
 from swarmstudio import bounded
 from swarmstudio.database.connections import in_thread
 from swarmstudio.errors import Refused

@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from runs.api import root
-from runs.api.auth import identify
+from runs.api.conventions.auth import identify
 from runs.api.reference import outline
 from swarmstudio.accounts.access import UserRequest
 

@@ -8,23 +8,9 @@ from typing import Any
 
 from swarmstudio.engine import teamfile
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.lint import (
-    approvers,
-    branching,
-    credentials,
-    edges,
-    examples,
-    json_schemas,
-    limits,
-    names,
-    places,
-    prompts,
-    python_code,
-    readiness,
-    routes,
-    tools,
-    values,
-)
+from swarmstudio.engine.lint import branching, edges, examples, limits, names, places, readiness, routes, values
+from swarmstudio.engine.lint.of_prompts import prompts
+from swarmstudio.engine.lint.of_tools import approvers, credentials, json_schemas, python_code, tools
 from swarmstudio.engine.lint.problems import Fix, Operation, Problem, Setup, error, removing
 from swarmstudio.engine.lint.scope import Check, CheckedTeam
 from swarmstudio.engine.spec import Team

@@ -1,7 +1,7 @@
 import pytest
 from django.test import Client
 
-from runs.api import rate
+from runs.api.conventions import rate
 from runs.models import Memory, Run
 from tests.runs.api.conftest import ASKING, TEAM, Api, error
 from tests.support.model_server import Say, handoff

@@ -1,0 +1,1 @@
+"""Checks of tools, their code, schemas, keys and approvers."""
