@@ -1,0 +1,1 @@
+import{b as n,c as u,d as o}from"./shared-Describe-TryRun-Routes-Publishing.js";var t=n(u(),1),s=n(o(),1);function c({url:r}){let e=(0,t.useRef)(null);return(0,t.useEffect)(()=>{e.current&&htmx.ajax("get",r,{source:e.current,target:e.current})},[r]),(0,s.jsx)("div",{ref:e,className:"route-slot"},r)}export{c as a};
