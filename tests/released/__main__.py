@@ -10,7 +10,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 from benchmarks.rig.studio import new_studio
-from runs.worker.sleep import GAP_SECONDS
 from tests.released.sample import KEY, MODEL_KEY, SECRET, seen_through
 from tests.support.model_server import Fail, Gate, ModelServer, Say, call, delegate, handoff
 from tests.support.waiting import wait_for
@@ -80,7 +79,7 @@ def fill(studio, api, model):
     slept = post("/runs", json={"team": solo, "task": "Sleep."})
     gate.wait_for_caller()
     studio.process.send_signal(signal.SIGSTOP)
-    time.sleep(GAP_SECONDS + 1)
+    time.sleep(5)  # long enough for the worker to notice that it slept
     studio.process.send_signal(signal.SIGCONT)
     gate.release()
     settled(f"/runs/{slept['id']}")
