@@ -22,6 +22,7 @@ from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine.ports import ToolError
 from swarmstudio.errors import Refused
 from swarmstudio.tools.supplies import Supplies
+from swarmstudio.tools.web.addresses import web_url
 from swarmstudio.web.requests import parsed
 
 MAX_DOWNLOAD_BYTES = 20_000_000
@@ -82,7 +83,7 @@ def _secret_hosts(user: User) -> dict[str, str]:
 
 def _download(url: str) -> tuple[str, str]:
     """Its text and its final URL, under the same address rules as a tool."""
-    from swarmstudio.tools.web.fetch import WebRequest, fetch, web_url  # aiohttp loads slowly
+    from swarmstudio.tools.web.fetch import WebRequest, fetch  # aiohttp loads slowly
 
     supplies = Supplies(allowed_hosts=frozenset(AllowedHost.objects.values_list("host", flat=True)))
     try:

@@ -5,7 +5,7 @@ from django import forms
 from designer.toolshed.models import NAME_LENGTH
 from swarmstudio.engine.ports import ToolError
 from swarmstudio.engine.spec import ADDRESS_NAME
-from swarmstudio.tools.web.fetch import web_url
+from swarmstudio.tools.web.addresses import web_url
 
 _LITERAL = {"autocomplete": "off", "spellcheck": "false", "autocapitalize": "off", "class": "mono"}
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from swarmstudio.engine.ports import ToolError
 from swarmstudio.jobs.registry import TryAgain
+from swarmstudio.tools.web.addresses import web_url
 
 SECONDS = 15
 
@@ -31,7 +32,7 @@ def post(url: str, secret: str, id: UUID, body: str, allowed_hosts: frozenset[st
         "webhook-signature": Webhook(secret).sign(name, now, body),
     }
     try:
-        request = fetch.WebRequest("POST", fetch.web_url(url), headers, body, "application/json")
+        request = fetch.WebRequest("POST", web_url(url), headers, body, "application/json")
         answer = asyncio.run(asyncio.wait_for(fetch.send(request, allowed_hosts), SECONDS))
     except TimeoutError:
         raise TryAgain(f"No answer came within {SECONDS} seconds.") from None

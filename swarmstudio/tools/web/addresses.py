@@ -6,11 +6,23 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from yarl import URL
 
+from swarmstudio.engine.ports import ToolError
+
 _HOST = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*|[0-9a-f:.]+")
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
 # Older Pythons count most of the first as global. The second is a cloud's internal service on a public number.
 _NOT_PUBLIC = (ip_network("192.0.0.0/24"), ip_network("168.63.129.16/32"))
+
+
+def web_url(text: str) -> URL:
+    try:
+        url = URL(text)
+    except ValueError as error:
+        raise ToolError(f"{text} is not a web address: {error}") from None
+    if url.scheme not in ("http", "https") or not url.raw_host:
+        raise ToolError(f"{text} is not a web address: it must begin with http:// or https:// and a host.")
+    return url
 
 
 def is_public(address: str) -> bool:

@@ -12,7 +12,7 @@ from swarmstudio import bounded
 from swarmstudio.engine.ports import ToolError
 from swarmstudio.tools.kind import TooLarge
 from swarmstudio.tools.supplies import Supplies
-from swarmstudio.tools.web.addresses import is_public, matches, why_refused
+from swarmstudio.tools.web.addresses import is_public, matches, web_url, why_refused
 from swarmstudio.tools.web.response import Response, is_media
 
 MAX_REDIRECTS = 10
@@ -33,16 +33,6 @@ class WebRequest:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     body: str | None = field(default=None, repr=False)
     content_type: str = ""
-
-
-def web_url(text: str) -> URL:
-    try:
-        url = URL(text)
-    except ValueError as error:
-        raise ToolError(f"{text} is not a web address: {error}") from None
-    if url.scheme not in ("http", "https") or not url.raw_host:
-        raise ToolError(f"{text} is not a web address: it must begin with http:// or https:// and a host.")
-    return url
 
 
 async def fetch(request: WebRequest, supplies: Supplies, limit: int) -> Response:

@@ -15,8 +15,8 @@ from swarmstudio.tools.kind import DeclaredKind
 from swarmstudio.tools.parameters import SECRET_PREFIX, values_of
 from swarmstudio.tools.supplies import Supplies
 from swarmstudio.tools.web import body
-from swarmstudio.tools.web.addresses import matches
-from swarmstudio.tools.web.fetch import WebRequest, fetch, web_url
+from swarmstudio.tools.web.addresses import matches, web_url
+from swarmstudio.tools.web.fetch import WebRequest, fetch
 from swarmstudio.tools.web.placeholders import Placeholders
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")

@@ -7,7 +7,8 @@ from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, ToolError
 from swarmstudio.readers import html
 from swarmstudio.tools.kind import Kind
-from swarmstudio.tools.web.fetch import WebRequest, fetch, web_url
+from swarmstudio.tools.web.addresses import web_url
+from swarmstudio.tools.web.fetch import WebRequest, fetch
 from swarmstudio.tools.web.response import Response
 
 # More than a result may hold, because most of a page is markup.

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from w3lib.encoding import html_to_unicode
 from yarl import URL
 
 from swarmstudio.tools.readable import not_text, unescaped
@@ -31,6 +30,8 @@ class Response:
 
     @cached_property
     def text(self) -> str:
+        from w3lib.encoding import html_to_unicode  # an idle studio need not hold its parser
+
         return html_to_unicode(f"charset={self.charset}" if self.charset else None, self.body)[1]
 
     @property
