@@ -7,7 +7,6 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from django.http import HttpRequest
-from w3lib.encoding import html_to_unicode
 
 from swarmstudio import readers
 from swarmstudio.engine.spec import MAX_TASK_BYTES
@@ -38,6 +37,8 @@ def read(request: HttpRequest) -> Payload:
             raise Refused(f"The body cannot be read. {error}", code="unreadable") from None
     if is_media(kind):
         return Payload(not_text(kind, len(request.body)))
+    from w3lib.encoding import html_to_unicode  # an idle studio need not hold its parser
+
     text = html_to_unicode(request.headers.get("Content-Type"), request.body)[1]
     try:
         data = json.loads(text)

@@ -65,12 +65,12 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if not _from_program(request):
+        return defaults.bad_request(request, exception)
     if isinstance(exception, DisallowedHost):
         message = "The studio does not answer to this host name. Its admin can add the name to SWARMSTUDIO_HOSTS."
-        return _explain(request, Refused(message, code="unknown_host"), with_nav=False)
-    if _from_program(request):
-        return _explain(request, Refused("The studio cannot read this request."))
-    return defaults.bad_request(request, exception)
+        return _explain(request, Refused(message, code="unknown_host"))
+    return _explain(request, Refused("The studio cannot read this request."))
 
 
 def _explain(request: HttpRequest, refused: Refused, with_nav: bool = True) -> HttpResponse:

@@ -31,6 +31,8 @@ EVERYTHING = Case(
     no_guardrail=True,
     keywords=["Paris, France", "2,800"],
     forbidden_keywords=["sorry"],
+    cites=["Returns, and refunds"],
+    no_invented_sources=True,
     rubric="Polite",
 )
 
