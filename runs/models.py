@@ -242,6 +242,8 @@ class StoredFile(ContentHolder):
     size = models.PositiveIntegerField()
     image = models.CharField(max_length=20, blank=True, help_text="Its media type, if it is an image that models take.")
     created = models.DateTimeField(default=timezone.now)
+    returned = models.BooleanField(default=False, help_text="An HTTP or MCP tool returned it, so no guest gets it.")
+    of_cases = models.BooleanField(default=False, help_text="It has no run, and is kept for its team's eval cases.")
     # Whose quota it counts against: a user's or a team's, and perhaps a guest's too.
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="+")

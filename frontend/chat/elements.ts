@@ -20,6 +20,6 @@ export const fromGuest = (text: string, note = ""): HTMLElement =>
     "div",
     { className: "message guest" },
     element("span", { className: "unseen" }, "You: "),
-    element("div", { className: "text", dir: "auto" }, text),
+    text && element("div", { className: "text", dir: "auto" }, text),
     note && element("div", { className: "note" }, note),
   );

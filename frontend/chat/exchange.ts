@@ -1,5 +1,6 @@
 // One message of the guest's with all that came of it. Only what changed is drawn again, so focus and selection stay.
 import { element, fromGuest } from "./elements";
+import { attached, downloads } from "./files";
 import { type Exchange, type Item, isOver } from "./shapes";
 import { thumbs } from "./thumbs";
 
@@ -46,7 +47,7 @@ export class ExchangeView {
   private ending = "";
 
   constructor(public exchange: Exchange) {
-    this.element.append(exchange.task && fromGuest(exchange.task), this.end);
+    this.element.append(exchange.task && fromGuest(exchange.task, attached(exchange.attachments)), this.end);
     this.show(exchange);
   }
 
@@ -74,7 +75,7 @@ export class ExchangeView {
   }
 
   private showEnding(): void {
-    const { id, status, speaker, thumb } = this.exchange;
+    const { id, status, speaker, thumb, files } = this.exchange;
     if (this.ending === `${status} ${speaker}`) return;
     this.ending = `${status} ${speaker}`;
     const dots = element("span", { className: "dots" }, element("i", null), element("i", null), element("i", null));
@@ -82,6 +83,7 @@ export class ExchangeView {
     this.end.replaceChildren(
       status === "working" ? element("div", { className: "working" }, dots, speaker && `${speaker} is writing`) : "",
       note ? element("p", { className: `state ${status}` }, note) : "",
+      files.length > 0 ? downloads(files) : "",
       isOver(this.exchange) && status !== "stopped" ? thumbs(id, thumb) : "",
     );
   }

@@ -1,7 +1,8 @@
 // The chat page. The studio holds the conversation, so after a reload or a lost connection it is simply read again.
 import { byId, fromGuest } from "./elements";
 import { ExchangeView } from "./exchange";
-import { leftThread, post, Refusal, read, site, unsent } from "./server";
+import { attached, offerAttaching, putBack, takeChosen } from "./files";
+import { leftThread, post, postMessage, Refusal, read, site, unsent } from "./server";
 import { type Exchange, isOver, type Outgoing, type Update } from "./shapes";
 
 const LONGEST_PAUSE_MS = 8000;
@@ -12,7 +13,9 @@ const problem = byId("problem");
 let thread: string | null = null;
 let views: ExchangeView[] = [];
 let kept: string[] = [];
-const outbox: Outgoing[] = JSON.parse(unsent.get() || "[]");
+const fromBefore: Outgoing[] = JSON.parse(unsent.get() || "[]");
+/** Files do not outlast a reload, so a message that had some is not sent without them. */
+const outbox = fromBefore.filter(({ files }) => !files?.length);
 /** Taken by the studio, and shown from here until the conversation has been read again. */
 let delivered: Outgoing[] = [];
 let reading: AbortController | undefined;
@@ -21,6 +24,8 @@ let hasLoaded = false;
 
 const current = (): Exchange | undefined => views.at(-1)?.exchange;
 const isLive = (): boolean => kept.length > 0 || views.some(({ exchange }) => !isOver(exchange));
+
+const filesOf = ({ files = [] }: Outgoing): string => attached(files.map(({ name }) => name));
 
 function tell(text: string, kind = "refused"): void {
   problem.className = text && kind;
@@ -41,8 +46,8 @@ function draw(change: () => void = () => {}): void {
   change();
   byId("unsent").replaceChildren(
     ...kept.map((text) => fromGuest(text, "Received. It will be answered next.")),
-    ...delivered.map(({ text }) => fromGuest(text)),
-    ...outbox.map(({ text }) => fromGuest(text, problem.className === "offline" ? "Not sent yet" : "")),
+    ...delivered.map((sent) => fromGuest(sent.text, filesOf(sent))),
+    ...outbox.map((next) => fromGuest(next.text, problem.className === "offline" ? "Not sent yet" : filesOf(next))),
   );
   byId("welcome").hidden = !hasLoaded || views.length + delivered.length + outbox.length > 0;
   byId("restart").hidden = views.length === 0;
@@ -116,10 +121,10 @@ async function follow(): Promise<void> {
   }
 }
 
-function send(text: string): void {
+function send(text: string, files: File[]): void {
   const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
   const isFirst = hasLoaded && !thread && outbox.length + delivered.length === 0;
-  outbox.push({ text, key, new_thread: isFirst });
+  outbox.push({ text, key, new_thread: isFirst, files });
   unsent.set(JSON.stringify(outbox));
   tell("");
   draw();
@@ -132,12 +137,13 @@ async function deliver(): Promise<void> {
   isSending = true;
   for (let failures = 0, next = outbox[0]; next; next = outbox[0]) {
     try {
-      await post("messages", next);
+      await postMessage(next);
       delivered.push(...outbox.splice(0, 1));
       void follow();
     } catch (error) {
       if (error instanceof Refusal) {
         // What the guest wrote goes back in the box, so none of it is lost.
+        putBack(outbox.flatMap(({ files }) => files ?? []));
         setDraft([...outbox.splice(0).map(({ text }) => text), box.value].filter(Boolean).join("\n"));
         tell(error.message);
       } else tell("The connection is lost. Trying again…", "offline");
@@ -165,7 +171,8 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   const text = box.value.trim();
   setDraft("");
-  if (text) send(text);
+  const files = takeChosen();
+  if (text || files.length > 0) send(text, files);
   box.focus();
 });
 box.addEventListener("input", () => setDraft(box.value));
@@ -200,5 +207,11 @@ if (site) {
   addEventListener("keydown", ({ key, isComposing }) => key === "Escape" && !isComposing && close());
   addEventListener("message", ({ source, data }) => source === parent && data === "focus" && focusOnOpening());
 } else focusOnOpening();
+offerAttaching(tell);
+if (outbox.length < fromBefore.length) {
+  setDraft(fromBefore.flatMap((message) => (outbox.includes(message) ? [] : message.text)).join("\n"));
+  unsent.set(JSON.stringify(outbox));
+  tell("Your last message may not have been sent. To send it again, attach its files.");
+}
 draw();
 void (outbox.length > 0 ? deliver().then(follow) : follow());

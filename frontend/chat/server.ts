@@ -1,8 +1,9 @@
 // Who the guest is, and the calls to the studio. There are no cookies, which a frame on another site would not get.
-import type { Update } from "./shapes";
+import type { Outgoing, Update } from "./shapes";
 
 /** The studio says something every second, so a connection that is silent for this long is lost. */
 const SILENCE_MS = 10_000;
+const UPLOAD_MS = 600_000;
 
 /** The studio answered, and said no. Any other error is a lost connection. */
 export class Refusal extends Error {
@@ -67,7 +68,7 @@ async function token(): Promise<string> {
 }
 
 async function call(path: string, options: RequestInit, isRetry = false): Promise<Response> {
-  const headers = { Authorization: `Bearer ${await token()}`, "Content-Type": "application/json" };
+  const headers = { Authorization: `Bearer ${await token()}`, ...options.headers };
   const response = await fetch(path, { ...options, headers, credentials: "omit" });
   if (response.status !== 401 || guestToken || isRetry) return checked(response);
   anonymous.set("");
@@ -75,8 +76,24 @@ async function call(path: string, options: RequestInit, isRetry = false): Promis
 }
 
 export async function post(path: string, body: object): Promise<void> {
-  await call(path, { method: "POST", body: JSON.stringify(body), signal: AbortSignal.timeout(3 * SILENCE_MS) });
+  const headers = { "Content-Type": "application/json" };
+  await call(path, {
+    method: "POST",
+    headers,
+    body: JSON.stringify(body),
+    signal: AbortSignal.timeout(3 * SILENCE_MS),
+  });
 }
+
+export async function postMessage({ files, ...message }: Outgoing): Promise<void> {
+  if (!files?.length) return post("messages", message);
+  const body = new FormData();
+  for (const [name, value] of Object.entries(message)) body.append(name, String(value));
+  for (const file of files) body.append("files", file);
+  await call("messages", { method: "POST", body, signal: AbortSignal.timeout(UPLOAD_MS) });
+}
+
+export const fetchFile = async (id: string): Promise<Blob> => (await call(`file?id=${id}`, {})).blob();
 
 /** Returns once nothing is at work or waiting. */
 export async function read(query: string, stop: AbortController, heard: (update: Update) => void): Promise<void> {

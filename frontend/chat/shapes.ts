@@ -19,6 +19,8 @@ export interface Exchange {
   status: "working" | "question" | "approval" | "done" | "failed" | "stopped";
   speaker: string;
   thumb: Thumb | null;
+  attachments: string[];
+  files: { id: string; name: string }[];
 }
 
 export type Update =
@@ -32,6 +34,7 @@ export interface Outgoing {
   /** The same for every try, so that a message that did arrive is not taken twice. */
   key: string;
   new_thread: boolean;
+  files?: File[];
 }
 
 export const isOver = ({ status }: Exchange): boolean => ["done", "failed", "stopped"].includes(status);

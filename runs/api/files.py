@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from csp.decorators import csp_update
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from ninja import File, Router, Status, UploadedFile
 from ninja.decorators import decorate_view
 
@@ -12,11 +12,8 @@ from runs.representation import FileOut
 from runs.store import files
 from swarmstudio.engine.events import FileRef
 from swarmstudio.web import body_limits
-from swarmstudio.web.requests import attachment
 
 router = Router(tags=["Files"])
-
-_NOT_CACHED = {"Cache-Control": "private, no-store"}
 
 
 @router.post("/files", response={201: FileOut}, auth=OR_TEAM_TOKEN, url_name="files")
@@ -32,8 +29,4 @@ body_limits.allow("api:files", files.MAX_REQUEST_BYTES)
 @decorate_view(csp_update({"sandbox": True}))
 def download_file(request: ActorRequest, file_id: UUID) -> HttpResponse:
     """For whoever may see a run that has it. It always comes as bytes to save, whatever its type."""
-    found = files.file_or_404(request.auth, file_id)
-    data = files.data_of(found.key)
-    if data is None:
-        raise Http404("There is no such file.")
-    return HttpResponse(data, "application/octet-stream", headers=attachment(found.name) | _NOT_CACHED)
+    return files.download(request.auth, file_id)

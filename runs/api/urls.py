@@ -66,6 +66,7 @@ urlpatterns = [
     path("v1/models", chat.models, name="models"),
     path("v1/models/<str:model>", chat.models, name="model"),
     path("v1/chat/completions", chat.completions, name="completions"),
+    path("v1/files/<uuid:file_id>/content", chat.file_content, name="file_content"),
     # Also what a client asks for when its base URL lacks the /v1.
     re_path(r"^(?:v1/|v1$|chat/completions$)", chat.no_route),
     path("hooks/<str:secret>", _for_programs(triggers.receive), name="hook"),

@@ -26,6 +26,7 @@ def set_chat(
     user: User,
     *,
     enabled: bool | None = None,
+    attachments: bool | None = None,
     origins: Sequence[str] | None = None,
     daily_cost: float | None = None,
     daily_runs: int | None = None,
@@ -39,7 +40,8 @@ def set_chat(
     if daily_runs is not None and not 0 <= daily_runs <= MOST_DAILY_RUNS:
         raise Refused(f"daily_runs: give a number from 0 to {MOST_DAILY_RUNS:,}.")
     chat = locked_chat(team)
-    for name, value in {"enabled": enabled, "daily_cost": daily_cost, "daily_runs": daily_runs}.items():
+    given = {"enabled": enabled, "attachments": attachments, "daily_cost": daily_cost, "daily_runs": daily_runs}
+    for name, value in given.items():
         if value is not None:
             setattr(chat, name, value)
     chat.save()

@@ -1,6 +1,7 @@
 """What keeps guests from running up a bill: a rate for each guest and address, and the team's budgets for a day."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from math import ceil
@@ -17,6 +18,7 @@ from runs.chat.actions import locked_chat
 from runs.chat.models import TeamChat
 from runs.guests import messages
 from runs.models import Run, RunQuerySet, Thread
+from runs.store.files import GivenFile, NewFile
 from swarmstudio.errors import Refused
 
 logger = logging.getLogger(__name__)
@@ -30,7 +32,14 @@ _RUNS_FOR_AN_ESTIMATE = 20
 
 
 def send(
-    guest: Guest, text: str, *, source: str, address: str, thread: Thread | None, key: str | None
+    guest: Guest,
+    text: str,
+    *,
+    source: str,
+    address: str,
+    thread: Thread | None,
+    key: str | None,
+    files: Sequence[GivenFile] = (),
 ) -> messages.Sent:
     """`messages.send` within the limits. Its refusals are fit for the guest to read."""
     if len(text) > MESSAGE_LENGTH:
@@ -38,12 +47,13 @@ def send(
     began, is_a_run = timezone.now(), _leads_to_a_run(thread)
     with transaction.atomic():
         chat = locked_chat(guest.team)
+        _check_files(chat, files)
         _count_message(chat, guest, address)
         if is_a_run:
             _count_run(chat)
     was_needed = False
     try:
-        sent = messages.send(guest, text, source=source, thread=thread, key=key)
+        sent = messages.send(guest, text, source=source, thread=thread, key=key, files=files)
         was_needed = sent.how == "kept" or sent.run.created >= began
     except Refused as refused:
         if (shown := messages.for_guest(refused)) is not refused:
@@ -55,6 +65,13 @@ def send(
         if is_a_run and not was_needed:
             TeamChat.objects.filter(id=chat.id, day=chat.day, runs__gt=0).update(runs=F("runs") - 1)
     return sent
+
+
+def _check_files(chat: TeamChat, files: Sequence[GivenFile]) -> None:
+    if files and not chat.attachments:
+        raise Refused("This assistant takes only text.", code="invalid_request")
+    if not all(isinstance(file, NewFile) for file in files):
+        raise Refused("A guest cannot give a file_id. Send the file as file_data.", code="invalid_request")
 
 
 def _leads_to_a_run(thread: Thread | None) -> bool:

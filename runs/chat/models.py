@@ -19,6 +19,7 @@ class TeamChat(models.Model):
     team = models.OneToOneField(Team, models.CASCADE, related_name="chat")
     key = models.CharField(max_length=16, unique=True, default=_new_key, help_text="In its address.")
     enabled = models.BooleanField(default=False)
+    attachments = models.BooleanField(default=False, help_text="Whether guests may attach files.")
     daily_cost = models.FloatField(default=5, help_text="US dollars.")
     daily_runs = models.PositiveIntegerField(default=500)
 

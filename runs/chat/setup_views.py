@@ -28,10 +28,15 @@ class ChatForm(EditForm, forms.Form):
     )
     daily_cost = forms.FloatField(label="Dollars a day", min_value=0)
     daily_runs = forms.IntegerField(label="Runs a day", min_value=0, max_value=actions.MOST_DAILY_RUNS)
+    attachments = forms.BooleanField(
+        label="Guests may attach files",
+        required=False,
+        help_text="Models read them, so a message can cost far more.",
+    )
 
     def __init__(self, chat: TeamChat, data: Any = None) -> None:
         stored = {"origins": "\n".join(chat.origins), "daily_cost": chat.daily_cost, "daily_runs": chat.daily_runs}
-        super().__init__(data, initial=stored, auto_id="chat-%s")
+        super().__init__(data, initial=stored | {"attachments": chat.attachments}, auto_id="chat-%s")
 
     def clean_origins(self) -> list[str]:
         try:

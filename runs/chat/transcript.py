@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
+from uuid import UUID
 
 from runs.chat.budgets import FROM_THE_PAGE
 from runs.models import Run
+from runs.store.files import for_guests
 from swarmstudio.engine import citations
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.graph import name_of
@@ -35,6 +37,8 @@ class ChatExchange:
     status: Progress
     speaker: str
     thumb: Json | None
+    attachments: tuple[str, ...] = ()  # the names of the guest's own
+    files: tuple[Json, ...] = ()  # the id and name of each that they may download
 
     def for_the_page(self, html_of: Callable[[str], str]) -> "ChatExchange":
         """The team's Markdown is drawn here: a library for that would outweigh the rest of the page."""
@@ -45,6 +49,10 @@ class ChatExchange:
             for item in self.items
         ]
         return replace(self, items=items)
+
+    def with_files(self) -> "ChatExchange":
+        """Makes a query."""
+        return replace(self, files=tuple({"id": file.id, "name": file.name} for file in for_guests(UUID(self.id))))
 
     def appended(self, before: "ChatExchange") -> str | None:
         """The text that its last item has gained, if nothing else has changed."""
@@ -60,10 +68,12 @@ def exchange_of(run: Run, state: State, said: list[Said]) -> ChatExchange:
     """`run` has its `thumb` selected. Only the first call for a continued run makes queries."""
     thumb = getattr(run, "thumb", None)
     speakers = (turn.node for turn in state.open_turns.values() if _is_in_front(state, turn.number))
+    is_the_guests = _is_from_the_page(run)
     return ChatExchange(
         id=str(run.id),
         number=run.number,
-        task=run.task if _is_from_the_page(run) else "",
+        task=run.task if is_the_guests else "",
+        attachments=tuple(file.name for file in state.start.files if is_the_guests),
         items=_items(state, said),
         status=_progress(state),
         speaker=_spoken_name(next(speakers, "")),

@@ -1,6 +1,8 @@
 from django.urls import include, path
 
 from runs.chat import setup_views, views
+from runs.store.files import MAX_REQUEST_BYTES
+from swarmstudio.web import body_limits
 
 app_name = "chat"
 
@@ -10,6 +12,7 @@ guest_patterns = [
     path("guest", views.new_guest, name="guest"),
     path("conversation", views.conversation, name="conversation"),
     path("messages", views.send, name="send"),
+    path("file", views.download, name="file"),
     path("thumb", views.thumb, name="thumb"),
     path("stop", views.stop, name="stop"),
 ]
@@ -19,3 +22,5 @@ urlpatterns = [
     path("teams/<uuid:team_id>/use/chat/", setup_views.save, name="save"),
     path("teams/<uuid:team_id>/use/chat/switch/", setup_views.switch, name="switch"),
 ]
+
+body_limits.allow("chat:send", MAX_REQUEST_BYTES)

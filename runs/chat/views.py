@@ -8,7 +8,7 @@ from functools import lru_cache, partial, wraps
 from typing import cast
 from uuid import UUID
 
-from csp.decorators import csp_replace
+from csp.decorators import csp_replace, csp_update
 from django.contrib.auth.decorators import login_not_required
 from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
@@ -18,7 +18,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_GET, require_POST, require_safe
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from runs.access import Guest, run_or_404, threads_for
 from runs.actions import cancel_run
@@ -29,7 +29,7 @@ from runs.guests.messages import kept_in
 from runs.live import output
 from runs.live.feed import AccessLost
 from runs.models import Run, Thread
-from runs.store import log
+from runs.store import files, log
 from swarmstudio import bounded
 from swarmstudio.accounts.lockout import client_address
 from swarmstudio.database.connections import give_back_connection, in_thread
@@ -38,6 +38,7 @@ from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.planner.streaming import output_so_far
 from swarmstudio.engine.state.fold import fold
 from swarmstudio.errors import Refused
+from swarmstudio.text import storable_value
 from swarmstudio.web import admission, event_stream, markup
 from swarmstudio.web.requests import is_from_sites, parsed
 
@@ -75,7 +76,12 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
     except Http404:
         return render(None, "chat/page.html", {"title": "This chat is not available"}, status=404)
     title = chat.team.published.spec.name if chat.team.published else ""
-    context = {"title": title or "Chat", "is_open": True, "comment_length": Thumb.COMMENT_LENGTH}
+    context = {
+        "title": title or "Chat",
+        "is_open": True,
+        "attachments": chat.attachments,
+        "comment_length": Thumb.COMMENT_LENGTH,
+    }
     in_frames = csp_replace({"frame-ancestors": chat.origins or ["'none'"]})
     return cast(HttpResponse, in_frames(lambda _: render(None, "chat/page.html", context))(request))
 
@@ -119,12 +125,39 @@ def new_guest(request: HttpRequest, chat: TeamChat) -> HttpResponse:
 @_for_guests
 @require_POST
 def send(request: HttpRequest, chat: TeamChat) -> HttpResponse:
-    guest, message = visitors.guest_at(chat, request), parsed(ChatMessage, request)
+    guest, (message, attached) = visitors.guest_at(chat, request), _message_in(request)
     thread, address = None if message.new_thread else _latest_thread(guest), client_address(request) or ""
     sent = budgets.send(
-        guest, message.text, source=budgets.FROM_THE_PAGE, address=address, thread=thread, key=message.key or None
+        guest,
+        message.text,
+        source=budgets.FROM_THE_PAGE,
+        address=address,
+        thread=thread,
+        key=message.key or None,
+        files=attached,
     )
     return JsonResponse({"how": sent.how, "run": sent.run.id})
+
+
+def _message_in(request: HttpRequest) -> tuple[ChatMessage, list[files.NewFile]]:
+    """JSON, or a form if it has files."""
+    if request.content_type != "multipart/form-data":
+        return parsed(ChatMessage, request), []
+    try:
+        message = ChatMessage.model_validate(storable_value(request.POST.dict()))
+    except ValidationError:
+        raise Refused("The form needs text, and may have key, new_thread and files.", code="invalid_request") from None
+    attached = [files.NewFile.uploaded(upload) for upload in request.FILES.getlist("files")]
+    if attached and not message.text.strip():
+        message.text = files.ONLY_FILES
+    return message, attached
+
+
+@csp_update({"sandbox": True})
+@_for_guests
+@require_safe
+def download(request: HttpRequest, chat: TeamChat) -> HttpResponse:
+    return files.download(visitors.guest_at(chat, request), request.GET.get("id", ""))
 
 
 @_for_guests
@@ -170,7 +203,7 @@ async def conversation(request: HttpRequest, key: str) -> HttpResponseBase:
     except (Refused, Http404) as error:
         return _refusal(error)
     admission.make_way()
-    return event_stream.response(_updates(chat, stored))
+    return event_stream.response(_updates(chat, stored, visitors.watcher_at(chat, request)))
 
 
 def _read(chat: TeamChat, request: HttpRequest) -> _Stored:
@@ -195,10 +228,11 @@ def _stored_exchange(run: Run, graph: Graph) -> ChatExchange | None:
     if not (events := log.read(run.id, history=False)):
         return None
     state = fold(events)
-    return exchange_of(run, state, output_so_far(graph, state, {})).for_the_page(markup.render)
+    exchange = exchange_of(run, state, output_so_far(graph, state, {}))
+    return (exchange.with_files() if run.has_files or not run.finished else exchange).for_the_page(markup.render)
 
 
-async def _updates(chat: TeamChat, stored: _Stored) -> AsyncIterator[str]:
+async def _updates(chat: TeamChat, stored: _Stored, watcher: visitors.AtChat) -> AsyncIterator[str]:
     yield event_stream.data(stored.snapshot)
     if stored.unfinished is None:
         return
@@ -206,9 +240,11 @@ async def _updates(chat: TeamChat, stored: _Stored) -> AsyncIterator[str]:
     (run, graph), until = stored.unfinished, time.monotonic() + LONGEST_STREAM_SECONDS
     screen = _Screen()
     with suppress(AccessLost):
-        async with aclosing(output.follow(run.id, graph, visitors.AtChat(chat.id), partial(exchange_of, run))) as views:
+        async with aclosing(output.follow(run.id, graph, watcher, partial(exchange_of, run))) as views:
             async for exchange in views:
-                yield await screen.update(exchange)
+                yield await screen.update(
+                    await in_thread(exchange.with_files) if exchange.status == "done" else exchange
+                )
                 # Not in the middle of a reply, which the page would draw again from its start.
                 if time.monotonic() > until and exchange.status != "working":
                     return

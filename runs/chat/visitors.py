@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from uuid import UUID
 
 from django.core import signing
@@ -70,10 +70,19 @@ def _require_anonymous_guests(chat: TeamChat) -> None:
 
 @dataclass(frozen=True)
 class AtChat:
-    """Follows the runs that it was given for as long as the chat is on. All of a chat's guests share one check."""
+    """Follows the runs that it was given while the chat is on and its token holds. Anonymous guests share one check."""
 
     chat: int
+    token: str = field(repr=False)  # empty for an anonymous guest
 
     def may_see(self, run_ids: Collection[UUID]) -> set[UUID]:
+        if self.token and guest_for(self.token) is None:
+            return set()
         runs = Run.objects.filter(id__in=run_ids, team__chat__in=open_chats().filter(id=self.chat))
         return set(runs.order_by().values_list("id", flat=True))
+
+
+def watcher_at(chat: TeamChat, request: HttpRequest) -> AtChat:
+    """For a request that `guest_at` has let in."""
+    token = in_header(request.headers.get("Authorization", ""))
+    return AtChat(chat.id, "" if token.startswith(_ANONYMOUS) else token)

@@ -19,7 +19,15 @@ from swarmstudio.text import storable
 MOST_KEPT = 20
 
 # Refusals about what the guest sent. Any other is about the team's setup or its owner's money.
-_ABOUT_THE_MESSAGE = ("empty_task", "too_large", "too_many_messages", "bad_answer", "idempotency_key_reused")
+_ABOUT_THE_MESSAGE = (
+    "empty_task",
+    "too_large",
+    "too_many_messages",
+    "bad_answer",
+    "idempotency_key_reused",
+    "empty_file",
+    "files_must_wait",
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,7 @@ def send(
             return earlier
         if run and leases.lock(run.id):
             if files:
-                raise Refused("Files can be sent only once the last message has its answer.", 409, "thread_busy")
+                raise Refused("Files can be sent only once the last message has its answer.", 409, "files_must_wait")
             run.refresh_from_db()
             return _answer_or_keep(guest, run, message)
         return Sent("started", _start(guest, thread, [*kept_in(thread), message], key, files))
@@ -78,6 +86,8 @@ def for_guest(refused: Refused) -> Refused:
     """A refusal with nothing in it about the team's setup."""
     if refused.code in _ABOUT_THE_MESSAGE:
         return refused
+    if refused.code == "guest_quota":
+        return Refused("There is no room for more of your files. You can still send text.", 413, refused.code)
     status = 429 if refused.status == 429 else 503
     return Refused("This assistant cannot answer at the moment. Please try again later.", status, "not_available")
 

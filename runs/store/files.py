@@ -11,9 +11,11 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import Max, Q
-from django.http import Http404
+from django.http import Http404, HttpResponse
 from django.utils import timezone
 
+from designer.access import teams_for
+from designer.models import Team
 from runs.access import Actor, Guest, TeamActor, runs_for
 from runs.models import Run, StoredFile
 from swarmstudio.content import store as content
@@ -21,11 +23,13 @@ from swarmstudio.engine.events import FileRef
 from swarmstudio.errors import Refused
 from swarmstudio.readers import MAX_BYTES
 from swarmstudio.text import storable
+from swarmstudio.web.requests import attachment
 
 MOST_A_MESSAGE = 20
 MOST_MADE = 100
 MAX_REQUEST_BYTES = MAX_BYTES + 1_000_000  # one file, and the form around it
 UNUSED_FOR = timedelta(days=1)
+ONLY_FILES = "(See the attached files.)"  # the task of a message that has no text
 
 # By their first bytes, since providers refuse an image that is not of the type that it is said to be.
 _IMAGES = {
@@ -34,6 +38,7 @@ _IMAGES = {
     "image/gif": rb"GIF8[79]a",
     "image/webp": rb"(?s)RIFF....WEBP",
 }
+_NOT_CACHED = {"Cache-Control": "private, no-store"}
 _UNSEEN = re.compile(r"[\s\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069]+")
 
 
@@ -66,16 +71,36 @@ def upload(actor: User | TeamActor, file: NewFile) -> StoredFile:
 
 
 def file_or_404(actor: Actor, id: UUID | str) -> StoredFile:
-    """One of a run that the actor sees, or an upload of their own. A guest gets none by its id."""
+    """One of a run that the actor sees, an upload of their own, or one of the cases of a user's team.
+
+    A guest gets only what `for_guests` lists for a run of theirs.
+    """
     try:
         rows = StoredFile.objects.filter(key=UUID(str(id)))
     except ValueError:
         rows = StoredFile.objects.none()
-    if not isinstance(actor, Guest):
-        own = Q(run=None, user=actor) if isinstance(actor, User) else Q(run=None, team=actor.team)
-        if found := rows.filter(own | Q(run__in=runs_for(actor).filter(id__in=rows.values("run")))).first():
-            return found
+    of_their_runs = Q(run__in=runs_for(actor).filter(id__in=rows.values("run")))
+    if isinstance(actor, Guest):
+        for row in rows.filter(of_their_runs):
+            if row.run_id and reference(row) in for_guests(row.run_id):
+                return row
+        raise Http404("There is no such file.")
+    if isinstance(actor, User):
+        own = Q(run=None, user=actor) | Q(of_cases=True, team__in=teams_for(actor))
+    else:
+        own = Q(run=None, of_cases=False, team=actor.team)
+    if found := rows.filter(own | of_their_runs).first():
+        return found
     raise Http404("There is no such file. One that no run is given is deleted after a day.")
+
+
+def download(actor: Actor, id: UUID | str) -> HttpResponse:
+    """Always as bytes to save, whatever its type. Give its view a sandbox too."""
+    found = file_or_404(actor, id)
+    data = data_of(found.key)
+    if data is None:
+        raise Http404("There is no such file.")
+    return HttpResponse(data, "application/octet-stream", headers=attachment(found.name) | _NOT_CACHED)
 
 
 def gather(actor: Actor, given: Sequence[GivenFile]) -> list[Unsaved]:
@@ -89,7 +114,7 @@ def gather(actor: Actor, given: Sequence[GivenFile]) -> list[Unsaved]:
 def attach(run: Run, files: Sequence[Unsaved]) -> None:
     """In the transaction that stores the run. An upload now lasts as long as the runs that have it."""
     _save([Unsaved(_copy(file.row, run, 0), file.data) for file in files], run.owner_id)
-    StoredFile.objects.filter(run=None, key__in=[file.row.key for file in files]).delete()
+    StoredFile.objects.filter(run=None, of_cases=False, key__in=[file.row.key for file in files]).delete()
 
 
 def inherit(fork: Run, source: Run, events: int) -> None:
@@ -99,12 +124,14 @@ def inherit(fork: Run, source: Run, events: int) -> None:
 
 
 @transaction.atomic
-def make(run: Run, file: NewFile) -> StoredFile:
+def make(run: Run, file: NewFile, returned: bool = False) -> StoredFile:
     """It takes the place of an earlier one of that name, which a fork from before now still has."""
     new = _new(file)
+    new.row.returned = returned
     _lock(run.owner_id)
     rows = run.files.filter(seq__gt=0)
-    if (same := rows.filter(name=new.row.name).order_by("id").last()) and same.content_id == new.row.content_id:
+    same = rows.filter(name=new.row.name).order_by("id").last()
+    if same and (same.content_id, same.returned) == (new.row.content_id, returned):
         return same
     if rows.count() >= MOST_MADE:
         raise Refused(f"A run can make at most {MOST_MADE} files.", 413, "too_large")
@@ -124,6 +151,18 @@ def made(run: Run, before: int | None = None) -> list[FileRef]:
     return list({row.name: reference(row) for row in rows if before is None or row.seq < before}.values())
 
 
+def for_guests(run_id: UUID) -> list[FileRef]:
+    """What the team saved, once the run has completed. What its tools returned is not the guest's to see."""
+    rows = StoredFile.objects.filter(run=run_id, run__status=Run.Status.COMPLETED, seq__gt=0, returned=False)
+    return list({row.name: reference(row) for row in rows.order_by("id")}.values())
+
+
+def keep_for_cases(team: Team, sources: Sequence[StoredFile]) -> None:
+    """In a transaction. They count against the team's quota, and outlast the runs and uploads that they came from."""
+    rows = [StoredFile(team=team, of_cases=True, **_same_file(row)) for row in sources]
+    _save([Unsaved(row) for row in rows], team.owner_id)
+
+
 def reference(row: StoredFile) -> FileRef:
     return FileRef(id=str(row.key), name=row.name, size=row.size, image=row.image)
 
@@ -135,7 +174,7 @@ def data_of(id: UUID | str) -> bytes | None:
 
 
 def delete_unused() -> None:
-    StoredFile.objects.filter(run=None, created__lt=timezone.now() - UNUSED_FOR).delete()
+    StoredFile.objects.filter(run=None, of_cases=False, created__lt=timezone.now() - UNUSED_FOR).delete()
 
 
 def _new(file: NewFile) -> Unsaved:
@@ -150,10 +189,13 @@ def _new(file: NewFile) -> Unsaved:
     return Unsaved(StoredFile(key=uuid4(), name=name, size=len(file.data), image=image, content_id=digest), file.data)
 
 
+def _same_file(row: StoredFile) -> dict[str, object]:
+    return {name: getattr(row, name) for name in ("key", "name", "size", "image", "content_id", "returned")}
+
+
 def _copy(row: StoredFile, run: Run, seq: int) -> StoredFile:
-    same = {name: getattr(row, name) for name in ("key", "name", "size", "image", "content_id")}
     whose = {"team_id": run.team_id} if run.for_team else {"user_id": run.owner_id}
-    return StoredFile(run=run, seq=seq, guest=run.guest_key, **same, **whose)
+    return StoredFile(run=run, seq=seq, guest=run.guest_key, **_same_file(row), **whose)
 
 
 def _save(files: Sequence[Unsaved], owner_id: int) -> None:

@@ -39,9 +39,9 @@ class RunFiles:
         encoded = await asyncio.to_thread(base64.b64encode, await self.data(file))
         return Image(file.id, file.name, file.image, encoded.decode())
 
-    async def save(self, name: str, data: bytes) -> FileRef:
+    async def save(self, name: str, data: bytes, returned: bool = False) -> FileRef:
         try:
-            row = await retry_during_outage(files.make, self.run, files.NewFile(name, data))
+            row = await retry_during_outage(files.make, self.run, files.NewFile(name, data), returned)
         except Refused as refused:
             raise FileError(refused.message) from None
         self.run.has_files = True

@@ -200,7 +200,8 @@ class Files(Protocol):
 
     async def image(self, file: FileRef) -> Image: ...
 
-    async def save(self, name: str, data: bytes) -> FileRef: ...
+    async def save(self, name: str, data: bytes, returned: bool = False) -> FileRef:
+        """`returned` marks a tool's result, as against a file that the team made on purpose."""
 
 
 class NoFiles:

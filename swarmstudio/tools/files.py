@@ -67,7 +67,7 @@ async def keep(files: Files, tool: str, media_type: str, data: bytes, redact: Ca
         return not_text(media_type, len(data))
     name = f"{tool}-{hashlib.sha256(data).hexdigest()[:8]}{mimetypes.guess_extension(media_type) or '.bin'}"
     try:
-        saved = await files.save(name, data)
+        saved = await files.save(name, data, returned=True)
     except FileError:
         return not_text(media_type, len(data))
     return f"[{media_type}, {len(data):,} bytes: not text, so it is kept for the user as the file {saved.name}]"

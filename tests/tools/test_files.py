@@ -11,7 +11,7 @@ from tests.tools.calling import call
 
 
 class Saved(dict):
-    async def save(self, name, data):
+    async def save(self, name, data, returned=False):
         self[name] = data
         return FileRef(id="1", name=name, size=len(data))
 

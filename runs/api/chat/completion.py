@@ -114,16 +114,16 @@ def _send(
 ) -> Sent:
     task, key = conversation.task, request.headers.get("Idempotency-Key")
     files = chat.files(with_earlier=thread is None)
-    if files and isinstance(actor, Guest):  # the limits on what a guest may cost count only text
-        raise Refused("This assistant takes only text.", code="invalid_request")
-    if files and thread and thread.runs.filter(ended=None).exists():
-        raise Refused("Files can be sent only once the last message has its answer.", 409, "thread_busy")
     if isinstance(actor, Guest):
         address = client_address(request) or ""
-        return budgets.send(actor, task, source=budgets.FROM_A_CLIENT, address=address, thread=thread, key=key)
+        return budgets.send(
+            actor, task, source=budgets.FROM_A_CLIENT, address=address, thread=thread, key=key, files=files
+        )
     if isinstance(actor, TeamActor) and thread:
         guest = Guest(team, chat.guest, chat.inputs or {})
         return messages.send(guest, task, files=files, source="openai", thread=thread, key=key)
+    if files and thread and thread.runs.filter(ended=None).exists():
+        raise Refused("Files can be sent only once the last message has its answer.", 409, "files_must_wait")
     waiting = thread.runs.filter(status=Run.Status.WAITING).first() if thread else None
     if waiting and (question := _question(waiting)):
         return Sent("answered", actions.answer_run(waiting, actor, Answered(id=question["id"], text=task)))

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from runs.api.chat.parts import FILE_PARTS, file_in
 from runs.api.conventions.shapes import Text
-from runs.store.files import MOST_A_MESSAGE, GivenFile
+from runs.store.files import MOST_A_MESSAGE, ONLY_FILES, GivenFile
 from swarmstudio.engine import schemas
 from swarmstudio.engine.events import Exchange, Json
 from swarmstudio.engine.teamfile import spell_place
@@ -26,7 +26,7 @@ class Message(BaseModel):
         if self.file_parts:
             parts = [part for part in parts if part.get("type") not in FILE_PARTS]
             if not any(str(part.get("text", part)).strip() for part in parts):
-                return "(See the attached files.)"
+                return ONLY_FILES
         for part in parts:
             if part.get("type") not in ("text", "refusal"):
                 raise Refused(

@@ -14,6 +14,7 @@ router = Router(tags=["Guests"])
 
 class ChatIn(Body):
     enabled: bool
+    attachments: bool | None = Field(None, description="Whether guests may attach files; at first not.")
     origins: list[Text] | None = Field(None, description="The sites that may show the bubble and call /v1.")
     daily_cost: float | None = Field(None, description="US dollars; at first 5.")
     daily_runs: int | None = Field(None, description="At first 500.")
@@ -24,6 +25,7 @@ class ChatOut(BaseModel):
     script: str = Field(description="The tag that puts a bubble on an allowed site.")
     enabled: bool
     anonymous: bool = Field(description="False if the team has an input that only a guest token can fill.")
+    attachments: bool
     origins: list[str]
     daily_cost: float
     daily_runs: int
@@ -35,6 +37,7 @@ def _chat_out(request: UserRequest, chat: TeamChat) -> ChatOut:
         script=setup_views.script_tag(request, chat),
         enabled=chat.enabled,
         anonymous=not visitors.unfilled_inputs(chat),
+        attachments=chat.attachments,
         origins=chat.origins,
         daily_cost=chat.daily_cost,
         daily_runs=chat.daily_runs,

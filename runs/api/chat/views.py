@@ -3,7 +3,9 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing
+from uuid import UUID
 
+from csp.decorators import csp_update
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
@@ -20,8 +22,10 @@ from runs.api.conventions.auth import identify_actor
 from runs.live import output
 from runs.live.feed import AccessLost
 from runs.models import Run
+from runs.store import files
 from swarmstudio import bounded
 from swarmstudio.database.connections import give_back_connection, in_thread, retry_during_outage
+from swarmstudio.engine.events import Json
 from swarmstudio.engine.planner.streaming import Said, joined
 from swarmstudio.engine.state.records import State
 from swarmstudio.errors import Refused
@@ -94,6 +98,22 @@ def models(request: HttpRequest, model: str | None = None) -> HttpResponseBase:
 
 @csrf_exempt
 @login_not_required
+@csp_update({"sandbox": True})  # type: ignore[arg-type]  # its types allow a view no arguments
+def file_content(request: HttpRequest, file_id: UUID) -> HttpResponseBase:
+    call = _Call(request)
+    try:
+        actor = call.caller("GET")
+        if actor is None:
+            return call.answer(cors.preflight(request))
+        if not isinstance(actor, User):
+            call.team(actor, str(actor.team.id))  # only the team's own sites may read it
+        return call.answer(files.download(actor, file_id))
+    except Exception as error:
+        return call.refuse(error)
+
+
+@csrf_exempt
+@login_not_required
 def no_route(request: HttpRequest) -> HttpResponseBase:
     call = _Call(request)
     try:
@@ -146,7 +166,7 @@ async def _whole(completion: Completion) -> JsonResponse:
         text = await retry_during_outage(completion.finish, run)
     except Refused as refused:
         return replies.error_response(refused, completion.url)
-    return JsonResponse(_shapes(completion, run).completion(text))
+    return JsonResponse(_shapes(completion, run).completion(text) | await _files_of(run))
 
 
 async def _events(completion: Completion) -> AsyncIterator[str]:
@@ -169,6 +189,7 @@ async def _events(completion: Completion) -> AsyncIterator[str]:
                         yield event_stream.KEEP_ALIVE
             run = await waiting.settled(run)
         text = await retry_during_outage(completion.finish, run, sent)
+        made = await _files_of(run)
     except Exception as error:
         refused = errors.as_refusal(Http404("The run was deleted.") if isinstance(error, AccessLost) else error)
         yield event_stream.data(replies.error(refused, completion.url))
@@ -176,10 +197,15 @@ async def _events(completion: Completion) -> AsyncIterator[str]:
     shapes = _shapes(completion, run)
     if text != sent:
         yield event_stream.data(shapes.chunk({"content": text[len(sent) :]}))
-    yield event_stream.data(shapes.chunk({}, shapes.finish_reason))
+    yield event_stream.data(shapes.chunk({}, shapes.finish_reason) | made)
     if completion.chat.stream_options and completion.chat.stream_options.include_usage:
         yield event_stream.data(shapes.usage_chunk())
     yield "data: [DONE]\n\n"
+
+
+async def _files_of(run: Run) -> Json:
+    made = await retry_during_outage(files.for_guests, run.id) if run.has_files else []
+    return {"files": [{"id": file.id, "name": file.name, "size": file.size} for file in made]} if made else {}
 
 
 def _progress(state: State, said: list[Said]) -> tuple[str, bool]:
