@@ -11,7 +11,7 @@ from tests.support.model_server import Fail, Say, call, handoff
 
 CUSTOMER = {"customer": "c-1001"}
 SEAT_CHANGE = (
-    Say('{"ok": true}'),
+    Say('{"topic": "seats"}'),
     Say(call("verify_booking", code="K7Q2LM")),
     Say(handoff("seats")),
     Say(call("change_seat", seat="12A")),
@@ -54,7 +54,7 @@ def test_the_state_follows_the_turns_and_a_guard_shows_its_verdict(desk, show, p
     expect(page.locator('article[data-turn="1"] .saved')).to_contain_text(["state.booking", "state.free_seats"])
     page.get_by_text("Guard on_topic passed the message").click()
     page.get_by_role("article", name="Guard on_topic").get_by_role("button", name="What it saw").click()
-    expect(page.get_by_role("dialog")).to_contain_text("You screen messages")
+    expect(page.get_by_role("dialog")).to_contain_text("You sort the messages")
     page.keyboard.press("Escape")
 
     page.get_by_role("tab", name="State").click()
@@ -67,7 +67,7 @@ def test_the_state_follows_the_turns_and_a_guard_shows_its_verdict(desk, show, p
     page.goto(page.url.split("?")[0] + "?tab=state&at=3")
     expect(booking).to_contain_text("as the run began")
 
-    blocked = desk(Say('{"ok": false}'))
+    blocked = desk(Say('{"topic": "other"}'))
     page.goto(page.url.split("/runs/")[0] + blocked.get_absolute_url())
     expect(page.locator("#run-status")).to_contain_text("Blocked")
     expect(page.locator(".guard-card")).to_contain_text("The person was told: I can only help with your flights")
@@ -121,7 +121,7 @@ def test_compare_folds_a_fan_and_shows_guards_and_state(research, desk, client, 
     assert "6 turns on the items of a list</b> · 2 differ" in text
     assert "Item 2: What about part 2?" in text
 
-    passed, blocked = desk(*SEAT_CHANGE), desk(Say('{"ok": false}'))
+    passed, blocked = desk(*SEAT_CHANGE), desk(Say('{"topic": "other"}'))
     sides = client.get(f"/runs/{passed.id}/compare/?with={blocked.id}").context["comparison"].sides
     assert [(verdict.node, verdict.passed) for side in sides for verdict in side.verdicts] == [
         ("on_topic", True),
