@@ -195,6 +195,9 @@ def test_lost_key_costs_only_what_it_encrypted(team, owner, run_now, make_studio
     unconfirmed = studio.command("resetkey", stdin=subprocess.DEVNULL)
     assert (unconfirmed.returncode, Secret.objects.count()) == (2, 1)
     assert "secret KEY of owner" in unconfirmed.stdout
+    if connection.vendor == "postgresql":  # or this process would count as a studio that is running
+        connection.close()
+        connection.close_pool()
     succeed(studio, "resetkey", "--yes")
 
     assert (Secret.objects.count(), list(Connection.objects.values_list("sealed_key", flat=True))) == (0, [""])
