@@ -106,13 +106,16 @@ def list_cases(request: UserRequest, team_id: UUID, paging: Query[Paging]) -> di
 
 @router.post("/teams/{team_id}/cases", response={201: CaseOut})
 def add_case(request: UserRequest, team_id: UUID, body: Case) -> Status[CaseOut]:
-    return Status(201, _case_out(actions.add_case(team_or_404(request.user, team_id, edit=True), body)))
+    return Status(
+        201, _case_out(actions.add_case(team_or_404(request.user, team_id, edit=True), body, user=request.user))
+    )
 
 
 @router.post("/teams/{team_id}/cases-file", response={201: ImportOut}, openapi_extra=_CASES_FILE)
 def import_cases(request: UserRequest, team_id: UUID) -> Status[ImportOut]:
     team, found = team_or_404(request.user, team_id, edit=True), casefile.read(request.body)
-    return Status(201, ImportOut(added=list(map(_case_out, actions.add_cases(team, found.cases))), notes=found.notes))
+    added = actions.add_cases(team, found.cases, user=request.user)
+    return Status(201, ImportOut(added=list(map(_case_out, added)), notes=found.notes))
 
 
 @router.get("/teams/{team_id}/cases-file", response={200: None})
@@ -129,7 +132,7 @@ def get_case(request: UserRequest, team_id: UUID, case_id: Number) -> CaseOut:
 @router.put("/teams/{team_id}/cases/{case_id}", response=CaseOut)
 def change_case(request: UserRequest, team_id: UUID, case_id: Number, body: Case) -> CaseOut:
     saved = _saved(request, team_id, case_id, edit=True)
-    actions.change_case(saved, body)
+    actions.change_case(saved, body, request.user)
     return _case_out(saved)
 
 

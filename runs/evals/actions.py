@@ -12,6 +12,7 @@ from django.utils import timezone
 from designer.access import team_or_404
 from designer.models import Team
 from runs import actions as run_actions
+from runs.evals import case_files
 from runs.evals.cases.case import MAX_CASES, Case
 from runs.evals.cases.from_run import case_from
 from runs.evals.models import Column, Eval, SavedCase, Trial
@@ -27,25 +28,26 @@ _ERASED = {"task": "(erased)"}
 
 
 @transaction.atomic
-def add_cases(team: Team, cases: Sequence[Case], guest_key: str = "") -> list[SavedCase]:
-    """Gives those that were added: a case that the team already has is not added again."""
+def add_cases(team: Team, cases: Sequence[Case], guest_key: str = "", user: User | None = None) -> list[SavedCase]:
+    """Gives those that were added: a case that the team already has is not added again. `user` gives its files."""
     Team.objects.select_for_update().values("id").get(id=team.id)
     held = set(team.cases.values_list("document", flat=True))
     new = [document for document in dict.fromkeys(map(_encode, cases)) if document not in held]
     if (count := team.cases.count() + len(new)) > MAX_CASES:
         raise Refused(f"That would make {count:,} cases; a team holds at most {MAX_CASES:,}.")
+    case_files.hold(team, cases, user)
     return SavedCase.objects.bulk_create(
         SavedCase(team=team, document=document, guest_key=guest_key) for document in new
     )
 
 
-def add_case(team: Team, case: Case, guest_key: str = "") -> SavedCase:
-    add_cases(team, [case], guest_key)
+def add_case(team: Team, case: Case, guest_key: str = "", user: User | None = None) -> SavedCase:
+    add_cases(team, [case], guest_key, user)
     return team.cases.filter(document=_encode(case))[0]
 
 
 def make_case(run: Run, user: User) -> SavedCase:
-    return add_case(team_or_404(user, run.team_id, edit=True), case_from(run), run.guest_key)
+    return add_case(team_or_404(user, run.team_id, edit=True), case_from(run), run.guest_key, user)
 
 
 @transaction.atomic
@@ -53,16 +55,20 @@ def make_cases(runs: Sequence[Run], user: User) -> list[SavedCase]:
     """Gives those that were added. All are added or none."""
     teams = {team_id: team_or_404(user, team_id, edit=True) for team_id in {run.team_id for run in runs}}
     cases = [(run, case_from(run)) for run in runs]
-    return [saved for run, case in cases for saved in add_cases(teams[run.team_id], [case], run.guest_key)]
+    return [saved for run, case in cases for saved in add_cases(teams[run.team_id], [case], run.guest_key, user)]
 
 
-def change_case(saved: SavedCase, case: Case) -> None:
+@transaction.atomic
+def change_case(saved: SavedCase, case: Case, user: User | None = None) -> None:
+    case_files.hold(saved.team, [case], user)
     saved.document, saved.case = _encode(case), case
     saved.save(update_fields=["document"])
+    case_files.release(saved.team)
 
 
 def delete_case(saved: SavedCase) -> None:
     saved.delete()
+    case_files.release(saved.team)
 
 
 def erase_cases(team: Team, cases: QuerySet[SavedCase]) -> None:
@@ -83,12 +89,14 @@ def erase_cases(team: Team, cases: QuerySet[SavedCase]) -> None:
             outbox.add(DELETE_RUN, run_id)
         trials.exclude(status=Trial.Status.STOPPED).update(status=Trial.Status.UNCOUNTED)
         trials.update(failures=[], opinion="", why_uncounted="Its case was erased.")
+    case_files.release(team)
 
 
 def start_eval(user: User, plan: Plan, *, here: bool = False) -> Eval:
     """With `here`, the caller does its job itself, and the workers leave it alone for as long as it does."""
     check(user, plan)
     with transaction.atomic():
+        case_files.hold(plan.versions[0].team, plan.cases, user)
         evaluation = Eval.objects.create(
             team=plan.versions[0].team,
             owner=user,

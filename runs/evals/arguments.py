@@ -1,13 +1,19 @@
 """What the commands that run cases share: their options, their file, and when enough of them passed."""
 
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from uuid import UUID
 
 from designer import gallery
 from runs.evals.cases import casefile
+from runs.evals.cases.case import Case
+from runs.store.files import NewFile
 from swarmstudio.engine.spec import MAX_FILE_BYTES
 from swarmstudio.errors import Refused
+from swarmstudio.readers import MAX_BYTES
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -42,3 +48,24 @@ def read_cases(argument: str) -> casefile.CaseFile:
         raise Refused(f"{argument}: the cases file cannot be read: {error.strerror}.") from None
     except Refused as refusal:
         raise Refused(f"{argument}: {refusal.message}") from None
+
+
+def with_uploads(cases: list[Case], argument: str, upload: Callable[[NewFile], object]) -> list[Case]:
+    """Each path becomes the id that `upload` gives. A cases file from elsewhere cannot reach outside its folder."""
+    folder = Path(argument).parent.resolve()
+
+    @cache
+    def id_of(file: str) -> str:
+        with suppress(ValueError):
+            return str(UUID(file))
+        path = (folder / file).resolve()
+        if not path.is_relative_to(folder):
+            raise Refused(f"{argument}: {file} is outside the cases file's folder.")
+        try:
+            with path.open("rb") as opened:
+                data = opened.read(MAX_BYTES + 1)
+        except OSError as error:
+            raise Refused(f"{argument}: {file} cannot be read: {error.strerror}.") from None
+        return str(upload(NewFile(path.name, data)))
+
+    return [case.with_files(id_of) for case in cases]

@@ -4,13 +4,13 @@ from uuid import UUID
 from designer import gallery
 from designer.models import Team
 from runs.actions import delete_run
-from runs.evals import actions
+from runs.evals import actions, case_files
 from runs.evals.cases import casefile
 from runs.evals.models import Eval
 from runs.evals.running import judging, progress
 from runs.models import Run
 from swarmstudio.database.connections import retry_during_outage
-from swarmstudio.jobs.registry import Attempt, TryAgain, job
+from swarmstudio.jobs.registry import Attempt, TryAgain, job, periodic
 
 POLL_SECONDS = 0.1
 
@@ -28,6 +28,11 @@ def delete_run_of_erased_case(attempt: Attempt) -> None:
         if not run.finished:
             raise TryAgain("It has been told to stop, and has not ended yet.")
         delete_run(run, None)
+
+
+@periodic("evals.case_files", seconds=600)
+def release_files_of_ended_evals() -> None:
+    case_files.release_all()
 
 
 def _stop(attempt: Attempt, _: str) -> None:

@@ -1,6 +1,8 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from runs.evals.views import cases, overview, results
+from runs.store.files import MAX_REQUEST_BYTES
+from swarmstudio.web import body_limits
 
 app_name = "evals"
 
@@ -27,3 +29,6 @@ urlpatterns = [
     path("teams/<uuid:team_id>/evals/", include(of_a_team)),
     path("runs/<uuid:run_id>/case/", cases.from_run, name="case_from_run"),
 ]
+
+body_limits.allow("evals:new_case", MAX_REQUEST_BYTES)
+body_limits.allow("evals:case", MAX_REQUEST_BYTES)

@@ -107,7 +107,7 @@ def _store(correction: Correction, user: User, case: Case) -> Correction:
         correction.route_before = twin.route_before if twin else _route_of(team.document, correction)
     if text:
         change_draft(team, user, lambda draft: examples.placed(draft, correction.agent, {text: correction.next}))
-    correction.case = evals.add_case(team, case, correction.guest_key)
+    correction.case = evals.add_case(team, case, correction.guest_key, user)
     correction.save()
     return correction
 

@@ -1,12 +1,14 @@
 """A case: what to say to a team, and what it must then do."""
 
 import difflib
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from runs.evals.cases.checks import Checks
-from runs.evals.cases.values import Answers, Message, Messages, Pairs
+from runs.evals.cases.values import Answers, FileEntries, Message, Messages, Pairs, file_entry, message_and_file
+from runs.store.files import MOST_A_MESSAGE
 from swarmstudio.text import shorten, storable_value
 
 MAX_CASES = 1000
@@ -18,6 +20,7 @@ class Given(BaseModel):
     name: str = ""
     task: Message
     follow_ups: Annotated[Messages, Field(max_length=20)] = []
+    files: FileEntries = []
     inputs: Pairs = {}
     answers: Answers = []
     stand_ins: Pairs = {}
@@ -34,6 +37,23 @@ class Case(Checks, Given):
         if not isinstance(given, dict):
             raise ValueError("a case is a mapping, such as `task: Plan a trip`")
         return storable_value({key: value for key, value in given.items() if value not in (None, "")})
+
+    @model_validator(mode="after")
+    def _files_fit(self) -> Self:
+        for message in {message_and_file(entry)[0] for entry in self.files}:
+            if message > len(self.messages):
+                raise ValueError(f"a file is for message {message}, which the case does not have")
+            if len(self.files_of(message)) > MOST_A_MESSAGE:
+                raise ValueError(f"a message can have at most {MOST_A_MESSAGE} files")
+        return self
+
+    def files_of(self, message: int | None = None) -> list[str]:
+        """Of that message, from 1, or of all."""
+        return [file for number, file in map(message_and_file, self.files) if message in (None, number)]
+
+    def with_files(self, id_of: Callable[[str], str]) -> Self:
+        entries = [file_entry(number, id_of(file)) for number, file in map(message_and_file, self.files)]
+        return self.model_copy(update={"files": entries}) if entries else self
 
     @property
     def title(self) -> str:

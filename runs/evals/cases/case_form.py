@@ -1,5 +1,6 @@
 """The form for one case. `Case` does the validating, so that a form and a file accept the same things."""
 
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
@@ -41,12 +42,18 @@ class CaseForm(EditForm, forms.Form):
         3,
     )
 
-    def __init__(self, data: Any, graph: Graph | None, case: Case | None) -> None:
+    def __init__(
+        self, data: Any, graph: Graph | None, case: Case | None, files: Sequence[tuple[str, str]] = ()
+    ) -> None:
+        """`files` are those to offer: the entry and the label of each."""
         document = case.document() if case else {}
         super().__init__(data, initial={key: _shown(key, value) for key, value in document.items()})
         # Those that the case names stay on offer, so that saving it never drops one that the draft lacks.
         nodes = dict.fromkeys([*(graph.nodes if graph else ()), *(named_nodes(case) if case else ())])
         self.fields.update({key: _check_field(key, [(name, name) for name in nodes]) for key in CHECKS})
+        boxes = forms.CheckboxSelectMultiple({"class": "choices"})
+        self.fields["files"] = forms.MultipleChoiceField(label="Files", choices=files, widget=boxes, required=False)
+        self.initial.setdefault("files", [])
         self._named: dict[str, dict[str, str]] = {key: {} for key in _BY_NAME}
         self._add_named("inputs", graph.inputs if graph else {}, document)
         self._add_named("stand_ins", dict.fromkeys(_outside_tools(graph), "") if graph else {}, document)

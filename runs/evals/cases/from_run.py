@@ -6,7 +6,7 @@ from typing import Any
 from runs.evals.cases import casefile
 from runs.evals.cases.behaviour import observe
 from runs.evals.cases.case import Case
-from runs.evals.cases.values import handoff_name
+from runs.evals.cases.values import file_entry, handoff_name
 from runs.models import Run
 from runs.store import log
 from swarmstudio.engine.events import Answered, Asked, Event, ToolFinished
@@ -23,6 +23,7 @@ def case_from(run: Run, checks: Mapping[str, Any] | None = None) -> Case:
     document: dict[str, Any] = {
         "task": runs[0].task,
         "follow_ups": [each.task for each in runs[1:]],
+        "files": [file_entry(number, file.id) for number, state in enumerate(states, 1) for file in state.start.files],
         "inputs": states[0].start.inputs,
         "answers": [answer for events in logs for answer in _answers(events)],
         "stand_ins": {} if run.dry_run else _stand_ins(graph, logs),

@@ -142,7 +142,7 @@ def _cell(key: str, value: Any) -> str:
         case dict():
             text = cells.show_pairs(value)
         case list():
-            text = cells.show_lines(value) if key in ("follow_ups", "answers") else cells.show_words(value)
+            text = cells.show_lines(value) if key in ("follow_ups", "files", "answers") else cells.show_words(value)
         case _:
             text = str(value).strip()
     return "'" + text if _is_guarded(text) else text

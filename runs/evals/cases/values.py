@@ -10,6 +10,21 @@ from swarmstudio.engine.spec import MAX_TASK_BYTES
 from swarmstudio.text import shorten
 
 _ARROW = re.compile("->|→")
+_NUMBERED = re.compile(r"([1-9][0-9]?): +(.+)")
+
+
+def file_entry(message: int, file: str) -> str:
+    """`message` counts from 1, which is the task."""
+    return file if message == 1 else f"{message}: {file}"
+
+
+def message_and_file(entry: str) -> tuple[int, str]:
+    return (int(found[1]), found[2]) if (found := _NUMBERED.fullmatch(entry)) else (1, entry)
+
+
+def _file(value: Any) -> Any:
+    """YAML reads `2: photo.png` as a mapping."""
+    return "{}: {}".format(*next(iter(value.items()))) if isinstance(value, dict) and len(value) == 1 else value
 
 
 def handoff_name(source: str, target: str) -> str:
@@ -72,6 +87,7 @@ Count = Annotated[int, Field(ge=0), BeforeValidator(_count)]
 Pairs = Annotated[dict[str, str], BeforeValidator(_pairs)]
 Messages = Annotated[list[Message], BeforeValidator(_lines)]
 Answers = Annotated[list[Annotated[str, BeforeValidator(_yes_or_no)]], BeforeValidator(_lines)]
+FileEntries = Annotated[list[Annotated[str, BeforeValidator(_file)]], BeforeValidator(_lines)]
 Handoffs = Annotated[list[Annotated[str, BeforeValidator(_handoff)]], BeforeValidator(_words)]
 Route = Annotated[str, BeforeValidator(_handoff)]
 PositiveCount = Annotated[Count, Field(ge=1)]

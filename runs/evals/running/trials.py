@@ -60,6 +60,7 @@ def _send_next_message(trial: Trial) -> None:
                 trial.eval.owner,
                 column.version,
                 case.messages[len(trial.run_ids)],
+                files=case.files_of(len(trial.run_ids) + 1),
                 model=column.model or None,
                 inputs={name: value for name, value in case.inputs.items() if name in asked},
                 thread=trial.run.thread if trial.run else None,

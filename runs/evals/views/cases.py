@@ -3,16 +3,19 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import Http404, HttpResponse
+from django.contrib.auth.models import User
+from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from designer.access import team_or_404
 from runs.access import run_or_404
-from runs.evals import actions
+from runs.evals import actions, case_files
 from runs.evals.cases import casefile, mismatch
 from runs.evals.cases.case import Case
 from runs.evals.cases.case_form import CaseForm
+from runs.evals.cases.values import message_and_file
+from runs.store import files
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine.spec import MAX_FILE_BYTES
 from swarmstudio.errors import Refused
@@ -24,19 +27,42 @@ from swarmstudio.web.requests import attachment, file_stem
 def edit(request: UserRequest, team_id: UUID, case_id: int | None = None) -> HttpResponse:
     team = team_or_404(request.user, team_id, edit=True)
     saved = None if case_id is None else get_object_or_404(team.cases, id=case_id)
-    data = request.POST if request.method == "POST" else None
-    form = CaseForm(data, mismatch.current_graph(team), saved.case if saved else None)
+    data, problems = _with_uploads(request) if request.method == "POST" else (None, [])
+    entries = [*(saved.case.files if saved else ()), *(data.getlist("files") if data else ())]
+    form = CaseForm(data, mismatch.current_graph(team), saved.case if saved else None, _labelled(entries, request.user))
+    for problem in problems:
+        form.add_error(None, problem)
     if form.is_valid():
         try:
             if saved and "copy" not in request.POST:
-                actions.change_case(saved, form.case)
+                actions.change_case(saved, form.case, request.user)
             else:
-                actions.add_case(team, form.case, saved.guest_key if saved else "")
+                actions.add_case(team, form.case, saved.guest_key if saved else "", request.user)
         except Refused as refusal:
             form.add_error(None, refusal.message)
         else:
             return redirect("evals:overview", team.id)
     return render(request, "evals/case.html", {"team": team, "form": form, "saved": saved})
+
+
+def _with_uploads(request: UserRequest) -> tuple[QueryDict, list[str]]:
+    """They are stored at once and ticked, so that a form that is refused still has them."""
+    data, problems = request.POST.copy(), []
+    for upload in request.FILES.getlist("uploads"):
+        try:
+            data.appendlist("files", str(files.upload(request.user, files.NewFile.uploaded(upload)).key))
+        except Refused as refusal:
+            problems.append(refusal.message)
+    return data, problems
+
+
+def _labelled(entries: list[str], user: User) -> list[tuple[str, str]]:
+    found = []
+    for entry in dict.fromkeys(entries):
+        message, id = message_and_file(entry)
+        name = case_files.name_of(user, id) or "A deleted file"
+        found.append((entry, name if message == 1 else f"{name}, with message {message}"))
+    return found
 
 
 @require_POST
@@ -67,7 +93,7 @@ def bring_in(request: UserRequest, team_id: UUID) -> HttpResponse:
         data, name = (upload.read(MAX_FILE_BYTES + 1), upload.name or "") if upload else (text.encode(), "")
         try:
             found = casefile.read(data, name)
-            _report(request, found, len(actions.add_cases(team, found.cases)))
+            _report(request, found, len(actions.add_cases(team, found.cases, user=request.user)))
         except Refused as refusal:
             problem = refusal.message
         else:

@@ -17,6 +17,7 @@ EVERYTHING = Case(
     name="All",
     task="Line one\nline two",
     follow_ups=["A, b", "Two\nlines"],
+    files=[],  # they must be stored, so test_files.py has them
     inputs={"the topic": "x: y"},
     answers=["yes"],
     stand_ins={"book": '{"seat": 7}'},

@@ -17,6 +17,7 @@ from runs.evals.reports import junit, terminal
 from runs.evals.reports.representation import results_json
 from runs.evals.reports.results import results
 from runs.evals.running.plan import Plan, Size, models_of, usual_judge
+from runs.store import files
 from runs.terminal import arguments, interrupts
 from runs.terminal.screen import DRY_RUN_NOTE
 from runs.worker.local import LocalWorker
@@ -80,7 +81,8 @@ def _start(found: casefile.CaseFile, options: dict[str, Any], notes: Console) ->
     models = options["model"] or [""]
     needs_judge = any(case.rubric for case in found.cases) and not options["no_rubrics"]
     judge = (options["judge"] or usual_judge(user, models_of(user, version, models[0]))) if needs_judge else ""
-    plan = Plan(found.cases, [version], models, options["repeat"], judge, options["real_tools"])
+    cases = eval_arguments.with_uploads(found.cases, options["cases"], lambda file: files.upload(user, file).key)
+    plan = Plan(cases, [version], models, options["repeat"], judge, options["real_tools"])
     evaluation = actions.start_eval(user, plan, here=True)
     graph = Graph(version.spec)
     for warning in [*found.notes, *(text for case in found.cases for text in mismatch.warnings(case, graph))]:

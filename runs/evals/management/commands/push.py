@@ -10,6 +10,7 @@ from django.core.management import BaseCommand
 from designer.gallery.argument import team_text
 from runs.evals import arguments
 from runs.evals.reports.terminal import printable
+from runs.store.files import NewFile
 from runs.terminal import interrupts
 from runs.terminal.remote import RemoteStudio
 from swarmstudio.engine import teamfile
@@ -61,8 +62,9 @@ class Command(BaseCommand):
         found = arguments.read_cases(options["cases"])
         for note in found.notes:
             self.stderr.write(printable(note))
+        cases = arguments.with_uploads(found.cases, options["cases"], _upload)
         return {
-            "cases": [case.document() for case in found.cases],
+            "cases": [case.document() for case in cases],
             "judge": "" if options["no_rubrics"] else options["judge"],
             "repeat": options["repeat"],
             "real_tools": options["real_tools"],
@@ -86,6 +88,10 @@ class Command(BaseCommand):
         why = results["stop_reason"] or ""
         self.stdout.write(printable(f"{results['passed']} of {results['planned']} runs passed. {why}").strip())
         return arguments.is_enough(results["passed"], results["planned"], results["status"] != "completed", least)
+
+
+def _upload(file: NewFile) -> object:
+    return RemoteStudio().send("POST", "/files", files={"file": (file.name, file.data)})["id"]
 
 
 def _read_team(argument: str) -> str:
