@@ -106,7 +106,7 @@ def test_a_kind_of_tool_is_one_file_and_an_entry_in_the_spec(source, changed, pa
     page.get_by_role("button", name="New: Shout").click()
     page.get_by_label("Words to shout").fill("hello")
     page.get_by_role("button", name="Call the tool").click()
-    expect(page.get_by_label("Result")).to_have_value("HELLO")
+    expect(page.get_by_label("Result", exact=True)).to_have_value("HELLO")
     expect(page.locator("#save-badge")).to_have_text("Draft, saved")
     page.goto(f"{changed.url}/teams/{team.id}/evals/")
     page.get_by_role("link", name="Add a case").click()
