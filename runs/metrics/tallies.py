@@ -38,7 +38,8 @@ class Counts:
             for kind, counts in row.counts["runs"].items():
                 total.runs[kind].update(counts)
             for name, counts in row.counts["models"].items():
-                has_room = name in total.models or len(total.models) < MOST_MODELS
+                # "other" takes no room, since PostgreSQL reorders keys and it would push a named model out.
+                has_room = name in total.models or len(total.models) - (OTHER_MODELS in total.models) < MOST_MODELS
                 total.models[name if has_room else OTHER_MODELS].update(counts)
         return total
 
