@@ -1,5 +1,5 @@
 // Where the viewer is in a run. It lives in the address, so that it can be shared and survives a reload.
-import { useCallback, useEffect, useState } from "react";
+import { useCallback, useEffect, useLayoutEffect, useState } from "react";
 
 export const TABS = ["conversation", "output", "state", "memory", "usage", "events"] as const;
 export type Tab = (typeof TABS)[number];
@@ -38,8 +38,10 @@ function toAddress(place: Place): void {
 
 export function usePlace(): [Place, Go] {
   const [place, setPlace] = useState(fromAddress);
-  useEffect(() => {
-    const timer = setTimeout(() => toAddress(place), place.at === null ? 0 : ADDRESS_DELAY_MS);
+  // Written with the change itself, so that a reload straight after a click finds it. Only a replay's moves wait.
+  useLayoutEffect(() => {
+    if (place.at === null || place.at === fromAddress().at) return toAddress(place);
+    const timer = setTimeout(() => toAddress(place), ADDRESS_DELAY_MS);
     return () => clearTimeout(timer);
   }, [place]);
   useEffect(() => {

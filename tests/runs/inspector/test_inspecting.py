@@ -58,6 +58,16 @@ def test_one_selection_and_replay_move_every_view(played, show, page):
     expect(page.locator(".events pre")).to_contain_text('"reason": "answered"')
 
 
+def test_the_address_changes_with_the_click_and_not_on_a_timer(played, show, page):
+    show(played(desk(), *trip()))
+    expect(page.get_by_role("tab", name="Usage")).to_be_visible()
+    page.evaluate("window.setTimeout = () => 0")
+    page.get_by_role("tab", name="Usage").click()
+    assert page.evaluate("location.search") == "?tab=usage"
+    page.get_by_role("tab", name="Conversation").click()
+    assert page.evaluate("location.search") == ""
+
+
 def test_what_it_saw_shows_each_request_as_the_server_got_it(played, model, show, page, check_accessibility):
     show(played(desk(), *trip()))
     page.locator("article[data-turn='2']").get_by_role("button", name="What it saw").click()
