@@ -37,6 +37,8 @@ class Team(models.Model):
     updated = models.DateTimeField(default=timezone.now)
     updated_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     deleted_at = models.DateTimeField(null=True, blank=True)
+    # A program elsewhere that sends us its traces. Its draft and its one version are the graph that its runs drew.
+    observed = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["slug"], condition=~models.Q(slug=""), name="one_team_a_slug")]

@@ -17,6 +17,7 @@ from swarmstudio.content.models import ContentHolder
 from swarmstudio.database.leases import Leased, LeaseQuerySet
 
 UNFINISHED = ("queued", "running", "waiting")
+TRACE = "trace"  # the source of an observed run
 TITLE_LENGTH = 200
 GUEST_LENGTH = 200
 # Both databases spell a time with its UTC date first. On SQLite, TruncDate would call back into Python for every row.
@@ -64,6 +65,10 @@ class RunQuerySet(models.QuerySet["Run"]):
 
     def unfinished(self) -> Self:
         return self.filter(status__in=UNFINISHED)
+
+    def on_workers(self) -> Self:
+        """The unfinished runs that this studio carries out."""
+        return self.unfinished().exclude(source=TRACE)
 
     def as_chat(self) -> Self:
         """A thread's runs in order, one to a message: a run that was continued gives way to its continuation."""
@@ -133,6 +138,7 @@ class Run(models.Model):
     task = models.TextField()
     output = models.TextField(blank=True)
     has_files = models.BooleanField(null=True, help_text="Saves a query for each run that has none.")
+    reading = models.PositiveIntegerField(null=True, help_text="Of an observed run: how often its log was written.")
 
     objects = RunQuerySet.as_manager()
 
@@ -166,6 +172,11 @@ class Run(models.Model):
     @property
     def finished(self) -> bool:
         return self.status not in UNFINISHED
+
+    @property
+    def observed(self) -> bool:
+        """It ran in another program. Its log is read from that program's spans, and replaced when more arrive."""
+        return self.source == TRACE
 
     @property
     def remembered(self) -> dict[str, Any]:

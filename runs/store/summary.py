@@ -1,11 +1,10 @@
-"""A run's row, from its state."""
+"""A run's row, from its state. It imports no Django, so that the processes that read traces can use it."""
 
 import logging
 from collections import Counter, defaultdict
 from typing import Any
 
 from runs import findings
-from runs.models import Tag
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.state import report
@@ -43,10 +42,11 @@ def columns(graph: Graph, state: State) -> Columns:
 
 
 def tags(summary: Columns) -> set[tuple[str, str]]:
-    agents = {(Tag.Kind.AGENT.value, node) for node in summary["node_history"]}
+    """Each is a `Tag.Kind` and a value."""
+    agents = {("agent", node) for node in summary["node_history"]}
     named = (name for asked in summary["pending"] for name in asked.get("approvers", ()))
-    approvers = {(Tag.Kind.APPROVER.value, name.strip().casefold()) for name in named}
-    return agents | approvers | {(Tag.Kind.FINDING.value, kind) for kind in summary.get("findings", ())}
+    approvers = {("approver", name.strip().casefold()) for name in named}
+    return agents | approvers | {("finding", kind) for kind in summary.get("findings", ())}
 
 
 def _agents(state: State) -> dict[str, Json]:

@@ -13,7 +13,9 @@ SUCCESS = ("answered", "stop_phrase")
 
 
 def _take(state: State, ids: list[int], node: str, seq: int) -> Arrival:
-    """Take up the branches that reached a node, as one."""
+    """Take up the branches that reached a node, as one. A turn of an observed run may have none that led to it."""
+    if not ids:
+        return Arrival(0, 0, node, "entry")
     taken = [state.arrivals.pop(found) for found in ids]
     for arrival in taken:
         if arrival.source is not None and arrival.via != "entry":
@@ -70,12 +72,20 @@ def _move_on(state: State, turn: Turn, event: ev.TurnEnded) -> None:
     elif event.outcome == "delegated":
         state.delegating[turn.number] = turn
     elif event.outcome == "handoff" and (call := turn.handoff):
-        trail = turn.trail.then(turn.node, NodeReply(turn.text or turn.handoff_message, event.seq))
-        arrive(state, Arrival(0, turn.scope, call.target, "handoff", turn.node, (turn.number,), trail))
+        _pass_on(state, turn, call.target, event.seq)
+
+
+def _pass_on(state: State, turn: Turn, target: str, seq: int) -> None:
+    trail = turn.trail.then(turn.node, NodeReply(turn.text or turn.handoff_message, seq))
+    arrive(state, Arrival(0, turn.scope, target, "handoff", turn.node, (turn.number,), trail))
 
 
 def hand_off(state: State, event: ev.Handoff) -> None:
-    arrival = state.arrivals[event.arrival]
+    if not event.arrival:  # an observed run's, which its turn's last reply does not hold
+        turn = state.turn(event.turn)
+        turn.add_call(ev.Call(id="", name="", arguments={"message": event.message}, kind="handoff", target=event.to))
+        _pass_on(state, turn, event.to, event.seq)
+    arrival = state.arrivals[event.arrival or state.branches]
     arrival.announced = True
     state.team_scope(arrival.scope).handoffs += 1
 
@@ -94,7 +104,8 @@ def flow(state: State, event: ev.Flowed) -> None:
 def delegate(state: State, event: ev.Delegated) -> None:
     turn = state.turn(event.turn)
     open_scope(state, Scope(event.scope, "delegate", turn.scope, level_of(event.to), event.task, event.to, turn.number))
-    next(task for task in turn.calls if task.call.id == event.call).scope = event.scope
+    task = turn.call(event.call) or turn.add_call(ev.Call(id=event.call, name="", kind="delegate", target=event.to))
+    task.scope = event.scope
     arrive(state, Arrival(0, event.scope, event.to, "delegate", turn.node, trail=turn.trail.with_last(event.task)))
 
 

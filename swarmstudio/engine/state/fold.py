@@ -184,7 +184,7 @@ def _task_event(state: State, turn: Turn, event: ev.ToolStarted | ev.ToolFinishe
     if turn.kind != "agent" and turn.own_call is None:
         arguments = {} if isinstance(event, ev.ToolFinished) else event.arguments or {}
         turn.own_call = CallState(ev.Call(id=event.call, name=event.tool, arguments=arguments, kind="tool"))
-    task = _task(turn, event.call)
+    task = turn.call(event.call) or turn.add_call(ev.Call(id=event.call, name=event.tool, kind="tool"))
     match event:
         case ev.ToolStarted():
             task.started, task.interrupted = event, False

@@ -139,6 +139,16 @@ class Turn:
             return [self.own_call]
         return self.steps[-1].calls if self.steps else []
 
+    def call(self, id: str) -> CallState | None:
+        return next((task for task in self.calls if task.call.id == id), None)
+
+    def add_call(self, call: Call) -> CallState:
+        """For an observed run, whose trace may show a call and not the reply that made it."""
+        if not self.steps:
+            self.steps.append(Step(ModelReplied(turn=self.number), []))
+        self.steps[-1].calls.append(task := CallState(call))
+        return task
+
     @property
     def all_calls(self) -> list[CallState]:
         """Every call of the turn, in order."""
