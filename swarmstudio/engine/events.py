@@ -45,6 +45,8 @@ Reason = Literal[
     "tool_error",
     "stalled",
     "worker_lost",
+    "program_error",  # an observed program failed, in neither a model call nor a tool
+    "incomplete",  # an observed run whose trace lacks its end
 ]
 NoticeKind = Literal[
     "repair",  # the provider layer fixed a reply, such as a call written into the text
