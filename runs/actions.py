@@ -83,7 +83,7 @@ def answer_run(run: Run, actor: Actor, answer: Answered) -> Run:
         raise Refused(str(error), code="bad_answer") from error
     with transaction.atomic():
         if asked and asked.deadline and asked.deadline <= timezone.now():  # no worker has refused it yet
-            _place(run, _expiry(answer.id))
+            _place(run, answers.expiry(answer.id))
         elif asked and _place(run, answer) and run.for_team and isinstance(actor, User):
             verb = {True: "approved", False: "refused", None: "answered"}[answer.approve]
             audit.record(actor, AuditEntry.Action.ANSWERED, run, f"{verb} {asked.tool or asked.node}")
@@ -95,11 +95,7 @@ def answer_run(run: Run, actor: Actor, answer: Answered) -> Run:
 def expire_approval(run_id: UUID, question: str) -> None:
     """Refuses it, unless it has been answered."""
     if leases.lock(run_id):
-        _place(Run.objects.get(id=run_id), _expiry(question))
-
-
-def _expiry(question: str) -> Answered:
-    return Answered(id=question, approve=False, reason="Nobody answered before the deadline.", expired=True)
+        _place(Run.objects.get(id=run_id), answers.expiry(question))
 
 
 def _place(run: Run, answer: Answered) -> bool:

@@ -8,11 +8,11 @@ from django.db import transaction
 
 from designer.connections import catalog
 from designer.models import Version
-from runs import memory, start_checks, starting
+from runs import memory, starting
 from runs.access import is_in_charge, run_or_404
 from runs.models import Run, Thread
 from runs.store import exchanges, files, log, summary
-from swarmstudio.engine import forks
+from swarmstudio.engine import forks, tasks
 from swarmstudio.engine.events import Event, Forked
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.state.fold import fold
@@ -51,7 +51,7 @@ def fork_run(run: Run, user: User, change: forks.Change, version: Version | None
     assert isinstance(forked, Forked)
     forked.already_ran = already_ran(source, fold(original), forks.shared_length(original, copied))
     state = fold([*copied, forked])
-    start_checks.check_inputs(graph, state.start.inputs)
+    tasks.check_inputs(graph, state.start.inputs)
     models = starting.check_models(fork, graph, state.start)
     fork.forked_at_turn, fork.has_files = forked.turn, source.has_files
     for name, value in summary.columns(graph, state).items():

@@ -18,7 +18,7 @@ from swarmstudio.engine import lint
 from swarmstudio.engine.events import RunStarted
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.ports import Model
-from swarmstudio.engine.spec import DRY_RUN, MAX_TASK_BYTES
+from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.errors import Refused
 
 # The designer only warns of these, since they can be set up later. A dry run uses neither.
@@ -26,14 +26,6 @@ _NOT_SET_UP = ("missing_secret", "missing_address", "missing_server")
 _SHOWN_TO_A_PERSON = ("page", "command", "eval")
 _NO_MODEL = "(none)"
 _METADATA_KEYS, _METADATA_KEY_LENGTH, _METADATA_VALUE_LENGTH = 50, 100, 1000
-
-
-def check_size(task: str, inputs: Mapping[str, str]) -> None:
-    if not task.strip():
-        raise Refused("The task is empty. Say what the team should do.", code="empty_task")
-    for what, text in (("A task", task), ("The inputs", "".join([*inputs, *inputs.values()]))):
-        if len(text) > MAX_TASK_BYTES or len(text.encode(errors="replace")) > MAX_TASK_BYTES:
-            raise Refused(f"{what} can be at most 1 MB.", 413, "too_large")
 
 
 def check_labels(guest: str, metadata: Mapping[str, str]) -> None:
@@ -45,13 +37,6 @@ def check_labels(guest: str, metadata: Mapping[str, str]) -> None:
         raise Refused(f"A key of metadata has from 1 to {_METADATA_KEY_LENGTH} characters.")
     if any(len(value) > _METADATA_VALUE_LENGTH for value in metadata.values()):
         raise Refused(f"A value of metadata can be at most {_METADATA_VALUE_LENGTH:,} characters.")
-
-
-def check_inputs(graph: Graph, inputs: Mapping[str, str]) -> None:
-    asked = graph.required_inputs
-    missing = [f"{name} ({about})" if about else name for name, about in asked.items() if name not in inputs]
-    if missing:
-        raise Refused(f"This team needs a value for: {'; '.join(missing)}.", code="missing_input")
 
 
 def check_team(user: User, version: Version, dry_run: bool, for_team: bool = False) -> None:

@@ -18,7 +18,7 @@ from runs.memory import Memories
 from runs.models import TITLE_LENGTH, GuestSpace, Run, Tag, Thread
 from runs.store import append, exchanges, log
 from runs.store.files import GivenFile, attach, gather, reference
-from swarmstudio.engine import threads
+from swarmstudio.engine import tasks, threads
 from swarmstudio.engine.events import Event, Exchange, RunStarted, stamp
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.spec import DRY_RUN
@@ -87,7 +87,7 @@ def start_team_run(
 def _fill(
     run: Run, task: str, inputs: Mapping[str, str], history: Sequence[Exchange], guest: str, metadata: Mapping[str, str]
 ) -> RunStarted:
-    start_checks.check_size(task, inputs)
+    tasks.check_size(task, inputs)
     start_checks.check_labels(guest, metadata)
     run.task, run.guest, run.metadata = storable(task), storable(guest), storable_value(dict(metadata))
     return RunStarted(
@@ -124,7 +124,7 @@ def _start(
         # What an earlier token granted a guest does not outlast that token.
         inputs = given if isinstance(actor, Guest) else start.inputs
         start.inputs, start.guest = storable_value(graph.input_defaults) | inputs, run.guest or None
-        start_checks.check_inputs(graph, start.inputs)
+        tasks.check_inputs(graph, start.inputs)
         start.memory = memory.recall(run)
         run.number = next_number(run.thread, skipped=len(history))
         store(run, [stamp(start, 1, run.created)], models, start.memory)

@@ -10,6 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
 from swarmstudio import bounded
+from swarmstudio.environment import BadVariable
 from swarmstudio.errors import Refused
 
 _HELP = {"-h", "--help"}
@@ -24,7 +25,7 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "swarmstudio.settings"
     try:
         _dispatch(sys.argv[1:])
-    except (ImproperlyConfigured, Refused) as error:
+    except (BadVariable, ImproperlyConfigured, Refused) as error:
         print(error, file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:

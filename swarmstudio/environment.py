@@ -3,27 +3,14 @@
 import math
 import os
 import re
-import secrets
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
-import environ
-from django.core.exceptions import ImproperlyConfigured
-
 _HOST = re.compile(r"[a-z0-9_][a-z0-9_.-]{0,252}|\[[0-9a-f:.]+\]")
-_SQLITE_OPTIONS = {
-    "transaction_mode": "IMMEDIATE",
-    "timeout": 30,
-    "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;",
-}
-# Under ASGI every request has a thread of its own, so without a pool a burst would use up the server's connections.
-_POSTGRES_OPTIONS = {
-    "pool": {"min_size": 1, "max_size": 20, "timeout": 15},
-    "connect_timeout": 5,
-    # By this name, a restore tells its own connections from those of a studio that is running.
-    "application_name": f"swarmstudio {secrets.token_hex(4)}",
-}
+
+
+class BadVariable(Exception):
+    """The message names the variable, and what it should be."""
 
 
 def text(name: str) -> str:
@@ -34,9 +21,9 @@ def text(name: str) -> str:
     try:
         value = Path(path).read_text(encoding="utf-8-sig").strip()
     except (OSError, UnicodeDecodeError) as error:
-        raise ImproperlyConfigured(f"The file in {name}_FILE cannot be read: {error}") from error
+        raise BadVariable(f"The file in {name}_FILE cannot be read: {error}") from error
     if not value:
-        raise ImproperlyConfigured(f"The file in {name}_FILE is empty.")
+        raise BadVariable(f"The file in {name}_FILE is empty.")
     return value
 
 
@@ -46,28 +33,28 @@ def seconds(name: str, default: float) -> float:
     except ValueError:
         value = math.nan
     if not 0 < value < math.inf:
-        raise ImproperlyConfigured(f"{name} must be a number of seconds above zero, not {text(name)!r}.")
+        raise BadVariable(f"{name} must be a number of seconds above zero, not {text(name)!r}.")
     return value
 
 
 def count(name: str, default: int) -> int:
     value = text(name) or str(default)
     if not value.isdecimal() or not int(value):
-        raise ImproperlyConfigured(f"{name} must be a whole number above zero, not {value!r}.")
+        raise BadVariable(f"{name} must be a whole number above zero, not {value!r}.")
     return int(value)
 
 
 def optional_count(name: str) -> int | None:
     """Zero is a count too."""
     if text(name) and not text(name).isdecimal():
-        raise ImproperlyConfigured(f"{name} must be a whole number, not {text(name)!r}.")
+        raise BadVariable(f"{name} must be a whole number, not {text(name)!r}.")
     return int(text(name)) if text(name) else None
 
 
 def origin(name: str) -> str:
     found = origin_of(text(name))
     if text(name) and not found:
-        raise ImproperlyConfigured(
+        raise BadVariable(
             f"{name} must be an address with no path, such as https://studio.example.com, not {text(name)!r}."
         )
     return found
@@ -91,7 +78,7 @@ def hosts(name: str) -> list[str]:
     entries = [entry.strip() for entry in text(name).split(",") if entry.strip()]
     origins = {entry: origin_of(entry if "://" in entry else f"http://{entry}") for entry in entries}
     if wrong := [entry for entry, found in origins.items() if not found]:
-        raise ImproperlyConfigured(f"{name} must be host names, such as host.docker.internal, not {wrong[0]!r}.")
+        raise BadVariable(f"{name} must be host names, such as host.docker.internal, not {wrong[0]!r}.")
     return [host_of(found) for found in origins.values()]
 
 
@@ -103,16 +90,5 @@ def host_of(url: str) -> str:
 def redis_url(name: str) -> str:
     url = text(name)
     if url and not url.startswith(("redis://", "rediss://")):
-        raise ImproperlyConfigured(f"{name} must start with redis:// or rediss://.")
+        raise BadVariable(f"{name} must start with redis:// or rediss://.")
     return url
-
-
-def database(name: str, default: Path) -> dict[str, Any]:
-    url = text(name)
-    if url and not url.startswith(("postgres://", "postgresql://", "sqlite://")):
-        raise ImproperlyConfigured(f"{name} must start with postgres:// or sqlite://.")
-    config: dict[str, Any] = environ.Env.db_url_config(url) if url else {"NAME": str(default)}
-    options: dict[str, Any] = _POSTGRES_OPTIONS
-    if not url.startswith("postgres"):
-        config["ENGINE"], options = "swarmstudio.database.sqlite", _SQLITE_OPTIONS
-    return {**config, "CONN_HEALTH_CHECKS": True, "OPTIONS": {**options, **config.get("OPTIONS", {})}}

@@ -8,6 +8,7 @@ import django_stubs_ext
 import platformdirs
 
 from swarmstudio import environment, secret_key
+from swarmstudio.database.config import database_in
 from swarmstudio.sign_on import config as sign_on
 
 django_stubs_ext.monkeypatch()
@@ -121,7 +122,7 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 
 # Database, broker and channel layer
 
-DATABASES = {"default": environment.database("DATABASE_URL", default=DATA_DIR / "studio.sqlite3")}
+DATABASES = {"default": database_in("DATABASE_URL", default=DATA_DIR / "studio.sqlite3")}
 
 CHANNEL_LAYERS: dict[str, dict[str, Any]] = {
     "default": (

@@ -104,7 +104,7 @@ async def test_unexpected_exception_is_for_the_log_not_the_model(install, caplog
         raise KeyError("the plugin's own password")
 
     install(shaky=Plugin(tools=[broken]))
-    assert await failure("broken") == "broken failed with KeyError. The server's log has more."
+    assert await failure("broken") == "broken failed with KeyError. The log has more."
     assert "own password" in caplog.text
 
 

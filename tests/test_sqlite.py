@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 from django.db import OperationalError
 
-from swarmstudio import environment
+from swarmstudio.database.config import database_in
 from swarmstudio.database.sqlite import base
 from tests.support.waiting import wait_for
 
@@ -12,7 +12,7 @@ from tests.support.waiting import wait_for
 @pytest.fixture
 def connect(tmp_path, django_db_blocker, settings):
     def make(goes_first=False):
-        config = settings.DATABASES["default"] | environment.database("UNSET", tmp_path / "turns.sqlite3")
+        config = settings.DATABASES["default"] | database_in("UNSET", tmp_path / "turns.sqlite3")
         made = base.DatabaseWrapper(config)
         made.goes_first = goes_first
         made.ensure_connection()

@@ -9,12 +9,13 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from designer.connections import catalog, directory
-from designer.connections.models import MAX_MODEL_NAME, Connection, DefaultModel, DeletedConnection, SpendCap
+from designer.connections.models import Connection, DefaultModel, DeletedConnection, SpendCap
 from swarmstudio import vault
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.errors import Refused
 from swarmstudio.providers import TokenPrice, faults
 from swarmstudio.providers.extras import Extras
+from swarmstudio.providers.names import MAX_MODEL_NAME
 from swarmstudio.providers.registry import Preset, server_at
 from swarmstudio.providers.server import ServerFault
 

@@ -1,15 +1,15 @@
 """What the rest of the studio asks about models. Nothing here uses the network."""
 
 import re
+from dataclasses import replace
 
 from django.contrib.auth.models import User
 from django.db.models import F, Q
 
-from designer.connections import addresses, directory
-from designer.connections.models import MAX_MODEL_NAME, Connection, DefaultModel, DeletedConnection, SpendCap
+from designer.connections import directory
+from designer.connections.models import Connection, DefaultModel, DeletedConnection, SpendCap
 from swarmstudio.engine.spec import DRY_RUN
-from swarmstudio.errors import Refused
-from swarmstudio.providers import Endpoint, ModelSetup, TokenPrice
+from swarmstudio.providers import Endpoint, ModelSetup, TokenPrice, names, variables
 from swarmstudio.providers.registry import PRESETS
 from swarmstudio.text import shorten, storable
 
@@ -54,15 +54,10 @@ def chat_models() -> list[str]:
 
 def resolve(name: str) -> ModelSetup:
     """How to call `connection/model`. The model dry-run has no setup, and is refused like any name without a slash."""
-    connection_name, _, model = name.partition("/")
-    shown = shorten(storable(name), 80)
-    if not model.strip() or not model.isprintable() or len(model) > MAX_MODEL_NAME:
-        raise _unknown(
-            f'"{shown}" is not a model\'s name. Write connection/model, such as ollama/llama3.2, or {DRY_RUN}.'
-        )
+    connection_name, model = names.split(name)
     connections = directory.connections()
     if connection_name not in connections:
-        raise _unknown(f'The model "{shown}" needs a connection that is not set up. {_remedy(connection_name)}')
+        raise names.not_connected(name, _remedy(connection_name))
     connection = connections[connection_name]
     endpoint, prices = usable_endpoint(connection), set_prices(connection)
     return ModelSetup(
@@ -85,16 +80,9 @@ def set_prices(connection: Connection) -> dict[str, TokenPrice]:
 
 def usable_endpoint(connection: Connection) -> Endpoint:
     """The form checks what admins type; what the environment gives is checked here."""
-    endpoint, preset = connection.endpoint, connection.kind
-    if connection.from_environment and (problem := addresses.address_problem(endpoint.url)):
-        raise Refused(f"{preset.url_variable} {problem}.", code="bad_connection")
-    if connection.from_environment and (problem := addresses.key_problem(endpoint.key)):
-        raise Refused(f"{preset.key_variable} {problem}.", code="bad_connection")
-    return endpoint
-
-
-def _unknown(message: str) -> Refused:
-    return Refused(message, code="unknown_model")
+    if connection.from_environment:
+        return replace(variables.endpoint(connection.kind), extras=connection.extras)
+    return connection.endpoint
 
 
 def _remedy(connection_name: str) -> str:

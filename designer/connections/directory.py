@@ -1,13 +1,13 @@
 """Every connection there is: those that admins added, and those that the environment gives."""
 
-from designer.connections.addresses import variables_set
 from designer.connections.models import Connection
-from swarmstudio.providers.registry import PRESETS, Preset
+from swarmstudio.providers import variables
+from swarmstudio.providers.registry import Preset
 
 
 def connections() -> dict[str, Connection]:
     """By name. One from the environment is unsaved until something is stored about it."""
-    given = {preset.name: _given_by(preset) for preset in PRESETS.values() if variables_set(preset)}
+    given = {name: _given_by(preset) for name, preset in variables.presets().items()}
     stored = {row.name: row for row in Connection.objects.all() if not row.from_environment or row.name in given}
     return dict(sorted((given | stored).items()))
 

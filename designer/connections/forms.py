@@ -5,9 +5,11 @@ from urllib.parse import urlsplit
 from django import forms
 from django.contrib.auth.models import User
 
-from designer.connections import addresses, directory, extra_fields
-from designer.connections.models import MAX_MODEL_NAME, Connection, SpendCap
+from designer.connections import directory, extra_fields
+from designer.connections.models import Connection, SpendCap
+from swarmstudio.providers import variables
 from swarmstudio.providers.extras import HIDDEN, Extras
+from swarmstudio.providers.names import MAX_MODEL_NAME
 from swarmstudio.providers.registry import Preset
 from swarmstudio.web.forms import EditForm
 
@@ -116,7 +118,7 @@ class AddressForm(CallsForm):
 
     def clean_url(self) -> str:
         url: str = self.cleaned_data["url"].rstrip("/")
-        if problem := addresses.address_problem(url):
+        if problem := variables.address_problem(url):
             raise forms.ValidationError(f"The address {problem}.")
         if self._provider == "ollama":
             return url.removesuffix("/v1").removesuffix("/api")
@@ -129,7 +131,7 @@ class AddressForm(CallsForm):
 
     def clean_key(self) -> str:
         key: str = self.cleaned_data["key"]
-        if problem := addresses.key_problem(key):
+        if problem := variables.key_problem(key):
             raise forms.ValidationError(f"The key {problem}. Copy it again.")
         return key
 

@@ -5,13 +5,11 @@ from django.db import models
 from django.db.models import Q, Value
 from django.db.models.functions import Coalesce
 
-from designer.connections import addresses
 from swarmstudio import environment, vault
-from swarmstudio.providers import Endpoint
+from swarmstudio.providers import Endpoint, variables
 from swarmstudio.providers.extras import Extras
+from swarmstudio.providers.names import MAX_MODEL_NAME
 from swarmstudio.providers.registry import PRESETS, Preset
-
-MAX_MODEL_NAME = 200
 
 
 class Connection(models.Model):
@@ -39,11 +37,11 @@ class Connection(models.Model):
 
     @property
     def variables(self) -> list[str]:
-        return addresses.variables_set(self.kind)
+        return variables.variables_set(self.kind)
 
     @property
     def address(self) -> str:
-        return addresses.in_environment(self.kind) if self.from_environment else self.url
+        return variables.in_environment(self.kind) if self.from_environment else self.url
 
     @property
     def extras(self) -> Extras:

@@ -7,11 +7,12 @@ from uuid import UUID
 
 from django.db import transaction
 
-from runs import actions, start_checks, starting
+from runs import actions, starting
 from runs.access import Guest, runs_for, thread_or_404
 from runs.models import GuestSpace, KeptMessage, Run, Thread
 from runs.store import lease as leases
 from runs.store.files import GivenFile
+from swarmstudio.engine import tasks
 from swarmstudio.engine.events import Answered
 from swarmstudio.errors import Refused
 from swarmstudio.text import storable
@@ -48,7 +49,7 @@ def send(
     """The same `key` again changes nothing. Pass any refusal through `for_guest` before showing it."""
     if not thread:
         return Sent("started", actions.start_team_run(guest, text, files=files, source=source, idempotency_key=key))
-    start_checks.check_size(text, {})
+    tasks.check_size(text, {})
     with transaction.atomic():
         starting.lock(guest.team.owner)
         thread = thread_or_404(guest, str(thread))
@@ -114,7 +115,7 @@ def _answer_or_keep(guest: Guest, run: Run, message: KeptMessage) -> Sent:
     messages = [*kept_in(message.thread), message]
     if len(messages) > MOST_KEPT:
         raise Refused("Please wait for an answer before you write more.", 429, "too_many_messages")
-    start_checks.check_size(_joined(messages), {})
+    tasks.check_size(_joined(messages), {})
     message.save()
     return Sent("kept", run)
 

@@ -16,6 +16,7 @@ from runs.access import Actor, Guest, TeamActor
 from runs.guests.models import NAME_LENGTH, GuestToken, TeamToken
 from swarmstudio.accounts import tokens as user_tokens
 from swarmstudio.accounts.models import digest_of
+from swarmstudio.engine import tasks
 from swarmstudio.errors import Refused
 from swarmstudio.text import storable, storable_value
 
@@ -60,7 +61,7 @@ def issue_guest_token(
     if not 0 < seconds <= MOST_SECONDS:
         raise Refused(f"seconds: a guest token lasts from 1 to {MOST_SECONDS:,} seconds, which is 30 days.")
     start_checks.check_labels(guest, {})
-    start_checks.check_size(guest, inputs)
+    tasks.check_size(guest, inputs)
     secret, expires = _GUEST + secrets.token_urlsafe(32), timezone.now() + timedelta(seconds=seconds)
     trusted = {"guest": storable(guest), "inputs": storable_value(dict(inputs))}
     team.guest_tokens.create(made_with=made_with, digest=digest_of(secret), expires=expires, **trusted)

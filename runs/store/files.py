@@ -1,10 +1,9 @@
 """The files that runs are given and make: keeping them within their limits, and finding them for those who may."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -21,25 +20,15 @@ from runs.models import Run, StoredFile
 from swarmstudio.content import store as content
 from swarmstudio.engine.events import FileRef
 from swarmstudio.errors import Refused
+from swarmstudio.files import check_attached, check_made, describe
 from swarmstudio.readers import MAX_BYTES
-from swarmstudio.text import storable
 from swarmstudio.web.requests import attachment
 
-MOST_A_MESSAGE = 20
-MOST_MADE = 100
 MAX_REQUEST_BYTES = MAX_BYTES + 1_000_000  # one file, and the form around it
 UNUSED_FOR = timedelta(days=1)
 ONLY_FILES = "(See the attached files.)"  # the task of a message that has no text
 
-# By their first bytes, since providers refuse an image that is not of the type that it is said to be.
-_IMAGES = {
-    "image/png": rb"\x89PNG\r\n\x1a\n",
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/gif": rb"GIF8[79]a",
-    "image/webp": rb"(?s)RIFF....WEBP",
-}
 _NOT_CACHED = {"Cache-Control": "private, no-store"}
-_UNSEEN = re.compile(r"[\s\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069]+")
 
 
 @dataclass(frozen=True)
@@ -105,8 +94,7 @@ def download(actor: Actor, id: UUID | str) -> HttpResponse:
 
 def gather(actor: Actor, given: Sequence[GivenFile]) -> list[Unsaved]:
     """Checks the files of a message, for `attach`."""
-    if len(given) > MOST_A_MESSAGE:
-        raise Refused(f"A message can have at most {MOST_A_MESSAGE} files.", 413, "too_large")
+    check_attached(len(given))
     found = [_new(file) if isinstance(file, NewFile) else Unsaved(file_or_404(actor, file)) for file in given]
     return list({file.row.key: file for file in found}.values())
 
@@ -133,8 +121,7 @@ def make(run: Run, file: NewFile, returned: bool = False) -> StoredFile:
     same = rows.filter(name=new.row.name).order_by("id").last()
     if same and (same.content_id, same.returned) == (new.row.content_id, returned):
         return same
-    if rows.count() >= MOST_MADE:
-        raise Refused(f"A run can make at most {MOST_MADE} files.", 413, "too_large")
+    check_made(rows.count() + 1)
     row = _copy(new.row, run, run.events.aggregate(last=Max("seq"))["last"])
     _save([Unsaved(row, new.data)], run.owner_id)
     Run.objects.filter(id=run.id).update(has_files=True)
@@ -178,15 +165,9 @@ def delete_unused() -> None:
 
 
 def _new(file: NewFile) -> Unsaved:
-    name = _UNSEEN.sub(" ", storable(re.split(r"[/\\]", file.name)[-1])).strip(" .")[-StoredFile.NAME_LENGTH :]
-    name = name or "file"
-    if len(file.data) > MAX_BYTES:
-        raise Refused(f"{name} is larger than the limit of {MAX_BYTES // 1_000_000} MB.", 413, "too_large")
-    if not file.data:
-        raise Refused(f"{name} is empty.", code="empty_file")
-    image = next((kind for kind, start in _IMAGES.items() if re.match(start, file.data)), "")
-    digest = content.digest_of(file.data)
-    return Unsaved(StoredFile(key=uuid4(), name=name, size=len(file.data), image=image, content_id=digest), file.data)
+    found, digest = describe(file.name, file.data), content.digest_of(file.data)
+    row = StoredFile(key=UUID(found.id), name=found.name, size=found.size, image=found.image, content_id=digest)
+    return Unsaved(row, file.data)
 
 
 def _same_file(row: StoredFile) -> dict[str, object]:

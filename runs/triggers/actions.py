@@ -14,10 +14,10 @@ from django.utils import timezone
 
 from designer.actions import require_owner
 from designer.models import Team
-from runs import start_checks
 from runs.triggers import cron
 from runs.triggers.models import Trigger
 from swarmstudio.accounts.models import digest_of
+from swarmstudio.engine import tasks
 from swarmstudio.engine.graph import Graph
 from swarmstudio.errors import Refused
 from swarmstudio.jobs import outbox
@@ -113,10 +113,10 @@ def _tidy_and_check(trigger: Trigger) -> None:
         if trigger.cron or trigger.timezone:
             raise Refused("Only a schedule has a cron expression and a time zone.")
         trigger.task = trigger.task.strip()
-        start_checks.check_size(trigger.task or "{body}", trigger.inputs)
+        tasks.check_size(trigger.task or "{body}", trigger.inputs)
         return
     trigger.cron, trigger.timezone = " ".join(trigger.cron.split()), trigger.timezone or "UTC"
     cron.check(trigger.cron, trigger.timezone)
-    start_checks.check_size(trigger.task, trigger.inputs)
+    tasks.check_size(trigger.task, trigger.inputs)
     if trigger.team.published:
-        start_checks.check_inputs(Graph(trigger.team.published.spec), trigger.inputs)
+        tasks.check_inputs(Graph(trigger.team.published.spec), trigger.inputs)

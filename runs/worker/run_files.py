@@ -1,21 +1,19 @@
 """A run's files, for its prompts and its tools."""
 
-import asyncio
-import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from runs.models import Run
 from runs.store import files
-from swarmstudio import readers
 from swarmstudio.database.connections import retry_during_outage
 from swarmstudio.engine.events import FileRef, RunStarted
-from swarmstudio.engine.ports import FileError, Image
+from swarmstudio.engine.ports import FileError
 from swarmstudio.errors import Refused
+from swarmstudio.files import ReadableFiles
 
 
 @dataclass(frozen=True)
-class RunFiles:
+class RunFiles(ReadableFiles):
     run: Run
     start: RunStarted
 
@@ -27,17 +25,6 @@ class RunFiles:
         if data is None:
             raise FileError("It has been deleted.")
         return data
-
-    async def text(self, file: FileRef) -> str:
-        try:
-            reading = await readers.aread(file.name, await self.data(file))
-        except readers.Unreadable as error:
-            raise FileError(str(error)) from None
-        return f"({reading.note})\n\n{reading.text}" if reading.note else reading.text
-
-    async def image(self, file: FileRef) -> Image:
-        encoded = await asyncio.to_thread(base64.b64encode, await self.data(file))
-        return Image(file.id, file.name, file.image, encoded.decode())
 
     async def save(self, name: str, data: bytes, returned: bool = False) -> FileRef:
         try:

@@ -1,16 +1,15 @@
 """OpenTelemetry spans. Nothing is imported, let alone sent, unless an endpoint is set."""
 
-import os
 import threading
 
 from runs.live.audience import Audience
+from swarmstudio.telemetry import has_endpoint
 
-ENDPOINT_VARIABLES = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 FLUSH_SECONDS = 0.3
 
 
 def audiences() -> list[Audience]:
-    if not _is_on():
+    if not has_endpoint():
         return []
     from runs.worker.tracing import Tracing, provider
 
@@ -19,13 +18,9 @@ def audiences() -> list[Audience]:
 
 def flush() -> None:
     """At exit. A collector that hangs is not waited for."""
-    if _is_on():
+    if has_endpoint():
         from runs.worker.tracing import provider
 
         sender = threading.Thread(target=provider().force_flush, daemon=True)
         sender.start()
         sender.join(FLUSH_SECONDS)
-
-
-def _is_on() -> bool:
-    return any(os.environ.get(name) for name in ENDPOINT_VARIABLES)

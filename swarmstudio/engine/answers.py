@@ -22,6 +22,11 @@ def fitted(asked: Asked, answer: Answered) -> Answered:
     return _text(asked, answer) if asked.kind in ("question", "human") else _decision(asked, answer)
 
 
+def expiry(question: str) -> Answered:
+    """Stands for any answer to an approval whose deadline has passed."""
+    return Answered(id=question, approve=False, reason="Nobody answered before the deadline.", expired=True)
+
+
 def _text(asked: Asked, answer: Answered) -> Answered:
     if not answer.text.strip():
         raise ValueError(f"{asked.node} asked a question, so the answer needs a text.")

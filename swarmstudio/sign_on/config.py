@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from django.core.exceptions import ImproperlyConfigured
-
 from swarmstudio import environment
+from swarmstudio.environment import BadVariable
 
 _PREFIX = "SWARMSTUDIO_OIDC_"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -45,7 +44,7 @@ def read() -> SignOnConfig | None:
     if not any(required.values()):
         return None
     if missing := [_PREFIX + name for name, value in required.items() if not value]:
-        raise ImproperlyConfigured(f"Single sign-on also needs {' and '.join(missing)}.")
+        raise BadVariable(f"Single sign-on also needs {' and '.join(missing)}.")
     config = SignOnConfig(
         issuer=_issuer(required["ISSUER"]),
         client_id=required["CLIENT_ID"],
@@ -59,7 +58,7 @@ def read() -> SignOnConfig | None:
         admins=frozenset(address.lower() for address in _list("ADMINS")),
     )
     if config.issuer in _OPEN_TO_ALL and not (config.domains or config.groups):
-        raise ImproperlyConfigured(
+        raise BadVariable(
             f"Anyone can have an account at {config.issuer}. Say who may log in, with {_PREFIX}DOMAINS or "
             f"{_PREFIX}GROUPS."
         )
@@ -69,9 +68,9 @@ def read() -> SignOnConfig | None:
 def passwords_are_on(config: SignOnConfig | None) -> bool:
     value = environment.text("SWARMSTUDIO_PASSWORDS").lower() or "on"
     if value not in ("on", "off"):
-        raise ImproperlyConfigured(f"SWARMSTUDIO_PASSWORDS must be on or off, not {value!r}.")
+        raise BadVariable(f"SWARMSTUDIO_PASSWORDS must be on or off, not {value!r}.")
     if value == "off" and config is None:
-        raise ImproperlyConfigured(f"With SWARMSTUDIO_PASSWORDS=off nobody could log in. Set {_PREFIX}ISSUER too.")
+        raise BadVariable(f"With SWARMSTUDIO_PASSWORDS=off nobody could log in. Set {_PREFIX}ISSUER too.")
     return value == "on"
 
 
@@ -99,5 +98,5 @@ def _issuer(address: str) -> str:
     except ValueError:
         is_private = False
     if not is_private:
-        raise ImproperlyConfigured(f"{_PREFIX}ISSUER must be an https address, or on this machine, not {address!r}.")
+        raise BadVariable(f"{_PREFIX}ISSUER must be an https address, or on this machine, not {address!r}.")
     return address.removesuffix("/.well-known/openid-configuration").rstrip("/")

@@ -8,6 +8,7 @@ from typing import Protocol
 from urllib.parse import parse_qsl, urlsplit
 
 from swarmstudio.engine.citations import CitedPassage
+from swarmstudio.plugins import PluginTool
 from swarmstudio.redaction import SHORTEST_DISTINCT, Redactor
 
 _CREDENTIAL_NAME = re.compile(
@@ -68,6 +69,8 @@ class Supplies:
     addresses: Mapping[str, str] = field(default_factory=dict)  # the team's, in this studio
     consented: bool = True  # without consent, secrets are still redacted from results, but nothing here is used
     library: Library | None = None  # needs no consent, since it is the team's and not the user's
+    # A program's own, by name. One takes the place of the team file's tool of that name.
+    functions: Mapping[str, PluginTool] = field(default_factory=dict)
 
     @cached_property
     def redactor(self) -> Redactor:

@@ -94,7 +94,7 @@ class _Toolbox:
         await asyncio.gather(*(kind.close() for kind in self._kinds.values()))
 
     async def _kind(self, name: str, tool: Tool | None) -> Kind[Any]:
-        path = tool.runner if tool else BUILT_INS.get(name, PLUGINS)
+        path = tool.runner if tool and name not in self._supplies.functions else BUILT_INS.get(name, PLUGINS)
         if path not in self._kinds:
             # A first import can take a second, which the other runs on this loop must not wait for.
             build = await asyncio.to_thread(resolve_name, path)
@@ -102,7 +102,7 @@ class _Toolbox:
         return self._kinds[path]
 
     async def _is_replaced(self, kind: Kind[Any], name: str, tool: Tool | None) -> bool:
-        if not (tool or kind).reaches_outside:
+        if not (tool or kind).reaches_outside and name not in self._supplies.functions:
             return False
         if self._dry_run:
             return True

@@ -7,7 +7,8 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from runs.actions import start_run
 from runs.worker import telemetry
 from runs.worker.local import LocalWorker
-from runs.worker.tracing import RunIds, Tracing
+from runs.worker.tracing import Tracing
+from swarmstudio.telemetry.spans import RunIds
 from tests.runs.teams import PAIR, version_of
 from tests.support.model_server import Fail, Say, call, handoff
 

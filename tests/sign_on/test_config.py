@@ -1,6 +1,6 @@
 import pytest
-from django.core.exceptions import ImproperlyConfigured
 
+from swarmstudio.environment import BadVariable
 from swarmstudio.sign_on import config
 
 WHOLE = {"OIDC_ISSUER": "https://login.example.com/", "OIDC_CLIENT_ID": "studio", "OIDC_CLIENT_SECRET": "hush"}
@@ -33,5 +33,5 @@ def test_lists_and_scopes_are_read_as_people_type_them(monkeypatch):
     ],
 )
 def test_a_mistake_stops_the_start_and_is_named(monkeypatch, variables, said):
-    with pytest.raises(ImproperlyConfigured, match=said):
+    with pytest.raises(BadVariable, match=said):
         read(monkeypatch, variables)

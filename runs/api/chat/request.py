@@ -8,11 +8,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from runs.api.chat.parts import FILE_PARTS, file_in
 from runs.api.conventions.shapes import Text
-from runs.store.files import MOST_A_MESSAGE, ONLY_FILES, GivenFile
+from runs.store.files import ONLY_FILES, GivenFile
 from swarmstudio.engine import schemas
 from swarmstudio.engine.events import Exchange, Json
 from swarmstudio.engine.teamfile import spell_place
 from swarmstudio.errors import Refused
+from swarmstudio.files import MOST_A_MESSAGE
 
 
 class Message(BaseModel):

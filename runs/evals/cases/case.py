@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from runs.evals.cases.checks import Checks
 from runs.evals.cases.values import Answers, FileEntries, Message, Messages, Pairs, file_entry, message_and_file
-from runs.store.files import MOST_A_MESSAGE
+from swarmstudio.files import MOST_A_MESSAGE
 from swarmstudio.text import shorten, storable_value
 
 MAX_CASES = 1000

@@ -8,6 +8,8 @@ from yarl import URL
 
 from swarmstudio.engine.ports import ToolError
 
+HOW_TO_ALLOW = "An admin can add it to the allowed hosts."
+
 _HOST = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*|[0-9a-f:.]+")
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
@@ -56,7 +58,7 @@ def matches(url: URL, rules: Iterable[str]) -> bool:
 
 def why_refused(url: URL) -> str:
     host = url.host_port_subcomponent
-    return f"{host} is a private, loopback or link-local address. An admin can add it to the allowed hosts."
+    return f"{host} is a private, loopback or link-local address. {HOW_TO_ALLOW}"
 
 
 def _host(url: URL) -> str:

@@ -3,11 +3,28 @@
 from urllib.parse import urlsplit
 
 from swarmstudio import environment
-from swarmstudio.providers.registry import Preset
+from swarmstudio.errors import Refused
+from swarmstudio.providers.registry import PRESETS, Preset
+from swarmstudio.providers.setup import Endpoint
 
 
 def variables_set(preset: Preset) -> list[str]:
     return [name for name in (preset.url_variable, preset.key_variable) if name and environment.text(name)]
+
+
+def presets() -> dict[str, Preset]:
+    """Those whose connections the environment gives."""
+    return {name: preset for name, preset in PRESETS.items() if variables_set(preset)}
+
+
+def endpoint(preset: Preset) -> Endpoint:
+    """Raises Refused, naming the variable at fault."""
+    url, key = in_environment(preset), environment.text(preset.key_variable)
+    if problem := address_problem(url):
+        raise Refused(f"{preset.url_variable} {problem}.", code="bad_connection")
+    if problem := key_problem(key):
+        raise Refused(f"{preset.key_variable} {problem}.", code="bad_connection")
+    return Endpoint(preset.name, preset.provider, url, key)
 
 
 def in_environment(preset: Preset) -> str:

@@ -1,0 +1,65 @@
+"""A run's files, wherever their bytes are kept: their names and limits, and how a model is shown them."""
+
+import asyncio
+import base64
+import re
+from abc import ABC, abstractmethod
+from uuid import uuid4
+
+from swarmstudio import readers
+from swarmstudio.engine.events import FileRef
+from swarmstudio.engine.ports import FileError, Image
+from swarmstudio.errors import Refused
+from swarmstudio.text import storable
+
+MOST_A_MESSAGE = 20
+MOST_MADE = 100
+NAME_LENGTH = 200
+
+# By their first bytes, since providers refuse an image that is not of the type that it is said to be.
+_IMAGES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"(?s)RIFF....WEBP",
+}
+_UNSEEN = re.compile(r"[\s\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069]+")
+
+
+def describe(name: str, data: bytes) -> FileRef:
+    """A new file, under a name that is safe to show and to save. Raises Refused."""
+    name = _UNSEEN.sub(" ", storable(re.split(r"[/\\]", name)[-1])).strip(" .")[-NAME_LENGTH:] or "file"
+    if len(data) > readers.MAX_BYTES:
+        raise Refused(f"{name} is larger than the limit of {readers.MAX_BYTES // 1_000_000} MB.", 413, "too_large")
+    if not data:
+        raise Refused(f"{name} is empty.", code="empty_file")
+    image = next((kind for kind, start in _IMAGES.items() if re.match(start, data)), "")
+    return FileRef(id=str(uuid4()), name=name, size=len(data), image=image)
+
+
+def check_attached(count: int) -> None:
+    if count > MOST_A_MESSAGE:
+        raise Refused(f"A message can have at most {MOST_A_MESSAGE} files.", 413, "too_large")
+
+
+def check_made(count: int) -> None:
+    if count > MOST_MADE:
+        raise Refused(f"A run can make at most {MOST_MADE} files.", 413, "too_large")
+
+
+class ReadableFiles(ABC):
+    """The part of the engine's `Files` port that follows from a file's bytes."""
+
+    @abstractmethod
+    async def data(self, file: FileRef) -> bytes: ...
+
+    async def text(self, file: FileRef) -> str:
+        try:
+            reading = await readers.aread(file.name, await self.data(file))
+        except readers.Unreadable as error:
+            raise FileError(str(error)) from None
+        return f"({reading.note})\n\n{reading.text}" if reading.note else reading.text
+
+    async def image(self, file: FileRef) -> Image:
+        encoded = await asyncio.to_thread(base64.b64encode, await self.data(file))
+        return Image(file.id, file.name, file.image, encoded.decode())
