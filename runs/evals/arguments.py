@@ -11,6 +11,7 @@ from designer import gallery
 from runs.evals.cases import casefile
 from runs.evals.cases.case import Case
 from runs.store.files import NewFile
+from runs.terminal.arguments import read_file
 from swarmstudio.engine.spec import MAX_FILE_BYTES
 from swarmstudio.errors import Refused
 from swarmstudio.readers import MAX_BYTES
@@ -61,11 +62,6 @@ def with_uploads(cases: list[Case], argument: str, upload: Callable[[NewFile], o
         path = (folder / file).resolve()
         if not path.is_relative_to(folder):
             raise Refused(f"{argument}: {file} is outside the cases file's folder.")
-        try:
-            with path.open("rb") as opened:
-                data = opened.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise Refused(f"{argument}: {file} cannot be read: {error.strerror}.") from None
-        return str(upload(NewFile(path.name, data)))
+        return str(upload(NewFile(path.name, read_file(path, MAX_BYTES, f"{argument}: {file}"))))
 
     return [case.with_files(id_of) for case in cases]

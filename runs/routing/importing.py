@@ -8,11 +8,10 @@ from designer import examples
 from designer.actions import change_draft
 from designer.models import Document, Team
 from runs.evals.cases import casefile
+from runs.evals.cases.casefile import NO_DESK
 from swarmstudio.engine.graph import Graph
 from swarmstudio.errors import Refused
 from swarmstudio.text import counted
-
-NO_DESK = "none"
 
 
 @dataclass

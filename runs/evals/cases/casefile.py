@@ -16,6 +16,7 @@ from swarmstudio.errors import Refused
 
 MEDIA_TYPES = {"yaml": "application/yaml", "json": "application/json", "csv": "text/csv"}
 
+NO_DESK = "none"  # in a file of desks, for a message that belongs to no route
 _SHOWN_PROBLEMS = 5
 _STARTS_AS_YAML = re.compile(r"(?:\s|#[^\n]*\n)*+(?:[-\[{%]|\w+:\s)")
 

@@ -12,6 +12,7 @@ from runs.evals.models import Eval, Trial
 from runs.evals.reports.rates import percent
 from runs.evals.reports.results import CaseRow, PassCount, Results
 from runs.evals.running import progress
+from runs.terminal.output import printable
 from swarmstudio.jobs.runner import JobRunner
 from swarmstudio.templatetags.studio import dollars, duration
 
@@ -44,8 +45,8 @@ def carry_out(evaluation: Eval, console: Console) -> None:
 
 
 def tell(results: Results, console: Console) -> None:
-    figures = (Column(name, justify="right", no_wrap=True) for name in ("Passed", "95% interval", "Time", "Cost"))
     for position, total in enumerate(results.totals):
+        figures = (Column(name, justify="right", no_wrap=True) for name in ("Passed", "95% interval", "Time", "Cost"))
         table = Table("Case", *figures, box=None, pad_edge=False)
         for row in results.rows:
             table.add_row(Text(printable(row.case.title)), *_figures(row.cells[position]))
@@ -77,8 +78,3 @@ def _tell_failures(row: CaseRow, tally: PassCount, console: Console) -> None:
         console.print(Text.assemble((f"  {check} ({count}×): ", "red"), printable(message)), soft_wrap=True)
     if len(found) > _MOST_FAILURES:
         console.print(f"  and {len(found) - _MOST_FAILURES} more; --json has them all.")
-
-
-def printable(text: str) -> str:
-    """A model's words must not steer the terminal, or begin a line that CI reads as a command."""
-    return "".join(character if character.isprintable() else " " for character in text)

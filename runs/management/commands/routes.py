@@ -12,8 +12,10 @@ from designer.connections import catalog
 from designer.gallery.argument import team_document
 from designer.readiness import require_runnable
 from runs.evals.cases import casefile
+from runs.evals.cases.casefile import NO_DESK
 from runs.evals.reports.rates import Rate, percent
 from runs.terminal import arguments
+from runs.terminal.output import plain_console, printable
 from runs.terminal.screen import DRY_RUN_NOTE
 from runs.worker.decisions import Decision, RoutedMessage, decide, entry_of
 from swarmstudio.accounts import people
@@ -22,8 +24,6 @@ from swarmstudio.engine.graph import Graph, join_path, level_of
 from swarmstudio.engine.spec import DRY_RUN, MAX_FILE_BYTES
 from swarmstudio.errors import Refused
 from swarmstudio.text import counted, shorten
-
-NO_DESK = "none"
 
 
 @dataclass(frozen=True)
@@ -71,22 +71,19 @@ class Command(BaseCommand):
         if options["json"]:
             counts = {"right": sum(row.is_right for row in rows), "total": len(rows), "model_calls": calls}
             self.stdout.write(json.dumps(counts | {"rows": [row.as_json() for row in rows]}, indent=2))
-        _tell(rows, calls, _console(stderr=options["json"]))
+        _tell(rows, calls, plain_console(stderr=options["json"]))
         notes = {decision.examples_problem for decision in decisions if not decision.nearest} - {""} | problems
         for note in sorted(notes) + [DRY_RUN_NOTE] * bool(calls and name == DRY_RUN):
-            _console(stderr=True).print(_printable(note), style="yellow")
+            plain_console(stderr=True).print(printable(note), style="yellow")
         if problems:
             raise SystemExit(1)
 
 
 def _read(file: Path, graph: Graph, entry: str) -> list[tuple[str, str | None]]:
     paths = [entry, *(graph.target(entry, edge) for edge in graph.edges(entry, "handoff"))]
+    data = arguments.read_file(file, MAX_FILE_BYTES)
     try:
-        with file.open("rb") as opened:
-            rows = casefile.read_desks(opened.read(MAX_FILE_BYTES + 1))
-        return [(task, _desk(place, desk, paths)) for place, task, desk in rows]
-    except OSError as error:
-        raise Refused(f"{file} cannot be read: {error.strerror}.") from None
+        return [(task, _desk(place, desk, paths)) for place, task, desk in casefile.read_desks(data)]
     except Refused as refusal:
         raise Refused(f"{file}: {refusal.message}") from None
 
@@ -102,19 +99,11 @@ def _desk(place: str, desk: str, paths: list[str]) -> str | None:
     raise Refused(f"{place}: {paths[0]} has no handoff to “{shorten(desk, 60)}”. A desk is one of: {choices}.")
 
 
-def _console(stderr: bool) -> Console:
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text)
-
-
 def _tell(rows: list[_RouteRow], calls: int, out: Console) -> None:
     for row in rows:
         if not row.is_right:
             went = f"went to {row.decision.got} by {row.decision.by}" if row.decision.got else "was not decided"
-            out.print(_printable(f"“{shorten(row.task, 70)}” {went}; expected {row.expected or NO_DESK}."))
+            out.print(printable(f"“{shorten(row.task, 70)}” {went}; expected {row.expected or NO_DESK}."))
     rate = Rate(sum(row.is_right for row in rows), len(rows))
     low, high = map(percent, rate.interval)
     out.print(f"{rate.passed} of {rate.total} right: {percent(rate.share)} (95% interval {low} to {high}).")

@@ -80,17 +80,9 @@ def _start(options: dict[str, Any], document: Document, inputs: dict[str, str]) 
     except Http404:
         raise Refused(f"{user.username} has no thread {options['thread']!r}.") from None
     version = arguments.version_of(document, user, thread.team if thread else None)
-    files = [_read(Path(path)) for path in options["file"]]
+    files = [NewFile(path.name, arguments.read_file(path, MAX_BYTES)) for path in map(Path, options["file"])]
     given = {"model": options["model"], "inputs": inputs, "thread": thread, "files": files}
     return actions.start_run(user, version, options["task"], source="command", **given)
-
-
-def _read(path: Path) -> NewFile:
-    try:
-        with path.open("rb") as file:
-            return NewFile(path.name, file.read(MAX_BYTES + 1))
-    except OSError as error:
-        raise Refused(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def _follow(run: Run, worker: LocalWorker, screen: Screen) -> None:

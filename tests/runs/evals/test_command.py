@@ -40,6 +40,13 @@ def test_it_exits_0_when_every_run_passes(terminal, model):
     assert "\x1b" not in done.stdout
 
 
+def test_each_model_that_is_compared_gets_a_table_with_its_headings(terminal, model):
+    model.answer(lambda seen: "A castle.")
+    done = terminal.command("eval", "team.json", "cases.csv", "--model", "mock/test-model", "--model", "dry-run")
+    headings = [line.split() for line in done.stdout.splitlines() if line.startswith("Case")]
+    assert headings == [["Case", "Passed", "95%", "interval", "Time", "Cost"]] * 2
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

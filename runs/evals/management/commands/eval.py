@@ -19,6 +19,7 @@ from runs.evals.reports.results import results
 from runs.evals.running.plan import Plan, Size, models_of, usual_judge
 from runs.store import files
 from runs.terminal import arguments, interrupts
+from runs.terminal.output import plain_console
 from runs.terminal.screen import DRY_RUN_NOTE
 from runs.worker.local import LocalWorker
 from swarmstudio.accounts import people
@@ -44,7 +45,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         interrupts.raise_on_signals()
-        notes = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+        notes = plain_console(stderr=True)
         found = eval_arguments.read_cases(options["cases"])
         # Emptied now, so that a path that cannot be written costs no runs and an old report is never taken for new.
         _write(options["junit"], b"")

@@ -9,9 +9,9 @@ from django.core.management import BaseCommand
 
 from designer.gallery.argument import team_text
 from runs.evals import arguments
-from runs.evals.reports.terminal import printable
 from runs.store.files import NewFile
 from runs.terminal import interrupts
+from runs.terminal.output import printable
 from runs.terminal.remote import RemoteStudio
 from swarmstudio.engine import teamfile
 from swarmstudio.engine.events import Json
