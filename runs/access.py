@@ -46,6 +46,11 @@ class Guest:
 Actor = User | TeamActor | Guest
 
 
+def payer_id(actor: Actor) -> int:
+    """The user whose cap and fair share this actor's work counts against."""
+    return actor.pk if isinstance(actor, User) else actor.team.owner_id
+
+
 def runs_for(actor: Actor) -> RunQuerySet:
     if not isinstance(actor, User):
         return Run.objects.filter(**_of_the_team(actor))

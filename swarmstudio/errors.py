@@ -11,3 +11,6 @@ class Refused(Exception):
         self.message = message
         self.status = status
         self.code = code
+
+    def as_json(self) -> dict[str, dict[str, str]]:
+        return {"error": {"code": self.code, "message": self.message}}

@@ -9,7 +9,7 @@ from django.db import transaction
 
 from designer.connections import actions, catalog, directory
 from designer.connections.models import Connection, Pull
-from swarmstudio.database.connections import give_back_connection, retry_during_outage
+from swarmstudio.database.connections import call_and_give_back, retry_during_outage
 from swarmstudio.errors import Refused
 from swarmstudio.jobs import outbox
 from swarmstudio.providers import Endpoint, faults
@@ -62,16 +62,13 @@ class _Download:
         finally:
             fetching.cancel()
         if "problem" not in self._news:
-            await asyncio.to_thread(self._list_models)
+            await asyncio.to_thread(call_and_give_back, self._list_models)
             self._news["done"] = True
             await self._report()
 
     def _list_models(self) -> None:
         """In a thread of its own, because it waits for the server."""
-        try:
-            actions.adopt_only_model(actions.check_connection(self._pull.connection))
-        finally:
-            give_back_connection()
+        actions.adopt_only_model(actions.check_connection(self._pull.connection))
 
     async def _fetch(self) -> None:
         from swarmstudio.providers.formats.ollama.server import OllamaServer  # its client library is slow to load

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from designer.documents import access, search
-from swarmstudio import bounded
-from swarmstudio.database.connections import give_back_connection
+from swarmstudio.database.connections import DatabaseThreads
 from swarmstudio.engine.citations import CitedPassage
 from swarmstudio.engine.ports import ToolError
 
-_searchers = bounded.FairThreads(4, "documents")
+_searchers = DatabaseThreads(4, "documents")
 
 
 @dataclass(frozen=True)
@@ -22,14 +21,11 @@ class TeamLibrary:
         return await _searchers.run(self._search, collection, query)
 
     def _search(self, name: str, query: str) -> list[CitedPassage]:
-        try:
-            attached = access.attached_to(self.team_id).filter(name=name)
-            collection = attached.first()
-            found = search.find(collection, query) if collection else []
-            if not (collection and attached.filter(id=collection.id).exists()):  # the encoder may have taken a while
-                raise ToolError(
-                    f"No collection named “{name}” is attached to this team. Its owner attaches it under Documents."
-                )
-            return [CitedPassage(each.label, each.document.name, each.page, each.heading, each.text) for each in found]
-        finally:
-            give_back_connection()
+        attached = access.attached_to(self.team_id).filter(name=name)
+        collection = attached.first()
+        found = search.find(collection, query) if collection else []
+        if not (collection and attached.filter(id=collection.id).exists()):  # the encoder may have taken a while
+            raise ToolError(
+                f"No collection named “{name}” is attached to this team. Its owner attaches it under Documents."
+            )
+        return [CitedPassage(each.label, each.document.name, each.page, each.heading, each.text) for each in found]

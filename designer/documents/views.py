@@ -91,7 +91,7 @@ def upload(request: UserRequest, id: UUID) -> HttpResponse:
             raise Refused("No file was sent.")
         document = actions.add_document(collection, request.user, request.POST.get("name") or file.name or "", file)
     except Refused as refused:
-        return JsonResponse({"error": {"code": refused.code, "message": refused.message}}, status=refused.status)
+        return JsonResponse(refused.as_json(), status=refused.status)
     return JsonResponse({"id": document.id}, status=201)
 
 

@@ -32,7 +32,7 @@ from runs.models import Run, Thread
 from runs.store import files, log
 from swarmstudio import bounded
 from swarmstudio.accounts.lockout import client_address
-from swarmstudio.database.connections import give_back_connection, in_thread
+from swarmstudio.database.connections import DatabaseThreads, in_thread
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.planner.streaming import output_so_far
@@ -49,7 +49,7 @@ LONGEST_STREAM_SECONDS = 60
 REDRAW_SECONDS = 0.3
 REDRAW_SECONDS_A_CHARACTER = 0.0002
 
-_readers = bounded.FairThreads(4, "chats")
+_readers = DatabaseThreads(4, "chats")
 
 
 class ChatMessage(BaseModel):
@@ -104,7 +104,7 @@ def _refusal(error: Refused | Http404) -> JsonResponse:
     refused = error if isinstance(error, Refused) else Refused(str(error), 404, "not_found")
     # The page tries again after a fault of the server, and the guest must instead be told that the team cannot run.
     status = 409 if refused.code == "not_available" and refused.status >= 500 else refused.status
-    return JsonResponse({"error": {"code": refused.code, "message": refused.message}}, status=status)
+    return JsonResponse(refused.as_json(), status=status)
 
 
 @_for_guests
@@ -207,21 +207,18 @@ async def conversation(request: HttpRequest, key: str) -> HttpResponseBase:
 
 
 def _read(chat: TeamChat, request: HttpRequest) -> _Stored:
-    try:
-        thread = _latest_thread(visitors.guest_at(chat, request))
-        if thread is None:
-            return _Stored({"thread": None, "exchanges": [], "kept": []}, None)
-        after = request.GET.get("after", "") if request.GET.get("thread") == str(thread.id) else ""
-        # Read first, so that a message that becomes a run meanwhile is shown twice for a moment, and never missed.
-        kept = [message.text for message in kept_in(thread)]
-        runs = thread.runs.as_chat().filter(number__gt=int(after) if after.isdecimal() and len(after) < 10 else 0)
-        latest = list(runs.select_related("thumb").prefetch_related("version").reverse()[:EXCHANGES_SHOWN])[::-1]
-        graphs = {run.version_id: Graph(run.version.spec) for run in {run.version_id: run for run in latest}.values()}
-        exchanges = [_stored_exchange(run, graphs[run.version_id]) for run in latest]
-        unfinished = next(((run, graphs[run.version_id]) for run in latest if not run.finished), None)
-        return _Stored({"thread": thread.id, "exchanges": list(filter(None, exchanges)), "kept": kept}, unfinished)
-    finally:
-        give_back_connection()
+    thread = _latest_thread(visitors.guest_at(chat, request))
+    if thread is None:
+        return _Stored({"thread": None, "exchanges": [], "kept": []}, None)
+    after = request.GET.get("after", "") if request.GET.get("thread") == str(thread.id) else ""
+    # Read first, so that a message that becomes a run meanwhile is shown twice for a moment, and never missed.
+    kept = [message.text for message in kept_in(thread)]
+    runs = thread.runs.as_chat().filter(number__gt=int(after) if after.isdecimal() and len(after) < 10 else 0)
+    latest = list(runs.select_related("thumb").prefetch_related("version").reverse()[:EXCHANGES_SHOWN])[::-1]
+    graphs = {run.version_id: Graph(run.version.spec) for run in {run.version_id: run for run in latest}.values()}
+    exchanges = [_stored_exchange(run, graphs[run.version_id]) for run in latest]
+    unfinished = next(((run, graphs[run.version_id]) for run in latest if not run.finished), None)
+    return _Stored({"thread": thread.id, "exchanges": list(filter(None, exchanges)), "kept": kept}, unfinished)
 
 
 def _stored_exchange(run: Run, graph: Graph) -> ChatExchange | None:

@@ -4,11 +4,12 @@ import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import Error, transaction
 
+from swarmstudio.bounded import FairThreads
 from swarmstudio.database.outages import Outage
 from swarmstudio.database.vendors import vendor
 
@@ -26,14 +27,22 @@ def outage_of(error: object) -> Outage | None:
 
 async def in_thread(work: Callable[..., T], *arguments: object) -> T:
     """Few threads serve every run and viewer, so that their number never sets the number of connections."""
+    return await asyncio.get_running_loop().run_in_executor(_threads, call_and_give_back, work, *arguments)
 
-    def call() -> T:
-        try:
-            return work(*arguments)
-        finally:
-            give_back_connection()
 
-    return await asyncio.get_running_loop().run_in_executor(_threads, call)
+class DatabaseThreads(FairThreads):
+    """For work with the database that can take long, and so must not fill the threads of `in_thread`."""
+
+    async def run(self, function: Callable[..., T], /, *args: Any) -> T:
+        return await super().run(call_and_give_back, function, *args)
+
+
+def call_and_give_back(work: Callable[..., T], *arguments: object) -> T:
+    """For a thread that outlives its work, and would otherwise keep a connection."""
+    try:
+        return work(*arguments)
+    finally:
+        give_back_connection()
 
 
 async def retry_during_outage(work: Callable[..., T], *arguments: object) -> T:

@@ -74,7 +74,7 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def _explain(request: HttpRequest, refused: Refused, with_nav: bool = True) -> HttpResponse:
-    error = {"code": refused.code, "message": refused.message}
+    error = refused.as_json()["error"]
     if refused.url:
         error["url"] = refused.url
     if _from_script(request):

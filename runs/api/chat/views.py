@@ -13,7 +13,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from designer.access import team_or_404, teams_for
 from designer.models import Team
-from runs.access import Actor, Guest
+from runs.access import Actor, Guest, payer_id
 from runs.api.chat import cors, replies, waiting
 from runs.api.chat.completion import Completion, begin
 from runs.api.chat.request import read
@@ -24,7 +24,7 @@ from runs.live.feed import AccessLost
 from runs.models import Run
 from runs.store import files
 from swarmstudio import bounded
-from swarmstudio.database.connections import give_back_connection, in_thread, retry_during_outage
+from swarmstudio.database.connections import DatabaseThreads, in_thread, retry_during_outage
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.planner.streaming import Said, joined
 from swarmstudio.engine.state.records import State
@@ -32,8 +32,8 @@ from swarmstudio.errors import Refused
 from swarmstudio.web import admission, event_stream
 from swarmstudio.web.requests import is_from_sites
 
-# Checking a team can take long. It has threads of its own, so that runs and viewers keep those of `in_thread`.
-_starts = bounded.FairThreads(4, "starts")
+# Checking a team can take long.
+_starts = DatabaseThreads(4, "starts")
 
 
 class _Call:
@@ -142,7 +142,7 @@ async def completions(request: HttpRequest) -> HttpResponseBase:
 
 
 async def _begun(call: _Call, actor: Actor) -> Completion:
-    bounded.work_for(actor.pk if isinstance(actor, User) else actor.team.owner_id)
+    bounded.work_for(payer_id(actor))
     starting = asyncio.create_task(_starts.run(_begin, call, actor))
     try:
         return await asyncio.shield(starting)
@@ -152,11 +152,8 @@ async def _begun(call: _Call, actor: Actor) -> Completion:
 
 
 def _begin(call: _Call, actor: Actor) -> Completion:
-    try:
-        chat = read(call.request.body)
-        return begin(call.request, actor, call.team(actor, chat.model), chat)
-    finally:
-        give_back_connection()
+    chat = read(call.request.body)
+    return begin(call.request, actor, call.team(actor, chat.model), chat)
 
 
 async def _whole(completion: Completion) -> JsonResponse:

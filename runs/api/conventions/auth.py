@@ -5,7 +5,7 @@ from django.http import HttpRequest
 from ninja.security import HttpBearer
 from ninja.utils import check_csrf
 
-from runs.access import Actor, Guest, TeamActor
+from runs.access import Actor, Guest, TeamActor, payer_id
 from runs.api.conventions import rate
 from runs.guests.tokens import actor_for
 from swarmstudio import bounded
@@ -33,7 +33,7 @@ def identify_actor(request: HttpRequest) -> Actor:
     actor = _by_token(request) if "Authorization" in request.headers else _by_login(request)
     if isinstance(actor, User):
         request.user = actor
-    bounded.work_for(actor.pk if isinstance(actor, User) else actor.team.owner_id)
+    bounded.work_for(payer_id(actor))
     rate.count(actor)
     return actor
 

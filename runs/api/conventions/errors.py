@@ -25,8 +25,7 @@ class Error(Schema):
 
 def respond(request: HttpRequest, exception: Exception | type[Exception]) -> JsonResponse:
     refused = as_refusal(exception)
-    body = {"error": {"code": refused.code, "message": refused.message}}
-    return JsonResponse(body, status=refused.status, headers=headers_for(refused))
+    return JsonResponse(refused.as_json(), status=refused.status, headers=headers_for(refused))
 
 
 def headers_for(refused: Refused) -> dict[str, str]:

@@ -1,9 +1,8 @@
 """The SDK's server, made anew for each request. It keeps no session, so any web server can take any request."""
 
-from collections.abc import Callable
 from importlib.metadata import version
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 from django.conf import settings
@@ -20,18 +19,15 @@ from runs.access import TeamActor
 from runs.api.conventions import errors
 from runs.api.mcp import bridge, calls, tools
 from runs.models import Run
-from swarmstudio import bounded
-from swarmstudio.database.connections import give_back_connection, retry_during_outage
+from swarmstudio.database.connections import DatabaseThreads, retry_during_outage
 from swarmstudio.errors import Refused
 from swarmstudio.text import shorten
 from swarmstudio.web import admission
 from swarmstudio.web.requests import studio_address
 
-T = TypeVar("T")
-
 _VERSION = version("swarmstudio")
-# Reading and checking teams can take long, and must not fill the threads that runs and viewers use.
-_threads = bounded.FairThreads(4, "mcp")
+# Reading and checking teams can take long.
+_threads = DatabaseThreads(4, "mcp")
 
 
 async def respond(request: HttpRequest, actor: User | TeamActor) -> HttpResponseBase:
@@ -61,7 +57,7 @@ class _Handlers:
     ) -> types.ListToolsResult:
         cursor = params.cursor if params else None
         try:
-            return await _in_thread(lambda: tools.listing(tools.offered(self._actor, self._chosen), cursor))
+            return await _threads.run(lambda: tools.listing(tools.offered(self._actor, self._chosen), cursor))
         except Exception as error:
             code = types.INVALID_PARAMS if isinstance(error, Refused) else types.INTERNAL_ERROR
             raise MCPError(code, errors.as_refusal(error).message) from error
@@ -81,7 +77,7 @@ class _Handlers:
     async def _carry_out(self, context: ServerRequestContext[Any], params: types.CallToolRequestParams) -> Run:
         # A client that hangs up during the start must still have its run stopped.
         with anyio.CancelScope(shield=True):
-            run, after = await _in_thread(lambda: self._begin(params))
+            run, after = await _threads.run(lambda: self._begin(params))
         admission.make_way()
         moves = count(1)
         try:
@@ -96,13 +92,3 @@ class _Handlers:
         if team is None:
             raise MCPError(types.INVALID_PARAMS, f"There is no published team called {shorten(params.name, 100)}.")
         return calls.begin(self._actor, tools.read_call(team, params.arguments or {}))
-
-
-async def _in_thread(work: Callable[[], T]) -> T:
-    def do() -> T:
-        try:
-            return work()
-        finally:
-            give_back_connection()
-
-    return await _threads.run(do)

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponseBase
 from django.views.decorators.csrf import csrf_exempt
 
-from runs.access import Guest, TeamActor
+from runs.access import Guest, TeamActor, payer_id
 from runs.api.conventions import errors
 from runs.api.conventions.auth import identify_actor
 from swarmstudio import bounded
@@ -21,7 +21,7 @@ from swarmstudio.web.requests import studio_address
 async def endpoint(request: HttpRequest) -> HttpResponseBase:
     try:
         actor = await in_thread(_admit, request)
-        bounded.work_for(actor.pk if isinstance(actor, User) else actor.team.owner_id)
+        bounded.work_for(payer_id(actor))
         from runs.api.mcp import server
 
         return await server.respond(request, actor)
