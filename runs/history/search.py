@@ -4,6 +4,7 @@ An index only narrows the search: each word is still looked for in the text, so 
 """
 
 import re
+from itertools import count
 from uuid import UUID
 
 from django.db import connection, transaction
@@ -42,8 +43,12 @@ def repair_index() -> None:
         build_index()
 
 
-@transaction.atomic
 def compact_index() -> None:
-    if connection.vendor == "sqlite":
-        search_sqlite.compact()
-        vendor().give_back_space()
+    """Takes deleted runs' text out of the index. Each step is a transaction, so runs go on between them."""
+    if connection.vendor != "sqlite":
+        return
+    for step in count():
+        with transaction.atomic():
+            if not search_sqlite.merge_some(is_first=step == 0):
+                vendor().give_back_space()
+                return

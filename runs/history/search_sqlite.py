@@ -35,7 +35,7 @@ _AMONG = "+runs_run.rowid IN ({} UNION ALL SELECT rowid FROM runs_run WHERE stat
 _WITH_TRIGRAMS = "SELECT rowid FROM run_text WHERE run_text MATCH %s"
 _WITH_PREFIX = "SELECT doc FROM run_trigrams WHERE term >= %s AND term < %s"
 _COMMON = 20_000
-_SMALL_INDEX_PAGES = 5000
+MERGE_PAGES = 200
 _IN_STEP = (
     "SELECT (SELECT max(id) FROM run_text_docsize) IS "
     "(SELECT rowid FROM runs_run WHERE ended IS NOT NULL ORDER BY rowid DESC LIMIT 1)"
@@ -54,12 +54,14 @@ def is_in_step() -> bool:
         return bool(cursor.fetchone()[0])
 
 
-def compact() -> None:
-    """A deletion only adds to the index. A large one merges as it grows, since rewriting it would hold up runs."""
+def merge_some(is_first: bool) -> bool:
+    """One short step of rewriting the index, which a deletion only adds to. False once there is nothing left to do."""
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT 1 FROM run_text_data LIMIT 1 OFFSET {_SMALL_INDEX_PAGES}")
-        if cursor.fetchone() is None:
-            cursor.execute("INSERT INTO run_text(run_text) VALUES ('optimize')")
+        before = connection.connection.total_changes
+        # With a minus, FTS5 sets out to merge the whole index. Without, it goes on where it was.
+        pages = -MERGE_PAGES if is_first else MERGE_PAGES
+        cursor.execute("INSERT INTO run_text(run_text, rank) VALUES ('merge', %s)", [pages])
+        return bool(connection.connection.total_changes - before > 1)
 
 
 def _lookups(words: list[str]) -> Iterator[tuple[str, list[str]]]:

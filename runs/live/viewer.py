@@ -15,6 +15,7 @@ from django.http import HttpRequest, parse_cookie
 from runs.access import Guest, TeamActor, runs_for
 from runs.guests.tokens import actor_for
 from swarmstudio.accounts import tokens
+from swarmstudio.errors import Refused
 from swarmstudio.environment import host_of
 
 
@@ -39,7 +40,10 @@ class Viewer:
 
     def _actor(self) -> User | TeamActor | None:
         if self.token:
-            actor = actor_for(self.token)
+            try:
+                actor = actor_for(self.token)
+            except Refused:
+                return None
             return None if isinstance(actor, Guest) else actor  # events hold prompts and tools' results
         if not self.session.isalnum():
             return None

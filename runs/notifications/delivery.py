@@ -1,10 +1,10 @@
-"""From a run that has settled to a delivery for each subscription, and one attempt at a delivery."""
+"""From a run that has asked something or ended to a delivery for each subscription, and one attempt at a delivery."""
 
 from datetime import datetime, timedelta
 from functools import partial
 from uuid import UUID
 
-from django.db.models import F
+from django.db.models import F, Max
 from django.utils import timezone
 
 from designer.toolshed.supply import allowed_hosts
@@ -27,7 +27,8 @@ def announce(run_id: str, seq: int, status: str, at: datetime) -> None:
     run = Run.objects.select_for_update(no_key=True).filter(id=run_id).first()
     if run is None:
         return
-    for subscription in run.team.subscriptions.select_for_update(no_key=True):
+    told = _told_of_the_last_question(run, seq) if status == "waiting" else []
+    for subscription in run.team.subscriptions.exclude(id__in=told).select_for_update(no_key=True):
         events = [event for event in _events_of(status) if event in subscription.events]
         if subscription.channel_id:
             # People get one message for a failure, and none for a question that a guest will answer.
@@ -35,6 +36,13 @@ def announce(run_id: str, seq: int, status: str, at: datetime) -> None:
             events = [] if is_for_guest else events[:1]
         for event in events:
             queue(Delivery.objects.create(subscription=subscription, event=event, run=run, seq=seq, created=at))
+
+
+def _told_of_the_last_question(run: Run, seq: int) -> list[UUID]:
+    """A question is told when it is asked, and not again when the run's other branches come to a stop."""
+    asked = run.events.filter(type="asked", seq__lte=seq).aggregate(last=Max("seq"))["last"] or 0
+    since = Delivery.objects.filter(run=run, event=RunEvent.WAITING, seq__gte=asked)
+    return list(since.values_list("subscription", flat=True))
 
 
 def announce_missed_schedule(team_id: UUID) -> None:

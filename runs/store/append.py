@@ -71,7 +71,7 @@ def write(append: Append) -> Outcome:
         _watch_deadlines(run, append.summary.get("pending", ()))
     tag(run, append.tags)
     outcome = _settle(append)
-    if outcome is Outcome.SETTLED and run.for_team:
+    if run.for_team and (outcome is Outcome.SETTLED or _asks(append)):
         _announce(run, append.events[-1])
     return outcome
 
@@ -147,6 +147,10 @@ def _watch_deadlines(run: Run, pending: Sequence[engine.Json]) -> None:
         if deadline := asked.get("deadline"):
             key, due = f"{run.id} {asked['id']}", datetime.fromisoformat(deadline)
             outbox.add("runs.expire_approval", key, owner=run.owner_id, due=due)
+
+
+def _asks(append: Append) -> bool:
+    return bool(append.summary.get("pending")) and any(isinstance(event, engine.Asked) for event in append.events)
 
 
 def _announce(run: Run, event: Event) -> None:

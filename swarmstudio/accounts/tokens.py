@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.apps import apps
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
@@ -15,6 +16,8 @@ from swarmstudio.errors import Refused
 
 # A write for each request would make every API call queue for the database.
 _USE_IS_NOTED_EVERY = timedelta(minutes=5)
+# Nothing tells the studio that someone has left, except that they no longer log in through the provider.
+SIGN_ON_DAYS = 7
 
 
 def issue(user: User, name: str) -> str:
@@ -34,12 +37,31 @@ def in_header(authorization: str) -> str:
 
 
 def user_for(token: str) -> User | None:
+    """Raises Refused for a token that is paused."""
     found = Token.objects.select_related("user").filter(digest=digest_of(token), user__is_active=True).first()
     if found is None:
         return None
+    _require_recent_sign_on(found.user)
     if is_use_news(found.last_used):
         Token.objects.filter(pk=found.pk).update(last_used=timezone.now())
     return found.user
+
+
+def pause_without_sign_on(user: User) -> bool:
+    return _identities(user).exists() if settings.SIGN_ON else False
+
+
+def _identities(user: User) -> QuerySet[Any]:
+    return user.identities.filter(issuer=settings.SIGN_ON.issuer)
+
+
+def _require_recent_sign_on(user: User) -> None:
+    if settings.SIGN_ON and _identities(user).exclude(vouched__gt=timezone.now() - timedelta(SIGN_ON_DAYS)).exists():
+        message = (
+            f"This token is paused until {user} logs in with {settings.SIGN_ON.name}, "
+            f"which they must do every {SIGN_ON_DAYS} days."
+        )
+        raise Refused(message, 401, "unauthorized")
 
 
 def is_use_news(last_used: datetime | None) -> bool:

@@ -92,7 +92,9 @@ def token_list(request: UserRequest) -> HttpResponse:
     made = None
     if form.is_valid():
         made, form = tokens.issue(request.user, form.cleaned_data["name"]), TokenForm()
-    return render(request, "accounts/tokens.html", {"form": form, "made": made, "tokens": request.user.tokens.all()})
+    pause_after = tokens.SIGN_ON_DAYS if tokens.pause_without_sign_on(request.user) else None
+    shown = {"form": form, "made": made, "tokens": request.user.tokens.all(), "pause_after": pause_after}
+    return render(request, "accounts/tokens.html", shown)
 
 
 @require_POST

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+from collections.abc import Hashable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
@@ -31,6 +32,8 @@ class _Knowledge:
     facts_expire: float = 0
     asking: asyncio.Task[None] | None = None
     refused: frozenset[str] = frozenset()
+    # Any self-hosted model may begin inside <think>, until a whole reply to such a request shows otherwise.
+    seen_replying: set[Hashable] = field(default_factory=set)
     expires: float = field(default_factory=lambda: time.monotonic() + ADAPTATIONS_SECONDS)
 
 
@@ -39,9 +42,8 @@ _known: dict[tuple[Endpoint, str], _Knowledge] = {}
 # Models whose chat template opens <think> for them, so that nothing marks the start of a reply as reasoning.
 _THINKS_FIRST = re.compile(r"deepseek-r1|r1-distill|qwq|thinking", re.IGNORECASE)
 _seen_thinking_first: set[tuple[Endpoint, str]] = set()
-# Any self-hosted model may be one, until a whole reply shows otherwise. A schema can stop thinking,
-# so replies with one (the flag) say nothing of those without.
-_seen_replying: set[tuple[Endpoint, str, bool]] = set()
+# What some templates read in a prompt, to turn thinking on or off.
+_THINKING_SWITCHES = ("/think", "/no_think", "/nothink", "thinking on")
 
 
 def _knowledge_of(setup: ModelSetup) -> _Knowledge:
@@ -87,7 +89,7 @@ class ChatModel:
         if setup.extras.body:
             shown = extras.merged(shown, setup.extras.shown_fields)
             wire = replace(wire, json=extras.merged(wire.json, setup.extras.fields))
-        is_known = self._profile.hosted or self._begins_thinking() or self._style_key(arranged) in _seen_replying
+        is_known = self._profile.hosted or self._begins_thinking() or self._style_key(arranged) in self._known.seen_replying
         return _Prepared(
             shown, arranged.mode, prompt, wire.format, may_think_aloud=not is_known, arranged=arranged, wire=wire
         )
@@ -108,7 +110,7 @@ class ChatModel:
             if self._known.facts.provisional:
                 self._known.facts_expire = 0
         if request.may_think_aloud and not reply.cut_off and (reply.text.strip() or reply.reasoning):
-            _seen_replying.add(self._style_key(request.arranged))
+            self._known.seen_replying.add(self._style_key(request.arranged))
         if ending.signed:
             reply = replace(
                 reply, signed=Signed(by=f"{self._setup.connection}/{self._setup.model}", parts=ending.signed)
@@ -125,8 +127,12 @@ class ChatModel:
     def _begins_thinking(self) -> bool:
         return self._thinks_first or (self._setup.endpoint, self._setup.model) in _seen_thinking_first
 
-    def _style_key(self, arranged: Arranged) -> tuple[Endpoint, str, bool]:
-        return self._setup.endpoint, self._setup.model, bool(arranged.schema)
+    def _style_key(self, arranged: Arranged) -> Hashable:
+        """All that a chat template goes by when it decides whether to open <think>."""
+        chat, last = arranged.chat, arranged.chat.messages[-1]
+        said = (chat.system, *(message.text for message in chat.messages if isinstance(message, UserMessage)))
+        switches = tuple(switch for text in said for switch in _THINKING_SWITCHES if switch in text)
+        return bool(arranged.schema), bool(chat.tools), type(last), chat.settings.reasoning_effort, switches[-2:]
 
     async def _call(self, request: _Prepared, stream: Stream, heard: Heard) -> ReplyEnd:
         try:

@@ -7,6 +7,7 @@ from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.db.models import Q
+from django.utils import timezone
 
 from swarmstudio.accounts import audit, people
 from swarmstudio.errors import Refused
@@ -21,12 +22,20 @@ def admit(config: SignOnConfig, claims: Claims, connecting: User | None = None) 
     """Gives the person's account. `connecting` is a user who is logged in, and has asked for it to be theirs."""
     if refusal := claims.refusal(config):
         if known := _identity(config, claims):
-            _set_admin(config, known.user, False)
+            _lock_out(config, known)
         raise _refused(refusal)
     try:
         return _account(config, claims, connecting)
     except IntegrityError:  # another login took the identity or the name at the same moment
         return _account(config, claims, connecting)
+
+
+@transaction.atomic
+def _lock_out(config: SignOnConfig, identity: Identity) -> None:
+    """The rules no longer let them in, so their tokens pause and their other logins end."""
+    Identity.objects.filter(pk=identity.pk).update(vouched=None)
+    _set_admin(config, identity.user, False)
+    people.end_logins(identity.user)
 
 
 @transaction.atomic
@@ -49,8 +58,8 @@ def _account(config: SignOnConfig, claims: Claims, connecting: User | None) -> U
         raise _refused(f"That login already belongs to the account {user}. An admin can disconnect it.")
     if not user.is_active:
         raise _refused(f"The account {user} is deactivated. An admin can activate it.")
-    identity.address = claims.address
-    identity.save(update_fields=["address"])
+    identity.address, identity.vouched = claims.address, timezone.now()
+    identity.save(update_fields=["address", "vouched"])
     _set_admin(config, user, claims.is_admin(config))
     return user
 

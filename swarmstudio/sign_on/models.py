@@ -1,5 +1,6 @@
 from django.contrib.auth.models import User
 from django.db import models
+from django.utils import timezone
 
 
 class Identity(models.Model):
@@ -9,6 +10,9 @@ class Identity(models.Model):
     issuer = models.CharField(max_length=500)
     subject = models.CharField(max_length=255)
     address = models.CharField(max_length=254, blank=True, help_text="Verified by the provider at the last login.")
+    vouched = models.DateTimeField(
+        null=True, default=timezone.now, help_text="The last login through the provider. Empty if it was refused."
+    )
 
     class Meta:
         verbose_name_plural = "identities"

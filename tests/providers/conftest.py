@@ -40,10 +40,10 @@ def mode(request, model_server):
 
 @pytest.fixture
 def talk(model_server, provider):
-    async def run(*steps, document=DESK, task="The task.", settings=None, **setup):
+    async def run(*steps, document=DESK, task="The task.", settings=None, guest=None, **setup):
         model_server.script(*steps)
         document = document | {"settings": settings or {}}
-        played = Played(document, None, task, model=build(model_server.setup(provider, **setup)))
+        played = Played(document, None, task, guest=guest, model=build(model_server.setup(provider, **setup)))
         played.pieces = []
         played.world = replace(played.world, stream=lambda turn, seq, *piece: played.pieces.append(piece))
         return await played.drive()

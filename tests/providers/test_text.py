@@ -163,6 +163,31 @@ async def test_text_is_in_doubt_until_a_whole_reply_has_shown_how_the_model_writ
     assert (first, calls[1], last) == (True, True, False)
 
 
+async def test_a_guest_is_not_given_a_first_reply_that_was_cut_off_and_may_be_reasoning(talk, verbatim):
+    run = await talk(Say("They want", finish="length"), verbatim("A city.\n</think>\nOslo."), guest="g")
+
+    assert (run.of("model_replied")[0].reasoning, run.summary.output) == ("They want", "Oslo.")
+
+
+async def test_a_guest_is_given_a_cut_off_reply_of_a_model_that_is_known_to_answer_plainly(talk):
+    await talk("Oslo.")
+
+    assert (await talk(Say("Berg", finish="length"), guest="g")).summary.output == "Berg"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"task": "Where? /think"}, {"settings": {"reasoning_effort": "high"}}, {"document": team({"desk": {}})}],
+    ids=["a switch in the message", "another effort", "no tools"],
+)
+async def test_a_plain_reply_says_nothing_of_a_request_that_may_turn_thinking_on(talk, change):
+    await talk("Oslo.")
+
+    runs = [await talk("Bergen.", **change), await talk("Bodø.", **change)]
+
+    assert [run.of("model_called")[0].may_think_aloud for run in runs] == [True, False]
+
+
 async def test_a_reasoning_field_is_kept_apart(talk, mode):
     run = await talk(Say("Done.", reasoning="Let me think."))
 

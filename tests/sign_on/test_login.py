@@ -1,13 +1,17 @@
 """Logins through the provider, with Django's client for a browser."""
 
+from datetime import timedelta
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from django.contrib import auth
 from django.contrib.auth.models import User
 from django.test import Client
+from django.urls import reverse
+from django.utils import timezone
 
-from swarmstudio.accounts import links, people
+from runs.live.viewer import Viewer
+from swarmstudio.accounts import links, people, tokens
 from swarmstudio.accounts.models import AuditEntry
 from swarmstudio.errors import Refused
 from swarmstudio.sign_on.models import Identity
@@ -168,3 +172,26 @@ def test_with_passwords_off_no_password_link_or_earlier_login_works(configure, c
     assert [client.get(link).status_code for link in earlier] == [409, 409]
     with pytest.raises(Refused, match="no passwords"):
         links.invite(staff, "", admin=False)
+
+
+def test_a_leavers_tokens_pause_until_the_provider_vouches_for_them_again(log_in, configure, client, owner):
+    ada = log_in(**ADA)
+    hers, a_programs = tokens.issue(ada, "Laptop"), tokens.issue(owner, "CI")
+
+    def called_with(token):
+        return Client().get("/api/v1/teams", headers={"Authorization": f"Bearer {token}"})
+
+    assert called_with(hers).status_code == 200
+    Identity.objects.update(vouched=timezone.now() - timedelta(days=tokens.SIGN_ON_DAYS, minutes=1))
+    assert (called_with(hers).status_code, called_with(a_programs).status_code) == (401, 200)
+    assert "paused until ada@example.com logs in" in called_with(hers).text
+    assert Viewer(token=hers).user_id() is None
+
+    log_in(**ADA)
+    assert called_with(hers).status_code == 200
+    client.force_login(ada)
+    assert "Your tokens pause 7 days after" in client.get(reverse("accounts:tokens")).text
+
+    configure(groups="staff")
+    assert log_in(**ADA) != ada
+    assert (called_with(hers).status_code, auth.get_user(client).is_authenticated) == (401, False)

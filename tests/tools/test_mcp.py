@@ -10,6 +10,7 @@ from mcp import types
 from swarmstudio import bounded
 from swarmstudio.engine.ports import ToolError
 from swarmstudio.engine.spec import McpTool
+from swarmstudio.tools.mcp.connection import McpConnection
 from swarmstudio.tools.mcp.kind import Mcp
 from swarmstudio.tools.supplies import HttpServer, SecretValue, StdioServer, Supplies
 from swarmstudio.tools.toolbox import open_toolbox
@@ -189,3 +190,25 @@ async def test_redacting_a_description_does_not_hold_up_the_loop(monkeypatch):
     kind = Mcp(Supplies(secrets={"KEY": SecretValue(value=r"dom\ain-secret", host="example.com")}))
     (function,) = await kind.functions("docs", McpTool(kind="mcp", server="docs"))
     assert function.description == "Uses [secret KEY]."
+
+
+@pytest.mark.parametrize(
+    ("structured", "said"),
+    [({"code": "aa"}, None), ({"code": 7}, "code: 7 is not of type"), (None, "None is not of type 'object'")],
+)
+async def test_a_result_must_meet_the_tools_output_schema(monkeypatch, structured, said):
+    schema = {"type": "object", "properties": {"code": {"type": "string", "pattern": "^a+$"}}}
+
+    async def listed(_):
+        return [types.Tool(name="add", input_schema={"type": "object"}, output_schema=schema)]
+
+    async def called(*_):
+        return types.CallToolResult(content=[], structured_content=structured)
+
+    monkeypatch.setattr(McpConnection, "tools", listed)
+    monkeypatch.setattr(McpConnection, "call", called)
+    async with open_toolbox(over(StdioServer(COMMAND))) as toolbox:
+        if said:
+            assert said in await error_of(toolbox.call("shop", SHOP, "add", {}))
+        else:
+            assert await toolbox.call("shop", SHOP, "add", {}) == '{"code": "aa"}'

@@ -18,7 +18,7 @@ from swarmstudio.redaction import Redactor
 from swarmstudio.tools.files import keep
 from swarmstudio.tools.kind import Kind
 from swarmstudio.tools.mcp.connection import McpConnection, SessionExpired
-from swarmstudio.tools.mcp.results import file_in, result_text
+from swarmstudio.tools.mcp.results import check_output, file_in, result_text
 from swarmstudio.tools.supplies import Supplies
 
 T = TypeVar("T")
@@ -49,7 +49,9 @@ class Mcp(Kind[McpTool]):
         if tool.only is not None and function not in tool.only:
             raise ToolError(f"This team may not use {function} of the MCP server {tool.server}.")
         try:
+            listed = await self._ask(tool.server, McpConnection.tools)
             result = await self._ask(tool.server, lambda link: link.call(function, arguments))
+            await check_output(result, next((each for each in listed if each.name == function), None))
         except ToolError as error:
             raise ToolError(await bounded.settled(self._without_tokens, str(error))) from None
         kept = {} if result.is_error else await self._keep_files(function, result)

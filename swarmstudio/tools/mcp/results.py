@@ -1,4 +1,4 @@
-"""An MCP tool's result, as text."""
+"""An MCP tool's result: its check, and its text."""
 
 import json
 from collections.abc import Mapping
@@ -6,7 +6,18 @@ from typing import Any
 
 from mcp import types
 
+from swarmstudio import bounded
+from swarmstudio.engine import schemas
+from swarmstudio.engine.ports import ToolError
 from swarmstudio.tools.readable import not_text, unescaped
+
+
+async def check_output(result: types.CallToolResult, tool: types.Tool | None) -> None:
+    """Raises ToolError unless the result is what the tool's output schema promises."""
+    if result.is_error or tool is None or tool.output_schema is None:
+        return
+    if problem := await bounded.settled(schemas.problem, tool.output_schema, result.structured_content):
+        raise ToolError(f"{tool.name} ran, but its result does not meet its output schema: {problem}.")
 
 
 def result_text(result: types.CallToolResult, kept: Mapping[int, str]) -> str:

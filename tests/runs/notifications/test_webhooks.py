@@ -1,14 +1,19 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 from django.core import serializers
+from django.db import connection
 from django.utils import timezone
 from standardwebhooks import Webhook
 
+from designer.actions import freeze, publish
 from designer.toolshed.actions import allow_host
 from runs.access import TeamActor
-from runs.actions import answer_run, cancel_run, delete_run
+from runs.actions import answer_run, cancel_run, delete_run, start_team_run
+from runs.models import Run
+from runs.worker.local import LocalWorker
 from runs.notifications import delivery, jobs
 from runs.notifications.models import Delivery
 from runs.representation import run_json
@@ -16,7 +21,7 @@ from swarmstudio.engine.events import Answered
 from swarmstudio.jobs.models import Job
 from tests.runs.guests.conftest import ask
 from tests.runs.notifications.conftest import work_off
-from tests.support.model_server import Fail
+from tests.support.model_server import Fail, Gate, Say
 from tests.support.runs import finish
 
 EVERY = ["run.waiting", "run.failed", "run.ended"]
@@ -66,6 +71,32 @@ def test_only_the_chosen_events_of_the_teams_runs_are_sent(subscribe, team, mode
     model.answer(lambda _: Fail(400, "No."))
     ask(TeamActor(team), "Hello.")
     assert [f"{body['type']} {body['data']['status']}" for body in told(website)] == expected
+
+
+def test_a_question_is_told_at_once_while_another_branch_works_and_only_once(subscribe, team, owner, model, website):
+    subscribe()
+    nodes = {"start": {"kind": "reply", "text": "Go."}, "ok": {"kind": "human", "prompt": "Go on?"}, "slow": {}}
+    edges = [{"from": "start", "to": to, "kind": "flow"} for to in ("ok", "slow")]
+    publish(team, owner, freeze(team, owner, {"name": "Side by side", "nodes": nodes, "edges": edges}))
+    model.script(Say("Done.", gate=(gate := Gate())))
+    with LocalWorker() as worker, ThreadPoolExecutor() as elsewhere:
+        start_team_run(TeamActor(team), "Hello.", source="api")
+        early = elsewhere.submit(_told_before, gate, website)
+        worker.wait()
+
+    [sent] = early.result()
+    assert (sent["type"], sent["data"]["status"]) == ("run.waiting", "running")
+    assert [asked["prompt"] for asked in sent["data"]["pending"]] == ["Go on?"]
+    assert (Run.objects.get().status, told(website)) == ("waiting", [sent])
+
+
+def _told_before(gate, website):
+    try:
+        gate.wait_for_caller()
+        return told(website)
+    finally:
+        gate.release()
+        connection.close()
 
 
 def test_it_is_retried_for_a_day_under_one_id_and_can_then_be_sent_again(subscribe, team, website, client):

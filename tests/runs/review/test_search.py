@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from runs.history import search
+from runs.history import search, search_sqlite
 from runs.models import Run
 
 
@@ -83,3 +83,19 @@ if connection.vendor == "sqlite":
             cursor.execute("UPDATE runs_run SET rowid = rowid - 1")
         search.repair_index()
         assert found("lisbon") == [run]
+
+
+@pytest.mark.skipif("connection.vendor != 'sqlite'", reason="It is SQLite's index.")
+def test_a_deleted_runs_text_leaves_an_index_of_many_steps(stored, monkeypatch):
+    monkeypatch.setattr(search_sqlite, "MERGE_PAGES", 2)
+    dice = random.Random(1)
+    kept = [stored("".join(dice.choices("abcdefghijklmnopqrstuvwxy", k=3000))) for _ in range(20)]
+    Run.objects.filter(id=stored("密码本").id).delete()
+
+    def index_has_it():
+        with connection.cursor() as cursor:
+            return bool(cursor.execute("SELECT 1 FROM run_text_data WHERE instr(block, %s)", ["密码本".encode()]).fetchone())
+
+    assert index_has_it()
+    search.compact_index()
+    assert (index_has_it(), found(kept[3].task[:40])) == (False, [kept[3]])
