@@ -55,7 +55,9 @@ NoticeKind = Literal[
     "refused",  # by a plugin's hook
     "narrated_handoff",  # the reminder
     "narrated_again",  # the reminder did not help, and the turn ended
-    "repeated_call",
+    "repeated_call",  # the reminder
+    "tools_withheld",  # the reminder did not help, so the next call is offered no tools
+    "early_handoff",  # made before the agent wrote its section, so the next call is offered nothing
     "empty_reply",
     "must_hand_off",
     "output_schema",

@@ -84,6 +84,7 @@ class Prompt:
     output_schema: Schema | None = None  # the system message already describes it
     node: str = ""
     node_history: Sequence[str] = ()
+    missed_call: bool = False  # the last reply was empty, or a router's had no handoff
 
 
 @dataclass(frozen=True)

@@ -171,3 +171,52 @@ async def test_retries_give_up_with_the_providers_words():
     run = await play(SWARM, lambda prompt: ModelError("HTTP 503: overloaded", "retry", retry_after=0))
     assert run.result == ("failed", "model_error", "a")
     assert run.summary.message == "a could not use test/model after 8 tries: HTTP 503: overloaded"
+
+
+async def test_a_call_repeated_after_the_reminder_costs_the_next_call_its_tools():
+    again = say("", call("look"))
+    run = await play(SWARM, [again, again, again, say("Done.")])
+    assert (run.result, run.notices) == (("completed", "answered", "a"), ["repeated_call", "tools_withheld"])
+    last = run.model.prompts[-1]
+    assert {offer.kind for offer in last.offers} == {"handoff"}
+    (message,) = last.messages
+    assert "Called look({}), which returned:" in message.text
+    assert message.text.endswith("give your answer now.")
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ("a b a b a", ["repeated_call", "tools_withheld"]),
+        ("a b a c a", []),
+    ],
+)
+async def test_calls_that_take_turns_are_repeats_unless_a_new_one_comes_between(names, expected):
+    run = await play(SWARM, [*(say("", call("look", at=name)) for name in names.split()), say("Done.")])
+    assert run.notices == expected
+
+
+async def test_a_refused_call_counts_as_a_repeat_too():
+    run = await play(SWARM, [*[say("", call("nothing"))] * 3, say("Done.")])
+    assert [kind for kind in run.notices if kind != "invalid_call"] == ["repeated_call", "tools_withheld"]
+
+
+async def test_json_that_was_cut_off_is_asked_for_shorter():
+    document = team({"a": {"output_schema": {"type": "object"}}})
+    run = await play(document, [say('{"a": "lo', cut_off=True), say("{}")])
+    assert "shorter" in run.model.prompts[-1].messages[-1].text
+    assert "max_tokens" in run.of("notice")[0].message
+
+
+async def test_a_section_is_written_before_the_work_moves_on():
+    document = team("a b c", "a - b", handoffs="any", output="document")
+    run = await play(document, [say(to="c"), say("Mine."), say("Fix it.", to="a"), say(to="c"), say("Last.")])
+    assert (run.result, run.notices) == (("completed", "answered", "a b a c"), ["early_handoff"])
+    assert not run.model.prompts[1].offers
+    assert "## a\n\nMine." in run.summary.output
+
+
+@pytest.mark.parametrize(("edges", "output"), [([], "document"), (["a - b"], "last")])
+async def test_a_handoff_needs_no_text_without_a_flow_edge_or_a_document(edges, output):
+    run = await play(team("a b c", *edges, handoffs="any", output=output), [say(to="c"), say("Last.")])
+    assert (run.summary.node_history, run.notices) == (["a", "c"], [])

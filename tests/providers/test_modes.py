@@ -45,7 +45,7 @@ async def test_the_run_holds(talk, mode, steps, path, notices, tool_runs):
     assert run.result == ("completed", "answered", path)
     assert run.summary.output.endswith("Done.")
     assert (run.notices, len(ran(run))) == (notices, tool_runs)
-    assert run.of("model_called")[-1].mode == mode
+    assert run.of("model_called")[-1].mode == ("schema" if mode == "tools" and "empty_reply" in notices else mode)
 
 
 async def test_the_mode_comes_from_metadata_or_one_refusal(talk, mode, model_server):
@@ -154,6 +154,15 @@ async def test_a_router_is_given_no_way_to_answer(talk, model_server):
     validator = jsonschema.Draft202012Validator(model_server.requests[0].schema)
     assert validator.is_valid({"action": "transfer_to_a", "arguments": {"message": "Go."}})
     assert not validator.is_valid({"action": "answer", "text": "No."})
+
+
+async def test_a_router_that_answered_is_held_to_a_schema_for_its_next_call_only(talk):
+    document = team({"router": {"must_hand_off": True}, "a": {}, "b": {}}, "router > a", "a > b")
+
+    run = await talk("Hello!", Say(handoff("a")), "Done.", document=document)
+
+    assert run.result == ("completed", "answered", "router a")
+    assert [called.mode for called in run.of("model_called")] == ["tools", "schema", "tools"]
 
 
 async def test_nested_parameters_and_their_references_reach_the_server(talk, mode, model_server):

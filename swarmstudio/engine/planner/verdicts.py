@@ -25,7 +25,7 @@ def judge(graph: Graph, state: State, turn: Turn, agent: Agent) -> ev.Event | No
             return _json_reply(turn, agent, ended.text, ended)
         return ended
     if turn.handoff:
-        return ev.TurnEnded(turn=turn.number, outcome="handoff")
+        return _early_handoff(graph, state, turn, agent) or ev.TurnEnded(turn=turn.number, outcome="handoff")
     if not reply.text.strip():
         return _empty(turn)
     if agent.must_hand_off:
@@ -55,21 +55,37 @@ def stop(graph: Graph, turn: Turn, reply: str) -> ev.TurnEnded | None:
 
 
 def _repeated(turn: Turn, agent: Agent) -> ev.Notice | None:
-    """A small model copies its last call until the turn runs out. A result that has changed is progress."""
+    """A small model copies its calls until the turn runs out. A new call or a changed result in between is progress."""
     if len(turn.steps) < 2:
         return None
-    before, last = (_tool_results(step) for step in turn.steps[-2:])
-    if not last or last != before:
+    *earlier, before, last = map(_results, turn.steps)
+    if not last or not (last == before or (before and last in earlier and before in earlier)):
         return None
     names = ", ".join(dict.fromkeys(name for name, _, _ in last))
-    message = f"{turn.node} called {names} again with the same arguments and got the same result, and was told so."
+    message = f"{turn.node} called {names} again with the same arguments and got the same result"
     instead = "hand off" if agent.must_hand_off else "give your answer"
-    reminder = f"That is the same call with the same result. Unless you are waiting for it to change, {instead} now."
-    return _notice(turn, "repeated_call", message, reminder)
+    if (reminded := turn.steps[-2].reminder) and reminded.kind in ("repeated_call", "tools_withheld"):
+        reminder = f"You have no more tools. Use what you have and what you know, and {instead} now."
+        return _notice(turn, "tools_withheld", f"{message}, so it was asked to go on without tools.", reminder)
+    reminder = f"That is the same call with the same result. Do something else, or {instead} now."
+    return _notice(turn, "repeated_call", f"{message}, and was told so.", reminder)
 
 
-def _tool_results(step: Step) -> list[tuple[str, ev.Json, str | None]]:
-    return [(task.call.name, task.call.arguments, task.result) for task in step.calls if task.call.kind == "tool"]
+def _results(step: Step) -> list[tuple[str, ev.Json, str | None]]:
+    answered = (task for task in step.calls if task.call.kind in ("tool", "rejected"))
+    return [(task.call.name, task.call.arguments, task.result) for task in answered]
+
+
+def _early_handoff(graph: Graph, state: State, turn: Turn, agent: Agent) -> ev.Notice | None:
+    """Many models do not write and call in one reply. Without a flow edge, the handoff is the only way to go on."""
+    if turn.text or agent.must_hand_off or graph.level(turn.node).team.output != "document":
+        return None
+    if turn.is_routed_by_examples or all(edge.condition == "failed" for edge in graph.edges(turn.node, "flow")):
+        return None
+    if any(other.node == turn.node and other.text for other in map(state.turn, state.scopes[turn.scope].turns)):
+        return None
+    message = f"{turn.node} handed off before it had written its section, so it was asked to write that instead."
+    return _notice(turn, "early_handoff", message, "Write your own part now, and nothing else. Do not hand off.")
 
 
 def _empty(turn: Turn) -> ev.Event:
@@ -88,9 +104,11 @@ def _json_reply(turn: Turn, agent: Agent, reply: str, ended: ev.TurnEnded) -> ev
         repair = repair_notice(turn, f"The reply of {turn.node} was made to fit its output_schema", read.repair)
         return repair or (ended if text == reply else ended.model_copy(update={"text": text}))
     message = f"The reply of {turn.node} does not meet its output_schema: {problem}."
-    return _notice(
-        turn, "output_schema", message, f"That does not meet the schema: {problem}. Reply with the JSON alone."
-    )
+    reminder = f"That does not meet the schema: {problem}. Reply with the JSON alone."
+    if turn.steps[-1].reply.cut_off:
+        message += " It was cut off by max_tokens."
+        reminder = "That was too long, and was cut off. Reply with much shorter JSON, and with that alone."
+    return _notice(turn, "output_schema", message, reminder)
 
 
 def repair_notice(turn: Turn, what: str, how: str) -> ev.Notice | None:

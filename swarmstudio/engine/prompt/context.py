@@ -1,7 +1,7 @@
 """What a model is shown for one call, fitted to the room that there is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from operator import itemgetter
 
@@ -28,6 +28,9 @@ from swarmstudio.engine.state import fold
 from swarmstudio.engine.state.records import Scope, State, Step, Turn
 from swarmstudio.engine.values.filling import Values
 from swarmstudio.text import estimate_tokens, shorten
+
+# The kinds of offer that are left for the call after such a notice.
+_OFFERED_AFTER = {"tools_withheld": ("handoff", "delegate"), "early_handoff": ()}
 
 
 @dataclass(frozen=True)
@@ -67,13 +70,19 @@ class Context:
         history = self._history(turn, standing.agent)
         others = self._others(own[0], standing.agent)
         steps = [_step(earlier, step) for earlier in own for step in earlier.steps]
+        reminder = turn.steps[-1].reminder if turn.steps else None
+        afresh = reminder if reminder and reminder.kind in _OFFERED_AFTER else None
+        if afresh:  # its own calls become attributed text, which leaves it none to copy
+            standing = _narrowed(standing, values, _OFFERED_AFTER[afresh.kind])
+            others += [_block(earlier, done) for earlier in own if (done := transcript.activity(earlier))]
+            steps = []
         task = inert(state.task(turn.scope))
         memory, forgone = state.memory, ""
         if memory and room is not None:
             free = room - standing.size - estimate_tokens(task + instructions.cue(values, standing.agent, True, {}))
             memory, forgone = recall.within(memory, task, max(free // 4, free - size(history, others, steps)))
         cue = instructions.cue(values, standing.agent, bool(others), memory)
-        cue = _with_likely_route(cue, turn)
+        cue = _with_line(cue, afresh.reminder if afresh else _likely_route(turn))
         fixed, attached = standing.size + estimate_tokens(task + cue), NOTHING
         if state.start.files:
             share = None if room is None else max((room - fixed) // 2, room - fixed - size(history, others, steps))
@@ -92,7 +101,7 @@ class Context:
         return Shown(self._prompt(turn, standing, messages), fitted.size, left_out, numbers)
 
     def _prompt(self, turn: Turn, standing: _Standing, messages: list[Message]) -> Prompt:
-        agent = standing.agent
+        agent, reminder = standing.agent, turn.steps[-1].reminder if turn.steps else None
         return Prompt(
             system=standing.system,
             messages=messages,
@@ -102,6 +111,7 @@ class Context:
             output_schema=agent.output_schema,
             node=turn.node,
             node_history=self.state.node_history[: max(0, turn.number)],
+            missed_call=reminder is not None and reminder.kind in ("empty_reply", "must_hand_off"),
         )
 
     async def _stand(self, values: Values, withheld: Sequence[str]) -> _Standing:
@@ -230,10 +240,19 @@ def _step(turn: Turn, step: Step) -> PromptPart[list[Message]]:
     return PromptPart(f"a call of turn {turn.number}", *cut(None), cut, lambda length: cut(None, length))
 
 
-def _with_likely_route(cue: str, turn: Turn) -> str:
+def _narrowed(standing: _Standing, values: Values, kinds: Sequence[str]) -> _Standing:
+    offered = [offer for offer in standing.offers if offer.kind in kinds]
+    return replace(standing, offers=offered, system=instructions.system(values, standing.agent, offered))
+
+
+def _with_line(cue: str, line: str) -> str:
+    return (f"{cue}\n" if cue else "[Now] ") + line if line else cue
+
+
+def _likely_route(turn: Turn) -> str:
     """It names no example, since those may be other people's messages."""
     matched = turn.matched
     if matched is None or matched.likeness != "unsure" or matched.problem or turn.steps:
-        return cue
+        return ""
     where = "are usually yours to answer" if matched.route == turn.node else f"usually go to {name_of(matched.route)}"
-    return (f"{cue}\n" if cue else "[Now] ") + f"Messages like this one {where}."
+    return f"Messages like this one {where}."

@@ -68,7 +68,9 @@ def _call_id(given: str, profile: Profile) -> str:
 
 def _in_best_mode(prompt: Prompt, chat: Chat, profile: Profile) -> Arranged:
     refused = chat.refused
-    if adaptations.TOOLS not in refused and prompt.offers:
+    # Ollama drops a call that it cannot read, and has no tool_choice. llama.cpp allows any text before a forced call.
+    needs_schema = prompt.missed_call and not profile.hosted and adaptations.SCHEMAS not in refused
+    if adaptations.TOOLS not in refused and prompt.offers and not needs_schema:
         # Beside tools, a schema for the reply keeps many servers from calling any.
         return Arranged("tools", _with_tools(chat, prompt, profile))
     if not prompt.offers:
