@@ -79,7 +79,7 @@ def import_team(user: User, document: Document, typed: str) -> Team:
 def save_draft(team: Team, user: User, document: Document, revision: int, typed: str = "") -> None:
     """Store a draft that was made from `revision`. If the draft has moved on since, nothing is overwritten."""
     text = drafts.encode(document)
-    _lock(team)
+    team.lock_and_refresh()
     # The same draft twice is no conflict: a save is sent again when its answer is lost.
     if text == team.draft and typed in ("", team.typed):
         return
@@ -108,7 +108,7 @@ def merge_draft(
     """
     for sent in (base, document):
         drafts.encode(sent)  # refuses what is too deep to walk
-    _lock(team)
+    team.lock_and_refresh()
     # The canvas was sent positions that are not stored, and would take their absence for a change.
     stored = draft_layout.with_layouts(team.document) if "layout" in base else team.document
     merged = teamfile.merge(base, stored, document) if keep == "theirs" else teamfile.merge(base, document, stored)
@@ -127,7 +127,7 @@ def merge_draft(
 def replace_draft(team: Team, user: User, document: Document, typed: str = "") -> None:
     """Store a draft whatever is there now, which is set aside so that it can be restored."""
     text = drafts.encode(document)
-    _lock(team)
+    team.lock_and_refresh()
     is_kept = text == team.draft or team.versions.filter(digest=drafts.digest(team.draft)).exists()
     if not is_kept or (typed and teamfile.comments_in(team.typed) - teamfile.comments_in(typed)):
         _set_aside(team, team.updated_by, team.draft, team.typed, user)
@@ -137,7 +137,7 @@ def replace_draft(team: Team, user: User, document: Document, typed: str = "") -
 @transaction.atomic
 def change_draft(team: Team, user: User | None, change: Callable[[Document], Document]) -> None:
     """Make one change to the draft as it is now. An open canvas merges it in, as it does a colleague's."""
-    _lock(team)
+    team.lock_and_refresh()
     if (text := drafts.encode(change(team.document))) != team.draft:
         _write(team, user, text, "")
 
@@ -163,7 +163,7 @@ def freeze(team: Team, user: User, document: Document | None = None) -> Version:
     require_runnable(json.loads(text), user)
     digest = drafts.digest(text)
     with transaction.atomic():
-        Team.objects.select_for_update().values("id").get(id=team.id)
+        team.lock()
         if identical := team.versions.filter(digest=digest).first():
             return identical
         return _add_version(team, user, text)
@@ -275,10 +275,6 @@ def unshare(team: Team, user: User, person: User) -> None:
         require_owner(team, user, "share")
     team.shares.filter(user=person).delete()
     outbox.do_now("runs.stop_without_team", team.id)
-
-
-def _lock(team: Team) -> None:
-    team.refresh_from_db(from_queryset=Team.objects.select_for_update())
 
 
 def _write(team: Team, user: User | None, text: str, typed: str) -> None:

@@ -6,6 +6,7 @@ from designer.models import Document
 from designer.picture import layout
 from swarmstudio.engine.spec import MAX_NODES, TeamBase
 from swarmstudio.engine.teamfile.shape import GUARD_LISTS
+from swarmstudio.json_values import as_dict
 
 
 def tidied(level: Document) -> dict[str, list[int]]:
@@ -15,16 +16,16 @@ def tidied(level: Document) -> dict[str, list[int]]:
 
 def with_layouts(level: Document) -> Document:
     """The document with a position for every node at every depth. Those that have one stay put."""
-    nodes = _mapping(level.get("nodes"))
+    nodes = as_dict(level.get("nodes"))
     if not 0 < len(nodes) <= MAX_NODES:
         return level
-    inner = {name: with_layouts(node) if _mapping(node).get("kind") == "team" else node for name, node in nodes.items()}
-    given = {name: point for name, point in _mapping(level.get("layout")).items() if _is_point(point)}
+    inner = {name: with_layouts(node) if as_dict(node).get("kind") == "team" else node for name, node in nodes.items()}
+    given = {name: point for name, point in as_dict(level.get("layout")).items() if _is_point(point)}
     return level | {"nodes": inner, "layout": _positions(level, given) | given}
 
 
 def _positions(level: Document, given: dict[str, Any]) -> dict[str, list[int]]:
-    names = list(_mapping(level.get("nodes")))[:MAX_NODES]
+    names = list(as_dict(level.get("nodes")))[:MAX_NODES]
     if not names:
         return {}
     edges = level.get("edges")
@@ -48,12 +49,8 @@ def _outline(edge: Document) -> Document:
 
 def _guards(listed: object) -> list[Document]:
     """All that the layout asks of a guard is its node."""
-    nodes = (_mapping(guard).get("node") for guard in listed) if isinstance(listed, list) else ()
+    nodes = (as_dict(guard).get("node") for guard in listed) if isinstance(listed, list) else ()
     return [{"node": str(node), "pass_if": {"equals": True}} for node in nodes]
-
-
-def _mapping(value: object) -> Document:
-    return value if isinstance(value, dict) else {}
 
 
 def _is_point(value: object) -> bool:

@@ -9,6 +9,7 @@ from swarmstudio.engine.graph import Graph, level_of, name_of
 from swarmstudio.engine.spec import MAX_EXAMPLES, MAX_EXAMPLES_OF_AN_AGENT, Agent
 from swarmstudio.engine.teamfile.shape import teams_in
 from swarmstudio.errors import Refused
+from swarmstudio.json_values import as_list, one_or_many
 from swarmstudio.text import shorten, storable
 
 LONGEST = 1000
@@ -91,13 +92,12 @@ def every_example(document: Document) -> set[str]:
 
 def _every_holder(document: Document) -> Iterator[Document]:
     for _, team in teams_in(document):
-        edges = team["edges"] if isinstance(team.get("edges"), list) else []
+        edges = as_list(team.get("edges"))
         yield from (part for part in (*team["nodes"].values(), *edges) if isinstance(part, dict))
 
 
 def _listed(holder: Document) -> list[Any]:
-    value = holder.get("examples") or []
-    return value if isinstance(value, list) else [value]
+    return one_or_many(holder.get("examples") or [])
 
 
 def _team_of(draft: Document, agent: str) -> Document:

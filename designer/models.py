@@ -55,6 +55,18 @@ class Team(models.Model):
         document: Document = json.loads(self.draft)
         return document
 
+    @property
+    def slug_or_id(self) -> str:
+        """What programs call it."""
+        return self.slug or str(self.id)
+
+    def lock(self) -> None:
+        """Until the transaction ends."""
+        Team.objects.select_for_update().values("id").get(id=self.id)
+
+    def lock_and_refresh(self) -> None:
+        self.refresh_from_db(from_queryset=Team.objects.select_for_update())
+
 
 class Version(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="versions")

@@ -1,7 +1,5 @@
 """Runs and their logs. A run's row is a summary of its log, so that lists and charts never read events."""
 
-import hashlib
-import json
 import secrets
 import uuid
 from typing import Any, Self
@@ -15,8 +13,10 @@ from django.utils import timezone
 from designer.models import Team, Version
 from swarmstudio.content.models import ContentHolder
 from swarmstudio.database.leases import Leased, LeaseQuerySet
+from swarmstudio.json_values import json_digest
 
-UNFINISHED = ("queued", "running", "waiting")
+AT_WORK = ("queued", "running")
+UNFINISHED = (*AT_WORK, "waiting")
 TRACE = "trace"  # the source of an observed run
 TITLE_LENGTH = 200
 GUEST_LENGTH = 200
@@ -35,7 +35,7 @@ class GuestSpace(models.TextChoices):
 def guest_key(team_id: uuid.UUID, space: str, owner_id: int, guest: str) -> str:
     """Stands for one guest, without naming them, on what is made from their runs."""
     whose = [str(team_id), space or owner_id, guest]
-    return hashlib.sha256(json.dumps(whose).encode()).hexdigest()
+    return json_digest(whose)
 
 
 class Thread(models.Model):
@@ -179,6 +179,11 @@ class Run(models.Model):
         return self.source == TRACE
 
     @property
+    def open_question(self) -> dict[str, Any] | None:
+        """The first of `pending` that a guest or a program may answer. Approvals and human steps are for users."""
+        return next((asked for asked in self.pending if asked["kind"] == "question"), None)
+
+    @property
     def remembered(self) -> dict[str, Any]:
         """The columns that say whose thread and memory it uses."""
         return {name: getattr(self, name) for name in ("owner_id", "team_id", "guest", "guest_space")}
@@ -213,7 +218,7 @@ class Tag(models.Model):
 
     @staticmethod
     def of_metadata(key: str, value: str) -> str:
-        return hashlib.sha256(json.dumps([key, value]).encode()).hexdigest()
+        return json_digest([key, value])
 
 
 class EventRow(models.Model):

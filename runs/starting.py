@@ -1,7 +1,5 @@
 """Making a new run from a task."""
 
-import hashlib
-import json
 from collections.abc import Mapping, Sequence
 from uuid import UUID
 
@@ -24,6 +22,7 @@ from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.engine.state.fold import fold
 from swarmstudio.errors import Refused
+from swarmstudio.json_values import json_digest
 from swarmstudio.text import shorten, storable, storable_value
 
 KEY_LENGTH = 255
@@ -162,7 +161,7 @@ def stored_key(actor: Actor, key: str) -> str:
     if isinstance(actor, User):
         return storable(key)
     whose = [actor.space, actor.id] if isinstance(actor, Guest) else []
-    return hashlib.sha256(json.dumps([str(actor.team.id), *whose, key]).encode()).hexdigest()
+    return json_digest([str(actor.team.id), *whose, key])
 
 
 def _digest(run: Run, start: RunStarted, thread: Thread | None, files: Sequence[tuple[str, str]]) -> str:
@@ -176,7 +175,7 @@ def _digest(run: Run, start: RunStarted, thread: Thread | None, files: Sequence[
         str(thread),
         *filter(None, [run.guest, run.metadata, files]),
     ]
-    return hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
+    return json_digest(request)
 
 
 def _same_request(run: Run) -> Run | None:

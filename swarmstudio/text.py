@@ -59,6 +59,11 @@ def estimate_tokens(text: str) -> int:
     return -(-len(text.encode(errors="replace")) * 2 // 7)
 
 
+def letters_of(text: str) -> str:
+    """Equal for two messages that differ only in letter case, spacing or punctuation."""
+    return "".join(filter(str.isalnum, text.casefold())) or text.strip()
+
+
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 

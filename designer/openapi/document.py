@@ -8,6 +8,7 @@ from pydantic_core import from_json
 
 from swarmstudio.engine import teamfile
 from swarmstudio.engine.spec import MAX_FILE_BYTES
+from swarmstudio.json_values import as_dict
 from swarmstudio.text import storable
 
 _MOST_HOPS = 20
@@ -15,14 +16,6 @@ _MOST_HOPS = 20
 
 class UnreadableApi(ValueError):
     """The document, or one operation, cannot be made into tools. The message says why."""
-
-
-def as_dict(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 def as_str(value: Any) -> str:

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
-from designer.openapi.document import ApiDocument, UnreadableApi, as_dict, as_list, as_str
+from designer.openapi.document import ApiDocument, UnreadableApi, as_str
 from designer.openapi.request import RequestTemplate, swagger_body
 from swarmstudio.engine.prompt.offers import wire_name
+from swarmstudio.json_values import as_dict, as_list
 from swarmstudio.text import fill, shorten, storable_value
 from swarmstudio.tools.web.addresses import host_rule
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
-from designer.openapi.document import ApiDocument, UnreadableApi, as_dict, as_list, as_str
+from designer.openapi.document import ApiDocument, UnreadableApi, as_str
 from designer.openapi.schemas import flattened, simplified
 from swarmstudio.engine.prompt.offers import wire_name
 from swarmstudio.engine.spec import RESERVED_HEADERS, Schema
+from swarmstudio.json_values import as_dict, as_list
 
 JSON, FORM = "application/json", "application/x-www-form-urlencoded"
 

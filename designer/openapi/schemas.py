@@ -4,8 +4,9 @@ import math
 from collections import deque
 from typing import Any
 
-from designer.openapi.document import ApiDocument, as_dict, as_list, as_str
+from designer.openapi.document import ApiDocument, as_str
 from swarmstudio.engine.spec import Schema
+from swarmstudio.json_values import as_dict, as_list
 from swarmstudio.text import shorten
 
 LONGEST_DESCRIPTION = 300

@@ -16,7 +16,7 @@ from designer.openapi import operations
 from designer.openapi.document import UnreadableApi
 from designer.toolshed import actions
 from designer.toolshed.forms import SecretForm
-from designer.toolshed.models import AllowedHost
+from designer.toolshed.supply import allowed_hosts
 from swarmstudio import bounded
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine.ports import ToolError
@@ -85,7 +85,7 @@ def _download(url: str) -> tuple[str, str]:
     """Its text and its final URL, under the same address rules as a tool."""
     from swarmstudio.tools.web.fetch import WebRequest, fetch  # aiohttp loads slowly
 
-    supplies = Supplies(allowed_hosts=frozenset(AllowedHost.objects.values_list("host", flat=True)))
+    supplies = Supplies(allowed_hosts=allowed_hosts())
     try:
         request = WebRequest("GET", web_url(url), {"Accept": "application/json, application/yaml, */*;q=0.5"})
         response = asyncio.run(asyncio.wait_for(fetch(request, supplies, MAX_DOWNLOAD_BYTES), DOWNLOAD_SECONDS))

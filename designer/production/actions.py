@@ -61,7 +61,7 @@ def _new_team(user: User, document: Document, typed: str) -> Team:
 def go_back(team: Team, user: User, seen: int | None = None) -> Version:
     """Publishes the version that the published one replaced. `seen` is the number of the one to leave."""
     with transaction.atomic():
-        team.refresh_from_db(from_queryset=Team.objects.select_for_update())
+        team.lock_and_refresh()
         current = team.published
         if current and seen not in (None, current.number):
             raise Refused(

@@ -6,8 +6,7 @@ from designer.toolshed.models import NAME_LENGTH
 from swarmstudio.engine.ports import ToolError
 from swarmstudio.engine.spec import ADDRESS_NAME
 from swarmstudio.tools.web.addresses import web_url
-
-_LITERAL = {"autocomplete": "off", "spellcheck": "false", "autocapitalize": "off", "class": "mono"}
+from swarmstudio.web.forms import LITERAL
 
 
 class TeamAddressForm(forms.Form):
@@ -17,14 +16,14 @@ class TeamAddressForm(forms.Form):
         max_length=NAME_LENGTH,
         help_text="A name that is already here replaces that address.",
         error_messages={"invalid": "A name has only letters, digits, _ and -.", "required": "Give a name."},
-        widget=forms.TextInput({**_LITERAL, "placeholder": "bookings"}),
+        widget=forms.TextInput({**LITERAL, "placeholder": "bookings"}),
     )
     url = forms.CharField(
         label="Address",
         max_length=2000,
         help_text="The scheme and host, and any start of the path.",
         error_messages={"required": "Give an address."},
-        widget=forms.TextInput({**_LITERAL, "placeholder": "https://staging.example.com/v2"}),
+        widget=forms.TextInput({**LITERAL, "placeholder": "https://staging.example.com/v2"}),
     )
 
     def clean_url(self) -> str:

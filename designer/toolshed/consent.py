@@ -1,7 +1,5 @@
 """A team that someone else could have edited acts with a user's rights only once the user agrees to its tools."""
 
-import hashlib
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,6 +12,7 @@ from designer.toolshed.models import Consent, McpServer, OpenedTeam, addresses_o
 from swarmstudio.engine.graph import Graph, level_of
 from swarmstudio.engine.spec import McpTool, Tool, ToolStep
 from swarmstudio.errors import Refused
+from swarmstudio.json_values import json_digest
 
 
 class ConsentNeeded(Refused):
@@ -75,7 +74,7 @@ def is_needed_to_try(user: User, team: Team, tool: Tool) -> bool:
     return (
         _owns_any(user, tool.secrets)
         and _open_to_others(user, team)
-        and not _has_agreed(user, team, _digest(tool.model_dump()))
+        and not _has_agreed(user, team, json_digest(tool.model_dump()))
     )
 
 
@@ -102,7 +101,7 @@ def agree(user: User, version: Version) -> None:
 
 
 def agree_to_try(user: User, team: Team, tool: Tool) -> None:
-    Consent.objects.get_or_create(user=user, team=team, digest=_digest(tool.model_dump()))
+    Consent.objects.get_or_create(user=user, team=team, digest=json_digest(tool.model_dump()))
 
 
 def withdraw(user: User, team: Team) -> None:
@@ -137,8 +136,4 @@ def _has_agreed(user: User, team: Team, digest: str) -> bool:
 
 
 def _digest_of_uses(uses: list[ToolUse]) -> str:
-    return _digest(sorted(_digest([use.name, use.tool and use.tool.model_dump(), use.nodes]) for use in uses))
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+    return json_digest(sorted(json_digest([use.name, use.tool and use.tool.model_dump(), use.nodes]) for use in uses))

@@ -11,19 +11,18 @@ from yarl import URL
 
 from designer.toolshed.models import HOST_LENGTH, NAME_LENGTH, McpServer, is_url
 from swarmstudio.tools.web.addresses import host_rule
-from swarmstudio.web.forms import EditForm
+from swarmstudio.web.forms import LITERAL, EditForm
 
 SHORTEST_SECRET = 4
 LONGEST_SECRET = 10_000
 
 _NAME = r"[A-Za-z0-9_\-]+"
 _CREDENTIAL = re.compile(r"\s*([\w.-]+)\s*[=:](.*)", re.ASCII)
-_LITERAL = {"autocomplete": "off", "spellcheck": "false", "autocapitalize": "off", "class": "mono"}
 
 
 class HostField(forms.CharField):
     def __init__(self, placeholder: str, help_text: str) -> None:
-        widget = forms.TextInput({**_LITERAL, "placeholder": placeholder})
+        widget = forms.TextInput({**LITERAL, "placeholder": placeholder})
         super().__init__(max_length=HOST_LENGTH, help_text=help_text, widget=widget)
 
     def to_python(self, value: Any) -> str:
@@ -46,7 +45,7 @@ class SecretForm(forms.Form):
         max_length=NAME_LENGTH,
         help_text="Letters, digits, _ and -. A name that you already use replaces that secret.",
         error_messages={"invalid": "A name has only letters, digits, _ and -."},
-        widget=forms.TextInput({**_LITERAL, "pattern": _NAME, "placeholder": "WEATHER_KEY"}),
+        widget=forms.TextInput({**LITERAL, "pattern": _NAME, "placeholder": "WEATHER_KEY"}),
     )
     host = HostField("api.example.com", "The one host that it is ever sent to.")
     value = forms.CharField(
@@ -68,7 +67,7 @@ class ServerForm(EditForm, forms.ModelForm[McpServer]):
         max_length=4000,
         help_text="A command is started on the worker, with no shell, and spoken to over stdio. A URL is spoken to "
         "over streamable HTTP. Put no key here.",
-        widget=forms.TextInput({**_LITERAL, "placeholder": "https://mcp.example.com/mcp"}),
+        widget=forms.TextInput({**LITERAL, "placeholder": "https://mcp.example.com/mcp"}),
     )
     credentials = forms.CharField(
         label="Hidden environment or headers",
@@ -76,7 +75,7 @@ class ServerForm(EditForm, forms.ModelForm[McpServer]):
         max_length=LONGEST_SECRET,
         help_text="One a line: NAME=value for a command, or Name: value for a URL. Stored encrypted, never shown "
         "again, and redacted from results. Those already stored are kept, unless the URL's host changes.",
-        widget=WriteOnlyTextarea({**_LITERAL, "rows": 3}),
+        widget=WriteOnlyTextarea({**LITERAL, "rows": 3}),
     )
     forget = forms.MultipleChoiceField(
         label="Remove stored values", required=False, widget=forms.CheckboxSelectMultiple

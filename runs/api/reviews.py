@@ -10,7 +10,6 @@ from pydantic import BaseModel, Field
 
 from runs.access import run_or_404
 from runs.api.conventions.shapes import Body, Listing, Number, Paging, Text, page
-from runs.models import Run
 from runs.review import actions
 from runs.review.models import Review, Verdict, reviews_for
 from swarmstudio.accounts.access import UserRequest
@@ -46,12 +45,6 @@ class Period(Body):
     days: Number | None = Field(description="Null: runs are kept for ever.")
 
 
-def _reviewed(request: UserRequest, run_id: UUID) -> Run:
-    run = run_or_404(request.user, run_id)
-    actions.require_reviewer(request.user, run)
-    return run
-
-
 def _out(review: Review) -> ReviewOut:
     return ReviewOut(
         id=review.id,
@@ -65,20 +58,21 @@ def _out(review: Review) -> ReviewOut:
 
 @router.get("/runs/{run_id}/reviews", response=Listing[ReviewOut])
 def list_reviews(request: UserRequest, run_id: UUID, paging: Query[Paging]) -> dict[str, Any]:
-    return page(
-        reviews_for(request.user).filter(run=_reviewed(request, run_id)).select_related("reviewer"), paging, _out
-    )
+    run = actions.reviewable_or_404(request.user, run_id)
+    return page(reviews_for(request.user).filter(run=run).select_related("reviewer"), paging, _out)
 
 
 @router.post("/runs/{run_id}/reviews", response=ReviewOut)
 def review_run(request: UserRequest, run_id: UUID, body: ReviewIn) -> ReviewOut:
     """Replaces your earlier review of the same run or turn."""
-    return _out(actions.review_run(_reviewed(request, run_id), request.user, body.verdict or "", body.note, body.turn))
+    run = run_or_404(request.user, run_id)
+    return _out(actions.review_run(run, request.user, body.verdict or "", body.note, body.turn))
 
 
 @router.delete("/runs/{run_id}/reviews/{review_id}", response={204: None})
 def withdraw_review(request: UserRequest, run_id: UUID, review_id: Number) -> Status[None]:
-    review = reviews_for(request.user).filter(run=_reviewed(request, run_id), id=review_id).first()
+    run = actions.reviewable_or_404(request.user, run_id)
+    review = reviews_for(request.user).filter(run=run, id=review_id).first()
     if review is None:
         raise Http404("This run has no such review.")
     actions.withdraw_review(review, request.user)

@@ -17,7 +17,7 @@ from runs.access import Guest
 from runs.chat.actions import locked_chat
 from runs.chat.models import TeamChat
 from runs.guests import messages
-from runs.models import Run, RunQuerySet, Thread
+from runs.models import AT_WORK, Run, RunQuerySet, Thread
 from runs.store.files import GivenFile, NewFile
 from swarmstudio.errors import Refused
 
@@ -76,10 +76,10 @@ def _check_files(chat: TeamChat, files: Sequence[GivenFile]) -> None:
 
 def _leads_to_a_run(thread: Thread | None) -> bool:
     """An answer belongs to a run that has been counted, and messages that are kept make one run together."""
-    pending = thread.runs.filter(ended=None).values_list("pending", flat=True).first() if thread else None
-    if thread is None or pending is None:
+    unfinished = thread.runs.filter(ended=None).only("thread", "pending").first() if thread else None
+    if thread is None or unfinished is None:
         return True
-    return not (any(asked["kind"] == "question" for asked in pending) or messages.kept_in(thread))
+    return not (unfinished.open_question or messages.kept_in(thread))
 
 
 def _count_message(chat: TeamChat, guest: Guest, address: str) -> None:
@@ -151,7 +151,7 @@ def budget_reached(spent: float, budget: float) -> str:
 
 def _cost_to_come(chat: TeamChat) -> float:
     """The runs at work, each at what the latest runs came to, so that a burst cannot all start under the budget."""
-    at_work = list(_runs_of(chat).filter(status__in=("queued", "running")).order_by().values_list("cost", flat=True))
+    at_work = list(_runs_of(chat).filter(status__in=AT_WORK).order_by().values_list("cost", flat=True))
     latest = _runs_of(chat).exclude(ended=None).values_list("cost", flat=True)[:_RUNS_FOR_AN_ESTIMATE]
     costs = [cost or 0 for cost in latest] if at_work else []
     return sum(max(0, fmean(costs) - (cost or 0)) for cost in at_work) if costs else 0

@@ -30,7 +30,7 @@ _ERASED = {"task": "(erased)"}
 @transaction.atomic
 def add_cases(team: Team, cases: Sequence[Case], guest_key: str = "", user: User | None = None) -> list[SavedCase]:
     """Gives those that were added: a case that the team already has is not added again. `user` gives its files."""
-    Team.objects.select_for_update().values("id").get(id=team.id)
+    team.lock()
     held = set(team.cases.values_list("document", flat=True))
     new = [document for document in dict.fromkeys(map(_encode, cases)) if document not in held]
     if (count := team.cases.count() + len(new)) > MAX_CASES:

@@ -107,7 +107,7 @@ def _sent_before(guest: Guest, message: KeptMessage, unfinished: Run | None) -> 
 
 
 def _answer_or_keep(guest: Guest, run: Run, message: KeptMessage) -> Sent:
-    if question := next((asked for asked in run.pending if asked["kind"] == "question"), None):
+    if question := run.open_question:
         actions.answer_run(run, guest, Answered(id=question["id"], text=message.text))
         if message.key:  # so that a retry is not taken for a new message
             KeptMessage.objects.create(thread=message.thread, key=message.key, source=message.source, run=run)

@@ -32,7 +32,7 @@ def propose(team: Team, user: User, model: str, words: str, source: str = "", ou
         evidence.gather(team, user, source)
     start_checks.check_cap(user, model, providers.build(catalog.resolve(model)))
     with transaction.atomic():
-        Team.objects.select_for_update().values("id").get(id=team.id)
+        team.lock()
         for earlier in team.proposals.filter(owner=user):
             discard(earlier)
         proposal = team.proposals.create(

@@ -10,6 +10,7 @@ from swarmstudio.engine import teamfile
 from swarmstudio.engine.graph import Graph, level_of
 from swarmstudio.engine.spec import BUILT_IN_TOOLS, Agent, ToolBase, ToolStep
 from swarmstudio.engine.teamfile.shape import part_of, teams_in
+from swarmstudio.json_values import as_dict, as_list, one_or_many
 
 _FENCE = re.compile(r"^```[ \t]*\w*[ \t]*\r?$", re.MULTILINE)
 _HARMLESS = set(BUILT_IN_TOOLS) - {"read_web_page"}
@@ -33,10 +34,10 @@ def shown(draft: Document) -> Document:
         for part in (*team["nodes"].values(), *_mappings(team.get("edges"))):
             if isinstance(part, dict):
                 part.pop("examples", None)
-        for name, tool in _mapping(team.get("tools")).items():
+        for name, tool in as_dict(team.get("tools")).items():
             kind = part_of("tools", tool)
             if not (kind and issubclass(kind, ToolBase) and not kind.reaches_outside):
-                team["tools"][name] = {key: tool[key] for key in ("kind", "description") if key in _mapping(tool)}
+                team["tools"][name] = {key: tool[key] for key in ("kind", "description") if key in as_dict(tool)}
     return draft
 
 
@@ -47,11 +48,11 @@ def apply(draft: Document, change: Document) -> Document:
 def _team(team: Document, change: Document) -> Document:
     change.pop("layout", None)
     removed = change.pop(_REMOVE, None) or []
-    for name in removed if isinstance(removed, list) else [removed]:
+    for name in one_or_many(removed):
         _remove(team, str(name))
     for key, value in change.items():
         if key == "nodes" and isinstance(value, dict):
-            team[key] = _nodes(_mapping(team.get(key)), value)
+            team[key] = _nodes(as_dict(team.get(key)), value)
         elif key == "edges" and isinstance(value, list):
             team[key] = _edges(_mappings(team.get(key)), value)
         elif value is not None or key not in ("nodes", "edges", "tools"):
@@ -62,13 +63,13 @@ def _team(team: Document, change: Document) -> Document:
 def _remove(team: Document, name: str) -> None:
     """A node goes with its edges."""
     ends = [end.strip() for end in re.split("->|→", name)]
-    edges, nodes = _mappings(team.get("edges")), _mapping(team.get("nodes"))
+    edges, nodes = _mappings(team.get("edges")), as_dict(team.get("nodes"))
     if name in nodes:
-        for holder in (nodes, _mapping(team.get("layout"))):
+        for holder in (nodes, as_dict(team.get("layout"))):
             holder.pop(name, None)
         kept = [edge for edge in edges if name not in _ends(edge)]
     else:
-        _mapping(team.get("tools")).pop(name, None)
+        as_dict(team.get("tools")).pop(name, None)
         kept = [edge for edge in edges if _ends(edge) != ends]
     if len(kept) < len(edges):
         team["edges"] = kept
@@ -77,8 +78,8 @@ def _remove(team: Document, name: str) -> None:
 def _nodes(nodes: Document, changes: Document) -> Document:
     for name, change in changes.items():
         node = nodes.get(name)
-        if isinstance(change, dict) and "team" in (_mapping(node).get("kind"), change.get("kind")):
-            nodes[name] = _team(_mapping(node), change)
+        if isinstance(change, dict) and "team" in (as_dict(node).get("kind"), change.get("kind")):
+            nodes[name] = _team(as_dict(node), change)
         elif change is not None or node is None:
             nodes[name] = _merged(node, change)
     return nodes
@@ -88,7 +89,7 @@ def _edges(edges: list[Any], changes: list[Any]) -> list[Any]:
     """The second change to a pair of nodes is of their second edge."""
     untouched = dict(enumerate(edges))
     for change in changes:
-        place = next((at for at, edge in untouched.items() if _ends(edge) == _ends(_mapping(change))), None)
+        place = next((at for at, edge in untouched.items() if _ends(edge) == _ends(as_dict(change))), None)
         if place is None:
             edges.append(change)
         else:
@@ -105,9 +106,7 @@ def _merged(old: Any, new: Any) -> Any:
             if key != "examples":
                 merged.pop(key, None)
         elif key == "examples" and isinstance(old.get(key), list):
-            merged[key] = old[key] + [
-                text for text in (value if isinstance(value, list) else [value]) if text not in old[key]
-            ]
+            merged[key] = old[key] + [text for text in one_or_many(value) if text not in old[key]]
         else:
             merged[key] = (
                 value if key in ("if", "output_schema", "parameters", "context") else _merged(old.get(key), value)
@@ -149,9 +148,5 @@ def _ends(edge: Document) -> list[Any]:
     return [edge.get("from"), edge.get("to")]
 
 
-def _mapping(value: object) -> Document:
-    return value if isinstance(value, dict) else {}
-
-
 def _mappings(value: object) -> list[Document]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+    return [item for item in as_list(value) if isinstance(item, dict)]

@@ -18,7 +18,7 @@ from runs.evals.models import Trial
 from runs.routing.report import RouteReport
 from runs.store import log
 from swarmstudio.errors import Refused
-from swarmstudio.text import shorten
+from swarmstudio.text import letters_of, shorten
 
 MOST_SHOWN = 8
 _LONGEST_TEXT = 600
@@ -46,13 +46,11 @@ class Evidence:
 
     def unseen(self, cases: Sequence[Case]) -> list[Case]:
         """The cases that share no message with what is shown, those that failed first."""
-        seen, failed = ({_plain(text) for each in some for text in each.messages} for some in (self.shown, self.failed))
-        unseen = [case for case in cases if seen.isdisjoint(map(_plain, case.messages))]
-        return sorted(unseen, key=lambda case: _plain(case.task) not in failed)
-
-
-def _plain(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold())) or text
+        seen, failed = (
+            {letters_of(text) for each in some for text in each.messages} for some in (self.shown, self.failed)
+        )
+        unseen = [case for case in cases if seen.isdisjoint(map(letters_of, case.messages))]
+        return sorted(unseen, key=lambda case: letters_of(case.task) not in failed)
 
 
 def gather(team: Team, user: User, source: str) -> Evidence:

@@ -1,6 +1,7 @@
 """Every change that review makes, for pages and the API alike. Stopping and deleting a run are in `runs.actions`."""
 
 from datetime import timedelta
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -19,7 +20,7 @@ from swarmstudio.text import storable
 @transaction.atomic
 def review_run(run: Run, user: User, verdict: str = "", note: str = "", turn: int | None = None) -> Review:
     """Sets the user's verdict and note on the run, or on one turn of it."""
-    require_reviewer(user, run)
+    reviewable_or_404(user, run.id)
     note = storable(note).strip()
     if verdict and verdict not in Verdict.values:
         raise Refused(f"A verdict is one of: {', '.join(Verdict.values)}.")
@@ -89,9 +90,11 @@ def delete_expired(most: int) -> None:
                 delete_run(run, None)
 
 
-def require_reviewer(user: User, run: Run) -> None:
-    if not may_review(user, run_or_404(user, run.id)):
+def reviewable_or_404(user: User, run_id: UUID | str) -> Run:
+    run = run_or_404(user, run_id)
+    if not may_review(user, run):
         raise Refused("Only admins and the team's editors review runs.", 403, "forbidden")
+    return run
 
 
 def require_admin(user: User) -> None:

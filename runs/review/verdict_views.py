@@ -16,7 +16,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from designer.access import teams_for
 from designer.models import Team
 from runs import findings
-from runs.access import reviewable_runs, run_or_404, runs_for
+from runs.access import reviewable_runs, runs_for
 from runs.history.filters import RunFilter
 from runs.inspector import values
 from runs.models import UNFINISHED, Run, RunQuerySet
@@ -56,7 +56,7 @@ def queue(request: UserRequest) -> HttpResponse:
         if first is None:
             return render(request, "review/queue.html", context)
         return redirect(_queue_url(request.GET, first, judged))
-    run = _reviewed(request.user, request.GET["run"])
+    run = actions.reviewable_or_404(request.user, request.GET["run"])
     following = _after(run, waiting)
     is_correction = "correct" in request.POST
     is_wrong = is_correction and not correction_form.confirms(run, request.POST)
@@ -79,7 +79,7 @@ def queue(request: UserRequest) -> HttpResponse:
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def panel(request: UserRequest, run_id: UUID) -> HttpResponse:
-    run = _reviewed(request.user, run_id)
+    run = actions.reviewable_or_404(request.user, run_id)
     error = _save(request, run) if request.method == "POST" else ""
     return render(request, "review/panel.html", _reviews(request, run, error))
 
@@ -89,12 +89,6 @@ def withdraw(request: UserRequest, review_id: int) -> HttpResponse:
     review = get_object_or_404(reviews_for(request.user), pk=review_id, run__in=runs_for(request.user))
     actions.withdraw_review(review, request.user)
     return render(request, "review/reviews.html", _reviews(request, review.run))
-
-
-def _reviewed(user: User, run_id: UUID | str) -> Run:
-    run = run_or_404(user, run_id)
-    actions.require_reviewer(user, run)
-    return run
 
 
 def _verdict_on(run_id: str, user: User) -> Review | None:

@@ -68,7 +68,7 @@ def correct(
         # The run before the team, in the order in which a deletion locks them.
         if not Run.objects.select_for_update(no_key=True).filter(id=run.id).values("id"):
             raise Http404("This run has been deleted.")
-        team.refresh_from_db(from_queryset=Team.objects.select_for_update())
+        team.lock_and_refresh()
         next = examples.find_route(examples.graph_of(team.document), agent, next)
         correction = Correction(team=team, run=run, turn=turn, agent=agent, next=next, author=user, kept=keep)
         correction.example, correction.guest_key = wording if example else "", run.guest_key
@@ -120,7 +120,7 @@ def _route_of(draft: Document, correction: Correction) -> str:
 def withdraw(correction: Correction, user: User) -> None:
     """Takes back its case and its example, unless another correction has them too."""
     team = team_or_404(user, correction.team_id, edit=True)
-    Team.objects.select_for_update().values("id").get(id=team.id)
+    team.lock()
     if not Correction.objects.filter(id=correction.id).delete()[0]:
         return
     _cases_of_none([correction]).delete()

@@ -1,7 +1,5 @@
 """Starting a route test, and carrying it out: only the routing decision of each case, on two versions."""
 
-import hashlib
-import json
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from uuid import UUID
@@ -28,6 +26,7 @@ from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.errors import Refused
 from swarmstudio.jobs import outbox
+from swarmstudio.json_values import json_digest
 from swarmstudio.text import storable
 
 JOB = "routing.test"
@@ -86,7 +85,7 @@ def start(user: User, version: Version, *, for_publishing: bool = False) -> Rout
         raise Refused("No case names a route yet. Correct a run, or give a case a route.", code="no_cases")
     start_checks.check_models(user, graph, graph.models(catalog.default_model(user)))
     with transaction.atomic():
-        Team.objects.select_for_update().values("id").get(id=team.id)
+        team.lock()
         own = team.route_tests.filter(owner=user)
         for unfinished in own.filter(ended=None):
             stop(unfinished, "It was stopped for a newer test.")
@@ -115,7 +114,7 @@ def _results(
     for version in filter(None, (test.version, test.baseline)):
         graph, is_baseline = Graph(version.spec), version != test.version
         for saved, (agent, expected) in cases:
-            digest = hashlib.sha256(json.dumps([version.id, saved.document, agent, setup]).encode()).hexdigest()
+            digest = json_digest([version.id, saved.document, agent, setup])
             result = RouteResult(test=test, case=saved, is_baseline=is_baseline, digest=digest)
             result.agent, result.expected = _spelt(graph, agent), _spelt(graph, expected)
             if not examples.choices(graph, result.agent):

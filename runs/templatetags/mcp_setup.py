@@ -12,6 +12,6 @@ register = template.Library()
 @register.simple_tag
 def mcp_setup(request: HttpRequest, team: Team) -> str:
     """The entry for an editor's list of MCP servers."""
-    url = f"{studio_address(request)}/mcp?team={team.slug or team.id}"
+    url = f"{studio_address(request)}/mcp?team={team.slug_or_id}"
     server = {"type": "http", "url": url, "headers": {"Authorization": "Bearer YOUR_TOKEN"}}
     return json.dumps({"mcpServers": {team.slug or "swarmstudio": server}}, indent=2)

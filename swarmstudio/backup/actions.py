@@ -12,6 +12,7 @@ from django.db import connection, transaction
 from swarmstudio import environment, secret_key
 from swarmstudio.backup import archive, schema, tables
 from swarmstudio.database import prepare
+from swarmstudio.database.vendors import vendor
 from swarmstudio.errors import Refused
 
 
@@ -22,7 +23,7 @@ def back_up(target: IO[bytes]) -> None:
         migrations=schema.current(),
         secret_key=settings.SECRET_KEY,
     )
-    with _one_moment():
+    with vendor().snapshot():
         archive.write(target, header, tables.read_all())
 
 
@@ -48,23 +49,6 @@ def restoring(source: IO[bytes]) -> Iterator[None]:
 def _require_empty() -> None:
     if User.objects.exists():
         raise Refused("This studio already has users. Restore into a new data folder or an empty database.")
-
-
-@contextmanager
-def _one_moment() -> Iterator[None]:
-    """Every table as it was at one instant, while the studio goes on writing."""
-    if connection.vendor == "sqlite":
-        # Not atomic(), whose BEGIN IMMEDIATE would lock out every writer until the backup ends.
-        with connection.cursor() as cursor:
-            cursor.execute("BEGIN DEFERRED")
-            try:
-                yield
-            finally:
-                cursor.execute("ROLLBACK")
-    else:
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-            yield
 
 
 def _check_fit(header: archive.Header) -> None:

@@ -22,6 +22,9 @@ class Vendor(Protocol):
     def lock(self, name: str) -> None:
         """Keep out every other transaction that locks this name, until this one ends."""
 
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Inside it, every table reads as it was at one instant, while the studio goes on writing."""
+
     def migration_lock(self) -> AbstractContextManager[None]:
         """Held by one process at a time, outside any transaction."""
 

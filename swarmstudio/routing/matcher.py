@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 from swarmstudio import bounded
 from swarmstudio.encoders import Encoder, EncoderError, Vectors
 from swarmstudio.engine.ports import CannotMatch, Match, Routes, no_encoder
+from swarmstudio.text import letters_of
 
 if TYPE_CHECKING:
     from swarmstudio.routing.classifier import Classifier
@@ -60,17 +61,13 @@ async def match(encoder: Encoder | None, routes: Routes, message: str) -> Match:
 
 def without(routes: Routes, message: str) -> Routes:
     """A test must not score a message by examples that include it, in any case, spacing or punctuation."""
-    letters = _letters(message)
+    letters = letters_of(message)
     return {route: [text for text in examples if not _is_of(text, letters)] for route, examples in routes.items()}
 
 
 def _is_of(example: str, letters: str) -> bool:
     """A long message is cut short as it becomes an example."""
-    return letters.startswith(_letters(example)) if example.endswith("…") else _letters(example) == letters
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold())) or text.strip()
+    return letters.startswith(letters_of(example)) if example.endswith("…") else letters_of(example) == letters
 
 
 async def _classifier(encoder: Encoder, space: tuple[str, int], routes: Routes) -> "Classifier":

@@ -8,6 +8,9 @@ from django.http import QueryDict
 
 from swarmstudio.text import shorten
 
+# For a field whose text is a name or an address, which a browser must leave as it is typed.
+LITERAL = {"autocomplete": "off", "spellcheck": "false", "autocapitalize": "off", "class": "mono"}
+
 
 class Renderer(TemplatesSetting):
     form_template_name = "forms/form.html"

@@ -1,7 +1,5 @@
 """Finding the thread that a request's earlier messages came from. Clients send those, and never a thread's id."""
 
-import hashlib
-import json
 from dataclasses import dataclass
 
 from django.db import IntegrityError, transaction
@@ -9,6 +7,7 @@ from django.db import IntegrityError, transaction
 from runs.api.chat.request import Conversation
 from runs.chat.models import Bookmark
 from runs.models import Run
+from swarmstudio.json_values import json_digest
 
 # Two conversations that agree in so many exchanges, and in their length, are the same.
 _COMPARED = 50
@@ -64,15 +63,11 @@ class Bookmarks:
 
     @property
     def _asked_with(self) -> str:
-        return _hash(self.idempotency_key) if self.idempotency_key else ""
+        return json_digest(self.idempotency_key) if self.idempotency_key else ""
 
     def _key(self, exchange: str) -> str:
-        return _hash([self.whose, exchange])
+        return json_digest([self.whose, exchange])
 
 
 def _short(task: str, reply: str) -> str:
-    return _hash([task.strip(), reply.strip()])[:16]
-
-
-def _hash(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+    return json_digest([task.strip(), reply.strip()])[:16]

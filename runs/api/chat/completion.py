@@ -21,7 +21,7 @@ from runs.models import Run, Thread
 from runs.store import log
 from swarmstudio.accounts.lockout import client_address
 from swarmstudio.accounts.tokens import in_header
-from swarmstudio.engine.events import Answered, Json
+from swarmstudio.engine.events import Answered
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.planner.streaming import joined, output_so_far
 from swarmstudio.errors import Refused
@@ -67,17 +67,13 @@ class Completion:
         """What a guest is told of a run that waits. Any other caller gets an error with the run's address."""
         if self.bookmarks is None or self.chat.json_schema is not None:
             return ""
-        if question := _question(run):
+        if question := run.open_question:
             return str(question["prompt"])
         return _WAITS if run.for_team else ""
 
 
 def _paragraphs(*texts: str) -> str:
     return "\n\n".join(filter(None, texts))
-
-
-def _question(run: Run) -> Json | None:
-    return next((asked for asked in run.pending if asked["kind"] == "question"), None)
 
 
 def begin(request: HttpRequest, actor: Actor, team: Team, chat: ChatRequest) -> Completion:
@@ -125,7 +121,7 @@ def _send(
     if files and thread and thread.runs.filter(ended=None).exists():
         raise Refused("Files can be sent only once the last message has its answer.", 409, "files_must_wait")
     waiting = thread.runs.filter(status=Run.Status.WAITING).first() if thread else None
-    if waiting and (question := _question(waiting)):
+    if waiting and (question := waiting.open_question):
         return Sent("answered", actions.answer_run(waiting, actor, Answered(id=question["id"], text=task)))
     thread = None if waiting else thread
     given: dict[str, Any] = {"inputs": chat.inputs, "guest": chat.guest, "source": "openai", "idempotency_key": key}

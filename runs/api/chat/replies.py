@@ -14,14 +14,10 @@ from swarmstudio.errors import Refused
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
-def model_name(team: Team) -> str:
-    return team.slug or str(team.id)
-
-
 def model(team: Team) -> Json:
     created = int(team.created.timestamp())
     return {
-        "id": model_name(team),
+        "id": team.slug_or_id,
         "object": "model",
         "created": created,
         "owned_by": team.owner.username,

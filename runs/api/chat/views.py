@@ -21,7 +21,7 @@ from runs.api.conventions import errors
 from runs.api.conventions.auth import identify_actor
 from runs.live import output
 from runs.live.feed import AccessLost
-from runs.models import Run
+from runs.models import AT_WORK, Run
 from runs.store import files
 from swarmstudio import bounded
 from swarmstudio.database.connections import DatabaseThreads, in_thread, retry_during_outage
@@ -60,7 +60,7 @@ class _Call:
             team = team_or_404(actor, model) if isinstance(actor, User) else actor.team
         except Http404:
             team = None
-        if team is None or not (isinstance(actor, User) or model in (str(team.id), replies.model_name(team))):
+        if team is None or not (isinstance(actor, User) or model in (str(team.id), team.slug_or_id)):
             raise Refused(
                 "There is no such model. Use a team's slug or id; /v1/models lists them.", 404, "model_not_found"
             )
@@ -206,7 +206,7 @@ async def _files_of(run: Run) -> Json:
 
 
 def _progress(state: State, said: list[Said]) -> tuple[str, bool]:
-    return joined(said), state.status in ("queued", "running")
+    return joined(said), state.status in AT_WORK
 
 
 def _shapes(completion: Completion, run: Run) -> replies.Shapes:

@@ -10,11 +10,10 @@ from django.http import Http404
 
 from runs import actions
 from runs.api.chat.completion import Completion
-from runs.models import Run
+from runs.models import AT_WORK, Run
 from swarmstudio.database.connections import retry_during_outage
 from swarmstudio.web import admission
 
-_AT_WORK = (Run.Status.QUEUED, Run.Status.RUNNING)
 _GATHER_SECONDS = 0.02
 _next_look: dict[asyncio.AbstractEventLoop, tuple[set[UUID], asyncio.Task[set[UUID]]]] = {}
 _stopping: set[asyncio.Task[Run]] = set()
@@ -45,7 +44,7 @@ async def _look(loop: asyncio.AbstractEventLoop) -> set[UUID]:
         await asyncio.sleep(_GATHER_SECONDS)
     finally:
         asked, _ = _next_look.pop(loop)
-    at_work = Run.objects.filter(id__in=asked, status__in=_AT_WORK).order_by().values_list("id", flat=True)
+    at_work = Run.objects.filter(id__in=asked, status__in=AT_WORK).order_by().values_list("id", flat=True)
     return await retry_during_outage(lambda: set(at_work))
 
 
@@ -53,7 +52,7 @@ def _if_settled(run_id: UUID) -> Run | None:
     run = Run.objects.filter(id=run_id).first()
     if run is None:
         raise Http404("The run was deleted.")
-    return None if run.status in _AT_WORK else run
+    return None if run.status in AT_WORK else run
 
 
 async def has_settled(run: Run) -> bool:

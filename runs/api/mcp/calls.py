@@ -24,18 +24,13 @@ def begin(actor: User | TeamActor, call: McpCall) -> tuple[Run, int]:
     """Gives the run, and the last of its events that came before this call."""
     thread = thread_or_404(actor, call.thread) if call.thread else None
     run = thread.runs.filter(ended=None, team=call.team).first() if thread else None
-    if run and (question := _question(run)):
+    if run and (question := run.open_question):
         before = run.events.count()
         return actions.answer_run(run, actor, ev.Answered(id=question["id"], text=call.task)), before
     if isinstance(actor, TeamActor):
         return actions.start_team_run(actor, call.task, source=SOURCE, inputs=call.inputs, thread=thread), 0
     version = published_version(call.team)
     return actions.start_run(actor, version, call.task, source=SOURCE, inputs=call.inputs, thread=thread), 0
-
-
-def _question(run: Run) -> ev.Json | None:
-    """The caller is usually a model, so it never answers an approval or a human step."""
-    return next((asked for asked in run.pending if asked["kind"] == "question"), None)
 
 
 class _Waits(Exception):
@@ -84,7 +79,7 @@ def result(run: Run, address: str) -> types.CallToolResult:
     url = address + run.get_absolute_url()
     if run.status == Run.Status.COMPLETED:
         text, is_error = run.output, False
-    elif question := _question(run):
+    elif question := run.open_question:
         choices = f" ({', '.join(question['choices'])})" if question.get("choices") else ""
         how = f"To answer, call this tool again with your answer as `task`, and with `thread` set to {run.thread_id}."
         text, is_error = f"The team asks: {question['prompt']}{choices}\n\n{how}", False

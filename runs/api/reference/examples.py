@@ -31,7 +31,7 @@ def for_team(team: Team, address: str) -> list[Example]:
 
 
 def _run_body(team: Team, task: str, inputs: dict[str, str]) -> dict[str, object]:
-    return {"team": team.slug or str(team.id), "task": task} | ({"inputs": inputs} if inputs else {})
+    return {"team": team.slug_or_id, "task": task} | ({"inputs": inputs} if inputs else {})
 
 
 def _openai(team: Team, address: str, task: str, inputs: dict[str, str]) -> Example:
@@ -42,7 +42,7 @@ from openai import OpenAI
 
 client = OpenAI(base_url="{address}/v1", api_key=os.environ["SWARMSTUDIO_TOKEN"])
 reply = client.chat.completions.create(
-    model="{team.slug or team.id}",
+    model="{team.slug_or_id}",
     messages=[{{"role": "user", "content": {task!r}}}],{extra}
 )
 print(reply.choices[0].message.content)"""

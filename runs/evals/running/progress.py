@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from runs.evals.models import Eval, Trial
 from runs.evals.running import trials
+from runs.models import AT_WORK
 from swarmstudio.database.connections import leased_transaction
 
 JOB = "evals.run"
@@ -16,7 +17,6 @@ AT_ONCE = 4
 MOST_UNCOUNTED = 5
 # A trial that is refused takes no room. This keeps the lock short when many are.
 _MOST_TRIED = 25
-_AT_WORK = ("queued", "running")
 
 
 def advance(eval_id: UUID) -> bool:
@@ -25,7 +25,7 @@ def advance(eval_id: UUID) -> bool:
         evaluation = Eval.objects.select_for_update().filter(id=eval_id, ended=None).first()
         if evaluation is None:
             return False
-        settled = evaluation.trials.filter(status=Trial.Status.RUNNING).exclude(run__status__in=_AT_WORK)
+        settled = evaluation.trials.filter(status=Trial.Status.RUNNING).exclude(run__status__in=AT_WORK)
         for trial in settled:
             trials.follow(trial)
             trial.save()
@@ -40,7 +40,7 @@ def advance(eval_id: UUID) -> bool:
 def can_advance(eval_id: UUID) -> bool:
     """Asked many times a second, so it only reads. True also once the eval has ended or is gone."""
     live = list(Trial.objects.filter(eval=eval_id, status__in=Trial.LIVE).values_list("status", "run__status"))
-    if not live or any(status == Trial.Status.RUNNING and run not in _AT_WORK for status, run in live):
+    if not live or any(status == Trial.Status.RUNNING and run not in AT_WORK for status, run in live):
         return True
     return len(live) < AT_ONCE and Trial.objects.filter(eval=eval_id, status=Trial.Status.QUEUED).exists()
 

@@ -45,7 +45,7 @@ def team_guests(context: Context, team: Team) -> dict[str, Any]:
         {name: about or name for name, about in Graph(team.published.spec).inputs.items()} if team.published else {}
     )
     body = json.dumps({"guest": "customer-42"} | ({"inputs": inputs} if inputs else {}), ensure_ascii=False)
-    address = f"{studio_address(context['request'])}/api/v1/teams/{team.slug or team.id}/guest-tokens"
+    address = f"{studio_address(context['request'])}/api/v1/teams/{team.slug_or_id}/guest-tokens"
     lines = [f"curl {shlex.quote(address)}", '-H "Authorization: Bearer $TEAM_TOKEN"']
     lines += ['-H "Content-Type: application/json"', f"-d {shlex.quote(body)}"]
     return {"example": " \\\n  ".join(lines), "form": context.get("erase_form") or EraseForm(auto_id="erase-%s")}

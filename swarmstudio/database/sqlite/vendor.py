@@ -44,6 +44,17 @@ def lock(name: str) -> None:
 
 
 @contextmanager
+def snapshot() -> Iterator[None]:
+    """Not atomic(), whose BEGIN IMMEDIATE would lock out every writer meanwhile."""
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN DEFERRED")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+@contextmanager
 def migration_lock() -> Iterator[None]:
     with FileLock(f"{connection.settings_dict['NAME']}.lock"):
         yield

@@ -12,6 +12,7 @@ from swarmstudio.engine.replies import words
 from swarmstudio.engine.spec import END, Agent, Condition, Edge, HumanStep, Node
 from swarmstudio.engine.teamfile import closest
 from swarmstudio.engine.values import conditions
+from swarmstudio.json_values import as_dict, as_list
 from swarmstudio.text import placeholders_in
 
 
@@ -48,16 +49,14 @@ def _possible_replies(node: Node, flows: list[Edge]) -> list[str]:
 
 def _values_of(schema: dict[str, Any]) -> list[Any]:
     """Every value that a field can have, if its schema lists them."""
-    values = [True, False] if schema.get("type") == "boolean" else schema.get("enum")
-    return values if isinstance(values, list) else []
+    return [True, False] if schema.get("type") == "boolean" else as_list(schema.get("enum"))
 
 
 def _field_schema(node: Node, field: str) -> dict[str, Any]:
-    schema: Any = {"properties": fields_of(node)}
+    schema: dict[str, Any] = {"properties": fields_of(node)}
     for step in [field] if field in fields_of(node) else field.split("."):
-        inside = schema.get("properties") if isinstance(schema, dict) else None
-        schema = inside.get(step) if isinstance(inside, dict) else None
-    return schema if isinstance(schema, dict) else {}
+        schema = as_dict(as_dict(schema.get("properties")).get(step))
+    return schema
 
 
 def conditions_are_filled_in(scope: CheckedTeam) -> Iterator[Problem]:

@@ -9,6 +9,7 @@ from swarmstudio import bounded
 from swarmstudio.engine import schemas
 from swarmstudio.engine.replies import loose_json, words
 from swarmstudio.engine.spec import Schema
+from swarmstudio.json_values import as_list
 from swarmstudio.text import shorten
 
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
@@ -108,11 +109,11 @@ class _Conversion:
             form = dict(waiting.pop())
             if isinstance(reference := form.pop("$ref", None), str):
                 waiting.append(_merged(self._target(reference), form))
-            elif parts := _listed(form.pop("allOf", None)):
+            elif parts := as_list(form.pop("allOf", None)):
                 waiting.append(_merged(parts[0], form) | ({"allOf": parts[1:]} if parts[1:] else {}))
-            elif options := _listed(form.pop("anyOf", None) or form.pop("oneOf", None)):
+            elif options := as_list(form.pop("anyOf", None) or form.pop("oneOf", None)):
                 waiting += [_merged(form, option) for option in options]
-            elif types := _listed(form.get("type")):
+            elif types := as_list(form.get("type")):
                 forms += [form | {"type": each} for each in types]
             else:
                 forms.append(form)
@@ -127,7 +128,7 @@ class _Conversion:
         return target
 
     def _object(self, form: Schema, value: dict[str, Any], place: str, depth_left: int) -> dict[str, Any]:
-        declared, required = _properties(form), _listed(form.get("required"))
+        declared, required = _properties(form), as_list(form.get("required"))
         if declared and not form.get("additionalProperties") and "patternProperties" not in form:
             value = self._renamed(declared, self._unwrapped(declared, value))
         converted = {}
@@ -239,26 +240,22 @@ def _tagged_otherwise(form: Schema, value: Any) -> bool:
 
 def _merged(one: Any, other: Any) -> Schema:
     one, other = (part if isinstance(part, dict) else {} for part in (one, other))
-    required = _listed(one.get("required")) + _listed(other.get("required"))
+    required = as_list(one.get("required")) + as_list(other.get("required"))
     return {**one, **other, "properties": _properties(one) | _properties(other), "required": required}
 
 
 def _item(form: Schema, index: int) -> Any:
-    first = _listed(form.get("prefixItems"))
+    first = as_list(form.get("prefixItems"))
     return first[index] if index < len(first) else form.get("items")
 
 
 def _choices(form: Schema) -> list[Any]:
-    return [form["const"]] if "const" in form else _listed(form.get("enum"))
+    return [form["const"]] if "const" in form else as_list(form.get("enum"))
 
 
 def _properties(form: Schema) -> Schema:
     """An MCP server's or a plugin's schema may be of any shape."""
     return properties if isinstance(properties := form.get("properties"), dict) else {}
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 def _keys(names: dict[str, Any]) -> set[str]:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.replies import words
 from swarmstudio.engine.spec import Schema
+from swarmstudio.json_values import as_dict
 
 
 def without(arguments: Json, given: Collection[str]) -> Json:
@@ -32,5 +33,4 @@ def offered(parameters: Schema, given: Collection[str]) -> Schema:
 
 def declared(parameters: Schema) -> Schema:
     """Each parameter's schema, by name."""
-    properties = parameters.get("properties")
-    return properties if isinstance(properties, dict) else {}
+    return as_dict(parameters.get("properties"))

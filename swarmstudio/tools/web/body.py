@@ -8,6 +8,7 @@ from urllib.parse import quote_plus, urlencode
 from pydantic import JsonValue
 
 from swarmstudio.engine.ports import ToolError
+from swarmstudio.json_values import one_or_many
 from swarmstudio.text import as_text, fill
 from swarmstudio.tools.web.placeholders import Placeholders
 
@@ -38,12 +39,8 @@ def render(body: JsonValue, content_type: str, placeholders: Placeholders) -> st
     if media.endswith("json"):
         return json.dumps(filled, ensure_ascii=False)
     if media == FORM and isinstance(filled, dict):
-        return urlencode([(key, as_text(each)) for key, item in filled.items() for each in _items(item)])
+        return urlencode([(key, as_text(each)) for key, item in filled.items() for each in one_or_many(item)])
     raise ToolError(f"This tool's body is a mapping or a list, which cannot be sent as {media}. Write it as text.")
-
-
-def _items(value: JsonValue) -> list[JsonValue]:
-    return value if isinstance(value, list) else [value]
 
 
 def _filled(part: JsonValue, placeholders: Placeholders) -> JsonValue:
