@@ -4,6 +4,7 @@ import asyncio
 import base64
 import re
 from abc import ABC, abstractmethod
+from pathlib import Path
 from uuid import uuid4
 
 from swarmstudio import readers
@@ -35,6 +36,15 @@ def describe(name: str, data: bytes) -> FileRef:
         raise Refused(f"{name} is empty.", code="empty_file")
     image = next((kind for kind, start in _IMAGES.items() if re.match(start, data)), "")
     return FileRef(id=str(uuid4()), name=name, size=len(data), image=image)
+
+
+def read_path(path: Path) -> bytes:
+    """Reads no more than `describe` needs to refuse a file that is too large."""
+    try:
+        with path.open("rb") as file:
+            return file.read(readers.MAX_BYTES + 1)
+    except OSError as error:
+        raise Refused(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def check_attached(count: int) -> None:

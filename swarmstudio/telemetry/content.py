@@ -24,7 +24,7 @@ def _content(event: ev.Event, graph: Graph, state: State) -> ev.Json:
             return {"gen_ai.input.messages": [_message("user", event.task)]}
         case ev.RunEnded():
             output = [_message("assistant", report.output(graph, state)) | {"finish_reason": "stop"}]
-            return {"gen_ai.output.messages": output, "error.message": event.message}
+            return {"gen_ai.output.messages": output, "swarmstudio.message": event.message}
         case ev.TurnEnded() if (turn := state.turn(event.turn)).text:
             return {"gen_ai.output.messages": [_message("assistant", turn.text) | {"finish_reason": "stop"}]}
         case ev.ModelCalled():

@@ -12,7 +12,7 @@ from opentelemetry.util.types import AttributeValue
 
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
-from swarmstudio.engine.state.records import State
+from swarmstudio.engine.state.records import State, Turn
 from swarmstudio.telemetry.content import content_of
 
 Attributes = dict[str, AttributeValue]
@@ -102,12 +102,7 @@ class RunSpans:
         """A turn that another worker began gets a new span here."""
         if number not in self._turns:
             turn = self._state.turn(number)
-            about: Attributes = {
-                "gen_ai.agent.name": turn.node,
-                "swarmstudio.turn": number,
-                "swarmstudio.turn.via": turn.via,
-            }
-            self._turns[number] = self._start("invoke_agent", turn.node, self._root, at, about)
+            self._turns[number] = self._start("invoke_agent", turn.node, self._root, at, _place(self._state, turn))
         return self._turns[number]
 
     def _start(self, operation: str, name: str, parent: Span | None, at: datetime | None, about: Attributes) -> Span:
@@ -124,6 +119,21 @@ class RunSpans:
         )
 
 
+def _place(state: State, turn: Turn) -> Attributes:
+    """Where the turn stands in the run, which the conventions have no names for."""
+    about: Attributes = {
+        "gen_ai.agent.name": turn.node,
+        "swarmstudio.turn": turn.number,
+        "swarmstudio.turn.kind": turn.kind,
+        "swarmstudio.turn.via": turn.via,
+        "swarmstudio.turn.after": turn.after,
+    }
+    callers = (scope.caller for scope in state.chain(turn.scope) if scope.caller is not None)
+    if (caller := next(callers, None)) is not None:
+        about["swarmstudio.turn.caller"] = caller
+    return about
+
+
 def _outcome(event: ev.ModelReplied | ev.ModelFailed) -> Attributes:
     usage = {
         "input_tokens": event.input_tokens,
@@ -133,6 +143,8 @@ def _outcome(event: ev.ModelReplied | ev.ModelFailed) -> Attributes:
         "reasoning.output_tokens": event.reasoning_tokens or None,
     }
     about: Attributes = {f"gen_ai.usage.{name}": count for name, count in usage.items() if count is not None}
+    if event.cost is not None:
+        about["swarmstudio.cost"] = event.cost
     if isinstance(event, ev.ModelReplied) and event.finish_reason:
         about["gen_ai.response.finish_reasons"] = [event.finish_reason]
     return about
