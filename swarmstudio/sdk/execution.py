@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from typing import TYPE_CHECKING, Literal
 from uuid import UUID, uuid4
 
@@ -125,10 +124,11 @@ class Execution:
     async def drive(self, listener: Listener | None) -> None:
         """Until it ends or waits for a person."""
         orders: asyncio.Queue[Order] = asyncio.Queue()
+        loop = asyncio.get_running_loop()
         with self._lock:
             if self._deliver:
                 raise Refused("This run is already going, in another thread or task.")
-            self._deliver = partial(asyncio.get_running_loop().call_soon_threadsafe, orders.put_nowait)
+            self._deliver = lambda order: loop.call_soon_threadsafe(orders.put_nowait, order)
         self._listener = listener
         try:
             if not self._events:

@@ -2,9 +2,9 @@
 
 import json
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 from uuid import uuid4
 
 from swarmstudio import plugins, telemetry
@@ -73,8 +73,9 @@ def _prepare(
     return execution
 
 
-def _graph(team: TeamSource, functions: Collection[str]) -> Graph:
+def _graph(team: TeamSource, functions: Mapping[str, plugins.PluginTool]) -> Graph:
     document = _document(team)
+    supplies.replace_tools(document, functions)
     setup = lint.Setup(plugin_tools=frozenset([*plugins.tool_names(), *functions]))
     if errors := lint.errors(lint.check(document, setup)):
         lines = ["This team cannot run yet.", *map(str, errors)]

@@ -12,7 +12,9 @@ from yarl import URL
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.ports import Function, Toolbox, ToolError
-from swarmstudio.engine.spec import BUILT_IN_TOOLS, DocumentsTool, HttpTool, McpTool, Tool
+from swarmstudio.engine.spec import BUILT_IN_TOOLS, DocumentsTool, HttpTool, McpTool, Tool, ToolBase
+from swarmstudio.engine.teamfile import Document
+from swarmstudio.engine.teamfile.shape import TOOL_KINDS, keys_of, teams_in
 from swarmstudio.errors import Refused
 from swarmstudio.plugins import PluginTool
 from swarmstudio.providers.variables import address_problem
@@ -50,11 +52,22 @@ def functions_of(tools: Functions) -> dict[str, PluginTool]:
     return found
 
 
+def replace_tools(document: Document, functions: Mapping[str, PluginTool]) -> None:
+    """A tool that a function replaces keeps the keys that all kinds have, and takes the function's parameters."""
+    for _, team in teams_in(document):
+        tools = team["tools"] if isinstance(team.get("tools"), dict) else {}
+        for name in tools.keys() & functions.keys():
+            if isinstance(tools[name], dict):
+                of_its_kind = {key for kind in TOOL_KINDS.values() for key in keys_of(kind)} - keys_of(ToolBase).keys()
+                kept = {key: value for key, value in tools[name].items() if key not in of_its_kind}
+                tools[name] = kept | {"kind": "fixed", "parameters": parameters_of(functions[name].function)}
+
+
 def gather(graph: Graph, functions: Mapping[str, PluginTool], options: ToolOptions, dry_run: bool) -> Supplies:
     """Raises Refused with all that the team's tools lack. A dry run reaches nothing outside, so it needs less."""
     for name in sorted(functions.keys() - {name for _, name in graph.tool_users}):
         warnings.warn(f"No agent or step of this team has a tool called {name}.", stacklevel=5)
-    defined = ((name, graph.level(path).tools.get(name)) for path, name in graph.tool_users if name not in functions)
+    defined = ((name, graph.level(path).tools.get(name)) for path, name in graph.tool_users)
     used = [(name, tool) for name, tool in defined if tool]
     addresses = {name: _address(name, url) for name, url in options.get("addresses", {}).items()}
     secrets = {

@@ -124,7 +124,7 @@ def test_the_next_message_has_the_thread_s_history_agent_and_memory(model, model
     third = sdk.run(team, "Third message.", model=model, after=second)
 
     assert (third.node_history, third.output) == (["back"], "Three.")
-    assert "aisle" in model_server.requests[-1].system
+    assert third.events[0].memory["thread"] == {"seat": "aisle"}
     shown = json.dumps(model_server.requests[-1].messages)
     assert all(text in shown for text in ("First message.", "One.", "Second message.", "Two."))
 
