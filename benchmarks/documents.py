@@ -2,14 +2,14 @@
 
 `recall` takes files of articles and questions in SQuAD's format, gzipped, such as XQuAD's. Each article becomes one
 Markdown file. With several, the questions of each are also put to the first one's articles.
+
+`speed` searches made-up passages, in a collection with spaces between its words and in one of Chinese characters.
 """
 
 import argparse
 import asyncio
 import gzip
-import itertools
 import json
-import random
 import statistics
 import sys
 import time
@@ -18,6 +18,7 @@ from pathlib import Path
 import aiohttp
 
 from benchmarks.rig.in_process import empty_studio
+from benchmarks.rig.prose import LANGUAGES
 from benchmarks.rig.studio import rig
 from tests.support.documents import pdf
 
@@ -87,44 +88,63 @@ def use_the_encoder(folder):
     from swarmstudio.encoders import download
 
     folder.mkdir(parents=True, exist_ok=True)
+    choice.built_in().folder.unlink(missing_ok=True)
     choice.built_in().folder.symlink_to(folder.resolve())
     download.fetch(choice.built_in())
     EncoderChoice(pk=1, name=BUILT_IN).save()
 
 
-class Prose:
-    """Made-up words, a few of them common and most of them rare, as Zipf's law has it."""
-
-    def __init__(self):
-        self._random = random.Random(1)
-        self._words = ["".join(self._random.choices("bcdfghklmnprtvz", k=5)) for _ in range(100_000)]
-        self._weights = list(itertools.accumulate(1 / rank for rank in range(1, len(self._words) + 1)))
-
-    def words(self, count):
-        return " ".join(self._random.choices(self._words, cum_weights=self._weights, k=count))
-
-
 def speed(user, options):
-    from designer.documents import search
+    from benchmarks.rig import passages
+    from designer.documents import actions, jobs, search
     from designer.documents.models import Passage
-    from tests.designer.documents.library import add, collection_of, work
+    from designer.encoder.models import EncoderChoice
+    from tests.designer.documents.library import add, work
 
-    prose, collection, began = Prose(), collection_of(user, {}), time.perf_counter()
-    for number in range(options.passages // 1000):
-        add(collection, f"{number}.txt", "\n\n".join(prose.words(160) for _ in range(1000)))
-        work()
-    print(f"{Passage.objects.count():,} passages were indexed in {time.perf_counter() - began:.0f} s")
-    for length in (2, 10, 30):
-        times = []
-        for _ in range(100):
-            query, began = prose.words(length), time.perf_counter()
-            assert search.find(collection, query)
+    def time_searches(how, collection, prose):
+        search.find(collection, prose.words(2))  # the first one loads the encoder and the vectors
+        for length in (2, 10, 30):
+            timed(f"{how}, {length} words", collection, [prose.words(length) for _ in range(options.searches)])
+        ids = list(Passage.objects.filter(document__collection=collection).values_list("id", flat=True))
+        sought = list(Passage.objects.filter(id__in=prose.random.sample(ids, options.searches)))
+        results = timed(f"{how}, questions", collection, [prose.question(each.text) for each in sought])
+        hits = sum(each in found for each, found in zip(sought, results, strict=True))
+        print(f"{how}: {hits} of {len(sought)} questions found their passage")
+
+    def timed(what, collection, queries):
+        times, results, cpu = [], [], time.process_time()
+        for query in queries:
+            began = time.perf_counter()
+            results.append(search.find(collection, query))
             times.append(1000 * (time.perf_counter() - began))
-        print(f"a query of {length} words: median {statistics.median(times):.1f} ms, slowest {max(times):.1f} ms")
+        cpu = 1000 * (time.process_time() - cpu) / len(queries)
+        print(f"{what}: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms, own CPU {cpu:.0f} ms")
+        return results
+
+    if options.encoders:
+        use_the_encoder(options.encoders)
+    collections = passages.collections(user, options.passages)
+    EncoderChoice.objects.all().delete()
+    for name, collection in collections.items():
+        prose, size = LANGUAGES[name](seed=2), Passage.objects.filter(document__collection=collection).count()
+        print(f"{name}, {size:,} passages")
+        time_searches("  by words", collection, prose)
+        text = "\n\n".join(prose.paragraph() for _ in range(300))
+        began, cpu, document = time.perf_counter(), time.process_time(), add(collection, "more.txt", text)
+        work()
+        seconds, cpu = time.perf_counter() - began, time.process_time() - cpu
+        print(f"  {document.passages.count()} more were indexed in {seconds:.1f} s, own CPU {cpu:.1f} s")
+        actions.delete_document(document, user)
+        work()
+    if options.encoders:
+        use_the_encoder(options.encoders)
+        jobs.fill_pgvector()
+        for name, collection in collections.items():
+            time_searches(f"{name}, with the encoder", collection, LANGUAGES[name](seed=2))
 
 
 async def live(options):
-    prose = Prose()
+    prose = LANGUAGES["English"]()
     pdfs = [pdf(*("\n".join(prose.words(14) for _ in range(40)) for _ in range(10))) for _ in range(options.pdfs)]
     async with rig() as studio:
 
@@ -158,21 +178,23 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["recall", "speed", "live"])
     parser.add_argument("articles", nargs="*", type=Path)
-    parser.add_argument("--encoders", type=Path, help="recall: use the built-in encoder too, and keep it here")
+    parser.add_argument("--encoders", type=Path, help="use the built-in encoder too, and keep it here")
+    parser.add_argument("--keep", type=Path, help="speed: the studio's folder, so that the passages are made once")
+    parser.add_argument("--searches", type=int, default=50, help="speed: of each kind")
     parser.add_argument("--passages", type=int, default=100_000)
     parser.add_argument("--pdfs", type=int, default=200)
-    parser.add_argument("--postgres", default="", metavar="URL", help="recall and speed: an empty database to use")
+    parser.add_argument("--postgres", default="", metavar="URL", help="recall and speed: a database to fill")
     options = parser.parse_args()
     if options.part == "live":
         asyncio.run(live(options))
         return
     sys.argv[1:] = ["--postgres", options.postgres]  # which the rig reads
-    with empty_studio(None, 0):
+    with empty_studio(None, 0, options.keep):
         from django.contrib.auth.models import User
         from django.db import connection
 
         print(f"On {connection.display_name}")
-        (recall if options.part == "recall" else speed)(User.objects.create_user("reader"), options)
+        (recall if options.part == "recall" else speed)(User.objects.get_or_create(username="reader")[0], options)
 
 
 if __name__ == "__main__":

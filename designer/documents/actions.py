@@ -65,7 +65,8 @@ def add_document(collection: Collection, user: User, name: str, file: IO[bytes])
             return same
         if problem := quota_problem(collection, name, len(data)):
             raise Refused(f"{name}: {problem}", 413, "over_quota")
-        document = collection.documents.create(name=name, size=len(data), content_id=store.put(data))
+        store.put_hashed({digest: data})
+        document = collection.documents.create(name=name, size=len(data), content_id=digest)
         outbox.add(INDEX, document.id, owner=collection.owner_id)
         return document
 

@@ -90,7 +90,7 @@ def purge(document_id: UUID) -> None:
     """The passages of a document that was deleted or has failed."""
 
     def remove_some() -> bool:
-        some = list(Passage.objects.select_for_update().filter(document=document_id).only("terms")[:BATCH])
+        some = list(Passage.objects.select_for_update().filter(document=document_id)[:BATCH])
         word_index.remove(some)
         if len(some) < BATCH:
             vendor().give_back_space()

@@ -6,6 +6,8 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import groupby
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from django.db import connection, transaction
@@ -17,16 +19,30 @@ from designer.encoder import choice
 from swarmstudio.database.connections import give_back_connection
 from swarmstudio.encoders import Encoder, EncoderError, Vectors
 
+if TYPE_CHECKING:
+    from numpy import int64
+    from numpy.typing import NDArray
+
 BLOCK = 32  # passages
 QUERY_SECONDS = 10
-_KEPT_BYTES = 300_000_000
+_KEPT_BYTES = 400_000_000
+_BLOCKS_A_PART = 128
+
+
+@dataclass(frozen=True)
+class _Part:
+    ids: "NDArray[int64]"
+    vectors: Vectors
 
 
 @dataclass(frozen=True)
 class _Loaded:
     stamp: tuple[object, ...]
-    ids: list[int]
-    vectors: Vectors
+    parts: dict[tuple[int, ...], _Part]  # by the ids of their blocks
+
+    @property
+    def size(self) -> int:
+        return sum(part.vectors.nbytes for part in self.parts.values())
 
 
 _loaded: OrderedDict[UUID, _Loaded] = OrderedDict()  # by collection, the last searched at the end
@@ -83,12 +99,16 @@ def nearest(collection: Collection, query: str, count: int) -> dict[int, float]:
     return {id: found[id] for id in sorted(found, key=found.__getitem__)[-count:]}
 
 
-def _nearest_in(loaded: _Loaded | None, vector: Vectors, count: int) -> dict[int, float]:
-    if loaded is None or len(vector) != loaded.vectors.shape[1]:
+def _nearest_in(loaded: _Loaded, vector: Vectors, count: int) -> dict[int, float]:
+    import numpy as np
+
+    # A server may put another model behind the same name.
+    if not (parts := [part for part in loaded.parts.values() if part.vectors.shape[1] == len(vector)]):
         return {}
-    cosines = loaded.vectors @ vector
+    cosines = np.concatenate([part.vectors @ vector for part in parts])
+    ids = np.concatenate([part.ids for part in parts])
     best = (-cosines).argpartition(min(count, len(cosines) - 1))[:count]
-    return {loaded.ids[row]: float(cosines[row]) for row in best}
+    return dict(zip(ids[best].tolist(), cosines[best].tolist(), strict=True))
 
 
 def _encode(encoder: Encoder, texts: Sequence[str], seconds: float | None) -> Vectors:
@@ -97,26 +117,29 @@ def _encode(encoder: Encoder, texts: Sequence[str], seconds: float | None) -> Ve
     return asyncio.run(asyncio.wait_for(encoder.encode(texts), seconds))
 
 
-def _load(collection: Collection, encoder: str, blocks: QuerySet[VectorBlock]) -> _Loaded | None:
+def _load(collection: Collection, encoder: str, blocks: QuerySet[VectorBlock]) -> _Loaded:
+    """After a change, only the parts that it touched are read again."""
     stamp = (encoder, *blocks.aggregate(count=Count("id"), last=Max("id")).values())
-    loaded = _loaded.get(collection.id)
-    if loaded is None or loaded.stamp != stamp:
-        loaded = _read(blocks, stamp)
+    loaded = _loaded.get(collection.id, _Loaded((), {}))
+    if loaded.stamp != stamp:
+        ids = sorted(blocks.values_list("id", flat=True))
+        groups = (tuple(group) for _, group in groupby(ids, lambda id: id // _BLOCKS_A_PART))
+        parts = {group: part for group in groups if (part := loaded.parts.get(group) or _read(group))}
+        loaded = _Loaded(stamp, parts)
     with _loaded_lock:
         _loaded.pop(collection.id, None)
-        if loaded:
+        if loaded.parts:
             _loaded[collection.id] = loaded
-        while len(_loaded) > 1 and sum(each.vectors.nbytes for each in _loaded.values()) > _KEPT_BYTES:
+        while len(_loaded) > 1 and sum(each.size for each in _loaded.values()) > _KEPT_BYTES:
             _loaded.popitem(last=False)
     return loaded
 
 
-def _read(blocks: QuerySet[VectorBlock], stamp: tuple[object, ...]) -> _Loaded | None:
-    if not (parts := [(block.passage_ids, block.as_rows()) for block in blocks.order_by("id")]):
+def _read(block_ids: Sequence[int]) -> _Part | None:
+    blocks = VectorBlock.objects.filter(id__in=block_ids).order_by("id")
+    if not (rows := [(block.passage_ids, block.as_rows()) for block in blocks]):
         return None
     import numpy as np
 
-    # A server may put another model behind the same name.
-    parts = [(ids, vectors) for ids, vectors in parts if vectors.shape[1] == parts[-1][1].shape[1]]
-    vectors = np.concatenate([vectors for _, vectors in parts], dtype=np.float32)
-    return _Loaded(stamp, [id for ids, _ in parts for id in ids], vectors)
+    ids, vectors = zip(*(each for each in rows if each[1].shape[1] == rows[-1][1].shape[1]), strict=True)
+    return _Part(np.concatenate(ids), np.concatenate(vectors, dtype=np.float32))

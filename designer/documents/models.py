@@ -105,7 +105,7 @@ class Passage(models.Model):
 
 
 class Term(models.Model):
-    """How many passages hold a word. Neither database can say that quickly for one collection."""
+    """About how many passages hold a word. Neither database can say that quickly for one collection."""
 
     key = models.BigIntegerField(primary_key=True)
     passages = models.IntegerField()

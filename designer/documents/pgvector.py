@@ -67,15 +67,21 @@ def copy(block_id: int) -> None:
     vectors = block.as_rows()
     space, size = _space(block.encoder, vectors.shape[1]), vectors.shape[1]
     place = (block.document_id, block.id, block.document.collection_id, space)
+    add_index(space, size)
     with connection.cursor() as cursor:
-        if size <= _MOST_INDEXED_DIMENSIONS and not _exists(space):
-            vendor().lock("pgvector")
+        rows = zip(block.passage_ids, vectors, strict=True)
+        cursor.executemany(_COPY, [(id, *place, str(vector.tolist())) for id, vector in rows])
+
+
+def add_index(space: str, size: int) -> None:
+    """In a transaction."""
+    if size <= _MOST_INDEXED_DIMENSIONS and not _exists(space):
+        vendor().lock("pgvector")
+        with connection.cursor() as cursor:
             cursor.execute(
                 f"CREATE INDEX IF NOT EXISTS {space} ON passage_vectors "
                 f"USING hnsw ((embedding::halfvec({size})) halfvec_ip_ops) WHERE space = '{space}'"
             )
-        rows = zip(block.passage_ids, vectors, strict=True)
-        cursor.executemany(_COPY, [(id, *place, str(vector.tolist())) for id, vector in rows])
 
 
 def remove(document_id: UUID) -> None:

@@ -6,7 +6,7 @@ The database's index gives candidates, and they are ranked here with BM25, so th
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import accumulate, islice
 
 from designer.documents import meaning, word_index, words
 from designer.documents.models import Collection, Passage, StoredDocument
@@ -15,8 +15,9 @@ USUAL_LIMIT = 5
 MAX_LIMIT = 50
 LONGEST_QUERY = 2000  # characters. The rest is not looked for
 
-_MOST_TERMS = 48
-_MOST_IDS = 8000  # read from the index for the rarest terms. The commoner ones count only in the ranking
+_MOST_TERMS = 256
+_MOST_IDS = 16_000  # read from the index for the rarest terms. The commoner ones count only in the ranking
+_MOST_SHARED = 2000  # ids for terms that are looked up together
 _CANDIDATES = 120
 _NEAREST = 50
 _MEANING_WEIGHT = 0.4  # a passage with all of the query's words gets about 1 for them
@@ -28,12 +29,9 @@ def find(collection: Collection, query: str, limit: int = USUAL_LIMIT) -> list[P
     if not (query := query.strip()[:LONGEST_QUERY]):
         return []
     cosines = meaning.nearest(collection, query, _NEAREST)
-    keys = {words.key(term, collection.id.bytes) for term in words.terms(query)}
-    every = words.key(words.EVERY_PASSAGE, collection.id.bytes)
-    counts = word_index.counts([*keys, every])
-    total = counts.pop(every, 0)
-    weights = {key: math.log(1 + (total - counts.get(key, 0) + 0.5) / (counts.get(key, 0) + 0.5)) for key in keys}
-    candidates = _searchable(collection, _candidates(counts, weights)) | _searchable(collection, list(cosines))
+    weights, ids = _look_up(collection, query)
+    candidates = _searchable(collection, ids)
+    candidates |= _searchable(collection, [id for id in cosines if id not in candidates])
     scores = _by_words(candidates, weights)
     for id, closeness in _by_meaning(cosines).items():
         if id in scores:
@@ -43,25 +41,30 @@ def find(collection: Collection, query: str, limit: int = USUAL_LIMIT) -> list[P
     return [found[id] for id in best if id in found]
 
 
-def _candidates(counts: Mapping[str, int], weights: Mapping[str, float]) -> list[int]:
-    """Passage ids, those that hold the most of the rare terms first."""
+def _look_up(collection: Collection, query: str) -> tuple[dict[str, float], list[int]]:
+    """The weight of each of the query's keys; and passage ids, those that hold the most of the rare ones first."""
+    terms = dict.fromkeys([words.EVERY_PASSAGE, *words.terms(query)])
+    every, *_ = keys = [words.key(term, collection.id.bytes) for term in terms]
+    counts = word_index.estimates(keys)
+    total = counts.pop(every)
     rarest = sorted(counts, key=counts.__getitem__)[:_MOST_TERMS]
-    groups: list[list[str]] = []
-    ids_to_read = 0
-    for key in rarest:
-        ids_to_read += counts[key]
-        if groups and ids_to_read > _MOST_IDS:
-            break
-        groups.append([key])
+    rare = rarest[: sum(ids <= _MOST_IDS for ids in accumulate(map(counts.__getitem__, rarest)))]
+    groups = [[key] for key in rare]
+    found = word_index.holding(groups, _MOST_IDS)
+    counts |= {key: len(ids) for key, ids in zip(rare, found, strict=True)}
     # Words that are each too common to be read may still be rare together.
-    if len(groups) < 3 and len(groups) < len(rarest):
-        groups += [rarest[:length] for length in (2, 4) if length < len(rarest) + 2]
+    held = sorted(filter(counts.__getitem__, rarest), key=counts.__getitem__)
+    whole = sum(0 < len(ids) < _MOST_IDS for ids in found)
+    if whole < min(len(held), 4):
+        together = [held[:length] for length in (1, 2, 3, 5) if whole < length <= len(held)]
+        groups, found = groups + together, found + word_index.holding(together, _MOST_SHARED)
+    weights = {key: math.log((total + 1) / (min(count, total) + 0.5)) for key, count in counts.items()}
     scores: defaultdict[int, float] = defaultdict(float)
-    for group, ids in zip(groups, word_index.holding(groups, _MOST_IDS), strict=True):
+    for group, ids in zip(groups, found, strict=True):
         weight = sum(weights[key] for key in group)
         for id in ids:
             scores[id] += weight
-    return sorted(scores, key=lambda id: (-scores[id], id))
+    return weights, sorted(sorted(scores), key=scores.__getitem__, reverse=True)
 
 
 def _searchable(collection: Collection, ids: Sequence[int]) -> dict[int, str]:

@@ -14,6 +14,7 @@ _HAN = "\u3005\u3400-\u9fff\U00020000-\U0003ffff"
 _UNSPACED = f"\u0e00-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7a3{_HAN}"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # `\w` leaves out their vowel signs
 _RUN = re.compile(f"([{_UNSPACED}]+)|((?:[^\\W_{_UNSPACED}]|[{_INDIC}])+)")
+_WRAP = re.compile(f"\n(?<=[{_UNSPACED}]\n)(?=[{_UNSPACED}])")  # a PDF's lines end in the middle of their words
 _WORD_BY_ITSELF = re.compile(f"[\uac00-\ud7a3{_HAN}]")
 # Accents, Hebrew and Arabic vowel points, soft hyphens and joiners: people leave them out as they type.
 _OPTIONAL = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f\u00ad\u200b-\u200d]")
@@ -26,7 +27,7 @@ _LONGEST_WORD = 40
 def terms(text: str) -> Iterator[str]:
     """Each word and its stem. Where no space parts the words, each pair of characters."""
     plain = _OPTIONAL.sub("", unicodedata.normalize("NFKD", text).casefold()).replace("ı", "i")
-    for unspaced, word in _RUN.findall(unicodedata.normalize("NFC", plain)):
+    for unspaced, word in _RUN.findall(_WRAP.sub("", unicodedata.normalize("NFC", plain))):
         if word:
             yield from _forms(word[:_LONGEST_WORD])
         else:

@@ -1,6 +1,6 @@
 import pytest
 
-from designer.documents import actions, indexing, jobs, passages, pgvector, search
+from designer.documents import actions, indexing, jobs, meaning, passages, pgvector, search, word_index
 from designer.documents.models import Passage, StoredDocument, Term, VectorBlock
 from swarmstudio import readers
 from swarmstudio.content.models import Content
@@ -109,8 +109,32 @@ def test_indexing_goes_on_where_it_was_cut_off(owner):
 def test_common_words_are_found_where_they_meet(owner, monkeypatch):
     monkeypatch.setattr(search, "_MOST_IDS", 3)
     files = {f"{word}{number}.md": word for word in ("red", "blue") for number in range(4)}
+    collection = collection_of(owner, files | {"both.md": "red blue"})
+    assert found(collection, "red blue")[0] == "both.md"
 
-    assert found(collection_of(owner, files | {"both.md": "red blue"}), "red blue")[0] == "both.md"
+    monkeypatch.setattr(word_index, "ONE_IN", 1)  # so that the sample says that both are common
+    collection = collection_of(owner, files | {"both.md": "red blue"})
+    assert found(collection, "red blue")[0] == "both.md"
+
+
+def test_a_word_is_found_across_the_end_of_a_line_with_no_spaces(owner):
+    assert found(collection_of(owner, {"b.md": "カメ\nラ"}), "メラ") == ["b.md"]
+
+
+def test_vectors_that_are_in_memory_follow_additions_and_deletions(owner, embedding_server, monkeypatch):
+    monkeypatch.setattr(meaning, "_BLOCKS_A_PART", 1)
+    embedding_server.connect()
+    collection = collection_of(owner, {"a.md": "Refunds.", "b.md": "Repairs."})
+    assert len(meaning.nearest(collection, "refunds", 9)) == 2
+
+    read, plain = [], meaning._read
+    monkeypatch.setattr(meaning, "_read", lambda ids: read.append(ids) or plain(ids))
+    actions.delete_document(collection.documents.get(name="a.md"), owner)
+    add(collection, "c.md", "Delivery.")
+    work()
+
+    assert set(meaning.nearest(collection, "refunds", 9)) == set(Passage.objects.values_list("id", flat=True))
+    assert len(read) == 1
 
 
 def test_the_quota_counts_all_of_the_owners_collections(owner, teammate, settings):
