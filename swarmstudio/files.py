@@ -2,10 +2,18 @@
 
 import asyncio
 import base64
+import hashlib
 import re
+import sys
+import threading
 from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
+
+from cachetools import TTLCache
 
 from swarmstudio import readers
 from swarmstudio.engine.events import FileRef
@@ -57,6 +65,27 @@ def check_made(count: int) -> None:
         raise Refused(f"A run can make at most {MOST_MADE} files.", 413, "too_large")
 
 
+@dataclass(frozen=True)
+class _Opened:
+    content: str
+    media_type: str = "text/plain"
+
+
+# Each run of a thread, and each of an eval, is shown the same files again.
+_recent = TTLCache[object, _Opened](64_000_000, ttl=3600, getsizeof=lambda opened: sys.getsizeof(opened.content) + 1000)
+_recent_lock = threading.Lock()
+
+
+async def _as_text(name: str, data: bytes) -> _Opened:
+    reading = await readers.aread(name, data)
+    return _Opened(f"({reading.note})\n\n{reading.text}" if reading.note else reading.text)
+
+
+async def _as_image(name: str, data: bytes) -> _Opened:
+    media_type, fitted = await readers.fit_image(data)
+    return _Opened(base64.b64encode(fitted).decode(), media_type)
+
+
 class ReadableFiles(ABC):
     """The part of the engine's `Files` port that follows from a file's bytes."""
 
@@ -64,12 +93,22 @@ class ReadableFiles(ABC):
     async def data(self, file: FileRef) -> bytes: ...
 
     async def text(self, file: FileRef) -> str:
-        try:
-            reading = await readers.aread(file.name, await self.data(file))
-        except readers.Unreadable as error:
-            raise FileError(str(error)) from None
-        return f"({reading.note})\n\n{reading.text}" if reading.note else reading.text
+        return (await self._opened(file, _as_text)).content
 
     async def image(self, file: FileRef) -> Image:
-        encoded = await asyncio.to_thread(base64.b64encode, await self.data(file))
-        return Image(file.id, file.name, file.image, encoded.decode())
+        opened = await self._opened(file, _as_image)
+        return Image(file.id, file.name, opened.media_type, opened.content)
+
+    async def _opened(self, file: FileRef, read: Callable[[str, bytes], Awaitable[_Opened]]) -> _Opened:
+        data = await self.data(file)
+        key = ((await asyncio.to_thread(hashlib.sha256, data)).digest(), file.name, read)
+        with _recent_lock:
+            opened = _recent.get(key)
+        if opened is None:
+            try:
+                opened = await read(file.name, data)
+            except readers.Unreadable as error:
+                raise FileError(str(error)) from None
+            with _recent_lock, suppress(ValueError):  # it is larger than the cache
+                _recent[key] = opened
+        return opened

@@ -111,15 +111,19 @@ def inherit(fork: Run, source: Run, events: int) -> None:
     _save([Unsaved(_copy(row, fork, row.seq)) for row in rows], fork.owner_id)
 
 
-@transaction.atomic
 def make(run: Run, file: NewFile, returned: bool = False) -> StoredFile:
     """It takes the place of an earlier one of that name, which a fork from before now still has."""
     new = _new(file)
     new.row.returned = returned
+    return _add_made(run, new)
+
+
+@transaction.atomic
+def _add_made(run: Run, new: Unsaved) -> StoredFile:
     _lock(run.owner_id)
     rows = run.files.filter(seq__gt=0)
     same = rows.filter(name=new.row.name).order_by("id").last()
-    if same and (same.content_id, same.returned) == (new.row.content_id, returned):
+    if same and (same.content_id, same.returned) == (new.row.content_id, new.row.returned):
         return same
     check_made(rows.count() + 1)
     row = _copy(new.row, run, run.events.aggregate(last=Max("seq"))["last"])
@@ -145,9 +149,14 @@ def for_guests(run_id: UUID) -> list[FileRef]:
 
 
 def keep_for_cases(team: Team, sources: Sequence[StoredFile]) -> None:
-    """In a transaction. They count against the team's quota, and outlast the runs and uploads that they came from."""
+    """They count against the team's quota, and outlast the runs and uploads that they came from.
+
+    In a transaction that has locked the team. Runs and erasures lock the owner first and then the team, so the owner
+    must not be locked here. Only a run that stores files at the same moment can therefore take the same room.
+    """
     rows = [StoredFile(team=team, of_cases=True, **_same_file(row)) for row in sources]
-    _save([Unsaved(row) for row in rows], team.owner_id)
+    if rows:
+        _store([Unsaved(row) for row in rows])
 
 
 def reference(row: StoredFile) -> FileRef:
@@ -180,15 +189,18 @@ def _copy(row: StoredFile, run: Run, seq: int) -> StoredFile:
 
 
 def _save(files: Sequence[Unsaved], owner_id: int) -> None:
-    if not files:
-        return
-    _lock(owner_id)
+    if files:
+        _lock(owner_id)
+        _store(files)
+
+
+def _store(files: Sequence[Unsaved]) -> None:
     rows, first = [file.row for file in files], files[0].row
     if first.guest:
         _check_quota(Q(guest=first.guest), rows, settings.GUEST_FILE_QUOTA_MB, "This guest's", "guest_quota")
     whose = "This team's" if first.team_id else "Your"
     _check_quota(Q(user=first.user_id, team=first.team_id), rows, settings.FILE_QUOTA_MB, whose, "quota")
-    content.put_all([file.data for file in files if file.data is not None])
+    content.put_hashed({file.row.content_id: file.data for file in files if file.data is not None})
     if not content.keep([row.content_id for row in rows]):
         raise Http404("One of the files has just been deleted.")
     for row in rows:

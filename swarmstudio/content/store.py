@@ -1,7 +1,7 @@
 """Putting content in and getting it out. To keep it, save a `ContentHolder` in the same transaction as `put`."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from django.apps import apps
@@ -23,12 +23,16 @@ def put(data: bytes) -> str:
 
 def put_all(items: Sequence[bytes]) -> list[str]:
     digests = [digest_of(data) for data in items]
-    data_of = dict(zip(digests, items, strict=True))
+    put_hashed(dict(zip(digests, items, strict=True)))
+    return digests
+
+
+def put_hashed(data_of: Mapping[str, bytes]) -> None:
+    """By digest. A large file is hashed before its transaction begins, since on SQLite every other writer waits."""
     for batch in _batches(sorted(data_of)):
         # An entry that another transaction inserted first may be deleted before it is locked, hence the loop.
         while missing := sorted(set(batch) - _lock_existing(batch)):
             Content.objects.bulk_create([Content(digest, data_of[digest]) for digest in missing], ignore_conflicts=True)
-    return digests
 
 
 def keep(digests: Sequence[str]) -> bool:

@@ -30,6 +30,20 @@ async def aread(name: str, data: bytes, content_type: str = "") -> Reading:
         raise Unreadable(f"Reading it {over}.") from None
 
 
+async def fit_image(data: bytes) -> tuple[str, bytes]:
+    """The media type and bytes to send to a model. Raises Unreadable."""
+    try:
+        return await _pool.arun(BUDGET, _fit, data)
+    except bounded.OverBudget as over:
+        raise Unreadable(f"Reading it {over}.") from None
+
+
+def _fit(data: bytes) -> tuple[str, bytes]:
+    from swarmstudio.readers import image
+
+    return image.fit(data)
+
+
 def _read(format: Format, data: bytes) -> Reading:
     # Some parsers import numpy, which would set memory aside for each of the machine's cores.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"

@@ -4,7 +4,7 @@ import pytest
 
 from swarmstudio import bounded, readers
 from swarmstudio.readers import pool
-from tests.support.documents import PICTURE, docx, paragraph, pdf, xlsx
+from tests.support.documents import PICTURE, STAMPED_SCAN, docx, paragraph, pdf, xlsx
 
 OLD_OFFICE = b"\xd0\xcf\x11\xe0" + bytes(100)
 
@@ -14,6 +14,22 @@ async def test_pdf_keeps_its_page_numbers_and_names_scanned_pages():
 
     assert reading.text == "[Page 1]\nReturns take\nthirty days.\n\n[Page 4]\nRepairs are free."
     assert reading.note == "Pages that are pictures with no text were left out: 2."
+
+
+@pytest.mark.parametrize("rotate", [0, 90, 270])
+@pytest.mark.parametrize("matrix", ["1 0 0 1 0 0", "0 .7 -.7 0 600 0", "0 -.7 .7 0 0 800"])
+def test_a_page_on_its_side_is_read_in_order(rotate, matrix):
+    text = "Returns\ntake thirty days\nor less."
+
+    assert readers.read("a.pdf", pdf(text, rotate=rotate, matrix=matrix)).sections[0].text == text
+
+
+def test_a_cell_that_spans_rows_is_in_each_of_them():
+    rows = "<tr><td>a<td>b<td>c<tr><td rowspan=3>K<td>1<td rowspan=2>L<tr><td>2<tr><td rowspan=x>3<td>M"
+
+    text = readers.read("a.html", f"<table>{rows}</table>".encode()).text
+
+    assert text == "| a | b | c |\n| --- | --- | --- |\n| K | 1 | L |\n| K | 2 | L |\n| K | 3 | M |"
 
 
 def test_word_keeps_headings_and_tables():
@@ -60,6 +76,7 @@ def test_text_formats(name, data, text):
     ("name", "data", "cause"),
     [
         ("a.pdf", pdf(PICTURE), "scanned"),
+        ("a.pdf", pdf(STAMPED_SCAN), "scanned"),
         ("a.pdf", pdf("Hello", locked=True), "locked with a password"),
         ("a.pdf", pdf("Hello")[:60], "damaged"),
         ("a.pdf", pdf(""), "no text"),

@@ -19,6 +19,7 @@ from runs.models import Run, StoredFile
 from runs.store import files, log
 from runs.store.files import NewFile
 from runs.worker.run_files import RunFiles
+from swarmstudio import readers
 from swarmstudio.content import store as content
 from swarmstudio.content.models import Content
 from swarmstudio.engine.forks import Change
@@ -26,11 +27,11 @@ from swarmstudio.errors import Refused
 from swarmstudio.redaction import Redactor
 from swarmstudio.tools.files import keep
 from tests.runs.api.conftest import Api, error
-from tests.support.documents import pdf
+from tests.support.documents import image, pdf
 from tests.support.model_server import Fail, Say, call, delegate, handoff
 from tests.support.runs import finish
 
-PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
+PNG = image()
 ENCODED = base64.b64encode(PNG).decode()
 PICTURE, NOTES = NewFile("shot.png", PNG), NewFile("notes.txt", b"The code is 4711.")
 ALONE = {"name": "Alone", "nodes": {"a": {"prompt": "You are a."}}}
@@ -180,6 +181,24 @@ def test_later_messages_see_a_file_until_its_run_is_deleted(run_now, owner, mode
     assert "4711" not in sent(model_server, 2) + "".join(log.lines(second.id))
 
 
+def test_a_file_is_read_once_for_all_of_a_threads_runs(run_now, owner, model_server, monkeypatch):
+    read, plain = [], readers.aread
+    monkeypatch.setattr(readers, "aread", lambda name, data: read.append(name) or plain(name, data))
+    model_server.script("One.", "Two.")
+    model = model_server.connect()
+    first = run_now(owner, ALONE, files=[NewFile("once.txt", b"Read once.")], model=model)
+    run_now(owner, first.version, "And?", thread=first.thread, model=model)
+    assert ("Read once." in sent(model_server, 1), read) == (True, ["once.txt"])
+
+
+def test_a_wide_image_is_scaled_and_a_damaged_one_is_named(run_now, owner, model_server):
+    model_server.script("Seen.")
+    given = [NewFile("wide.webp", image((9000, 90), "WEBP")), NewFile("cut.png", PNG[:45])]
+    run_now(owner, ALONE, files=given, model=model_server.connect())
+    assert sent(model_server, 0).count(";base64,") == sent(model_server, 0).count("data:image/png;base64,") == 1
+    assert r"cut.png:\n(It could not be read. It is a damaged image.)" in sent(model_server, 0)
+
+
 def test_a_fork_keeps_the_files_of_a_deleted_run(run_now, owner, model_server):
     model_server.script("One.", "Again.")
     run = run_now(owner, ALONE, files=[NOTES], model=model_server.connect())
@@ -219,9 +238,9 @@ def test_a_tools_image_is_kept_unless_it_holds_a_secret(run_now, owner):
 
 
 def test_the_parts_of_a_chat_completion():
-    image = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{ENCODED}"}}
+    picture = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{ENCODED}"}}
     file = {"type": "file", "file": {"filename": "notes.txt", "file_data": base64.b64encode(NOTES.data).decode()}}
-    said = [("user", [image]), ("assistant", "A cat."), ("user", [{"type": "text", "text": "And this?"}, file])]
+    said = [("user", [picture]), ("assistant", "A cat."), ("user", [{"type": "text", "text": "And this?"}, file])]
     chat = ChatRequest(model="team", messages=[{"role": role, "content": parts} for role, parts in said])
     assert (chat.conversation.earlier[0].task, chat.conversation.task) == ("(See the attached files.)", "And this?")
     assert chat.files(with_earlier=False) == [NOTES]
