@@ -16,12 +16,15 @@ from runs.models import Run
 from runs.store import log
 from swarmstudio.engine.events import Answered, Asked
 from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.ports import Stop
 from swarmstudio.engine.state.fold import fold
 from swarmstudio.engine.state.records import State
 from swarmstudio.errors import Refused
 
 _YES_OR_NO = re.compile(r"(?:(yes|true|approve)|no|false|deny)\b[\s:,.!]*(.*)", re.IGNORECASE | re.DOTALL)
 _ABOUT_ONE_CASE = ("empty_task", "missing_input", "too_large")
+_ROUTE_CHECKS = {"entry", "route", "required_agents"}
+_UNANSWERED = Stop(message="The eval stopped the run at a question that its case does not answer.")
 
 
 def begin(trial: Trial) -> None:
@@ -82,15 +85,15 @@ def _answer(trial: Trial, run: Run) -> None:
         if (key := f"{run.id}/{question.id}") in trial.answered:
             continue
         if question.kind == "rerun":
-            actions.cancel_run(run, trial.eval.owner)
+            actions.stop(run.id, _UNANSWERED)
             _leave_out(trial, f"A restart cut {question.tool} off, and an eval never runs such a tool twice.")
             return
         try:
             with transaction.atomic():
                 actions.answer_run(run, trial.eval.owner, _reply(question, trial.case.answers[len(trial.answered) :]))
         except Refused as refusal:
-            actions.cancel_run(run, trial.eval.owner)
-            _fail(trial, Failure("answers", f"{question.node} asked “{question.prompt}” {refusal.message}"))
+            actions.stop(run.id, _UNANSWERED)
+            _check_unanswered(trial, Failure("answers", f"{question.node} asked “{question.prompt}” {refusal.message}"))
             return
         trial.answered.append(key)
 
@@ -103,6 +106,22 @@ def _reply(question: Asked, answers: list[str]) -> Answered:
     if not (found := _YES_OR_NO.fullmatch(answers[0].strip())):
         raise Refused(f"That takes yes or no, and the case's next answer is “{answers[0]}”.")
     return Answered(id=question.id, approve=bool(found[1]), reason=found[2])
+
+
+def _check_unanswered(trial: Trial, unanswered: Failure) -> None:
+    """A case that tests only the route is judged by the path so far.
+
+    A correction's case has the answers of the run that went wrong, so none for what the right agent asks.
+    """
+    case, asked = trial.case, checks.asked(trial.case).keys()
+    only_the_route = case.route and asked <= _ROUTE_CHECKS and not case.rubric
+    logs = [log.read(run_id) for run_id in trial.run_ids] if only_the_route else []
+    if len(logs) < len(case.messages) or not all(logs):
+        _fail(trial, unanswered)
+    elif found := checks.failures(case, observe(list(map(fold, logs)), "")):
+        _fail(trial, *found, unanswered)
+    else:
+        _settle(trial, Trial.Status.PASSED)
 
 
 def _check(trial: Trial, run: Run) -> None:

@@ -20,6 +20,7 @@ from runs.evals.reports.results import results
 from runs.evals.running import progress
 from runs.evals.running.plan import Plan
 from runs.models import CallSlot, Memory, Run
+from swarmstudio.accounts.models import AuditEntry
 from swarmstudio.engine.events import Answered
 from swarmstudio.errors import Refused
 from swarmstudio.jobs.runner import JobRunner
@@ -147,6 +148,29 @@ def test_a_wait_that_the_case_cannot_answer_fails_and_is_not_left_waiting(evalua
     )
     ((check, message),) = failures(results)
     assert (check, cause in message) == ("answers", True)
+    assert Run.objects.get().status == "cancelled"
+    assert Run.objects.get().message.startswith("The eval stopped the run")
+    assert not AuditEntry.objects.filter(action=AuditEntry.Action.STOPPED).exists()
+
+
+@pytest.mark.parametrize(
+    ("desk", "more", "failed"),
+    [
+        ("flight", {}, []),
+        ("flight", {"answers": ["Order 12"]}, []),
+        ("hotel", {}, ["route", "required_agents", "answers"]),
+        ("flight", {"keywords": ["booked"]}, ["answers"]),
+        ("flight", {"forbidden_agents": ["hotel"]}, ["answers"]),
+        ("flight", {"follow_ups": ["And back"]}, ["answers"]),
+    ],
+)
+def test_a_case_about_the_route_alone_needs_no_answer_for_what_is_asked_later(evaluate, model, desk, more, failed):
+    document = DESK | {"tools": {"book": BOOK | {"approval": True}}}
+    document["nodes"] = DESK["nodes"] | {"flight": {"tools": ["book"]}, "hotel": {"tools": ["book"]}}
+    model.script(Say(handoff(desk)), Say(call("book")))
+    results = evaluate([{"task": "Go", "route": "desk -> flight", "required_agents": ["flight"]} | more], document)
+    assert [check for check, _ in failures(results)] == failed
+    assert (results.overall.rate.passed, results.overall.rate.total) == (int(not failed), 1)
     assert Run.objects.get().status == "cancelled"
 
 
