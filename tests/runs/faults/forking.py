@@ -1,5 +1,6 @@
 """Workers that start at once, for a test that kills many. Each is a fork of a process that has done the imports."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -13,6 +14,7 @@ from django.core.management import call_command
 IMPORTED = (
     "celery.concurrency.thread",
     "celery.worker.consumer",
+    "celery.worker.components",
     "httpcore2",
     "kombu.transport.redis",
     "runs.notifications.delivery",
@@ -47,6 +49,10 @@ def serve():
     django.setup()
     for module in IMPORTED:
         import_module(module)
+    import_module("swarmstudio.jobs.registry").kinds()
+    import_module("swarmstudio.celery").app.finalize()
+    gc.freeze()
+    gc.set_threshold(10_000)  # as the command does
     while sys.stdin.readline():
         if not (worker := os.fork()):
             os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
