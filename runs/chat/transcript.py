@@ -104,7 +104,12 @@ def _items(state: State, said: list[Said]) -> list[ChatItem]:
     """Each question stands before the first reply that came after it."""
     calls = (task for turn in state.turns for task in turn.all_calls)
     asked = sorted(
-        ((task.asked, task.answer) for task in calls if task.asked and task.asked.kind == "question"),
+        (
+            pair
+            for task in calls
+            if task.asked and task.asked.kind == "question"
+            for pair in (*task.blocked_answers, (task.asked, task.answer))
+        ),
         key=lambda pair: pair[0].seq,
     )
     replies, items = list(said), []

@@ -25,12 +25,9 @@ def guard_verdicts(state: State) -> list[GuardVerdict]:
     """Of a guard that judged many items, the last verdict. One that was stopped gave none."""
     found = {}
     for scope in state.scopes:
-        if scope.guard is None or scope.parent is None:
-            continue
-        blocked = state.blocked if state.blocked and state.blocked.scope == scope.id else None
-        if blocked or state.scopes[scope.parent].guards_passed[scope.guard.stage] > scope.guard.index:
-            said = (blocked and blocked.error) or "".join(state.turn(number).text for number in scope.turns[-1:])
-            found[scope.node, scope.guard.stage, not blocked] = said
+        if scope.guard and (verdict := scope.guard.verdict):
+            said = verdict.error or "".join(state.turn(number).text for number in scope.turns[-1:])
+            found[scope.node, scope.guard.stage, verdict.passed] = said
     return [GuardVerdict(*key, said) for key, said in found.items()]
 
 

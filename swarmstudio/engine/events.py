@@ -219,11 +219,13 @@ class GuardStarted(BaseEvent):
     guarded: int  # the scope of the team whose guard it is
     stage: GuardStage
     node: str
-    text: str  # the message or the output
+    text: str  # the message, the answer or the output
+    turn: int | None = None  # with `call`, the ask_user whose answer it checks
+    call: str = ""
 
 
 class GuardJudged(BaseEvent):
-    """The guard's scope is over. Unless it passed, the run is blocked, and `reply` is its output."""
+    """The guard's scope is over. Unless it passed, `reply` ends the run, or heads a question that is asked again."""
 
     type: Literal["guard_judged"] = "guard_judged"
     scope: int

@@ -39,6 +39,41 @@ async def test_a_blocked_message_reaches_no_agent_and_no_later_run():
     assert "A secret." not in repr(carried(run))
 
 
+ASKS = say("", call("ask_user", question="Which seat?"))
+
+
+def asking(**keys):
+    return team({"check": {"prompt": "Check <{last}>."}, "a": {"tools": ["ask_user"]}}, input_guards=[GUARD], **keys)
+
+
+async def test_a_blocked_answer_to_ask_user_reaches_no_agent_and_the_person_is_asked_again():
+    run = await play(asking(), [PASS, ASKS, BLOCK, PASS, say("Booked.")])
+
+    await run.answer(text="A secret.")
+    assert [asked["prompt"] for asked in run.summary.pending] == ["No: rude\n\nWhich seat?"]
+    assert run.shown("check") == "A secret.\n\n[Now] The text is the answer to this question: Which seat?"
+
+    await run.answer(text="4A")
+    assert (run.result, run.model.prompts[-1].messages[-1].text) == (("completed", "answered", "a"), "4A")
+    assert "A secret." not in run.shown("a") + repr(carried(run))
+
+
+async def test_after_three_blocked_answers_the_agent_goes_on_without_one():
+    run = await play(asking(), [PASS, ASKS, BLOCK, ModelError("Down."), BLOCK, say("Goodbye.")])
+    for _ in range(3):
+        await run.answer(text="A secret.")
+    assert (run.summary.output, "blocked each of the user's answers" in run.shown("a")) == ("Goodbye.", True)
+    assert "A secret." not in run.shown("a") + repr(carried(run))
+
+
+async def test_an_answer_within_a_nested_team_passes_the_outer_guards_and_then_its_own():
+    document = team({"check": {}, "inner": asking() | {"kind": "team"}}, input_guards=[GUARD])
+    run = await play(document, [PASS, PASS, ASKS, PASS, PASS, say("Booked.")])
+    await run.answer(text="4A")
+    checked = [event.node for event in run.of("guard_started") if event.text == "4A"]
+    assert (checked, run.summary.output) == (["check", "inner/check"], "Booked.")
+
+
 @pytest.mark.parametrize("reply", [ModelError("Down."), say("Perhaps."), never])
 async def test_a_guard_that_cannot_answer_blocks(reply):
     run = await play(guarded("input", limits={"node_timeout": 0.05}), [reply])

@@ -3,7 +3,7 @@
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph, join_path
 from swarmstudio.engine.state import report
-from swarmstudio.engine.state.records import Scope, State
+from swarmstudio.engine.state.records import CallState, Scope, State, Turn
 from swarmstudio.engine.state.trail import NodeReply
 from swarmstudio.engine.values import conditions
 from swarmstudio.engine.values.filling import TooMuchText, Values
@@ -16,6 +16,25 @@ def next_guard(graph: Graph, state: State, team: Scope, stage: ev.GuardStage) ->
     node = join_path(team.level, graph.guards(team.level, stage)[team.guards_passed[stage]].node)
     text = report.scope_output(graph, state, team) if stage == "output" else state.task(team.id)
     return ev.GuardStarted(scope=len(state.scopes), guarded=team.id, stage=stage, node=node, text=text)
+
+
+def next_for_answer(graph: Graph, state: State, turn: Turn, task: CallState) -> ev.GuardStarted | None:
+    """An answer to ask_user is a message too, so it passes the input guards of each team around the asker."""
+    around = state.chain(turn.scope)
+    if task.answer is None or any(scope.guard for scope in around):
+        return None
+    for team in (scope for scope in reversed(around) if scope.is_team):
+        for guard in graph.guards(team.level, "input")[task.guards_passed[team.id] :]:
+            return ev.GuardStarted(
+                scope=len(state.scopes),
+                guarded=team.id,
+                stage="input",
+                node=join_path(team.level, guard.node),
+                text=task.answer.text,
+                turn=turn.number,
+                call=task.call.id,
+            )
+    return None
 
 
 def verdict(graph: Graph, state: State, scope: Scope, error: str = "") -> ev.GuardJudged:

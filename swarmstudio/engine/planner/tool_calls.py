@@ -6,12 +6,14 @@ from typing import Any
 
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
+from swarmstudio.engine.planner import guarding
 from swarmstudio.engine.spec import ENGINE_TOOLS, McpTool, Schema, Tool
 from swarmstudio.engine.state.records import CallState, State, Turn
 from swarmstudio.engine.values import given
 from swarmstudio.engine.values.filling import MissingValue, Values
 
 CALLS_AT_ONCE = 8
+MOST_BLOCKED_ANSWERS = 3
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,16 @@ def several(graph: Graph, state: State, turn: Turn, waiting: list[CallState]) ->
 
 
 def one(graph: Graph, state: State, turn: Turn, task: CallState, name: str) -> ev.Event | RunTool | None:
-    """None: it waits for a person."""
+    """None: it waits for a person, or for a guard to check their answer."""
     tool, shown = graph.level(turn.node).tools.get(name), task.call.function or name
     if task.asked and task.answer is None:
         return None
     if task.asked and task.answer and task.answer.approve is False:
         return refused(turn, task, shown, _refusal(task, task.answer), tool)
+    if task.guard:
+        return task.guard.verdict and _after_blocked_answer(state, turn, task, task.guard.question, task.guard.verdict)
+    if task.asked and task.asked.kind == "question" and (guard := guarding.next_for_answer(graph, state, turn, task)):
+        return guard
     try:
         # What a person approved is what runs, whatever has been saved since.
         supplied = task.asked.given if task.asked else _given(graph, state, turn, name, tool)
@@ -59,6 +65,18 @@ def one(graph: Graph, state: State, turn: Turn, task: CallState, name: str) -> e
     timeout = tool.approval_timeout if tool and question["kind"] == "approval" else None
     terms = {"approvers": tool.approvers if tool else [], "timeout": timeout}
     return ask(state, turn, call=task.call.id, tool=shown, **question, **about, **terms)
+
+
+def _after_blocked_answer(
+    state: State, turn: Turn, task: CallState, question: str, verdict: ev.GuardJudged
+) -> ev.Event:
+    """The person is given the guard's reply and asked again. The agent is never shown what they wrote."""
+    if len(task.blocked_answers) + 1 >= MOST_BLOCKED_ANSWERS:
+        return refused(turn, task, "ask_user", "A guard blocked each of the user's answers, so there is none.")
+    prompt = "\n\n".join(filter(None, (verdict.reply, question)))
+    return ask(
+        state, turn, call=task.call.id, tool="ask_user", kind="question", prompt=prompt, arguments=task.arguments
+    )
 
 
 def own_arguments(task: CallState, parameters: Schema | None, supplied: ev.Json) -> ev.Json:

@@ -59,6 +59,8 @@ def cue(values: Values, agent: Agent, after_others: bool, memory: recall.Memorie
     lines = [f"It is your turn, {values.node}."] if after_others else []
     if trail.failed:
         lines.append(f"{trail.failed} failed: {inert(trail.last.text)}")
+    if room.guard and room.guard.question:
+        lines.append(f"The text is the answer to this question: {inert(room.guard.question)}")
     if room.item:
         lines.append(f"Work on this item, and on no other: {inert(as_text(room.item.value))}")
     if agent.task.strip():

@@ -168,9 +168,11 @@ class ModelCall:
         return self._without_possible_reasoning(request, reply) if reply.cut_off else reply
 
     def _without_possible_reasoning(self, request: Request, reply: Reply) -> Reply:
-        """A reply that was cut off may never have reached its </think>. Users may read reasoning, and guests may not."""
+        """A reply that was cut off may never have reached its </think>. Users may read reasoning; guests may not."""
         is_in_doubt = request.may_think_aloud and request.mode != "schema" and not reply.reasoning
-        return replace(reply, text="", reasoning=reply.text) if is_in_doubt and self.context.state.start.guest else reply
+        return (
+            replace(reply, text="", reasoning=reply.text) if is_in_doubt and self.context.state.start.guest else reply
+        )
 
     async def _read_calls(self, shown: Shown, reply: Reply) -> CallReader:
         own = transcript.own_turns(self.context.state, self.turn)

@@ -1,5 +1,6 @@
 """`state = fold(events)`. It needs no team, so a log opens whatever became of its team, and a fork can change it."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import assert_never
 
@@ -104,7 +105,7 @@ def _resume(state: State) -> None:
     state.status = "running"
     asking = {asked.turn for asked in state.pending.values()}
     for turn in state.open_turns.values():
-        turn.paused = turn.number in asking
+        turn.paused = turn.number in asking or any(task.guard and not task.guard.verdict for task in turn.calls)
         for task in turn.calls:
             task.interrupted = task.started is not None and task.finished is None
 
@@ -194,6 +195,9 @@ def _task_event(state: State, turn: Turn, event: ev.ToolStarted | ev.ToolFinishe
             if event.save_as and not event.error:
                 scopes.save(state, turn.scope, event.save_as, as_value(event.result))
         case ev.Asked():
+            if task.guard and task.asked and task.answer:
+                task.blocked_answers.append((task.asked, task.answer))
+                task.guard, task.guards_passed = None, Counter()
             task.asked, task.answer, turn.paused = event, None, True
             state.pending[event.id] = event
             state.questions += 1
@@ -204,10 +208,6 @@ def _task_event(state: State, turn: Turn, event: ev.ToolStarted | ev.ToolFinishe
 def _answer(state: State, event: ev.Answered) -> None:
     asked = state.pending.pop(event.id)
     turn = state.turn(asked.turn)
-    _task(turn, asked.call).answer, turn.paused = event, False
+    turn.known_call(asked.call).answer, turn.paused = event, False
     if asked.kind == "human":
         turn.text = event.text
-
-
-def _task(turn: Turn, call: str) -> CallState:
-    return next(task for task in turn.calls if task.call.id == call)

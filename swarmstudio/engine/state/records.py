@@ -14,6 +14,7 @@ from swarmstudio.engine.events import (
     Forked,
     GuardJudged,
     GuardStage,
+    GuardStarted,
     Halted,
     Json,
     MemoryScope,
@@ -87,6 +88,10 @@ class CallState:
     finished: ToolFinished | None = None
     scope: int | None = None  # of a delegation
     result: str | None = None  # what the model is told
+    # Of an answer to ask_user: the input guards that it has passed, by their team's scope, and the one that is at it.
+    guards_passed: Counter[int] = field(default_factory=Counter)
+    guard: "GuardCheck | None" = None
+    blocked_answers: list[tuple[Asked, Answered]] = field(default_factory=list)
 
     @property
     def arguments(self) -> Json:
@@ -148,6 +153,11 @@ class Turn:
             self.steps.append(Step(ModelReplied(turn=self.number), []))
         self.steps[-1].calls.append(task := CallState(call))
         return task
+
+    def known_call(self, id: str) -> CallState:
+        if task := self.call(id):
+            return task
+        raise ValueError(f"Turn {self.number} has no call {id}.")
 
     @property
     def all_calls(self) -> list[CallState]:
@@ -222,6 +232,9 @@ class GuardCheck:
     stage: GuardStage
     index: int  # among its team's guards of that stage
     held: Arrival | None = None  # the entry, which starts once the message has passed
+    event: GuardStarted | None = None  # where it checks an answer to ask_user
+    question: str = ""
+    verdict: GuardJudged | None = None
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,18 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('sign_on', '0001_initial'),
+        ("sign_on", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='identity',
-            name='vouched',
-            field=models.DateTimeField(default=django.utils.timezone.now, help_text='The last login through the provider. Empty if it was refused.', null=True),
+            model_name="identity",
+            name="vouched",
+            field=models.DateTimeField(
+                default=django.utils.timezone.now,
+                help_text="The last login through the provider. Empty if it was refused.",
+                null=True,
+            ),
         ),
     ]

@@ -13,10 +13,10 @@ from designer.toolshed.actions import allow_host
 from runs.access import TeamActor
 from runs.actions import answer_run, cancel_run, delete_run, start_team_run
 from runs.models import Run
-from runs.worker.local import LocalWorker
 from runs.notifications import delivery, jobs
 from runs.notifications.models import Delivery
 from runs.representation import run_json
+from runs.worker.local import LocalWorker
 from swarmstudio.engine.events import Answered
 from swarmstudio.jobs.models import Job
 from tests.runs.guests.conftest import ask

@@ -94,7 +94,9 @@ def test_a_deleted_runs_text_leaves_an_index_of_many_steps(stored, monkeypatch):
 
     def index_has_it():
         with connection.cursor() as cursor:
-            return bool(cursor.execute("SELECT 1 FROM run_text_data WHERE instr(block, %s)", ["密码本".encode()]).fetchone())
+            return bool(
+                cursor.execute("SELECT 1 FROM run_text_data WHERE instr(block, %s)", ["密码本".encode()]).fetchone()
+            )
 
     assert index_has_it()
     search.compact_index()
