@@ -8,7 +8,7 @@ export type MemoryScope = "thread" | "user";
 
 export type Mode = "tools" | "schema" | "prompt" | "dry-run";
 
-export type NoticeKind = "repair" | "invalid_call" | "ignored_handoff" | "refused" | "narrated_handoff" | "narrated_again" | "repeated_call" | "tools_withheld" | "early_handoff" | "empty_reply" | "must_hand_off" | "output_schema" | "history_trimmed";
+export type NoticeKind = "repair" | "invalid_call" | "ignored_handoff" | "refused" | "narrated_handoff" | "narrated_again" | "repeated_call" | "tools_withheld" | "early_handoff" | "empty_reply" | "must_hand_off" | "output_schema" | "history_trimmed" | "request_changed";
 
 export type Reason = "answered" | "stop_phrase" | "blocked" | "cancelled" | "max_handoffs" | "max_iterations" | "execution_timeout" | "node_timeout" | "repetitive_handoff" | "max_model_calls" | "max_items" | "max_total_tokens" | "max_cost" | "model_error" | "context_overflow" | "tool_error" | "stalled" | "worker_lost" | "program_error" | "incomplete";
 

@@ -62,6 +62,7 @@ NoticeKind = Literal[
     "must_hand_off",
     "output_schema",
     "history_trimmed",
+    "request_changed",  # a setting or an image that the model does not take was left out
 ]
 Time = Annotated[datetime, PlainSerializer(lambda at: at.isoformat(timespec="microseconds"), when_used="json")]
 UNSTAMPED = datetime.fromtimestamp(0, UTC)

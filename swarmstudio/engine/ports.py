@@ -73,7 +73,7 @@ class Prompt:
     """One call, in no provider's format.
 
     `messages` begins with the user, ends with the user or a tool, answers every call, and never has two user messages
-    in a row or one straight after a tool result.
+    in a row. One comes straight after a tool result only with the images that tools returned.
     """
 
     system: str
@@ -118,6 +118,7 @@ class Reply:
     repairs: tuple[str, ...] = ()  # a sentence for each thing that was fixed; each becomes an event
     finish_reason: str = ""
     signed: Signed | None = None
+    request_changes: tuple[str, ...] = ()  # a sentence for each thing that the model was not sent
 
 
 class ModelError(Exception):

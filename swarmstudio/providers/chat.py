@@ -116,7 +116,7 @@ class ChatModel:
                 reply, signed=Signed(by=f"{self._setup.connection}/{self._setup.model}", parts=ending.signed)
             )
         notes = self._untold(request) if request.arranged.chat.refused or request.wire.left_out else []
-        return replace(reply, repairs=(*notes, *reply.repairs)) if notes else reply
+        return replace(reply, request_changes=tuple(notes)) if notes else reply
 
     def cost(self, usage: Usage) -> float | None:
         """At the price that an admin set; else what the provider reports; else at its list price."""

@@ -35,6 +35,8 @@ class CallReader:
     notices: list[Notice] = field(default_factory=list)
 
     async def read(self, reply: Reply) -> None:
+        for change in reply.request_changes:
+            self._note("request_changed", change)
         for repair in reply.repairs:
             self._note("repair", repair)
         for place, raw in enumerate(reply.calls, 1):
