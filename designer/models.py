@@ -13,6 +13,7 @@ from django.db import models
 from django.utils import timezone
 
 from swarmstudio.engine import spec, teamfile
+from swarmstudio.engine.graph import Graph
 
 Document = dict[str, Any]
 
@@ -59,6 +60,11 @@ class Team(models.Model):
     def slug_or_id(self) -> str:
         """What programs call it."""
         return self.slug or str(self.id)
+
+    @property
+    def published_inputs(self) -> dict[str, str]:
+        """What its published version asks for, with the question for each."""
+        return Graph(self.published.spec).inputs if self.published else {}
 
     def lock(self) -> None:
         """Until the transaction ends."""

@@ -100,7 +100,7 @@ def _hashed(text: str) -> str:
 
 
 def _count_run(chat: TeamChat) -> None:
-    _turn_the_day(chat)
+    _reset_on_a_new_day(chat)
     today = used_today(chat)
     if today.is_used_up:
         raise Refused("This chat has reached its limit for today. Please come back tomorrow.", 429, "daily_budget")
@@ -129,12 +129,12 @@ def cost_today(chat_id: int) -> float:
 def charge(chat_id: int, dollars: float) -> None:
     """In the transaction that stores the call."""
     if chat := TeamChat.objects.select_for_update(no_key=True).filter(id=chat_id).first():
-        _turn_the_day(chat)
+        _reset_on_a_new_day(chat)
         chat.cost += dollars
         chat.save()
 
 
-def _turn_the_day(chat: TeamChat) -> None:
+def _reset_on_a_new_day(chat: TeamChat) -> None:
     if chat.day != (today := timezone.now().date()):
         chat.day, chat.runs, chat.cost = today, 0, 0
 

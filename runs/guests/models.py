@@ -4,23 +4,16 @@ from django.db import models
 
 from designer.models import Team
 from runs.models import GUEST_LENGTH
+from swarmstudio.accounts.models import TOKEN_NAME_LENGTH, NamedToken
 
-NAME_LENGTH = 100
+NAME_LENGTH = TOKEN_NAME_LENGTH
 
 
-class TeamToken(models.Model):
+class TeamToken(NamedToken):
     team = models.ForeignKey(Team, models.CASCADE, related_name="tokens")
-    name = models.CharField(max_length=NAME_LENGTH)
-    digest = models.CharField(max_length=64, unique=True)
-    ending = models.CharField(max_length=4)
-    created = models.DateTimeField(auto_now_add=True)
-    last_used = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["-id"]
-
-    def __str__(self) -> str:
-        return self.name
 
 
 class GuestToken(models.Model):

@@ -5,6 +5,7 @@ An index only narrows the search: each word is still looked for in the text, so 
 
 import re
 from itertools import count
+from typing import Protocol
 from uuid import UUID
 
 from django.db import connection, transaction
@@ -17,6 +18,24 @@ from swarmstudio.database.vendors import vendor
 _RUN_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
+class RunIndex(Protocol):
+    """What `search_sqlite` and `search_postgres` each have."""
+
+    INDEX: list[str]
+
+    def containing(self, runs: RunQuerySet, words: list[str]) -> RunQuerySet: ...
+
+    def is_in_step(self) -> bool: ...
+
+    def merge_some(self, is_first: bool) -> bool: ...
+
+
+def index() -> RunIndex:
+    if connection.vendor == "postgresql":
+        return search_postgres
+    return search_sqlite
+
+
 def matching(runs: RunQuerySet, text: str) -> RunQuerySet:
     """The runs that hold every word and quoted phrase, in any letter case; or the run whose id or address it is."""
     words = terms(text)
@@ -26,29 +45,26 @@ def matching(runs: RunQuerySet, text: str) -> RunQuerySet:
             return by_id
     if not words:
         return runs
-    containing = search_sqlite.containing if connection.vendor == "sqlite" else search_postgres.containing
-    return containing(runs, words)
+    return index().containing(runs, words)
 
 
 @transaction.atomic
 def build_index(**_: object) -> None:
     """Runs after every migration, because on SQLite changing a table drops its triggers and renumbers its rows."""
     with connection.cursor() as cursor:
-        for statement in search_sqlite.INDEX if connection.vendor == "sqlite" else search_postgres.INDEX:
+        for statement in index().INDEX:
             cursor.execute(statement)
 
 
 def repair_index() -> None:
-    if connection.vendor == "sqlite" and not search_sqlite.is_in_step():
+    if not index().is_in_step():
         build_index()
 
 
 def compact_index() -> None:
     """Takes deleted runs' text out of the index. Each step is a transaction, so runs go on between them."""
-    if connection.vendor != "sqlite":
-        return
     for step in count():
         with transaction.atomic():
-            if not search_sqlite.merge_some(is_first=step == 0):
+            if not index().merge_some(is_first=step == 0):
                 vendor().give_back_space()
                 return

@@ -37,6 +37,16 @@ def containing(runs: RunQuerySet, words: list[str]) -> RunQuerySet:
     return runs.filter(query_plans.quickest(holds_all, found.values("pk")))
 
 
+def is_in_step() -> bool:
+    """PostgreSQL keeps its own indexes up to date."""
+    return True
+
+
+def merge_some(is_first: bool) -> bool:
+    """Autovacuum takes deleted runs out of them."""
+    return False
+
+
 def _holds(word: str) -> Q:
     columns = (Func(column, function="capitals") for column in ("task", "output", "message"))
     return Q(*(Contains(column, Upper(Value(word))) for column in columns), _connector=Q.OR)

@@ -141,7 +141,7 @@ class Publisher(Audience):
     async def _listen(self, channel: str) -> None:
         async for message in layer.messages(channel):
             before = self._hubs.get(message["hub"])
-            runs, eager = frozenset(message["runs"].split()), frozenset(message.get("eager", "").split())
+            runs, eager = frozenset(message["runs"].split()), frozenset(message["eager"].split())
             self._hubs[message["hub"]] = _Watch(runs, eager, time.monotonic() + WATCH_SECONDS)
             behind = runs.difference(before.runs if before else ()).union(message["behind"].split())
             for run in behind & self.runs.keys():

@@ -12,11 +12,11 @@ from django.contrib.auth.models import User
 from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest, parse_cookie
 
-from runs.access import Guest, TeamActor, runs_for
+from runs.access import Guest, TeamActor, payer_id, runs_for
 from runs.guests.tokens import actor_for
 from swarmstudio.accounts import tokens
-from swarmstudio.errors import Refused
 from swarmstudio.environment import host_of
+from swarmstudio.errors import Refused
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Viewer:
 
     def user_id(self) -> int | None:
         actor = self._actor()
-        return actor.team.owner_id if isinstance(actor, TeamActor) else actor.pk if actor else None
+        return payer_id(actor) if actor else None
 
     def _actor(self) -> User | TeamActor | None:
         if self.token:

@@ -123,7 +123,7 @@ def withdraw(correction: Correction, user: User) -> None:
     team.lock()
     if not Correction.objects.filter(id=correction.id).delete()[0]:
         return
-    _cases_of_none([correction]).delete()
+    _cases_left_by([correction]).delete()
     if correction.example and not team.corrections.filter(agent=correction.agent, example=correction.example).exists():
         change_draft(team, user, lambda draft: _as_before(draft, correction))
 
@@ -140,7 +140,7 @@ def keep(correction: Correction, kept: bool) -> None:
     Correction.objects.filter(id=correction.id).update(kept=kept)
 
 
-def _cases_of_none(deleted: Sequence[Correction]) -> QuerySet[SavedCase]:
+def _cases_left_by(deleted: Sequence[Correction]) -> QuerySet[SavedCase]:
     return SavedCase.objects.filter(id__in=[each.case_id for each in deleted if each.case_id], corrections=None)
 
 
@@ -153,7 +153,7 @@ def forget_run(run_id: UUID | str) -> None:
         return
     team = Team.objects.select_for_update(no_key=True).get(id=run.team_id)
     since.update(case=None)
-    evals.erase_cases(team, _cases_of_none(corrections))
+    evals.erase_cases(team, _cases_left_by(corrections))
     _remove(team, [each for each in corrections if each.run_id == run.id])
 
 
@@ -165,7 +165,7 @@ def erase_guest(team: Team, guest_key: str) -> list[int]:
     team = Team.objects.select_for_update(no_key=True).get(id=team.id)
     corrections = list(team.corrections.filter(guest_key=guest_key))
     team.corrections.filter(guest_key=guest_key).update(case=None)
-    evals.erase_cases(team, team.cases.filter(Q(guest_key=guest_key) | Q(id__in=_cases_of_none(corrections))))
+    evals.erase_cases(team, team.cases.filter(Q(guest_key=guest_key) | Q(id__in=_cases_left_by(corrections))))
     return _remove(team, corrections)
 
 

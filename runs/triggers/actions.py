@@ -54,7 +54,7 @@ def add(team: Team, user: User, kind: str, values: Mapping[str, Any]) -> tuple[T
 @transaction.atomic
 def change(team: Team, user: User, id: UUID, values: Mapping[str, Any]) -> Trigger:
     """A time that is due stays so unless the times change. Those that pass during a pause are not made up for."""
-    trigger = _taken_off_schedule(team, user, id)
+    trigger = _unscheduled_and_locked(team, user, id)
     times = (trigger.cron, trigger.timezone, trigger.paused)
     for name, value in values.items():
         setattr(trigger, name, value)
@@ -68,7 +68,7 @@ def change(team: Team, user: User, id: UUID, values: Mapping[str, Any]) -> Trigg
 
 @transaction.atomic
 def delete(team: Team, user: User, id: UUID) -> None:
-    _taken_off_schedule(team, user, id).delete()
+    _unscheduled_and_locked(team, user, id).delete()
 
 
 @transaction.atomic
@@ -94,7 +94,7 @@ def schedule(trigger: Trigger, due: datetime | None) -> None:
         outbox.add(FIRE, trigger.id, owner=trigger.team.owner_id, due=due)
 
 
-def _taken_off_schedule(team: Team, user: User, id: UUID) -> Trigger:
+def _unscheduled_and_locked(team: Team, user: User, id: UUID) -> Trigger:
     """Locks the job before the trigger, as a worker that fires it does."""
     trigger_or_404(team, user, id)
     outbox.cancel(FIRE, id)

@@ -2,10 +2,8 @@ from typing import Any
 
 from django import forms
 
-from designer.models import Team
 from runs.triggers import cron
 from runs.triggers.models import CRON_LENGTH, NAME_LENGTH, Trigger
-from swarmstudio.engine.graph import Graph
 from swarmstudio.errors import Refused
 from swarmstudio.web.forms import EditForm
 
@@ -45,7 +43,7 @@ class TriggerForm(EditForm, forms.Form):
             self.fields["task"].required, self.fields["task"].label = False, "Task (optional)"
             self.fields["task"].help_text = _WEBHOOK_TASK
         unset = "" if trigger.is_schedule else "Leave it empty to take the body’s field of this name."
-        for name, ask in (dict.fromkeys(trigger.inputs, "") | _inputs_of(trigger.team)).items():
+        for name, ask in (dict.fromkeys(trigger.inputs, "") | trigger.team.published_inputs).items():
             box = forms.Textarea({"rows": 1, "dir": "auto", "placeholder": ask})
             self.fields[_INPUT + name] = forms.CharField(
                 label=f"Input: {name}", required=False, help_text=unset, widget=box
@@ -59,7 +57,3 @@ class TriggerForm(EditForm, forms.Form):
 
     def refuse(self, refusal: Refused) -> None:
         self.add_error(_FIELD_OF_REFUSAL.get(refusal.code), refusal.message)
-
-
-def _inputs_of(team: Team) -> dict[str, str]:
-    return Graph(team.published.spec).inputs if team.published else {}

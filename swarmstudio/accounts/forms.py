@@ -5,6 +5,7 @@ from django.contrib.auth.forms import BaseUserCreationForm, PasswordChangeForm, 
 from django.contrib.auth.models import User
 
 from swarmstudio.accounts import people, tokens
+from swarmstudio.accounts.models import TOKEN_NAME_LENGTH
 from swarmstudio.text import counted
 
 
@@ -76,4 +77,6 @@ class InviteForm(forms.Form):
 
 
 class TokenForm(forms.Form):
-    name = forms.CharField(max_length=100, help_text="What will use it, so that you know which one to revoke.")
+    name = forms.CharField(
+        max_length=TOKEN_NAME_LENGTH, help_text="What will use it, so that you know which one to revoke."
+    )

@@ -20,7 +20,7 @@ _COOKIE_SECONDS = 365 * 24 * 3600
 
 
 def client_address(request: HttpRequest) -> str | None:
-    """Each proxy adds the address that it heard from to X-Forwarded-For. What stands before those is hearsay."""
+    """Each proxy adds the address that it heard from to X-Forwarded-For. The client may have made up the rest."""
     peer: str | None = request.META.get("REMOTE_ADDR")
     chain = [*filter(None, map(str.strip, request.headers.get("X-Forwarded-For", "").split(","))), peer or ""]
     try:

@@ -6,25 +6,35 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
+TOKEN_NAME_LENGTH = 100
+
 
 def digest_of(secret: str) -> str:
     """What is stored in place of a token or link. They are random and long, so a fast hash is enough."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-class Token(models.Model):
-    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
-    name = models.CharField(max_length=100)
+class NamedToken(models.Model):
+    """A user's or a team's."""
+
+    name = models.CharField(max_length=TOKEN_NAME_LENGTH)
     digest = models.CharField(max_length=64, unique=True)
     ending = models.CharField(max_length=4)
     created = models.DateTimeField(auto_now_add=True)
     last_used = models.DateTimeField(null=True)
 
     class Meta:
-        ordering = ["-created"]
+        abstract = True
 
     def __str__(self) -> str:
         return self.name
+
+
+class Token(NamedToken):
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+
+    class Meta:
+        ordering = ["-created"]
 
 
 class Link(models.Model):

@@ -8,7 +8,7 @@ import { ask, messageOf } from "../server";
 import { change, editor } from "../state/editor";
 import { type Give, openApiDialog, toolNames } from "../state/tools";
 
-/** `Api` in designer/openapi/operations.py. */
+/** `ApiSummary` in designer/openapi/operations.py. */
 interface Api {
   title: string;
   address: string;

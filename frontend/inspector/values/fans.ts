@@ -54,7 +54,7 @@ export function fanBefore(scene: Scene, turn: Turn | undefined, within: ItemOfFa
   return deeper ?? (last?.kind === "fan" && last.count === 0 && last.turn === turn?.number ? last : undefined);
 }
 
-export const turnsIn = (entry: Entry): Turn[] => (entry.kind === "fan" ? entry.turns : [entry]);
+const turnsIn = (entry: Entry): Turn[] => (entry.kind === "fan" ? entry.turns : [entry]);
 
 /** As `node_history` counts them, so without guards. */
 export const countTurns = (entries: Entry[]): number =>

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from designer import gallery
 from designer.models import Team
-from swarmstudio.engine.graph import Graph
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,7 @@ class Example:
 def for_team(team: Team, address: str) -> list[Example]:
     template = gallery.find(team.template)
     task = template.task if template else "Your task here"
-    asked = Graph(team.published.spec).inputs if team.published else {}
+    asked = team.published_inputs
     inputs = {name: (template.inputs.get(name) if template else None) or about or name for name, about in asked.items()}
     return [
         _openai(team, address, task, inputs),

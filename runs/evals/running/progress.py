@@ -29,7 +29,7 @@ def advance(eval_id: UUID) -> bool:
         for trial in settled:
             trials.follow(trial)
             trial.save()
-        _stop_hopeless_columns(evaluation)
+        _stop_uncountable_columns(evaluation)
         _start_more(evaluation)
         if not evaluation.trials.filter(status__in=Trial.UNFINISHED).exists():
             Eval.objects.filter(id=eval_id).update(ended=timezone.now(), stopped=~Q(stop_reason=""))
@@ -45,13 +45,13 @@ def can_advance(eval_id: UUID) -> bool:
     return len(live) < AT_ONCE and Trial.objects.filter(eval=eval_id, status=Trial.Status.QUEUED).exists()
 
 
-def _stop_hopeless_columns(evaluation: Eval) -> None:
+def _stop_uncountable_columns(evaluation: Eval) -> None:
     uncounted = evaluation.trials.filter(status=Trial.Status.UNCOUNTED)
     for column in set(uncounted.values_list("column", flat=True)):
         own = evaluation.trials.filter(column=column)
         latest = list(own.filter(status__in=Trial.DONE).order_by("-id")[:MOST_UNCOUNTED])
-        is_hopeless = [trial.status for trial in latest] == [Trial.Status.UNCOUNTED] * MOST_UNCOUNTED
-        if is_hopeless and own.filter(status=Trial.Status.QUEUED).exists():
+        keeps_failing = [trial.status for trial in latest] == [Trial.Status.UNCOUNTED] * MOST_UNCOUNTED
+        if keeps_failing and own.filter(status=Trial.Status.QUEUED).exists():
             why = f"{MOST_UNCOUNTED} runs in a row could not be counted. {latest[0].why_uncounted}"
             trials.stop_column(latest[0], why)
 

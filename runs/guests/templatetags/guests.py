@@ -11,7 +11,6 @@ from designer.models import Team
 from designer.toolshed import consent
 from designer.toolshed.forms import SecretForm
 from runs.guests.views import EraseForm, TeamTokenForm
-from swarmstudio.engine.graph import Graph
 from swarmstudio.web.requests import studio_address
 
 register = template.Library()
@@ -41,9 +40,7 @@ def team_secrets(context: Context, team: Team) -> dict[str, Any]:
 
 @register.simple_tag(takes_context=True)
 def team_guests(context: Context, team: Team) -> dict[str, Any]:
-    inputs = (
-        {name: about or name for name, about in Graph(team.published.spec).inputs.items()} if team.published else {}
-    )
+    inputs = {name: about or name for name, about in team.published_inputs.items()}
     body = json.dumps({"guest": "customer-42"} | ({"inputs": inputs} if inputs else {}), ensure_ascii=False)
     address = f"{studio_address(context['request'])}/api/v1/teams/{team.slug_or_id}/guest-tokens"
     lines = [f"curl {shlex.quote(address)}", '-H "Authorization: Bearer $TEAM_TOKEN"']
