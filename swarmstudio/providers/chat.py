@@ -89,7 +89,9 @@ class ChatModel:
         if setup.extras.body:
             shown = extras.merged(shown, setup.extras.shown_fields)
             wire = replace(wire, json=extras.merged(wire.json, setup.extras.fields))
-        is_known = self._profile.hosted or self._begins_thinking() or self._style_key(arranged) in self._known.seen_replying
+        is_known = (
+            self._profile.hosted or self._begins_thinking() or self._style_key(arranged) in self._known.seen_replying
+        )
         return _Prepared(
             shown, arranged.mode, prompt, wire.format, may_think_aloud=not is_known, arranged=arranged, wire=wire
         )

@@ -42,7 +42,7 @@ def test_from_the_printed_link_to_an_invited_user_with_a_token(make_studio, page
     check_accessibility(page)
     page.once("dialog", lambda dialog: dialog.dismiss())
     page.get_by_role("button", name="Revoke").click()
-    expect(page.get_by_role("cell", name="Nightly script")).to_be_visible()
+    expect(page.get_by_role("cell", name="Nightly script", exact=True)).to_be_visible()
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Revoke").click()
     expect(page.get_by_text("The token is revoked.")).to_be_visible()
