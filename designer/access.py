@@ -14,10 +14,14 @@ from swarmstudio.errors import Refused
 from swarmstudio.text import storable
 
 
-def teams_for(user: User, edit: bool = False) -> QuerySet[Team]:
-    """The user's own teams and those shared with them, less the deleted ones."""
+def teams_for(user: User, edit: bool = False, observed: bool = False) -> QuerySet[Team]:
+    """The user's own teams and those shared with them, less the deleted ones.
+
+    Almost nothing can be done with an observed team, so those are left out unless `observed` asks for them too.
+    """
     shares = Share.objects.filter(user=user, can_edit=True) if edit else Share.objects.filter(user=user)
-    return Team.objects.filter(Q(owner=user) | Q(id__in=shares.values("team")), deleted_at=None)
+    teams = Team.objects.filter(Q(owner=user) | Q(id__in=shares.values("team")), deleted_at=None)
+    return teams if observed else teams.filter(observed=False)
 
 
 def id_of(name: UUID | str) -> UUID:
@@ -29,15 +33,21 @@ def id_of(name: UUID | str) -> UUID:
         return slugged.values_list("id", flat=True).first() or UUID(int=0)
 
 
-def team_or_404(user: User, id: UUID | str, edit: bool = False) -> Team:
-    """`id` may be a slug."""
+def team_or_404(user: User, id: UUID | str, edit: bool = False, observed: bool = False) -> Team:
+    """`id` may be a slug. An observed team is refused, unless `observed` says that it will do."""
     try:
-        return teams_for(user, edit).get(id=id_of(id))
+        team = teams_for(user, edit, observed=True).get(id=id_of(id))
     except Team.DoesNotExist:
         raise Http404("There is no such team.") from None
+    if team.observed and not observed:
+        message = "This team is a program that runs elsewhere, so it is read-only here. You can make a team of it."
+        raise Refused(message, 409, "observed")
+    return team
 
 
 def can_edit(user: User, team: Team) -> bool:
+    if team.observed:
+        return False
     return team.owner_id == user.id or team.shares.filter(user=user, can_edit=True).exists()
 
 

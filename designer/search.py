@@ -18,7 +18,7 @@ def matches(query: str, text: str) -> bool:
 
 def find_teams(user: User, query: str) -> QuerySet[Team]:
     """By name and description. They are compared here, because SQLite knows the case of ASCII letters only."""
-    teams = teams_for(user)
+    teams = teams_for(user, observed=True)
     if not query.strip():
         return teams
     headings = teams.values_list("id", "name", "description")

@@ -18,6 +18,7 @@ from designer.access import can_edit, teams_for
 from designer.models import Share, Team
 from runs.models import GuestSpace, Run, RunQuerySet, Tag, Thread
 from swarmstudio.engine.events import Json
+from swarmstudio.errors import Refused
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,14 @@ def run_or_404(actor: Actor, id: UUID | str, act: bool = False) -> Run:
         raise Http404("There is no such run.") from None
 
 
+def require_ours(run: Run, done: str) -> None:
+    """For what only a run that this studio carries out can do."""
+    if run.observed:
+        raise Refused(
+            f"This run is the trace of a program that runs elsewhere, so it cannot be {done} here.", 409, "observed"
+        )
+
+
 def is_in_charge(user: User, run: Run) -> bool:
     """Whether the user may stop and continue the run: its owner, or for a team's run any editor."""
     return user.id == run.owner_id or (run.for_team and teams_for(user, edit=True).filter(id=run.team_id).exists())
@@ -104,17 +113,19 @@ def approvers(team: Team, usernames: list[str]) -> list[User]:
 def reviewable_runs(user: User) -> RunQuerySet:
     """Every run for admins. For others, those that they see of teams that they edit, and those that asked them."""
     runs = runs_for(user)
-    return runs if user.is_staff else runs.filter(Q(for_team=True) | Q(team__in=teams_for(user, edit=True)))
+    return (
+        runs if user.is_staff else runs.filter(Q(for_team=True) | Q(team__in=teams_for(user, edit=True, observed=True)))
+    )
 
 
 def may_review(user: User, run: Run) -> bool:
     """For a run that the user sees."""
-    return user.is_staff or run.for_team or (run.team.deleted_at is None and can_edit(user, run.team))
+    return user.is_staff or run.for_team or (run.team.deleted_at is None and (run.observed or can_edit(user, run.team)))
 
 
 def teams_of_runs(user: User) -> QuerySet[Team]:
     """The teams whose Runs and Insights tabs the user may open. Admins see every run, so for them it is every team."""
-    return Team.objects.filter(deleted_at=None) if user.is_staff else teams_for(user)
+    return Team.objects.filter(deleted_at=None) if user.is_staff else teams_for(user, observed=True)
 
 
 def threads_for(actor: Actor, act: bool = False) -> QuerySet[Thread]:

@@ -10,7 +10,7 @@ from django.http import Http404
 from django.utils import timezone
 
 from runs import audit, dispatch
-from runs.access import Actor, Guest, TeamActor, approvers, is_in_charge, may_answer, run_or_404
+from runs.access import Actor, Guest, TeamActor, approvers, is_in_charge, may_answer, require_ours, run_or_404
 from runs.forking import fork_run
 from runs.models import GuestSpace, Lease, Memory, Run, Thread
 from runs.starting import start_run, start_team_run
@@ -33,7 +33,7 @@ _AFTER_THE_LAST_DELETION = timedelta(seconds=2)
 @transaction.atomic
 def cancel_run(run: Run, actor: Actor) -> Run:
     """A run with a worker ends a moment later; one that has ended stays so."""
-    run_or_404(actor, run.id)
+    require_ours(run_or_404(actor, run.id), "stopped")
     if stop(run.id, _stop_by(actor, run)):
         audit.record(actor if isinstance(actor, User) else None, AuditEntry.Action.STOPPED, run)
     run.refresh_from_db()
@@ -54,7 +54,7 @@ def _stop_by(actor: Actor, run: Run) -> Stop:
 
 
 def stop_runs_of(user_id: int, why: Stop) -> None:
-    for run_id in list(Run.objects.unfinished().filter(owner_id=user_id).values_list("id", flat=True)):
+    for run_id in list(Run.objects.on_workers().filter(owner_id=user_id).values_list("id", flat=True)):
         stop(run_id, why)
 
 
@@ -72,7 +72,7 @@ def stop(run_id: UUID, why: Stop) -> bool:
 
 def answer_run(run: Run, actor: Actor, answer: Answered) -> Run:
     """An answer to what is already answered changes nothing."""
-    run_or_404(actor, run.id, act=True)
+    require_ours(run_or_404(actor, run.id, act=True), "answered")
     answer = Answered.model_validate(storable_value(answer.model_dump()))
     state = log.graph_and_state(run)[1]
     if asked := state.pending.get(answer.id):

@@ -9,7 +9,7 @@ from django.db import transaction
 from designer.connections import catalog
 from designer.models import Version
 from runs import memory, starting
-from runs.access import is_in_charge, run_or_404
+from runs.access import is_in_charge, require_ours, run_or_404
 from runs.models import Run, Thread
 from runs.store import exchanges, files, log, summary
 from swarmstudio.engine import forks, tasks
@@ -31,6 +31,7 @@ def fork_run(run: Run, user: User, change: forks.Change, version: Version | None
     fork has a new thread.
     """
     source = run_or_404(user, run.id)
+    require_ours(source, "forked or continued")
     is_own_continue = change.turn is None and is_in_charge(user, source)
     if is_own_continue and source.continued:
         return _continuation(source, change)

@@ -16,7 +16,7 @@ def stop_for_deactivation(attempt: Attempt) -> None:
 @job("runs.stop_without_team", atomic=True)
 def stop_without_team(attempt: Attempt) -> None:
     """After a team is deleted or unshared. No worker looks at a waiting run, so none would notice."""
-    unfinished = list(Run.objects.unfinished().filter(team=UUID(attempt.key)).values_list("id", flat=True))
+    unfinished = list(Run.objects.on_workers().filter(team=UUID(attempt.key)).values_list("id", flat=True))
     for run_id, why in sorted(rights.stops(unfinished).items()):
         actions.stop(run_id, why)
 

@@ -93,7 +93,7 @@ def _check_cap(user: User, cap: float | None, name: str, unit_cost: float | None
 def check_room(run: Run) -> None:
     """A team's runs take no room from its owner's own. Nor do those of evals, which have their own limit."""
     whose = Q(team=run.team, for_team=True) if run.for_team else Q(owner=run.owner, for_team=False)
-    if Run.objects.unfinished().filter(whose, background=False).count() >= settings.MAX_UNFINISHED_RUNS:
+    if Run.objects.on_workers().filter(whose, background=False).count() >= settings.MAX_UNFINISHED_RUNS:
         who = "This team has" if run.for_team else "You have"
         raise Refused(
             f"{who} {settings.MAX_UNFINISHED_RUNS} unfinished runs, which is the limit. "

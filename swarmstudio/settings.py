@@ -28,6 +28,7 @@ MAX_REQUESTS_A_SECOND = environment.count("SWARMSTUDIO_MAX_REQUESTS_A_SECOND", d
 MAX_UNFINISHED_RUNS = environment.count("SWARMSTUDIO_MAX_UNFINISHED_RUNS", default=500)
 FILE_QUOTA_MB = environment.count("SWARMSTUDIO_FILE_QUOTA_MB", default=2000)
 GUEST_FILE_QUOTA_MB = environment.count("SWARMSTUDIO_GUEST_FILE_QUOTA_MB", default=100)
+TRACE_QUIET_SECONDS = environment.seconds("SWARMSTUDIO_TRACE_QUIET_SECONDS", default=300)
 DEBUG = environment.text("SWARMSTUDIO_DEBUG") == "1"
 
 INSTALLED_APPS = [
@@ -51,6 +52,7 @@ INSTALLED_APPS = [
     "runs.proposals",
     "runs.review",
     "runs.routing",
+    "runs.traces",
     "runs.triggers",
     "django.contrib.admin",
     "django.contrib.auth",

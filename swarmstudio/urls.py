@@ -28,6 +28,7 @@ urlpatterns = [
     path("", include("runs.insights.urls")),
     path("", include("runs.triggers.urls")),
     path("", include("runs.notifications.urls")),
+    path("", include("runs.traces.urls")),
     path("", include("runs.api.urls")),
     path("healthz", healthz, name="healthz"),
     path("help/", TemplateView.as_view(template_name="help.html"), name="help"),

@@ -24,6 +24,8 @@ def team_tabs(request: HttpRequest, team: Team) -> dict[str, object]:
     # An admin may follow the runs of a team that is not shared with them, and nothing else of it.
     if team.owner_id != request.user.pk and not team.shares.filter(user=request.user.pk).exists():
         tabs = {label: tabs[label] for label in ("Runs", "Insights")}
+    elif team.observed:
+        tabs = {"Overview": f"{home}observed/"} | {label: tabs[label] for label in ("Runs", "Insights")}
     here = request.path
     current = next((label for label, url in tabs.items() if url != home and here.startswith(url.split("?")[0])), None)
     return {"tabs": tabs, "current": "Design" if here == home else current}

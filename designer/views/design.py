@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.http import HttpResponse, JsonResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
@@ -36,7 +36,9 @@ MOST_PROBLEMS = 200
 @require_safe
 @never_cache
 def page(request: UserRequest, id: UUID) -> HttpResponse:
-    user, team = request.user, team_or_404(request.user, id)
+    user, team = request.user, team_or_404(request.user, id, observed=True)
+    if team.observed:
+        return redirect(f"{team.get_absolute_url()}observed/")
     setup, template, seen = setup_for(user, team), gallery.find(team.template), seen_by(user, team)
     others = teams_for(user).exclude(id=id).order_by("-updated").values_list("id", "name")
     data = _shown(user, team) | {

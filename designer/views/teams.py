@@ -58,7 +58,7 @@ def duplicate(request: UserRequest, id: UUID) -> HttpResponse:
 
 @require_POST
 def delete(request: UserRequest, id: UUID) -> HttpResponse:
-    team = team_or_404(request.user, id)
+    team = team_or_404(request.user, id, observed=True)
     actions.delete_team(team, request.user)
     messages.success(request, f"Deleted “{team.name}”. Its runs are kept, and it can be brought back from this page.")
     return redirect("designer:teams")

@@ -45,9 +45,10 @@ const handsOff = ({ limits }: Page): boolean => Object.values(limits).some(({ ha
 /** The review bundle has the dialog. */
 const askToCorrect = (turn: number) => document.dispatchEvent(new CustomEvent("inspector:correct", { detail: turn }));
 
-export function Inspector({ page }: { page: Page }) {
-  const live = useLiveRun(page.id);
-  const { rows } = live;
+export function Inspector({ page: first }: { page: Page }) {
+  const live = useLiveRun(first.id);
+  const { rows, reading } = live;
+  const page = useMemo(() => ({ ...first, ...reading?.page }), [first, reading]);
   const [place, go] = usePlace();
   const [forking, setForking] = useState<number | "end" | null>(null);
   // Where the playhead was let go, which may lie between two events.
@@ -81,6 +82,10 @@ export function Inspector({ page }: { page: Page }) {
   useEffect(() => {
     document.body.classList.toggle("run-ended", ended);
   }, [ended]);
+  useEffect(() => {
+    const heading = document.getElementById("run-title");
+    if (heading) heading.title = heading.textContent = page.title;
+  }, [page.title]);
   const unanswered = whole.asks.size === 0 ? null : ended ? 0 : whole.asks.size - whole.answers.size;
   useEffect(() => {
     if (unanswered !== null) refreshNeedsYou();
@@ -101,7 +106,7 @@ export function Inspector({ page }: { page: Page }) {
       <Slot id="run-meters">
         <Meters limits={page.limits} scene={scene} now={at ?? now} />
       </Slot>
-      <Slot id="run-stop">{whole.run && !ended && <Stop run={page.id} />}</Slot>
+      <Slot id="run-stop">{whole.run && !ended && !page.observed && <Stop run={page.id} />}</Slot>
       <Ending page={page} scene={scene} onChange={() => setForking("end")} />
       <History scene={scene} selected={place.turn} onSelect={select} />
       <div className="stage">
@@ -111,7 +116,11 @@ export function Inspector({ page }: { page: Page }) {
             <span className="spacer" />
             <span className="legend taken">taken, with the turn it began</span>
             <span className="legend untaken">
-              {page.untakenLeftOut ? "any handoff is allowed" : "allowed, not taken"}
+              {page.observed
+                ? "taken in other runs"
+                : page.untakenLeftOut
+                  ? "any handoff is allowed"
+                  : "allowed, not taken"}
             </span>
           </div>
           <div className="canvas">
@@ -142,6 +151,7 @@ export function Inspector({ page }: { page: Page }) {
       />
       {seen && place.call && (
         <RequestDialog
+          key={reading?.number}
           run={page.id}
           turn={seen}
           call={place.call}

@@ -42,10 +42,19 @@ export interface Exchange {
   path: string[];
 }
 
-export interface Page {
+/** The part of the page that changes when an observed run is read again. */
+export interface AsRead {
+  title: string;
+  task: string;
+  shapes: Shape[];
+  edges: AllowedEdge[];
+}
+
+export interface Page extends AsRead {
   id: string;
   thread: string;
-  task: string;
+  /** It is the trace of a program that runs elsewhere. */
+  observed: boolean;
   inputs: Record<string, string>;
   model: string | null;
   /** Null where the team is gone, or is not the viewer's. */
@@ -59,8 +68,6 @@ export interface Page {
   othersAnswer: Record<string, string>;
   mayEdit: boolean;
   mayFork: boolean;
-  shapes: Shape[];
-  edges: AllowedEdge[];
   /** A large open swarm allows too many edges to draw. */
   untakenLeftOut: boolean;
   /** By the path of each team; "" is the outer one. */

@@ -28,6 +28,7 @@ class TeamOut(BaseModel):
     description: str
     owner: str
     url: str
+    observed: bool = Field(description="Whether it is a program that sends its traces here, and so is read-only.")
     version: int | None = Field(description="The number of the published version, which programs run.")
     revision: int = Field(description="Of the draft; it goes up with each save.")
     created: datetime
@@ -82,6 +83,7 @@ def team_out(team: Team) -> TeamOut:
         description=team.description,
         owner=team.owner.username,
         url=team.get_absolute_url(),
+        observed=team.observed,
         version=team.published.number if team.published else None,
         revision=team.revision,
         created=team.created,
@@ -113,7 +115,7 @@ def create_team(request: UserRequest) -> Status[TeamOut]:
 
 @router.get("/teams/{team_id}", response=TeamOut)
 def get_team(request: UserRequest, team_id: UUID) -> TeamOut:
-    return team_out(team_or_404(request.user, team_id))
+    return team_out(team_or_404(request.user, team_id, observed=True))
 
 
 @router.put("/teams/{team_id}", response=TeamOut, openapi_extra=TEAM_FILE)
@@ -127,7 +129,7 @@ def update_team(request: UserRequest, team_id: UUID) -> TeamOut:
 @router.delete("/teams/{team_id}", response={204: None})
 def delete_team(request: UserRequest, team_id: UUID) -> Status[None]:
     """Its runs are kept."""
-    actions.delete_team(team_or_404(request.user, team_id), request.user)
+    actions.delete_team(team_or_404(request.user, team_id, observed=True), request.user)
     return Status(204, None)
 
 
@@ -160,7 +162,7 @@ def save_draft(request: UserRequest, team_id: UUID, revision: Number) -> DraftOu
 @router.get("/teams/{team_id}/export", response={200: None})
 def export_team(request: UserRequest, team_id: UUID) -> HttpResponse:
     """The draft as a YAML team file, with its comments. Someone who may only view it gets the published version."""
-    text = seen_by(request.user, team_or_404(request.user, team_id)).yaml
+    text = seen_by(request.user, team_or_404(request.user, team_id, observed=True)).yaml
     return HttpResponse(text, content_type="application/yaml; charset=utf-8")
 
 

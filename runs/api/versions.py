@@ -52,7 +52,7 @@ def _out(team: Team, version: Version) -> VersionOut:
 
 @router.get("/teams/{team_id}/versions", response=Listing[VersionOut])
 def list_versions(request: UserRequest, team_id: UUID, paging: Query[Paging]) -> dict[str, Any]:
-    team = team_or_404(request.user, team_id)
+    team = team_or_404(request.user, team_id, observed=True)
     return page(team.versions.select_related("author").defer("document"), paging, lambda found: _out(team, found))
 
 
@@ -66,7 +66,7 @@ def freeze_draft(request: UserRequest, team_id: UUID, body: FreezeIn) -> Status[
 
 @router.get("/teams/{team_id}/versions/{number}", response=WholeVersion)
 def get_version(request: UserRequest, team_id: UUID, number: Number) -> WholeVersion:
-    team = team_or_404(request.user, team_id)
+    team = team_or_404(request.user, team_id, observed=True)
     version = version_or_404(team, number)
     return WholeVersion(**_out(team, version).model_dump(), document=json.loads(version.document))
 

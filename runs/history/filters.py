@@ -36,6 +36,7 @@ _SOURCES = {
     "guest_token": "Guest token",
     "schedule": "Schedule",
     "webhook": "Webhook",
+    "trace": "Trace",
 }
 _METADATA_PARAMETER = re.compile(r"metadata(?:\.(.+)|\[(.+)\])", re.DOTALL)
 _FEW_TAGS = 5000

@@ -24,29 +24,37 @@ def describe(run: Run, user: User) -> Json:
     graph = Graph(run.version.spec)
     (start,) = log.read(run.id, limit=1, history=False)
     assert isinstance(start, RunStarted)
-    has_team = teams_for(user).filter(id=run.team_id).exists()
+    has_team = teams_for(user, observed=True).filter(id=run.team_id).exists()
     thread = run.thread.runs.as_chat().defer("agents", "edges", "stand_ins")
     earlier = thread.filter(number__lt=run.number).reverse()[:EXCHANGES]
     later = thread.filter(number__gt=run.number)[:EXCHANGES]
     return {
         "id": str(run.id),
         "thread": str(run.thread_id),
-        "task": run.task,
+        "observed": run.observed,
         "inputs": start.inputs,
         "model": _chosen_model(run, start),
         "teamUrl": run.team.get_absolute_url() if has_team else None,
-        "mayAct": run.owner_id == user.id and not run.for_team,
+        "mayAct": run.owner_id == user.id and not (run.for_team or run.observed),
         "mayAnswer": own_and_shared_runs(user).filter(id=run.id).exists(),
         "othersAnswer": _others_answer(run, graph, user),
         "revision": run.team.revision,
         "mayEdit": has_team and can_edit(user, run.team),
-        "mayFork": has_team or user.is_staff,
-        "shapes": [asdict(shape) for shape in topology.shapes(graph)],
-        "edges": list(topology.allowed_edges(graph)),
+        "mayFork": (has_team or user.is_staff) and not run.observed,
         "untakenLeftOut": any(topology.is_crowded(graph, level) for level in graph.levels),
-        "limits": {path: _limits(level) for path, level in graph.levels.items()},
+        "limits": {} if run.observed else {path: _limits(level) for path, level in graph.levels.items()},
         "earlier": [_exchange(other) for other in earlier][::-1],
         "later": [_exchange(other) for other in later],
+    } | as_read(run, graph)
+
+
+def as_read(run: Run, graph: Graph) -> Json:
+    """The part that changes when an observed run is read again."""
+    return {
+        "title": run.title,
+        "task": run.task,
+        "shapes": [asdict(shape) for shape in topology.shapes(graph)],
+        "edges": list(topology.allowed_edges(graph)),
     }
 
 

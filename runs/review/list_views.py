@@ -36,7 +36,7 @@ _DAYS_CHARTED = 30
 @require_safe
 def history(request: UserRequest) -> HttpResponse:
     """One's own runs and one's teams'. As a team's tab, all of its runs that one may see, as Insights count them."""
-    user, teams = request.user, teams_for(request.user)
+    user, teams = request.user, teams_for(request.user, observed=True)
     own = RunFilter(request.GET, own_and_shared_runs(user), user)
     own.is_valid()
     chosen = own.form.cleaned_data.get("team")
@@ -92,7 +92,7 @@ def export(request: UserRequest) -> StreamingHttpResponse:
 
 @require_POST
 def stop(request: UserRequest) -> HttpResponse:
-    unfinished = [run for run in _chosen(request) if not run.finished]
+    unfinished = [run for run in _chosen(request) if not (run.finished or run.observed)]
     for run in unfinished:
         actions.cancel_run(run, request.user)
     count = len(unfinished)
@@ -103,7 +103,7 @@ def stop(request: UserRequest) -> HttpResponse:
 @require_POST
 def delete(request: UserRequest) -> HttpResponse:
     chosen = _chosen(request)
-    finished = [run for run in chosen if run.finished]
+    finished = [run for run in chosen if run.finished or run.observed]
     for run in finished:
         with suppress(Http404):  # someone else is deleting it too
             actions.delete_run(run, request.user)
@@ -151,7 +151,7 @@ def _list(
     return {
         "filters": filter_bar.context(run_filter, teams, without),
         "page": page,
-        "may_review": teams_for(request.user, edit=True).exists(),
+        "may_review": teams_for(request.user, edit=True, observed=True).exists(),
         "rows": rows_of(page.items, request.user),
         "total": total(page, ids, "run") if page.items else "",
     }

@@ -41,8 +41,12 @@ _UNDONE_AT_MOST = 10
 def queue(request: UserRequest) -> HttpResponse:
     """One run at a time: thumbs down, then newest first. Each has its own address, so Back returns to it."""
     run_filter = RunFilter(request.GET, reviewable_runs(request.user), request.user)
-    teams = Team.objects.all() if request.user.is_staff else teams_for(request.user)
-    if not (request.user.is_staff or teams_for(request.user, edit=True).exists() or run_filter.queryset.exists()):
+    teams = Team.objects.all() if request.user.is_staff else teams_for(request.user, observed=True)
+    if not (
+        request.user.is_staff
+        or teams_for(request.user, edit=True, observed=True).exists()
+        or run_filter.queryset.exists()
+    ):
         raise Refused("The review queue is for admins, and for those who edit a team.", 403, "forbidden")
     waiting = run_filter.unreviewed.exclude(status__in=UNFINISHED).order_by("-created", "id")
     context: dict[str, Any] = {"filters": filter_bar.context(run_filter, teams, without=("verdict",))}

@@ -4,11 +4,12 @@ Every step of every run passes through here, so the usual statements are plain S
 write them than the database takes to run them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
 from typing import Any
+from uuid import UUID
 
 from django.db import connection
 from pydantic_core import from_json
@@ -100,6 +101,16 @@ def begin(run: Run, events: Sequence[Event], shown: memory.Memories, source: Run
     """Store the events that a new run starts from. Nobody pays again for those that a fork copied from `source`."""
     _insert_events(run, events, packing.pack(run, events, [dump(event) for event in events], shown, source))
     Lease.objects.create(run_id=run.id, seq=len(events))
+
+
+def replace_logs(
+    logs: Mapping[UUID, Sequence[tuple[str, str]]], tags: Mapping[UUID, Sequence[tuple[str, str]]], had_one: list[UUID]
+) -> None:
+    """For observed runs, which nobody pays for here. An event is its type and its JSON."""
+    EventRow.objects.filter(run__in=had_one).delete()
+    Tag.objects.filter(run__in=had_one).delete()
+    _insert(_EVENTS, [(id.hex, seq, *event) for id, log in logs.items() for seq, event in enumerate(log, 1)])
+    _insert(_TAGS, [(id.hex, str(kind), value[: Tag.LENGTH]) for id, pairs in tags.items() for kind, value in pairs])
 
 
 def tag(run: Run, tags: Sequence[tuple[str, str]]) -> None:

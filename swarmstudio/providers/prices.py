@@ -40,14 +40,24 @@ def _at(price: TokenPrice) -> Tariff:
 @lru_cache(maxsize=4096)
 def listing(url: str, model: str) -> Tariff | None:
     """Found by address as well as name: a local model called gpt-4o does not cost what OpenAI's does."""
-    if not url.startswith("https://"):
-        return None
+    return _listed(model, url=url) if url.startswith("https://") else None
+
+
+@lru_cache(maxsize=4096)
+def listing_by_name(provider: str, model: str) -> Tariff | None:
+    """For a call that another program made, at an address that is not known."""
+    return _listed(model, provider=provider or None) or _listed(model)
+
+
+def _listed(model: str, url: str | None = None, provider: str | None = None) -> Tariff | None:
     import genai_prices  # a large table, which local servers never need
 
+    one = genai_prices.Usage(input_tokens=1, output_tokens=1)
     try:
-        found = genai_prices.calc_price(
-            genai_prices.Usage(input_tokens=1, output_tokens=1), model, provider_api_url=url
-        )
+        if url:
+            found = genai_prices.calc_price(one, model, provider_api_url=url)
+        else:
+            found = genai_prices.calc_price(one, model, provider_id=provider)
     except LookupError:
         return None
 

@@ -71,7 +71,7 @@ export function Completed({ page, run, onRead }: { page: Page; run: StatusRow; o
       <button type="button" className="link-button" onClick={onRead}>
         Read the output
       </button>
-      {page.teamUrl && page.earlier.length === 0 && (
+      {page.teamUrl && !page.observed && page.earlier.length === 0 && (
         <button type="button" className="link-button" disabled={busy} onClick={again}>
           Run it again
         </button>

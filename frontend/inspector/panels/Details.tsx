@@ -28,18 +28,19 @@ const LONG_RUN = 40;
 export function Details({ page, live, scene, hasState, ended, place, go, actions }: Props) {
   const replaying = place.at !== null;
   const seq = Math.max(Math.min(place.at ?? live.seq, live.seq), 1);
+  const has: Partial<Record<Place["tab"], boolean>> = { state: hasState, memory: !page.observed };
   const panels = {
-    output: <OutputTab page={page} seq={seq} />,
+    output: <OutputTab key={live.reading?.number} page={page} seq={seq} />,
     state: <StateTab rows={live.rows} scene={scene} selected={place.turn} />,
     memory: <MemoryTab page={page} scene={scene} />,
     usage: <UsageTab page={page} scene={scene} />,
-    events: <EventsTab page={page} seq={seq} />,
+    events: <EventsTab key={live.reading?.number} page={page} seq={seq} />,
   };
   return (
     <section className="panel details" aria-label="Details">
       <div className="panel-head">
         <div className="tabs" role="tablist">
-          {TABS.filter((tab) => tab !== "state" || hasState || tab === place.tab).map((tab) => (
+          {TABS.filter((tab) => has[tab] !== false || tab === place.tab).map((tab) => (
             <button key={tab} type="button" role="tab" aria-selected={tab === place.tab} onClick={() => go({ tab })}>
               {sentence(tab)}
             </button>

@@ -1,5 +1,6 @@
 // One run's rows and streamed text, kept up to date over a socket that comes back by itself.
 
+import type { AsRead } from "../page";
 import type { Row } from "../rows";
 import { hasEnded } from "./ended";
 
@@ -18,6 +19,12 @@ interface Piece {
   text: string;
 }
 
+/** An observed run is sent whole each time that more of its trace has been read. */
+interface Reading {
+  number: number;
+  page: AsRead;
+}
+
 /** What a model call has written so far. */
 export type Draft = Record<Channel, string>;
 
@@ -29,6 +36,7 @@ export interface Snapshot {
   /** The last event's place on the timeline, and the value of `performance.now()` when it happened. */
   t: number;
   happened: number;
+  reading?: Reading;
   connection: "connecting" | "open" | "lost" | "refused" | "done";
 }
 
@@ -83,8 +91,13 @@ export class LiveRun {
     this.delay = Math.min(this.delay * 2, LONGEST_RETRY_MS);
   }
 
-  private receive({ patch, stream }: { patch: Patch | null; stream: Piece[] }): void {
+  private receive({ patch, stream, reading }: { patch: Patch | null; stream: Piece[]; reading?: Reading }): void {
     this.delay = FIRST_RETRY_MS;
+    if (patch && reading) {
+      const { rows, seq, t, age } = patch;
+      this.update({ rows, seq, t, happened: performance.now() - age * 1000, reading });
+      return;
+    }
     if (stream.length > 0) this.update({ drafts: written(this.current.drafts, stream) });
     if (!patch || patch.seq <= this.current.seq) return;
     const rows = patch.rows.filter((row) => row.seq > this.current.seq);

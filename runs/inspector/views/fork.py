@@ -11,7 +11,7 @@ from designer.access import can_edit, team_or_404, teams_for
 from designer.actions import freeze, require_revision
 from designer.connections.catalog import model_choices
 from designer.models import Version
-from runs.access import is_in_charge, run_or_404
+from runs.access import is_in_charge, require_ours, run_or_404
 from runs.actions import fork_run
 from runs.forking import already_ran, is_latest
 from runs.inspector.views.parameters import whole_number
@@ -35,6 +35,7 @@ class Wanted(Change):
 @require_http_methods(["GET", "POST"])
 def fork(request: UserRequest, id: UUID) -> JsonResponse:
     run = run_or_404(request.user, id)
+    require_ours(run, "forked or continued")
     if request.method == "GET":
         number = whole_number(request, "turn", default=0)
         return JsonResponse(_choices(run, request.user, number))

@@ -26,7 +26,7 @@ def run_page(request: UserRequest, id: UUID) -> HttpResponse:
         "run": run,
         "page": page.describe(run, request.user),
         "attachments": files.attached(run),
-        "may_stop": request.user.is_staff or is_in_charge(request.user, run),
+        "may_stop": not run.observed and (request.user.is_staff or is_in_charge(request.user, run)),
         "may_review": may_review(request.user, run),
         "original": visible.filter(id=run.forked_from_id).first() if run.forked_from_id else None,
         "forks": visible.filter(forked_from=run)[:LISTED_RUNS],

@@ -58,6 +58,7 @@ def json_bodies(ids):
     api_start, thread = start | {"team": str(ids["team"])}, {"thread": str(ids["thread"])}
     fork = {"turn": 1, "model": "dry-run"}
     return {
+        "spans": {"resourceSpans": [{"scopeSpans": [{"spans": [{"traceId": "1" * 32, "spanId": "1" * 16}]}]}]},
         "draft": {"document": TEAM, "revision": 2, "base": {}, "keep": "mine", "node": TAG},
         "openapi": {"text": "{openapi: 3.1.0, paths: {/teas: {get: {}}}}"},
         "api_key": {"secret": "TEAS", "address": "https://api.test", "value": "a-new-value"},

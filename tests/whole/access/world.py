@@ -27,6 +27,7 @@ from runs.notifications import actions as notifications
 from runs.notifications.models import Channel
 from runs.review.actions import review_run
 from runs.store import files
+from runs.traces import actions as traces
 from runs.triggers import actions as triggers
 from runs.worker.local import LocalWorker
 from swarmstudio import vault
@@ -34,6 +35,7 @@ from swarmstudio.accounts import links, tokens
 from swarmstudio.accounts.models import AuditEntry, Link
 from tests.conftest import PASSWORD
 from tests.designer.documents.library import collection_of
+from tests.runs.traces import spans
 from tests.support.model_server import Fail, Say, call
 
 KEY = "sk-planted0connection0key"
@@ -130,7 +132,7 @@ def build(model_server, website):
     for name, its_team in (("guest", team), ("strangers_guest", _plain_team(users["stranger"]))):
         issued[name] = guest_tokens.issue_guest_token(its_team, its_team.owner, GUEST, {"topic": GUEST})[0]
         ids[name.replace("guest", "chat")] = set_chat(its_team, its_team.owner, enabled=True).key
-    ids |= _unattended(team, website)
+    ids |= _unattended(team, website) | _observed(owner)
     return World(users, issued, ids)
 
 
@@ -188,6 +190,14 @@ def _unattended(team, website):
         "webhook": webhook.id,
         "delivery": webhook.deliveries.create(event="test", status="failed", problem=text).id,
     }
+
+
+def _observed(owner):
+    named = spans.agent(f"{OF_A_RUN}{TAG}", 0, 2, spans.chat(0, 1, RUN_TEXT), spans.tool(TAG, 1, 2, {}, RUN_TEXT))
+    body = spans.request(spans.flatten(spans.workflow(0, 2, named, task=RUN_TEXT)), f"{OF_THE_OWNER} {TAG}")
+    traces.receive(owner, body, "application/x-protobuf", gzipped=False)
+    run = owner.runs.get(source="trace")
+    return {"observed": run.team_id, "observed_run": run.id}
 
 
 def _deleted_team(website, owner):
