@@ -1,7 +1,7 @@
 """One client for each endpoint and event loop, kept for its open connections and closed when the loop ends."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Hashable
 from typing import Any, Generic, Protocol, TypeVar
 from urllib.parse import urlsplit
 
@@ -15,19 +15,20 @@ class Closable(Protocol):
 
 
 Client = TypeVar("Client", bound=Closable)
-_Key = tuple[asyncio.AbstractEventLoop, Endpoint]
+_Key = tuple[asyncio.AbstractEventLoop, Endpoint, Hashable]
 
 
 class Clients(Generic[Client]):
-    def __init__(self, make: Callable[[Endpoint], Client]) -> None:
+    def __init__(self, make: Callable[..., Client]) -> None:
         self._make = make
         self._open: dict[_Key, tuple[Client, AsyncGenerator[None]]] = {}
 
-    async def at(self, endpoint: Endpoint) -> Client:
-        key = (asyncio.get_running_loop(), endpoint)
+    async def at(self, endpoint: Endpoint, *options: Hashable) -> Client:
+        """`make` is given the same arguments."""
+        key = (asyncio.get_running_loop(), endpoint, options)
         if key not in self._open:
             keeper = self._keep(key)
-            self._open[key] = (self._make(endpoint), keeper)
+            self._open[key] = (self._make(endpoint, *options), keeper)
             await anext(keeper)
         return self._open[key][0]
 

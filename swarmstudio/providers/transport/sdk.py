@@ -3,7 +3,7 @@
 Bytes go in and bytes come out: the libraries' typed messages and chunks would more than double the CPU of a call.
 """
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol
 
@@ -19,6 +19,10 @@ from swarmstudio.providers.transport.clients import Clients, http_options
 
 TIMEOUT = httpx2.Timeout(None, connect=wire.CONNECT_SECONDS)
 HEADERS = {"accept": "application/json", "content-type": "application/json", "user-agent": "swarmstudio"}
+# Many servers drop a connection after 5 idle seconds.
+KEEP_SECONDS = 4
+
+_drops_connections: set[str] = set()  # by URL
 
 
 class Events(Protocol):
@@ -30,11 +34,9 @@ class Events(Protocol):
         """`done` is whether the stream ended with [DONE]."""
 
 
-def pool_options(endpoint: Endpoint) -> dict[str, Any]:
-    # Many servers drop a connection after 5 idle seconds, and llama.cpp does at once though it offers to keep it.
-    # So one is kept only to save a TLS handshake. With 0 seconds, aiohttp would never get round to closing it.
-    # There is no cap, which would queue calls unseen.
-    limits = httpx2.Limits(max_connections=0, keepalive_expiry=4 if endpoint.url.startswith("https") else 1e-6)
+def pool_options(endpoint: Endpoint, keeps_connections: bool) -> dict[str, Any]:
+    # With 0 seconds, aiohttp would never get round to closing a connection. A cap would queue calls unseen.
+    limits = httpx2.Limits(max_connections=0, keepalive_expiry=KEEP_SECONDS if keeps_connections else 1e-6)
     return {"limits": limits, **http_options(endpoint)}
 
 
@@ -50,29 +52,41 @@ class Api:
         self._options: Json = {} if authorised else {"headers": {"Authorization": library.omit}}
 
     async def get(self, path: str, **query: str) -> Any:
-        client = await self._clients.at(self._endpoint)
         options = {**self._options, "params": query, "timeout": wire.METADATA_SECONDS}
-        with self._as_faults(Unreachable):
-            response = await client.get(path, cast_to=httpx2.Response, options=options)
-        return _json(response)
+        return _json(await self._send(lambda client: client.get(path, cast_to=httpx2.Response, options=options)))
 
     async def post(self, path: str, body: Json) -> Any:
-        client = await self._clients.at(self._endpoint)
-        with self._as_faults(Unreachable):
-            response = await client.post(path, cast_to=httpx2.Response, content=to_json(body), options=self._options)
-        return _json(response)
+        return _json(await self._post(path, body, stream=False))
 
     async def stream(self, path: str, body: Json, events: Events, heard: Heard) -> ReplyEnd:
-        client = await self._clients.at(self._endpoint)
-        with self._as_faults(Unreachable):
-            response = await client.post(
-                path, cast_to=httpx2.Response, content=to_json(body), options=self._options, stream=True
-            )
+        response = await self._post(path, body, stream=True)
         try:
             with self._as_faults(Broken), wire.expecting("a model's reply"):
                 return await _read(response, events, heard)
         finally:
             await response.aclose()
+
+    async def _post(self, path: str, body: Json, stream: bool) -> httpx2.Response:
+        given = {"cast_to": httpx2.Response, "content": to_json(body), "options": self._options, "stream": stream}
+        # The libraries are slow to join a path to their base URL.
+        return await self._send(lambda client: client.post(str(client.base_url).removesuffix("/") + path, **given))
+
+    async def _send(self, request: Callable[[Any], Awaitable[httpx2.Response]]) -> httpx2.Response:
+        """llama.cpp offers to keep a connection, and then drops it with the next request unread.
+
+        So when a plain HTTP server first hangs up with no answer, the request goes again on a new connection, and that
+        server's connections are no longer kept.
+        """
+        endpoint = self._endpoint
+        with self._as_faults(Unreachable):
+            if endpoint.url not in _drops_connections:
+                try:
+                    return await request(await self._clients.at(endpoint, True))
+                except self._library.APIConnectionError as error:
+                    if not (endpoint.url.startswith("http:") and _is_hang_up(error)):
+                        raise
+                    _drops_connections.add(endpoint.url)
+            return await request(await self._clients.at(endpoint, False))
 
     @contextmanager
     def _as_faults(self, lost: type[ServerFault]) -> Iterator[None]:
@@ -83,6 +97,13 @@ class Api:
         except (self._library.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError, OSError) as error:
             cause = error.__cause__ or error
             raise lost(str(cause) or type(cause).__name__) from None
+
+
+def _is_hang_up(error: BaseException | None) -> bool:
+    if error is None or isinstance(error, aiohttp.ClientConnectorError):
+        return False
+    hang_ups = aiohttp.ServerDisconnectedError | aiohttp.ClientOSError | ConnectionResetError
+    return isinstance(error, hang_ups) or _is_hang_up(error.__cause__)
 
 
 def _json(response: httpx2.Response) -> Any:

@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from pydantic_core import from_json
+
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Usage
 from swarmstudio.providers.server import Broken, ServerFault
@@ -40,7 +42,10 @@ async def lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[list[bytes]]:
 
 def parse(line: bytes) -> Json:
     """One piece of a stream. An error may come in place of any piece, long after the status said 200."""
-    piece: Json = json.loads(line.decode(errors="replace"), strict=False)
+    try:
+        piece: Json = from_json(line)
+    except ValueError:  # Several times slower, but it takes control characters and half of an emoji.
+        piece = json.loads(line.decode(errors="replace"), strict=False)
     if piece.get("error") or piece.get("object") == "error" or piece.get("type") == "error":
         raise stream_fault(piece)
     return piece

@@ -21,7 +21,7 @@ _VERSION = "2023-06-01"
 class _AnthropicClient(anthropic.AsyncAnthropic):
     """Takes nothing from the environment, where the library looks for keys, profiles and extra headers."""
 
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: Endpoint, keeps_connections: bool) -> None:
         key = {"x-api-key": endpoint.key} if endpoint.key else {}
         self._headers = headers_for(endpoint, sdk.HEADERS | {"anthropic-version": _VERSION} | key)
         super().__init__(
@@ -30,7 +30,7 @@ class _AnthropicClient(anthropic.AsyncAnthropic):
             max_retries=0,
             timeout=sdk.TIMEOUT,
             open_telemetry=False,
-            http_client=anthropic.DefaultAioHttpClient(**sdk.pool_options(endpoint)),
+            http_client=anthropic.DefaultAioHttpClient(**sdk.pool_options(endpoint, keeps_connections)),
         )
         self._custom_headers = {}  # from ANTHROPIC_CUSTOM_HEADERS
 

@@ -20,7 +20,7 @@ from swarmstudio.providers.transport.clients import Clients, headers_for
 class _OpenAIClient(openai.AsyncOpenAI):
     """Takes nothing from the environment, where the library looks for keys, an organisation and extra headers."""
 
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: Endpoint, keeps_connections: bool) -> None:
         self._headers = headers_for(endpoint, sdk.HEADERS)
         super().__init__(
             base_url=endpoint.url,
@@ -28,7 +28,7 @@ class _OpenAIClient(openai.AsyncOpenAI):
             admin_api_key="",
             max_retries=0,
             timeout=sdk.TIMEOUT,
-            http_client=openai.DefaultAioHttpClient(**sdk.pool_options(endpoint)),
+            http_client=openai.DefaultAioHttpClient(**sdk.pool_options(endpoint, keeps_connections)),
         )
 
     @property
