@@ -20,6 +20,7 @@ from runs.worker.active_run import ActiveRun, Shared
 from runs.worker.call_slots import CallSlots
 from runs.worker.caps import Caps
 from runs.worker.deletions import Deletions
+from runs.worker.loop import RunsLoop
 from runs.worker.sleep import SleepMeter
 from swarmstudio.database.connections import retry_during_outage
 from swarmstudio.database.leases import renewal_seconds
@@ -48,7 +49,7 @@ class Host:
         self.held: dict[UUID, ActiveRun] = {}
         self.stopping = False
         self.freed = asyncio.Event()
-        self._loop = asyncio.new_event_loop()
+        self._loop = RunsLoop()
         self.writer = Writer(self._loop)
         deletions = Deletions()
         audiences = [*audiences, deletions]
