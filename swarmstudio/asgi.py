@@ -2,14 +2,16 @@
 
 import os
 
+import django
 from channels.routing import ProtocolTypeRouter, URLRouter
-from django.core.asgi import get_asgi_application
 
 from swarmstudio.web.admission import in_turn
+from swarmstudio.web.handler import Handler
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "swarmstudio.settings")
 
-pages = get_asgi_application()
+django.setup(set_prefix=False)
+pages = Handler()
 
 from runs.live.routing import websocket_urlpatterns  # noqa: E402  Its models can be imported only after the setup above.
 

@@ -56,3 +56,26 @@ def test_a_transaction_that_cannot_begin_keeps_no_turn(connect):
         broken._start_transaction_under_autocommit()
     assert (base._queue.locked(), base._turn.locked()) == (False, False)
     broken.close()
+
+
+def test_a_finished_requests_connection_serves_the_next_but_never_two_at_once(connect):
+    ended = connect()
+    kept = ended.connection
+    ended.close_if_unusable_or_obsolete()
+    second, third = connect(), connect()
+    assert (ended.connection, second.connection is kept, third.connection is kept) == (None, True, False)
+    second.close()
+    third.close()
+
+
+@pytest.mark.parametrize(
+    "leave", [lambda left: left.connection.execute("BEGIN"), lambda left: left.chunked_cursor().execute("SELECT 1")]
+)
+def test_a_connection_that_may_hold_an_old_view_of_the_database_is_not_kept(connect, leave):
+    ended = connect()
+    spoilt = ended.connection
+    leave(ended)
+    ended.close_if_unusable_or_obsolete()
+    following = connect()
+    assert following.connection is not spoilt
+    following.close()
