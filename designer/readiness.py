@@ -1,16 +1,20 @@
 """What is set up in this studio for a user, as the checks need to know it."""
 
 from dataclasses import replace
+from uuid import UUID
 
 from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
 
 from designer.connections import catalog
 from designer.documents.access import attached_to
+from designer.documents.models import Collection
 from designer.encoder import choice
-from designer.models import Document, Team
+from designer.models import Document, Share, Team
 from designer.toolshed import supply
 from designer.toolshed.models import addresses_of
 from swarmstudio import plugins
+from swarmstudio.database.prepared import prepared
 from swarmstudio.engine import lint, spec, teamfile
 from swarmstudio.errors import Refused
 
@@ -19,8 +23,8 @@ ERRORS_NAMED = 3
 
 def setup_for(user: User, team: Team | None = None) -> lint.Setup:
     return lint.Setup(
-        members=_members(team) if team else None,
-        collections=frozenset(attached_to(team.id).values_list("name", flat=True)) if team else None,
+        members=frozenset(_members(team.id, team.owner_id)) if team else None,
+        collections=frozenset(_collections(team.id)) if team else None,
         addresses=frozenset(addresses_of(team.id)) if team else None,
         connections=frozenset(catalog.connection_names()),
         secrets=frozenset(supply.secret_names(user)),
@@ -30,9 +34,15 @@ def setup_for(user: User, team: Team | None = None) -> lint.Setup:
     )
 
 
-def _members(team: Team) -> frozenset[str]:
-    shared = team.shares.filter(user__is_active=True).values_list("user__username", flat=True)
-    return frozenset([team.owner.username, *shared])
+@prepared
+def _members(team_id: UUID, owner_id: int) -> QuerySet[User, str]:
+    shared = Share.objects.filter(team=team_id, user__is_active=True).values("user")
+    return User.objects.filter(Q(id=owner_id) | Q(id__in=shared)).values_list("username", flat=True)
+
+
+@prepared
+def _collections(team_id: UUID) -> QuerySet[Collection, str]:
+    return attached_to(team_id).values_list("name", flat=True)
 
 
 def setup_of_team(team: Team) -> lint.Setup:

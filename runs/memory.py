@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from runs.models import Memory, MemoryValue, Run
+from swarmstudio.database.prepared import prepared
 from swarmstudio.engine.events import DELETED, MemoryScope
 
 Memories = dict[MemoryScope, dict[str, str]]
@@ -19,15 +20,27 @@ def run_for_memory(run_id: UUID) -> Run:
 
 def visible(run: Run) -> QuerySet[Memory]:
     """What its thread has remembered, and what this team remembers about the person whom it talks to."""
-    where = Q(thread=run.thread_id)
-    if run.thread.shares_memory:
-        where |= Q(thread=None, **run.remembered)
-    return Memory.objects.filter(where)
+    return _visible(run.thread_id, run.remembered if run.thread.shares_memory else None)
+
+
+def _visible(thread_id: UUID, person: Mapping[str, object] | None) -> QuerySet[Memory]:
+    return Memory.objects.filter(Q(thread=thread_id) | (Q(thread=None, **person) if person else Q()))
+
+
+@prepared
+def _facts(
+    thread_id: UUID, owner_id: int, team_id: UUID, guest: str, *, guest_space: str, shared: bool
+) -> QuerySet[Memory, tuple[UUID | None, str, str]]:
+    person = {"owner_id": owner_id, "team_id": team_id, "guest": guest, "guest_space": guest_space}
+    return (
+        _visible(thread_id, person if shared else None).order_by("updated", "id").values_list("thread", "key", "value")
+    )
 
 
 def recall(run: Run) -> Memories:
     found: Memories = {}
-    for thread, key, value in visible(run).order_by("updated", "id").values_list("thread", "key", "value"):
+    whose = run.thread_id, run.owner_id, run.team_id, run.guest
+    for thread, key, value in _facts(*whose, guest_space=run.guest_space, shared=run.thread.shares_memory):
         found.setdefault("thread" if thread else "user", {})[key] = value
     return found
 

@@ -4,10 +4,11 @@ import re
 from dataclasses import replace
 
 from django.contrib.auth.models import User
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 
 from designer.connections import directory
 from designer.connections.models import Connection, DefaultModel, DeletedConnection, SpendCap
+from swarmstudio.database.prepared import first, prepared
 from swarmstudio.engine.spec import DRY_RUN
 from swarmstudio.providers import Endpoint, ModelSetup, TokenPrice, names, variables
 from swarmstudio.providers.registry import PRESETS
@@ -19,21 +20,31 @@ _NOT_FOR_CHAT = re.compile("embed|whisper|tts|dall-e|moderation|image|audio|real
 
 def default_model(user: User) -> str:
     """The user's own default, else the studio's, else dry-run."""
-    chosen = DefaultModel.objects.filter(Q(user=user) | Q(user=None)).order_by(_OWN_FIRST).first()
-    return chosen.name if chosen else DRY_RUN
+    return first(_default_models(user.id)) or DRY_RUN
+
+
+@prepared
+def _default_models(user_id: int) -> QuerySet[DefaultModel, str]:
+    chosen = DefaultModel.objects.filter(Q(user=user_id) | Q(user=None))
+    return chosen.order_by(_OWN_FIRST).values_list("name", flat=True)
 
 
 def lacks_a_default(user: User) -> bool:
     """Whether the studio has or once had a connection, and yet no default is chosen for this user."""
-    if DefaultModel.objects.filter(Q(user=user) | Q(user=None)).exists():
+    if _default_models(user.id):
         return False
     return bool(directory.connections()) or Connection.objects.exists() or DeletedConnection.objects.exists()
 
 
 def monthly_cap(user: User) -> float | None:
     """In US dollars: the user's own cap, else the one for everyone."""
-    cap = SpendCap.objects.filter(Q(user=user) | Q(user=None)).order_by(_OWN_FIRST).first()
+    cap = first(_caps(user.id))
     return cap.dollars if cap else None
+
+
+@prepared
+def _caps(user_id: int) -> QuerySet[SpendCap]:
+    return SpendCap.objects.filter(Q(user=user_id) | Q(user=None)).order_by(_OWN_FIRST)
 
 
 def connection_names() -> set[str]:

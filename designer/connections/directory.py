@@ -1,6 +1,9 @@
 """Every connection there is: those that admins added, and those that the environment gives."""
 
+from django.db.models import QuerySet
+
 from designer.connections.models import Connection
+from swarmstudio.database.prepared import prepared
 from swarmstudio.providers import variables
 from swarmstudio.providers.registry import Preset
 
@@ -8,7 +11,7 @@ from swarmstudio.providers.registry import Preset
 def connections() -> dict[str, Connection]:
     """By name. One from the environment is unsaved until something is stored about it."""
     given = {name: _given_by(preset) for name, preset in variables.presets().items()}
-    stored = {row.name: row for row in Connection.objects.all() if not row.from_environment or row.name in given}
+    stored = {row.name: row for row in _stored() if not row.from_environment or row.name in given}
     return dict(sorted((given | stored).items()))
 
 
@@ -28,3 +31,8 @@ def _given_by(preset: Preset) -> Connection:
         max_calls=preset.max_calls,
         from_environment=True,
     )
+
+
+@prepared
+def _stored() -> QuerySet[Connection]:
+    return Connection.objects.all()

@@ -3,9 +3,11 @@
 from contextlib import suppress
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from designer.connections import catalog
 from designer.encoder.models import BUILT_IN, EncoderChoice
+from swarmstudio.database.prepared import first, prepared
 from swarmstudio.encoders import Encoder
 from swarmstudio.encoders.built_in import BuiltInEncoder
 from swarmstudio.encoders.remote import RemoteEncoder
@@ -13,7 +15,12 @@ from swarmstudio.errors import Refused
 
 
 def stored() -> EncoderChoice:
-    return EncoderChoice.objects.filter(pk=1).first() or EncoderChoice(pk=1)
+    return first(_stored()) or EncoderChoice(pk=1)
+
+
+@prepared
+def _stored() -> QuerySet[EncoderChoice]:
+    return EncoderChoice.objects.filter(pk=1)
 
 
 def current() -> Encoder | None:

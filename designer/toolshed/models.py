@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from designer.models import Team
 from swarmstudio import vault
+from swarmstudio.database.prepared import prepared
 from swarmstudio.tools import supplies
 
 NAME_LENGTH = 100
@@ -72,12 +73,21 @@ class TeamAddress(models.Model):
 
 
 def addresses_of(team_id: UUID) -> dict[str, str]:
-    return dict(TeamAddress.objects.filter(team=team_id).values_list("name", "url"))
+    return dict(_addresses(team_id))
+
+
+@prepared
+def _addresses(team_id: UUID) -> models.QuerySet[TeamAddress, tuple[str, str]]:
+    return TeamAddress.objects.filter(team=team_id).values_list("name", "url")
 
 
 class McpServerQuerySet(models.QuerySet["McpServer"]):
     def for_user(self, user: User) -> Self:
-        return self if user.is_staff else self.filter(Q(for_everyone=True) | Q(id__in=user.mcp_servers.values("id")))
+        return self if user.is_staff else self.open_to(user.id)
+
+    def open_to(self, user_id: int) -> Self:
+        """Those that the user may use without being an admin."""
+        return self.filter(Q(for_everyone=True) | Q(id__in=McpServer.objects.filter(users=user_id).values("id")))
 
 
 class McpServer(models.Model):

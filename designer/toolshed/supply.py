@@ -3,16 +3,19 @@
 import json
 import shlex
 from dataclasses import replace
+from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 
 from designer.documents.library import TeamLibrary
 from designer.models import Team, Version
 from designer.toolshed import consent
-from designer.toolshed.models import AllowedHost, McpServer, addresses_of
+from designer.toolshed.models import AllowedHost, McpServer, Secret, TeamSecret, addresses_of
 from designer.toolshed.token_store import DatabaseTokenStore
 from swarmstudio import vault
+from swarmstudio.database.prepared import prepared
 from swarmstudio.tools.supplies import HttpServer, OAuthAccess, Server, StdioServer, Supplies
 
 
@@ -26,15 +29,15 @@ def supplies_for(user: User, version: Version, for_team: bool = False) -> Suppli
 def supplies_of(user: User, consented: bool, team: Team | None = None) -> Supplies:
     """With a team, its secrets take the place of the user's."""
     return Supplies(
-        secrets={secret.name: secret.supply() for secret in (team or user).secrets.all()},
-        servers={server.name: server_of(server) for server in McpServer.objects.for_user(user)},
+        secrets={secret.name: secret.supply() for secret in _secrets_of(team or user)},
+        servers={server.name: server_of(server) for server in _servers(user.id, is_admin=user.is_staff)},
         allowed_hosts=allowed_hosts(),
         consented=consented,
     )
 
 
 def allowed_hosts() -> frozenset[str]:
-    return frozenset(AllowedHost.objects.values_list("host", flat=True))
+    return frozenset(_hosts())
 
 
 def server_of(server: McpServer) -> Server:
@@ -49,11 +52,11 @@ def oauth_access(server: McpServer) -> OAuthAccess:
 
 
 def secret_names(holder: User | Team) -> set[str]:
-    return set(holder.secrets.values_list("name", flat=True))
+    return {secret.name for secret in _secrets_of(holder)}
 
 
 def server_names(user: User) -> set[str]:
-    return set(McpServer.objects.for_user(user).values_list("name", flat=True))
+    return {server.name for server in _servers(user.id, is_admin=user.is_staff)}
 
 
 def require_consent(user: User, version: Version, for_team: bool = False) -> None:
@@ -70,3 +73,27 @@ def require_consent(user: User, version: Version, for_team: bool = False) -> Non
             f"Look at its tools and agree to them first, at {settings.PUBLIC_URL}{url}",
             url,
         )
+
+
+def _secrets_of(holder: User | Team) -> list[Secret] | list[TeamSecret]:
+    return _team_secrets(holder.id) if isinstance(holder, Team) else _user_secrets(holder.id)
+
+
+@prepared
+def _user_secrets(user_id: int) -> QuerySet[Secret]:
+    return Secret.objects.filter(owner=user_id)
+
+
+@prepared
+def _team_secrets(team_id: UUID) -> QuerySet[TeamSecret]:
+    return TeamSecret.objects.filter(team=team_id)
+
+
+@prepared
+def _servers(user_id: int, *, is_admin: bool) -> QuerySet[McpServer]:
+    return McpServer.objects.all() if is_admin else McpServer.objects.open_to(user_id)
+
+
+@prepared
+def _hosts() -> QuerySet[AllowedHost, str]:
+    return AllowedHost.objects.values_list("host", flat=True)

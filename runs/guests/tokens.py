@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import Http404
 from django.utils import timezone
 
@@ -16,6 +17,7 @@ from runs.access import Actor, Guest, TeamActor
 from runs.guests.models import NAME_LENGTH, GuestToken, TeamToken
 from swarmstudio.accounts import tokens as user_tokens
 from swarmstudio.accounts.models import digest_of
+from swarmstudio.database.prepared import first, prepared
 from swarmstudio.engine import tasks
 from swarmstudio.errors import Refused
 from swarmstudio.text import storable, storable_value
@@ -76,19 +78,29 @@ def actor_for(token: str) -> Actor | None:
 
 
 def guest_for(token: str) -> Guest | None:
-    live = GuestToken.objects.filter(expires__gt=timezone.now(), **_OF_A_LIVE_TEAM)
-    found = live.select_related("team").defer("team__draft", "team__typed").filter(digest=digest_of(token)).first()
+    found = first(_guest_tokens(digest_of(token), timezone.now()))
     return Guest(found.team, found.guest, found.inputs, credential=found.digest) if found else None
 
 
 def _team_for(token: str) -> TeamActor | None:
-    live = TeamToken.objects.filter(**_OF_A_LIVE_TEAM)
-    found = live.select_related("team").defer("team__draft", "team__typed").filter(digest=digest_of(token)).first()
+    found = first(_team_tokens(digest_of(token)))
     if found is None:
         return None
     if user_tokens.is_use_news(found.last_used):
         TeamToken.objects.filter(id=found.id).update(last_used=timezone.now())
     return TeamActor(found.team, found.digest)
+
+
+@prepared
+def _guest_tokens(digest: str, now: datetime) -> QuerySet[GuestToken]:
+    live = GuestToken.objects.filter(digest=digest, expires__gt=now, **_OF_A_LIVE_TEAM)
+    return live.select_related("team").defer("team__draft", "team__typed")
+
+
+@prepared
+def _team_tokens(digest: str) -> QuerySet[TeamToken]:
+    live = TeamToken.objects.filter(digest=digest, **_OF_A_LIVE_TEAM)
+    return live.select_related("team").defer("team__draft", "team__typed")
 
 
 def delete_expired() -> None:

@@ -6,11 +6,14 @@ from collections.abc import Awaitable, Callable, Collection, Hashable, Sequence
 from typing import Protocol
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from runs.live.frames import Frames
 from runs.live.news import News, Piece
 from runs.models import Run
 from runs.store import log
 from swarmstudio.database.connections import retry_during_outage
+from swarmstudio.database.prepared import prepared
 from swarmstudio.engine.events import Json
 
 PAGE = 5000
@@ -110,7 +113,12 @@ class Feed:
 
 def _read(run_id: UUID, after: int, history: bool) -> tuple[list[str], bool]:
     # In this order: a run that had ended before its events were read has no more of them.
-    run = Run.objects.only("status").filter(id=run_id).first()
-    if run is None:
+    found = _status(run_id)
+    if not found:
         raise AccessLost
-    return log.lines(run_id, after, PAGE, history), run.finished
+    return log.lines(run_id, after, PAGE, history), found[0].finished
+
+
+@prepared
+def _status(run_id: UUID) -> QuerySet[Run]:
+    return Run.objects.only("status").filter(id=run_id).order_by()

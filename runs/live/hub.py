@@ -8,11 +8,14 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from runs.live import layer
 from runs.live.feed import Feed, Watcher
 from runs.live.news import BUNDLE, News
 from runs.models import Lease
 from swarmstudio.database.connections import in_thread, outage_of
+from swarmstudio.database.prepared import prepared
 
 logger = logging.getLogger(__name__)
 
@@ -97,7 +100,7 @@ def current_hub() -> Hub:
 
 
 async def _tell_what_is_stored(feeds: Collection[Feed]) -> None:
-    seqs = await in_thread(_last_seqs, {feed.run_id for feed in feeds})
+    seqs = dict(await in_thread(_last_seqs, {feed.run_id for feed in feeds}))
     for feed in feeds:
         if feed.run_id not in seqs:
             feed.hear(News(str(feed.run_id), feed.seq, ended=True))
@@ -105,8 +108,9 @@ async def _tell_what_is_stored(feeds: Collection[Feed]) -> None:
             feed.hear(News(str(feed.run_id), seqs[feed.run_id]))
 
 
-def _last_seqs(run_ids: Collection[UUID]) -> dict[UUID, int]:
-    return dict(Lease.objects.filter(run_id__in=run_ids).values_list("run_id", "seq"))
+@prepared
+def _last_seqs(run_ids: Collection[UUID]) -> QuerySet[Lease, tuple[UUID, int]]:
+    return Lease.objects.filter(run_id__in=run_ids).values_list("run_id", "seq")
 
 
 def _turned_away(feeds: Collection[Feed]) -> list[Feed]:

@@ -3,10 +3,11 @@
 from collections.abc import Collection
 from uuid import UUID
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from runs.models import Lease
 from swarmstudio.database.leases import LeaseQuerySet
+from swarmstudio.database.prepared import prepared
 
 MAX_LOSSES = 5
 # A run that has lost this many workers in a row may be what kills them, so a worker takes one such run at a time.
@@ -24,7 +25,12 @@ def unclaimed() -> LeaseQuerySet[Lease]:
 def claim(run_id: UUID, worker: str) -> Lease | None:
     if not unclaimed().filter(run_id=run_id).claim(worker):
         return None
-    return Lease.objects.select_related("run").get(run_id=run_id)
+    return _with_its_run(run_id)[0]
+
+
+@prepared
+def _with_its_run(run_id: UUID) -> QuerySet[Lease]:
+    return Lease.objects.select_related("run__owner", "run__version").filter(run_id=run_id)
 
 
 def renew(worker: str, run_ids: Collection[UUID]) -> dict[UUID, int]:

@@ -2,8 +2,11 @@
 
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from runs.models import EventRow, Run
 from runs.store import packing
+from swarmstudio.database.prepared import prepared
 from swarmstudio.engine import events
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.state.fold import fold
@@ -14,8 +17,13 @@ LAST_SEQ = 2**31 - 1
 
 def lines(run_id: UUID | str, after: int = 0, limit: int | None = None, history: bool = True) -> list[str]:
     """The events after seq `after`, each as JSON. A reader that needs no earlier run saves time with no `history`."""
-    rows = EventRow.objects.filter(run_id=run_id, seq__gt=min(after, LAST_SEQ)).order_by("seq")
-    return packing.unpack(run_id, list(rows.values_list("body", flat=True)[:limit]), history)
+    return packing.unpack(run_id, _bodies(UUID(str(run_id)), min(after, LAST_SEQ), limit=limit), history)
+
+
+@prepared
+def _bodies(run_id: UUID, after: int, *, limit: int | None) -> QuerySet[EventRow, str]:
+    rows = EventRow.objects.filter(run_id=run_id, seq__gt=after).order_by("seq")
+    return rows.values_list("body", flat=True)[:limit]
 
 
 def read(run_id: UUID | str, after: int = 0, limit: int | None = None, history: bool = True) -> list[events.Event]:

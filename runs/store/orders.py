@@ -1,9 +1,11 @@
 """Stops and answers are rows, which the run's worker reads."""
 
-from collections.abc import Collection
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from runs.models import Order
+from swarmstudio.database.prepared import prepared
 from swarmstudio.engine import ports
 from swarmstudio.engine.events import Answered, dump
 
@@ -17,12 +19,14 @@ def place_answer(run_id: UUID, answer: Answered) -> bool:
     return Order.objects.get_or_create(run_id=run_id, question=answer.id, defaults={"body": dump(answer)})[1]
 
 
-def for_worker(worker: str) -> Collection[Order]:
-    return list(Order.objects.filter(run__lease__worker=worker).order_by("id"))
+@prepared
+def for_worker(worker: str) -> QuerySet[Order]:
+    return Order.objects.filter(run__lease__worker=worker).order_by("id")
 
 
-def for_run(run_id: UUID) -> Collection[Order]:
-    return list(Order.objects.filter(run_id=run_id).order_by("id"))
+@prepared
+def for_run(run_id: UUID) -> QuerySet[Order]:
+    return Order.objects.filter(run_id=run_id).order_by("id")
 
 
 def read(row: Order) -> ports.Order:

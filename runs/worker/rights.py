@@ -7,13 +7,14 @@ from functools import cache
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from designer.models import Share, Version
 from designer.toolshed import supply
 from designer.toolshed.models import AllowedHost, Consent, McpServer, Secret, TeamAddress, TeamSecret
 from runs.models import Run
 from runs.worker import gate
+from swarmstudio.database.prepared import prepared
 from swarmstudio.engine.ports import Stop
 from swarmstudio.tools.supplies import Supplies
 
@@ -62,12 +63,17 @@ def read(uses: Sequence[InUse]) -> dict[UUID, Rights]:
 
 def stops(run_ids: Collection[UUID]) -> dict[UUID, Stop]:
     """For the runs that may not go on at all."""
+    return {run: _UNSHARED if active else _DEACTIVATED for run, active in _barred(run_ids)}
+
+
+@prepared
+def _barred(run_ids: Collection[UUID]) -> QuerySet[Run, tuple[UUID, bool]]:
     shared = Exists(Share.objects.filter(team=OuterRef("team"), user=OuterRef("owner"), team__deleted_at=None))
     # An admin may fork any run, whether or not its team is shared with them.
     has_team = Q(team__owner=F("owner")) | Q(shared) | Q(owner__is_staff=True, source="fork")
     is_deleted = Q(for_team=True, team__deleted_at__isnull=False)
     barred = Run.objects.filter(Q(owner__is_active=False) | ~has_team | is_deleted, id__in=run_ids).order_by()
-    return {run: _UNSHARED if active else _DEACTIVATED for run, active in barred.values_list("id", "owner__is_active")}
+    return barred.values_list("id", "owner__is_active")
 
 
 def _stamps(users: Mapping[int, User]) -> dict[int, int]:
