@@ -48,11 +48,11 @@ def user_for(token: str) -> User | None:
 
 
 def pause_without_sign_on(user: User) -> bool:
-    return _identities(user).exists() if settings.SIGN_ON else False
+    return _identities(user).exists()
 
 
 def _identities(user: User) -> QuerySet[Any]:
-    return user.identities.filter(issuer=settings.SIGN_ON.issuer)
+    return user.identities.filter(issuer=settings.SIGN_ON.issuer) if settings.SIGN_ON else user.identities.none()
 
 
 def _require_recent_sign_on(user: User) -> None:
