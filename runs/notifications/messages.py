@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from django.conf import settings
 
+from runs.inspector import approvals
 from runs.models import Run
 from runs.notifications.models import Delivery, RunEvent
 from runs.representation import run_json
@@ -51,11 +52,16 @@ def for_webhook(delivery: Delivery) -> str:
     run = _run_of(delivery)
     data = run_json(run) if run else {"team": str(delivery.subscription.team_id)}
     timestamp = delivery.created.isoformat(timespec="microseconds")
-    return json.dumps({"type": delivery.event, "timestamp": timestamp, "data": data}, ensure_ascii=False)
+    link = _studio(delivery) + (run or delivery.subscription.team).get_absolute_url()
+    return json.dumps({"type": delivery.event, "timestamp": timestamp, "link": link, "data": data}, ensure_ascii=False)
+
+
+def _studio(delivery: Delivery) -> str:
+    return settings.PUBLIC_URL or delivery.subscription.studio
 
 
 def for_channel(delivery: Delivery) -> Notification:
-    team, studio = delivery.subscription.team, settings.PUBLIC_URL or delivery.subscription.studio
+    team, studio = delivery.subscription.team, _studio(delivery)
     name = _quoted(" ".join(team.name.split()), 80)
     if delivery.event == Delivery.MISSED_SCHEDULE:
         body = f"Its owner can see why at {studio}{team.get_absolute_url()}use/#triggers"
@@ -64,7 +70,10 @@ def for_channel(delivery: Delivery) -> Notification:
         return TEST
     if delivery.event == RunEvent.WAITING:
         kind, what = "warning", "a run needs you"
-        details = [_question(asked) for asked in for_staff(run)[:_MOST_QUESTIONS]]
+        earlier = approvals.approved_calls(run)
+        details = [
+            _question(asked, earlier.get(asked.get("tool", ""), [])) for asked in for_staff(run)[:_MOST_QUESTIONS]
+        ]
     else:
         kind, what = _ENDINGS[run.status]
         details = [_quoted(run.output if run.status == "completed" else run.message)]
@@ -83,8 +92,10 @@ def _run_of(delivery: Delivery) -> Run | None:
     return run_at(run, delivery.seq) if run and delivery.event == RunEvent.WAITING else run
 
 
-def _question(asked: Json) -> str:
+def _question(asked: Json, earlier: list[approvals.ApprovedCall]) -> str:
     lines = [asked["prompt"], as_text(asked["arguments"] or None)]
+    if earlier:
+        lines.append(approvals.how_often(asked["tool"], earlier))
     if approvers := asked.get("approvers"):
         lines.append(f"For {', '.join(approvers)} to answer.")
     if deadline := asked.get("deadline"):

@@ -1,10 +1,12 @@
 """What a route test found: the rates, the cases that flipped, and expected against chosen routes."""
 
+import json
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from math import comb
 
+from designer import examples
 from runs.evals.reports.rates import RISK, Comparison, Rate
 from runs.routing.models import RouteResult, RouteTest
 
@@ -63,6 +65,14 @@ class RouteReport:
     def notable(self) -> list[RoutedCase]:
         """Those that flipped or are wrong, the worst first."""
         return [case for change in ("broken", "wrong", "fixed") for case in self.cases if case.change == change]
+
+    @cached_property
+    def wrong_examples(self) -> int:
+        """How many of the wrong messages the version holds as examples of the right route."""
+        wrong = [case for case in self.cases if not case.now.right]
+        document = json.loads(self.test.version.document) if wrong else {}
+        held = {agent: examples.held(document, agent) for agent in {case.now.agent for case in wrong}}
+        return sum(held[case.now.agent].get(examples.as_example(case.message)) == case.now.expected for case in wrong)
 
     @property
     def why_uncounted(self) -> list[tuple[str, int]]:

@@ -21,7 +21,7 @@ test("replay shows what an open turn was doing at each event", () => {
   const doing = [1, 3, 4, 5]
     .map((seq) => sceneAt(rows, seq))
     .map((at) => at.turns.map((t) => activityOf(t, at.answers)));
-  assert.deepEqual(doing.flat(), ["working", "waiting for you", "working", "using a tool"]);
+  assert.deepEqual(doing.flat(), ["working", "waiting for a person", "working", "using a tool"]);
 });
 
 test("a turn is open until it has an outcome, and its moves follow it", () => {

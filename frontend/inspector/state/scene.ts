@@ -142,11 +142,11 @@ export const isOpen = (turn: Turn): boolean => !turn.progress?.outcome;
 /** Where on the timeline a turn ended; undefined while it is open. */
 export const endOf = (turn: Turn): number | undefined => (isOpen(turn) ? undefined : turn.progress?.t);
 
-export type Activity = "calling the model" | "queued" | "retrying" | "using a tool" | "waiting for you" | "working";
+export type Activity = "calling the model" | "queued" | "retrying" | "using a tool" | "waiting for a person" | "working";
 
 /** What an open turn is doing. */
 export function activityOf(turn: Turn, answers: Scene["answers"]): Activity {
-  if (turn.items.some((item) => item.kind === "ask" && !answers.has(item.question))) return "waiting for you";
+  if (turn.items.some((item) => item.kind === "ask" && !answers.has(item.question))) return "waiting for a person";
   const last = turn.items.findLast((item) => item.kind !== "notice");
   if (last?.kind === "call") return "calling the model";
   if (last?.kind === "queued") return "queued";

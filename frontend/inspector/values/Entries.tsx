@@ -68,7 +68,7 @@ function Folded({ className, summary, opensFor, children }: FoldedProps) {
 function GuardCard({ turn, reading }: { turn: Turn; reading: Reading }) {
   const { verdict } = turn;
   const hasBlocked = verdict?.passed === false;
-  const needsYou = isOpen(turn) && activityOf(turn, reading.answers) === "waiting for you";
+  const needsYou = isOpen(turn) && activityOf(turn, reading.answers) === "waiting for a person";
   const judged = `the ${verdict?.stage === "input" ? "message" : "output"}`;
   const unjudged = isOpen(turn) ? "is checking…" : "gave no verdict";
   const blocked = verdict?.error ? `could not answer, so it blocked ${judged}` : `blocked ${judged}`;
@@ -96,7 +96,7 @@ function GuardCard({ turn, reading }: { turn: Turn; reading: Reading }) {
 }
 
 const SIGNS: Record<ItemStatus, string> = {
-  waiting: "waiting for you",
+  waiting: "waiting for a person",
   running: "running…",
   failed: "failed",
   stopped: "stopped",

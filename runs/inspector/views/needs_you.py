@@ -14,6 +14,7 @@ from designer.models import Team
 from designer.toolshed import consent
 from designer.toolshed.models import OpenedTeam, TeamSecret
 from runs.access import may_answer, own_and_shared_runs
+from runs.inspector import approvals
 from runs.inspector.items import written
 from runs.models import Run
 from swarmstudio.accounts.access import UserRequest
@@ -75,10 +76,15 @@ def count(request: UserRequest) -> JsonResponse:
 def needs_you(request: UserRequest) -> HttpResponse:
     asking = _asking(request.user)
     page = Paginator(list(asking), RUNS_A_PAGE).get_page(request.GET.get("page"))
-    runs = Run.objects.filter(id__in=list(page)).brief().select_related("team").order_by("created")
-    questions = [(run, asked, _controls(run, asked)) for run in runs for asked in map(_shown, asking[run.id])]
+    runs = Run.objects.filter(id__in=list(page)).brief().select_related("team", "thread").order_by("created")
+    questions = [(run, asked, _controls(run, asked)) for run in runs for asked in _in_context(run, asking[run.id])]
     context = {"page": page, "questions": questions, "to_agree": _to_agree(request.user)}
     return render(request, "inspector/needs_you.html", context)
+
+
+def _in_context(run: Run, questions: list[Json]) -> list[Json]:
+    earlier, since = approvals.warnings(run), approvals.written_since(run)
+    return [_shown(asked) | {"earlier": earlier.get(asked.get("tool", "")), "since": since} for asked in questions]
 
 
 def _shown(asked: Json) -> Json:

@@ -6,9 +6,15 @@ from django import template
 from django.contrib.auth.models import User
 
 from designer.access import can_edit
+from designer.encoder import choice
 from designer.models import Team
 
 register = template.Library()
+
+
+@register.simple_tag
+def has_encoder() -> bool:
+    return choice.current() is not None
 
 
 @register.inclusion_tag("routing/removed.html", takes_context=True)

@@ -2,6 +2,7 @@ import json
 from datetime import timedelta
 
 import pytest
+from django.template.loader import render_to_string
 from django.utils import timezone
 
 from designer import examples
@@ -197,3 +198,11 @@ def test_ticked_runs_become_cases_in_one_step(wrong_run, run_now, client, team, 
     assert "Left out 1 run: unfinished, or of a team that you cannot edit." in page
     routes = [(case["task"], case["route"]) for case in cases_of(team)]
     assert (routes, cases_of(theirs)) == ([("To Oslo", "desk -> flight"), ("To Rome", "desk -> flight")], [])
+
+
+@pytest.mark.parametrize("encoder", [None, object()])
+def test_a_correction_says_when_its_example_can_do_nothing_yet(wrong_run, owner, monkeypatch, encoder):
+    made = correct(wrong_run(), owner, 1, "hotel")
+    monkeypatch.setattr("designer.encoder.choice.current", lambda: encoder)
+    said = render_to_string("routing/made.html", {"made": made})
+    assert ("Examples do nothing until" in said) == (encoder is None)

@@ -127,3 +127,13 @@ def test_a_case_with_no_route_counts_where_its_checks_leave_one(checks, desk):
 def test_six_flips_one_way_are_more_than_chance_and_five_are_not():
     flips = [(6, 0), (5, 0), (0, 6), (9, 3), (0, 0)]
     assert [compare_flips(*pair) for pair in flips] == ["better", "too_few", "worse", "too_few", "too_few"]
+
+
+def test_it_explains_why_a_corrected_message_can_still_be_wrong(wrong_run, team, owner, client):
+    correct(wrong_run(), owner, 1, "hotel")
+    add_cases(team, CASES)
+    team.refresh_from_db()
+    report = finished(route_tests.start(owner, freeze(team, owner)))
+    assert (report.rate.failed, report.wrong_examples) == (3, 1)
+    client.force_login(owner)
+    assert "1 of the wrong messages is an example already" in client.get(report.test.get_absolute_url()).text
