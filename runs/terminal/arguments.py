@@ -38,6 +38,9 @@ def read_file(path: Path, most: int, called: str = "") -> bytes:
 
 
 def _with_pages(document: Document) -> gallery.Template | None:
-    """The template that this is, if that cannot work without its pages."""
+    """The template that this is, perhaps edited, if it still searches the pages that come with that."""
     template = gallery.find(str(document.get("name", "")))
-    return template if template and template.document == document and gallery.collections_of(template.slug) else None
+    if template is None or not gallery.collections_of(template.slug):
+        return None
+    tools = document.get("tools") or {}
+    return template if all(tools.get(name) == tool for name, tool in template.document["tools"].items()) else None

@@ -51,6 +51,15 @@ def test_references_are_read_as_models_write_them(text, labels):
     assert citations.labels_in(text) == labels
 
 
+def test_an_edited_copy_of_the_template_gets_its_pages_while_it_still_searches_them(owner, run_now, model_server):
+    model_server.connect(default=True)
+    model_server.answer(desk(TEMPLATE.task, "45 days {}."))
+
+    run = run_now(owner, version_of(TEMPLATE.document | {"settings": {"temperature": 0}}, owner))
+
+    assert judged(run, cites=["returns.md"]) == ([], [])
+
+
 def test_the_template_answers_from_its_own_pages_and_an_invented_source_is_caught(owner, run_now, model_server):
     model_server.connect(default=True)
     version = version_of(TEMPLATE.document, owner)
