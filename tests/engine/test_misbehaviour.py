@@ -181,7 +181,7 @@ async def test_a_call_repeated_after_the_reminder_costs_the_next_call_its_tools(
     assert {offer.kind for offer in last.offers} == {"handoff"}
     (message,) = last.messages
     assert "Called look({}), which returned:" in message.text
-    assert message.text.endswith("give your answer now.")
+    assert message.text.endswith("give your answer now. This is the request:\n\nThe task.")
 
 
 @pytest.mark.parametrize(
@@ -199,6 +199,23 @@ async def test_calls_that_take_turns_are_repeats_unless_a_new_one_comes_between(
 async def test_a_refused_call_counts_as_a_repeat_too():
     run = await play(SWARM, [*[say("", call("nothing"))] * 3, say("Done.")])
     assert [kind for kind in run.notices if kind != "invalid_call"] == ["repeated_call", "tools_withheld"]
+
+
+async def test_a_router_that_answered_is_not_shown_its_answer():
+    document = team({"router": {"must_hand_off": True}, "a": {}}, "router > a")
+    run = await play(document, [say("Hello!"), say(to="a"), say("Done.")])
+    assert "Hello!" not in run.shown("router")
+    assert "Hand off to a teammate now." in run.shown("router")
+    assert run.model.prompts[1].missed_call
+
+
+@pytest.mark.parametrize(
+    ("said", "output", "is_last"), [("", "conversation", True), ("Half.", "conversation", False), ("", "last", False)]
+)
+async def test_a_message_that_was_only_passed_along_is_the_last_thing_read(said, output, is_last):
+    run = await play(team("a b", "a > b", output=output), [say(said, to="b", message="Yours."), say("Done.")])
+    assert "a handed off to b: Yours." in run.shown("b")
+    assert (run.model.prompts[-1].messages[-1].text == "The task.") == is_last
 
 
 async def test_json_that_was_cut_off_is_asked_for_shorter():

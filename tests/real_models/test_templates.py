@@ -61,5 +61,8 @@ def test_a_template_meets_no_model_error_and_calls_natively(granite, slug, make_
     (studio.folder / "events.jsonl").write_text("".join(f"{event.model_dump_json()}\n" for event in events))
     assert not report["uncounted"]
     assert endings.keys() <= LIMITS
-    assert {event.mode for event in events if event.type == "model_called"} == {"tools"}
+    # Only the call after an empty reply or a router's answer is held to a schema.
+    modes = Counter(event.mode for event in events if event.type == "model_called")
+    missed = [event for event in events if event.type == "notice" and event.kind in ("empty_reply", "must_hand_off")]
+    assert modes["tools"] >= modes.total() - len(missed) > 0
     assert [event.error for event in events if event.type == "model_failed"] == []

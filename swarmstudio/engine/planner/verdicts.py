@@ -85,7 +85,7 @@ def _early_handoff(graph: Graph, state: State, turn: Turn, agent: Agent) -> ev.N
     if any(other.node == turn.node and other.text for other in map(state.turn, state.scopes[turn.scope].turns)):
         return None
     message = f"{turn.node} handed off before it had written its section, so it was asked to write that instead."
-    return _notice(turn, "early_handoff", message, "Write your own part now, and nothing else. Do not hand off.")
+    return _notice(turn, "early_handoff", message, "Write your section of the document.")
 
 
 def _empty(turn: Turn) -> ev.Event:

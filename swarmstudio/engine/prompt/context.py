@@ -24,13 +24,18 @@ from swarmstudio.engine.prompt.attachments import IMAGE_TOKENS, NOTHING, Attache
 from swarmstudio.engine.prompt.fitting import SHORTEST, PromptPart, fit, size
 from swarmstudio.engine.prompt.quoting import inert
 from swarmstudio.engine.spec import DRY_RUN, Agent, McpTool
-from swarmstudio.engine.state import fold
+from swarmstudio.engine.state import fold, report
 from swarmstudio.engine.state.records import Scope, State, Step, Turn
 from swarmstudio.engine.values.filling import Values
 from swarmstudio.text import estimate_tokens, shorten
 
-# The kinds of offer that are left for the call after such a notice.
-_OFFERED_AFTER = {"tools_withheld": ("handoff", "delegate"), "early_handoff": ()}
+# After these notices the prompt is written afresh, with these kinds of offer.
+_OFFERED_AFTER = {
+    "must_hand_off": ("handoff", "delegate", "tool"),
+    "tools_withheld": ("handoff", "delegate"),
+    "early_handoff": (),
+}
+_LONGEST_REPEATED = 1000  # characters of a task
 
 
 @dataclass(frozen=True)
@@ -72,9 +77,10 @@ class Context:
         steps = [_step(earlier, step) for earlier in own for step in earlier.steps]
         reminder = turn.steps[-1].reminder if turn.steps else None
         afresh = reminder if reminder and reminder.kind in _OFFERED_AFTER else None
-        if afresh:  # its own calls become attributed text, which leaves it none to copy
+        if afresh:  # its own calls become attributed text, and a router's answer goes, which leaves nothing to copy
             standing = _narrowed(standing, values, _OFFERED_AFTER[afresh.kind])
-            others += [_block(earlier, done) for earlier in own if (done := transcript.activity(earlier))]
+            with_text = not standing.agent.must_hand_off
+            others += [_block(earlier, done) for earlier in own if (done := transcript.activity(earlier, with_text))]
             steps = []
         task = inert(state.task(turn.scope))
         memory, forgone = state.memory, ""
@@ -82,8 +88,9 @@ class Context:
             free = room - standing.size - estimate_tokens(task + instructions.cue(values, standing.agent, True, {}))
             memory, forgone = recall.within(memory, task, max(free // 4, free - size(history, others, steps)))
         cue = instructions.cue(values, standing.agent, bool(others), memory)
-        cue = _with_line(cue, afresh.reminder if afresh else _likely_route(turn))
-        fixed, attached = standing.size + estimate_tokens(task + cue), NOTHING
+        cue = _with_line(cue, _with_request(afresh.reminder, task) if afresh else _likely_route(turn))
+        again = [] if afresh else self._asked_again(turn, standing.agent, task)
+        fixed, attached = standing.size + estimate_tokens(task + cue + (task if again else "")), NOTHING
         if state.start.files:
             share = None if room is None else max((room - fixed) // 2, room - fixed - size(history, others, steps))
             attached = self.attachments.within(of_the_task(state, turn.scope), share)
@@ -92,6 +99,7 @@ class Context:
         messages: list[Message] = [
             *(message for exchange in fitted.history for message in exchange),
             UserMessage("\n\n".join(filter(None, (task, attached.text, *gap, *fitted.others, cue))), attached.images),
+            *again,
             *(message for step in fitted.steps for message in step),
         ]
         numbers = (
@@ -99,6 +107,16 @@ class Context:
         )
         left_out = " ".join(filter(None, (attached.left_out, fitted.left_out, forgone)))
         return Shown(self._prompt(turn, standing, messages), fitted.size, left_out, numbers)
+
+    def _asked_again(self, turn: Turn, agent: Agent, task: str) -> list[Message]:
+        """For a person's message that was only passed along. A small model would copy the handoff, not answer."""
+        state = self.state
+        if self.graph.team.output != "conversation" or turn.via != "handoff" or turn.scope or agent.task:
+            return []
+        is_unanswered = 0 < len(task) <= _LONGEST_REPEATED and not any(t.text for t in state.turns[: turn.number - 1])
+        if is_unanswered and report.speaks_to_person(self.graph, state, turn, state.scopes[0]):
+            return [AssistantMessage("Understood."), UserMessage(task)]
+        return []
 
     def _prompt(self, turn: Turn, standing: _Standing, messages: list[Message]) -> Prompt:
         agent, reminder = standing.agent, turn.steps[-1].reminder if turn.steps else None
@@ -243,6 +261,11 @@ def _step(turn: Turn, step: Step) -> PromptPart[list[Message]]:
 def _narrowed(standing: _Standing, values: Values, kinds: Sequence[str]) -> _Standing:
     offered = [offer for offer in standing.offers if offer.kind in kinds]
     return replace(standing, offers=offered, system=instructions.system(values, standing.agent, offered))
+
+
+def _with_request(reminder: str, task: str) -> str:
+    """A small model responds to what it read last."""
+    return f"{reminder} This is the request:\n\n{task}" if 0 < len(task) <= _LONGEST_REPEATED else reminder
 
 
 def _with_line(cue: str, line: str) -> str:
