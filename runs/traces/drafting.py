@@ -8,6 +8,7 @@ from runs.traces import team_graph
 from runs.traces.reader import conventions, reading
 from runs.traces.reader.activities import Activity, Delegation, everyone, is_same_name
 from runs.traces.reader.conventions import ModelUse, ToolUse
+from runs.traces.reader.spans import list_in, name_in
 from swarmstudio.engine import spec
 from swarmstudio.engine.events import Json
 from swarmstudio.text import shorten
@@ -57,7 +58,7 @@ class SeenInRuns:
             elif (path, tool) not in self.moves and (tool in self.results or not written):
                 names.append(tool)
                 if tool not in spec.BUILT_IN_TOOLS:
-                    self.tools.setdefault(tool, definition)
+                    _add(self.tools, definition)
         return names
 
     def _stand_in(self, name: str, definition: Json) -> Json:
@@ -79,6 +80,9 @@ class SeenInRuns:
             agent["prompt"] = agent.get("prompt") or conventions.last_said(
                 conventions.instructions(activity.span), "system"
             )
+            for tool in list_in(activity.span.first("gen_ai.agent.tools")):
+                if name := name_in(tool):
+                    offered.setdefault(name, {"name": name, "description": "", "parameters": {}})
         if activity.passing:
             self.moves.add((activity.name, activity.passing.tool))
         for work in activity.work:
@@ -87,12 +91,11 @@ class SeenInRuns:
                 for key, value in {"prompt": prompt, "model": work.model, "settings": _settings(work)}.items():
                     agent[key] = agent.get(key) or value
                 for tool in work.tools:
-                    offered.setdefault(tool["name"], tool)
+                    _add(offered, tool)
             elif isinstance(work, Delegation):
                 self.moves.add((activity.name, work.tool.name if work.tool else f"ask_{work.chain[0].name}"))
             else:
-                known = offered.get(work.name, {})
-                offered[work.name] = {key: known.get(key) or value for key, value in work.definition.items()}
+                _add(offered, work.definition)
                 results = self.results.setdefault(work.name, [])
                 results += [work] if not work.error and len(results) < 10 else []
 
@@ -104,6 +107,12 @@ def with_traces(seen: SeenInRuns, traces: Sequence[Sequence[bytes]]) -> SeenInRu
         for activity in everyone(told.activities):
             seen.note(activity)
     return seen
+
+
+def _add(tools: dict[str, Json], definition: Json) -> None:
+    """One span may have a tool's name, and another its description."""
+    known = tools.get(definition["name"], {})
+    tools[definition["name"]] = {key: known.get(key) or value for key, value in definition.items()}
 
 
 def _settings(use: ModelUse) -> Json:

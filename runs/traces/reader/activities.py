@@ -98,7 +98,13 @@ def link(activities: list[Activity], is_over: bool) -> None:
         if (asked := list(_passings(activity))) or (activity.own and activity.own.outcome == "handoff"):
             waiting = [*waiting[-_SIDE_BY_SIDE:], (activity, asked)]
     for activity, asked in waiting:
-        if activity is activities[-1] and asked and (asked[0].is_certain or (not is_over and _ends_with_it(activity))):
+        if not asked or activity is not activities[-1]:
+            continue
+        if (
+            activity.own.outcome == "handoff"
+            if activity.own
+            else asked[0].is_certain or (not is_over and _ends_with_it(activity))
+        ):
             _hand_off(activity, asked[0], None)
     for work in (work for activity in activities for work in activity.work if isinstance(work, Delegation)):
         link(work.chain, True)

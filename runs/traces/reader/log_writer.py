@@ -33,7 +33,7 @@ class _Branch:
     arrivals: list[int] = field(default_factory=list)
     onward: "list[_Branch]" = field(default_factory=list)
     turn: int = 0
-    ended: int = 0
+    ended: int | None = None
 
 
 @dataclass
@@ -47,9 +47,7 @@ class _Answer:
     @property
     def arguments(self) -> ev.Json:
         tool = self.work.tool if isinstance(self.work, Delegation) else self.work
-        recorded = tool.arguments if tool else {}
-        # A lone argument may be recorded without its name.
-        return self.call.arguments if self.call and self.call.arguments and set(recorded) <= {"input"} else recorded
+        return tool.arguments if tool else self.call.arguments if self.call else {}
 
 
 class LogWriter:
@@ -67,13 +65,7 @@ class LogWriter:
         self._ending, self._output = ending, output
         self._last = next((each for each in reversed(activities) if not _is_guard(each)), None)
         self._final = activities[-1] if activities else None
-        branches = {activity: _Branch(activity) for activity in activities}
-        before = _what_led_to(activities)
-        for activity, earlier in before.items():
-            for each in earlier:
-                branches[each].onward.append(branches[activity])
-        for activity, branch in branches.items():
-            self._plan_activity(branch, max([self._now, *(branches[each].ended for each in before[activity])]))
+        self._plan_all([_Branch(activity) for activity in activities], self._now)
         for at, happen in sorted(self._plan, key=lambda planned: planned[0]):
             self._now = at
             happen()
@@ -92,7 +84,17 @@ class LogWriter:
         self._plan.append((at, partial(happen, *arguments)))
         return at
 
-    def _plan_activity(self, branch: _Branch, earliest: int, is_delegate: bool = False) -> None:
+    def _plan_all(self, in_order: list[_Branch], earliest: int, is_delegate: bool = False) -> None:
+        branches = {branch.activity: branch for branch in in_order}
+        before = _what_led_to(list(branches))
+        for activity, earlier in before.items():
+            for each in earlier:
+                branches[each].onward.append(branches[activity])
+        for activity, branch in branches.items():
+            after = max([earliest, *(branches[each].ended or 0 for each in before[activity])])
+            self._plan_activity(branch, after, is_delegate)
+
+    def _plan_activity(self, branch: _Branch, earliest: int, is_delegate: bool) -> None:
         activity = branch.activity
         is_over = activity.has_ended or bool(branch.onward) or (not activity.own and (is_delegate or self._is_whole))
         now = self._at(max(activity.start, earliest), self._begin, branch)
@@ -129,6 +131,8 @@ class LogWriter:
                 matching = [call for call in calls if is_same_name(call.name.removeprefix("ask_"), name)]
             if call := next(iter(matching), None):
                 calls = [other for other in calls if other is not call]
+                if tool and call.arguments and set(tool.arguments) <= {"input"}:
+                    tool.arguments = call.arguments  # its span had none, or a lone one without its name
             answers.append(_Answer(work, self._new_id((call and call.id) or (tool and tool.call) or ""), call))
         return answers
 
@@ -150,13 +154,10 @@ class LogWriter:
         asked = self._at(max(earliest, answers[0].work.start), self._delegate, branch, answers, chains, scopes)
         ends = []
         for index, (answer, chain) in enumerate(zip(answers, chains, strict=True)):
-            now = asked
-            for member, following in zip(chain, [*chain[1:], None], strict=True):
-                member.onward = [following] if following else []
-                self._plan_activity(member, now, is_delegate=True)
-                now = member.ended
-            if chain[-1].ended:
-                ends.append(self._at(max(now, answer.work.end), self._end_delegation, answer, chain[-1], scopes, index))
+            self._plan_all(chain, asked, is_delegate=True)
+            if all(member.ended is not None for member in chain):
+                at = max(answer.work.end, *(member.ended or 0 for member in chain))
+                ends.append(self._at(at, self._end_delegation, answer, chain[-1], scopes, index))
         return max([asked, *ends])
 
     def _begin(self, branch: _Branch) -> None:

@@ -15,6 +15,8 @@ def regrouped(activities: list[Activity]) -> list[Activity]:
         # A turn that another worker took over has a second span, and the turn after delegates goes on from the last.
         resumed = own.number if own.number in by_number else min(own.after, default=0) if own.via == "return" else 0
         if (first := by_number.get(resumed)) and first.own and first.name == activity.name:
+            if resumed != own.number and first.work and isinstance(last := first.work[-1], Delegation):
+                last.end = activity.start
             first.work += activity.work
             first.end, first.span = activity.end, activity.span
             first.own.number, first.own.outcome = own.number, own.outcome

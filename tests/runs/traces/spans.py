@@ -3,12 +3,15 @@
 import json
 from dataclasses import dataclass, field
 from itertools import count
+from pathlib import Path
 from uuid import uuid4
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
+# Requests that real frameworks sent, a folder for each run, where this machine has some.
+RECORDED = sorted(path.parent for path in Path(__file__).parents[4].glob("shared/traces/*/01.binpb"))
 EPOCH = 1_780_000_000
 TASK = "Is the blue kettle in stock, and when would it arrive?"
 OUTPUT = "It is in stock, and arrives on Friday."

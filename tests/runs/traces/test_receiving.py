@@ -3,7 +3,6 @@ import gzip
 import json
 import random
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 from django.test import Client
@@ -27,6 +26,7 @@ from tests.runs.traces.conftest import Sender
 from tests.runs.traces.spans import (
     OUTPUT,
     PATH,
+    RECORDED,
     SWARMS,
     TASK,
     agent,
@@ -38,8 +38,6 @@ from tests.runs.traces.spans import (
 )
 
 pytestmark = pytest.mark.slow
-
-RECORDED = Path(__file__).parents[4] / "shared/traces"
 
 
 def result(program):
@@ -86,14 +84,10 @@ def test_spans_that_come_in_any_order_and_twice_give_one_run(program, swarm):
     }
 
 
-@pytest.mark.parametrize("folder", sorted(path.parent for path in RECORDED.glob("*/01.binpb")) or [None])
+@pytest.mark.parametrize("folder", RECORDED, ids=lambda folder: folder.name)
 def test_recorded_requests_give_one_run_in_any_order(program, folder):
-    if folder is None:
-        bodies = [request([span]) for span in flatten(with_attributes())]
-    else:
-        bodies = [path.read_bytes() for path in sorted(folder.glob("*.binpb"))]
-    run, *_ = in_shuffled_orders(program, bodies)
-    assert (run["status"], len(run["node_history"])) == ("completed", 3)
+    run, *_ = in_shuffled_orders(program, [path.read_bytes() for path in sorted(folder.glob("*.binpb"))])
+    assert (run["status"], run["node_history"]) == ("completed", ["general", "flight", "hotel"])
 
 
 def as_json(body):
@@ -125,7 +119,7 @@ def test_bad_requests_are_refused_in_the_shape_that_they_came_in(program):
         (b"plain", otlp.PROTOBUF, zipped, 400, "not valid gzip"),
         (gzip.compress(request([]))[:-9], otlp.PROTOBUF, zipped, 400, "not valid gzip"),
         (gzip.compress(bytes(limits.REQUEST_BYTES + 1)), otlp.PROTOBUF, zipped, 413, "32 MB"),
-        (b"", otlp.PROTOBUF, {"Content-Encoding": "br"}, 415, "gzip"),
+        (request([]), otlp.PROTOBUF, {"Content-Encoding": "br"}, 415, "gzip"),
         (b"{", otlp.JSON, {}, 400, "not an OTLP"),
         (b"[]", otlp.JSON, {}, 400, "not a JSON object"),
         (b'{"resourceSpans": [4]}', otlp.JSON, {}, 400, "not an OTLP"),
@@ -136,7 +130,7 @@ def test_bad_requests_are_refused_in_the_shape_that_they_came_in(program):
         is_protobuf = content_type == otlp.PROTOBUF
         message = Status.FromString(response.content).message if is_protobuf else response.json()["message"]
         assert (response.status_code, cause in message) == (status, True), message
-    assert program.post(b"").status_code == 200
+    assert program.post(request([])).status_code == 200
     assert not Team.objects.exists()
 
 
@@ -273,6 +267,6 @@ def test_a_large_trace_is_not_read_again_for_each_span(program):
 def test_a_trace_that_the_reader_fails_on_says_so_and_spares_the_others(program):
     nested = chat(0, 1, "Deep.")
     for depth in range(600):
-        nested = agent(f"a{depth}", 0, 1, nested)
+        nested = agent(f"a{depth}", 0, 1, chat(0, 0), nested)
     program.send([*flatten(nested), *flatten(with_attributes())])
     assert sorted(Run.objects.values_list("status", "reason")) == [("completed", "answered"), ("failed", "incomplete")]
