@@ -39,7 +39,7 @@ class Trace(models.Model):
     heard = models.DateTimeField(help_text="When a new span last came.")
     arrivals = models.PositiveIntegerField(default=0, help_text="How often that has happened.")
     arrivals_read = models.PositiveIntegerField(default=0, help_text="How many of those its run shows.")
-    due = models.DateTimeField(null=True, db_index=True, help_text="When a worker is to read it.")
+    due = models.DateTimeField(null=True, help_text="When a worker is to read it.")
     reader = models.PositiveIntegerField(default=0, db_index=True, help_text="The version that last read it.")
     digest = models.CharField(max_length=64, blank=True, help_text="Of that reading.")
     marks = models.JSONField(default=list, help_text="Those that its service counts for it.")
@@ -47,6 +47,7 @@ class Trace(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["service", "trace_id"], name="each_trace_once")]
+        indexes = [models.Index(fields=["due"], condition=models.Q(due__isnull=False), name="trace_by_due")]
 
     def __str__(self) -> str:
         return self.trace_id

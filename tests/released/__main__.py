@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmarks.rig.studio import new_studio
 from tests.released.sample import KEY, MODEL_KEY, SECRET, seen_through
+from tests.runs.traces.spans import flatten, request, with_attributes
 from tests.support.model_server import Fail, Gate, ModelServer, Say, call, delegate, handoff
 from tests.support.waiting import wait_for
 
@@ -83,6 +84,9 @@ def fill(studio, api, model):
     studio.process.send_signal(signal.SIGCONT)
     gate.release()
     settled(f"/runs/{slept['id']}")
+
+    spans = request(flatten(with_attributes()))
+    api.post("/v1/traces", content=spans, headers={"Content-Type": "application/x-protobuf"}).raise_for_status()
 
     for template in api.get("/api/v1/templates").json()["items"]:
         made = post("/teams", json=template["document"])["id"]

@@ -63,7 +63,7 @@ class Migration(migrations.Migration):
                 ("heard", models.DateTimeField(help_text="When a new span last came.")),
                 ("arrivals", models.PositiveIntegerField(default=0, help_text="How often that has happened.")),
                 ("arrivals_read", models.PositiveIntegerField(default=0, help_text="How many of those its run shows.")),
-                ("due", models.DateTimeField(db_index=True, help_text="When a worker is to read it.", null=True)),
+                ("due", models.DateTimeField(help_text="When a worker is to read it.", null=True)),
                 (
                     "reader",
                     models.PositiveIntegerField(db_index=True, default=0, help_text="The version that last read it."),
@@ -108,6 +108,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="service",
             constraint=models.UniqueConstraint(fields=("owner", "name"), name="one_service_a_name"),
+        ),
+        migrations.AddIndex(
+            model_name="trace",
+            index=models.Index(condition=models.Q(("due__isnull", False)), fields=["due"], name="trace_by_due"),
         ),
         migrations.AddConstraint(
             model_name="trace",

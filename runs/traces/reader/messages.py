@@ -104,7 +104,7 @@ def _whole_message(item: Json, role: str) -> list[SeenMessage]:
     content = next((item[key] for key in ("parts", "content", "contents") if item.get(key) is not None), None)
     if content is None and isinstance(item.get("message"), str) and not mapping_in(item["message"]):
         content = item["message"]
-    parts = found if _are_parts(found := json_in(content)) else [as_text(content)]
+    parts = found if _are_parts(found := json_in(content)) or isinstance(content, list) else [as_text(content)]
     *results, message = _of_parts(parts, _ROLES.get(role, role), even_if_empty=True)
     message.calls += [_call(call) for call in list_in(item.get("tool_calls")) if isinstance(call, dict)]
     message.reasoning += as_text(item.get("reasoning_content"))
