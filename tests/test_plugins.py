@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from runs.representation import run_json
 from runs.store import log
 from swarmstudio import plugins
+from swarmstudio.engine import lint
 from swarmstudio.plugins import Hooks, Plugin
 from swarmstudio.tools.toolbox import open_toolbox
 from tests.support import model_server as scripted
@@ -154,3 +156,38 @@ def test_nothing_passes_while_a_plugin_cannot_be_loaded(install, broken, caplog)
 
 def test_without_plugins_nothing_is_refused():
     assert plugins.hooks().refuse_tool("a", "refund", {}) is None
+
+
+def test_plugin_and_built_in_tools_take_given_arguments(example, owner, run_now, model_server):
+    tools = {
+        "refund": {"kind": "installed", "given": {"order": "{input.order}"}, "save_as": "refunded"},
+        "save_file": {"kind": "installed", "given": {"name": "note.md"}, "description": "Keeps a note."},
+        "remember": {"kind": "installed", "given": {"scope": "user"}},
+    }
+    team = {"name": "Shop", "model": model_server.connect(), "inputs": {"order": {"ask": "Which?", "default": "7"}}}
+    calls = [
+        scripted.call("refund", order=99, amount=5),
+        scripted.call("save_file", name="other.md", content="Hi."),
+        scripted.call("remember", key="mood", value="calm", scope="thread"),
+    ]
+    model_server.script(scripted.Say(*calls), "Done.")
+
+    run = run_now(owner, team | {"nodes": {"a": {"tools": list(tools)}}, "tools": tools})
+
+    offered = {each["function"]["name"]: each["function"] for each in model_server.requests[0].body["tools"]}
+    assert [list(offered[name]["parameters"]["properties"]) for name in tools] == [
+        ["amount", "to"],
+        ["content"],
+        ["key", "value"],
+    ]
+    assert offered["save_file"]["description"] == "Keeps a note."
+    shown = run_json(run)
+    assert shown["state"] == {"refunded": "Refunded 5.00 of order 7 to a card."}
+    assert ([file["name"] for file in shown["files"]], owner.memories.get().thread) == (["note.md"], None)
+
+
+@pytest.mark.parametrize(("name", "said"), [("refnud", "Name it after one of"), ("ask_user", "use a `human` step")])
+def test_an_installed_tool_must_exist(name, said):
+    team = {"name": "Shop", "nodes": {"a": {"tools": [name]}}, "tools": {name: {"kind": "installed"}}}
+    [problem] = lint.errors(lint.check(team))
+    assert said in problem.message

@@ -283,7 +283,23 @@ class DocumentsTool(ToolBase):
         return keys | {"parameters": parameters} if isinstance(keys, dict) else keys
 
 
-Tool = Annotated[FixedTool | HttpTool | PythonTool | McpTool | DocumentsTool, Field(discriminator="kind")]
+class InstalledTool(ToolBase):
+    """The built-in or plugin tool of the same name, so that it can have `given`, `approval` and the like."""
+
+    title = "Installed"
+    about = "the built-in or plugin tool of this name, with your rules for it"
+
+    kind: Literal["installed"] = "installed"
+
+
+Tool = Annotated[
+    FixedTool | HttpTool | PythonTool | McpTool | DocumentsTool | InstalledTool, Field(discriminator="kind")
+]
+
+
+def definition(tool: Tool | None) -> Tool | None:
+    """None where the team file does not say what the tool does."""
+    return None if isinstance(tool, InstalledTool) else tool
 
 
 class NodeBase(Part):

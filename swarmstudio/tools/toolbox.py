@@ -10,7 +10,7 @@ from typing import Any
 from swarmstudio import bounded
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Files, Function, Toolbox, ToolError
-from swarmstudio.engine.spec import MAX_RESULT_BYTES, TOOL_SECONDS, Tool
+from swarmstudio.engine.spec import MAX_RESULT_BYTES, TOOL_SECONDS, Tool, definition
 from swarmstudio.text import storable, storable_value
 from swarmstudio.tools.kind import Kind, TooLarge
 from swarmstudio.tools.readable import unescaped
@@ -94,7 +94,11 @@ class _Toolbox:
         await asyncio.gather(*(kind.close() for kind in self._kinds.values()))
 
     async def _kind(self, name: str, tool: Tool | None) -> Kind[Any]:
-        path = tool.runner if tool and name not in self._supplies.functions else BUILT_INS.get(name, PLUGINS)
+        path = (
+            tool.runner
+            if tool and definition(tool) and name not in self._supplies.functions
+            else BUILT_INS.get(name, PLUGINS)
+        )
         if path not in self._kinds:
             # A first import can take a second, which the other runs on this loop must not wait for.
             build = await asyncio.to_thread(resolve_name, path)
@@ -102,7 +106,7 @@ class _Toolbox:
         return self._kinds[path]
 
     async def _is_replaced(self, kind: Kind[Any], name: str, tool: Tool | None) -> bool:
-        if not (tool or kind).reaches_outside and name not in self._supplies.functions:
+        if not (definition(tool) or kind).reaches_outside and name not in self._supplies.functions:
             return False
         if self._dry_run:
             return True

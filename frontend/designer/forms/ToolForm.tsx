@@ -66,7 +66,7 @@ export function ToolForm({ selection }: { selection: Extract<Selection, { kind: 
           onChange={changeKind}
         />
       </Group>
-      {kind?.kind !== "mcp" && kind?.kind !== "documents" && (
+      {!["mcp", "documents", "installed"].includes(kind?.kind ?? "") && (
         <SchemaField place={[...place, "parameters"]} label="Parameters" noun="parameter" />
       )}
       {kind?.controls.map((control) => (

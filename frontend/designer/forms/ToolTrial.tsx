@@ -30,8 +30,11 @@ function parametersOf(tool: Mapping): Mapping {
   return new Map([...given, ...propertiesOf(tool.get("parameters"))]);
 }
 
+/** The team file does not hold these tools' parameters. */
+const takesJson = (tool: Mapping): boolean => tool.get("kind") === "mcp" || tool.get("kind") === "installed";
+
 function argumentsFrom(form: FormData, tool: Mapping): Value {
-  if (tool.get("kind") === "mcp") return LITERAL.store(String(form.get("arguments")).trim() || "{}") ?? null;
+  if (takesJson(tool)) return LITERAL.store(String(form.get("arguments")).trim() || "{}") ?? null;
   const given = [...parametersOf(tool)].flatMap(([name, property], index): [string, Value][] => {
     const text = String(form.get(`argument-${index}`));
     const isText = ["string", "choice"].includes(rowTypeOf(property));
@@ -41,13 +44,15 @@ function argumentsFrom(form: FormData, tool: Mapping): Value {
 }
 
 function Arguments({ tool }: { tool: Mapping }) {
-  if (tool.get("kind") === "mcp") {
+  if (takesJson(tool)) {
     return (
       <>
-        <label className="field">
-          Which of its tools
-          <input name="function" placeholder="Leave it empty to list them" />
-        </label>
+        {tool.get("kind") === "mcp" && (
+          <label className="field">
+            Which of its tools
+            <input name="function" placeholder="Leave it empty to list them" />
+          </label>
+        )}
         <label className="field">
           Arguments, as JSON
           <textarea name="arguments" className="mono" placeholder="{}" />

@@ -30,6 +30,7 @@ CHECKS: tuple[Check, ...] = (
     names.guard_nodes_exist,
     names.output_node_exists,
     names.tools_exist,
+    names.installed_tools_exist,
     edges.only_agents_decide,
     edges.keys_suit_the_kind,
     edges.lists_and_tools_suit_the_kind,

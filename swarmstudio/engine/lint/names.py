@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from swarmstudio.engine.lint.problems import Fix, Problem, error, removing, setting
-from swarmstudio.engine.lint.scope import CheckedTeam
-from swarmstudio.engine.spec import BUILT_IN_TOOLS, END, NestedTeam, NodeOutput, TeamBase, ToolStep
+from swarmstudio.engine.lint.scope import CheckedTeam, listed
+from swarmstudio.engine.spec import BUILT_IN_TOOLS, END, InstalledTool, NestedTeam, NodeOutput, TeamBase, ToolStep
 from swarmstudio.engine.teamfile import Place, closest
 
 
@@ -76,6 +76,18 @@ def tools_exist(scope: CheckedTeam) -> Iterator[Problem]:
         else:
             new = {"kind": "fixed", "description": tool.replace("_", " "), "reply": "Done."}
             yield error("missing_tool", message, place, setting("Add it as a fixed tool", scope.at("tools", tool), new))
+
+
+def installed_tools_exist(scope: CheckedTeam) -> Iterator[Problem]:
+    known = {*BUILT_IN_TOOLS, *(scope.setup.plugin_tools if scope.setup else ())} - {"ask_user"}
+    for name, tool in scope.team.tools.items():
+        if isinstance(tool, InstalledTool) and name not in known:
+            message = (
+                "`ask_user` takes no rules. For a question of your own, use a `human` step."
+                if name == "ask_user"
+                else f"No built-in or plugin tool is called `{name}`. Name it after one of {listed(sorted(known))}."
+            )
+            yield error("missing_tool", message, scope.at("tools", name, "kind"))
 
 
 def tool_uses(scope: CheckedTeam) -> Iterator[tuple[Place, str]]:

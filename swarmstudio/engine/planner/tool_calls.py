@@ -7,7 +7,7 @@ from typing import Any
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.planner import guarding
-from swarmstudio.engine.spec import ENGINE_TOOLS, McpTool, Schema, Tool
+from swarmstudio.engine.spec import ENGINE_TOOLS, InstalledTool, McpTool, Schema, Tool, definition
 from swarmstudio.engine.state.records import CallState, State, Turn
 from swarmstudio.engine.values import given
 from swarmstudio.engine.values.filling import MissingValue, Values
@@ -36,7 +36,7 @@ def several(graph: Graph, state: State, turn: Turn, waiting: list[CallState]) ->
             return False
         tool = graph.level(turn.node).tools.get(step.name)
         # A later call may be given what this one saves.
-        return not (tool.save_as if tool else step.name in ENGINE_TOOLS)
+        return not (tool and tool.save_as) and not (definition(tool) is None and step.name in ENGINE_TOOLS)
 
     later = [step for step in takewhile(is_ready, steps) if isinstance(step, RunTool)][1:]
     return RunTool(turn, first.task, first.name, first.given, tuple(later))
@@ -60,7 +60,9 @@ def one(graph: Graph, state: State, turn: Turn, task: CallState, name: str) -> e
         return refused(turn, task, shown, f"{shown} did not run, because {missing}.", tool)
     if (question := _question(state, turn, task, name, tool)) is None:
         return RunTool(turn, task, name, supplied)
-    parameters = None if tool is None or isinstance(tool, McpTool) else given.offered(tool.parameters, supplied)
+    parameters = (
+        None if tool is None or isinstance(tool, McpTool | InstalledTool) else given.offered(tool.parameters, supplied)
+    )
     about = {"arguments": own_arguments(task, parameters, supplied), "parameters": parameters, "given": supplied}
     timeout = tool.approval_timeout if tool and question["kind"] == "approval" else None
     terms = {"approvers": tool.approvers if tool else [], "timeout": timeout}

@@ -8,7 +8,7 @@ from itertools import compress
 
 from swarmstudio.engine.graph import join_path, level_of
 from swarmstudio.engine.ports import Function, Offer, Toolbox
-from swarmstudio.engine.spec import Agent, Edge, Schema, Tool
+from swarmstudio.engine.spec import Agent, Edge, InstalledTool, Schema, Tool, definition
 from swarmstudio.engine.values import conditions, given
 from swarmstudio.engine.values.filling import Values
 
@@ -48,9 +48,11 @@ RUN_FUNCTIONS = {
 
 
 async def functions(toolbox: Toolbox, name: str, tool: Tool | None) -> Sequence[Function]:
-    if tool is None and name in RUN_FUNCTIONS:
-        return [RUN_FUNCTIONS[name]]
-    return await toolbox.functions(name, tool)
+    is_own = definition(tool) is None and name in RUN_FUNCTIONS
+    found = [RUN_FUNCTIONS[name]] if is_own else await toolbox.functions(name, tool)
+    if isinstance(tool, InstalledTool) and tool.description:
+        return [replace(function, description=tool.description) for function in found]
+    return found
 
 
 async def offers(values: Values, agent: Agent, toolbox: Toolbox) -> list[Offer]:

@@ -13,7 +13,7 @@ from swarmstudio.engine.ports import Function, ToolError, World
 from swarmstudio.engine.prompt import offers
 from swarmstudio.engine.replies import conversion
 from swarmstudio.engine.runner.journal import Journal
-from swarmstudio.engine.spec import McpTool, Tool
+from swarmstudio.engine.spec import McpTool, Tool, definition
 from swarmstudio.engine.state.records import CallState, Turn
 from swarmstudio.engine.values import given
 
@@ -95,7 +95,7 @@ class ToolRun:
                 repeatable=repeatable,
             )
         )
-        if tool is None and name in offers.RUN_FUNCTIONS:
+        if definition(tool) is None and name in offers.RUN_FUNCTIONS:
             return (
                 self._remember(arguments) if name == "remember" else self.task.answer.text if self.task.answer else ""
             )

@@ -14,6 +14,7 @@ from swarmstudio.engine.spec import (
     RESERVED_HEADERS,
     FixedTool,
     HttpTool,
+    InstalledTool,
     McpTool,
     Schema,
     Tool,
@@ -67,8 +68,8 @@ def mcp_steps_name_one_tool(scope: CheckedTeam) -> Iterator[Problem]:
 
 
 def _parameters(name: str, tool: Tool | None) -> Schema:
-    if tool is None:
-        return {"required": _BUILT_IN_ARGUMENTS.get(name, [])}
+    if tool is None or isinstance(tool, InstalledTool):
+        return given.offered({"required": _BUILT_IN_ARGUMENTS.get(name, [])}, tool.given if tool else ())
     return {} if isinstance(tool, McpTool) or fault_of(tool.parameters) else given.offered(tool.parameters, tool.given)
 
 
