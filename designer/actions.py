@@ -61,9 +61,18 @@ def publish_file(user: User, document: Document, typed: str) -> tuple[Team, bool
     return team, False
 
 
-def replace_and_publish(team: Team, user: User, document: Document, typed: str) -> None:
+def replace_and_publish(team: Team, user: User, document: Document, typed: str, seen: int | None = None) -> None:
+    """`seen` is the number of the published version that this is meant to replace, or 0 for none."""
     check_ahead(document)
     with transaction.atomic():
+        team.lock_and_refresh()
+        now = team.published
+        if now and seen not in (None, now.number) and now.digest != drafts.digest(drafts.encode(document)):
+            raise Refused(
+                f"v{now.number} was published meanwhile, so this file was not. Push again to replace it.",
+                409,
+                "conflict",
+            )
         replace_draft(team, user, document, teamfile.with_comments(document, typed))
         publish(team, user)
 

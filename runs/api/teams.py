@@ -119,10 +119,13 @@ def get_team(request: UserRequest, team_id: UUID) -> TeamOut:
 
 
 @router.put("/teams/{team_id}", response=TeamOut, openapi_extra=TEAM_FILE)
-def update_team(request: UserRequest, team_id: UUID) -> TeamOut:
-    """Publishes the file as a new version, and makes it the draft. The Versions page keeps the draft it replaces."""
+def update_team(request: UserRequest, team_id: UUID, published: int | None = None) -> TeamOut:
+    """Publishes the file as a new version, and makes it the draft. The Versions page keeps the draft it replaces.
+
+    With `published`, the number of the version to replace or 0 for none, it is 409 if another is published by now.
+    """
     team = team_or_404(request.user, team_id, edit=True)
-    actions.replace_and_publish(team, request.user, _whole_team(request), body_text(request))
+    actions.replace_and_publish(team, request.user, _whole_team(request), body_text(request), published)
     return team_out(team)
 
 

@@ -48,3 +48,16 @@ def test_an_editors_push_that_would_halt_the_teams_runs_names_the_obstacle(owner
     tools = {"look": {"kind": "http", "url": "https://a.test/?key={secret.KEY}"}}
     [obstacle] = actions.stage(teammate, document("Two.", tools=tools), "").obstacles
     assert obstacle.startswith("owner must agree")
+
+
+def test_a_file_replaces_only_the_version_that_its_sender_saw(owner, client):
+    team, _ = teams.publish_file(owner, document("One."), "")
+    client.force_login(owner)
+
+    def put(prompt, published):
+        return client.put(f"/api/v1/teams/{team.id}?published={published}", document(prompt), "application/json")
+
+    assert [put("Fast.", 1).json()["version"] for _ in range(2)] == [2, 2]
+    assert [put("Slow.", seen).status_code for seen in (0, 1)] == [409, 409]
+    team.refresh_from_db()
+    assert (team.published.number, team.document) == (2, document("Fast."))

@@ -49,9 +49,8 @@ class Command(BaseCommand):
             self.stdout.write(f"Nothing changed: {team['slug']} is at v{number}.")
             return
         # Of two pipelines, the slower must not undo the faster one, nor anyone's going back.
-        if (now := studio.read(f"/teams/{team['id']}")["version"]) not in (team["version"], number):
-            raise Refused(f"v{now} was published meanwhile, so v{number} was not. Push again to replace it.")
-        published = studio.send("PUT", f"/teams/{team['id']}", content=text.encode())
+        path = f"/teams/{team['id']}?published={team['version'] or 0}"
+        published = studio.send("PUT", path, content=text.encode())
         self.stdout.write(f"Published {team['slug']} as v{published['version']}: {studio.address}{team['url']}")
 
     def _eval_options(self, options: dict[str, Any]) -> Json:
