@@ -1,10 +1,14 @@
 from uuid import UUID
 
-from runs import actions
+from django.contrib.auth.models import User
+
+from designer.connections import catalog
+from runs import actions, spend
 from runs.models import Run
 from runs.store import files
 from runs.worker import rights
 from swarmstudio.engine.ports import Stop
+from swarmstudio.errors import Refused
 from swarmstudio.jobs.registry import Attempt, job, periodic
 
 
@@ -26,6 +30,19 @@ def stop_without_team(attempt: Attempt) -> None:
 def expire_approval(attempt: Attempt) -> None:
     run_id, question = attempt.key.split()
     actions.expire_approval(UUID(run_id), question)
+
+
+@job("runs.require_room_under_cap", atomic=True)
+def require_room_under_cap(attempt: Attempt) -> None:
+    user = User.objects.get(id=int(attempt.key))
+    if why := spend.past_cap(user.id, catalog.monthly_cap(user)):
+        raise Refused(why)
+
+
+@job("runs.charge", atomic=True)
+def charge(attempt: Attempt) -> None:
+    user, dollars = attempt.key.split()
+    spend.charge(int(user), float(dollars))
 
 
 periodic("runs.delete_unused_files", seconds=3600)(files.delete_unused)

@@ -1,11 +1,13 @@
 """Which encoder the studio uses. Nothing here loads one, or uses the network."""
 
 from contextlib import suppress
+from functools import partial
 
 from django.conf import settings
 from django.db.models import QuerySet
 
 from designer.connections import catalog
+from designer.encoder.metering import charged
 from designer.encoder.models import BUILT_IN, EncoderChoice
 from swarmstudio.database.prepared import first, prepared
 from swarmstudio.encoders import Encoder
@@ -34,7 +36,7 @@ def named(name: str) -> Encoder:
     if name == BUILT_IN:
         return built_in()
     setup = catalog.resolve(name)
-    return RemoteEncoder(setup.endpoint, setup.model)
+    return RemoteEncoder(setup.endpoint, setup.model, partial(charged, setup))
 
 
 def built_in() -> BuiltInEncoder:

@@ -6,7 +6,7 @@ A thread does not bound Python's `re`, or a parser written in C, which hold the 
 from swarmstudio.bounded.deferred import Deferred, NotReady, settled
 from swarmstudio.bounded.handles import raise_file_limit
 from swarmstudio.bounded.pool import Budget, OverBudget, ProcessPool, arun, run
-from swarmstudio.bounded.slots import FairSlots, work_for
+from swarmstudio.bounded.slots import FairSlots, work_for, working_for
 from swarmstudio.bounded.threads import FairThreads
 
 __all__ = [
@@ -22,4 +22,5 @@ __all__ = [
     "run",
     "settled",
     "work_for",
+    "working_for",
 ]

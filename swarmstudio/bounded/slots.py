@@ -16,6 +16,10 @@ def work_for(user: Hashable) -> None:
     _user.set(user)
 
 
+def working_for() -> Hashable:
+    return _user.get()
+
+
 class FairSlots:
     """A user gets another slot only while more are free than they hold: of 16, one user takes 8 and the next 4.
 

@@ -1,8 +1,9 @@
 """An embedding model on a connection."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
 from swarmstudio.encoders.encoder import EncoderError, Vectors, unit_rows
@@ -15,6 +16,9 @@ MAX_CHARACTERS = 2000
 TEXTS_AT_ONCE = 10  # the lowest limit among the providers, Qwen's
 SECONDS = 60  # for one request, in which a local server may have to load the model
 
+# Holds around each request, which it may refuse with an EncoderError.
+Meter = Callable[[Sequence[str]], AbstractAsyncContextManager[object]]
+
 
 @runtime_checkable
 class EmbeddingServer(Protocol):
@@ -26,6 +30,7 @@ class EmbeddingServer(Protocol):
 class RemoteEncoder:
     endpoint: Endpoint
     model: str
+    meter: Meter = field(default=lambda _: nullcontext(), compare=False)
 
     @property
     def identity(self) -> str:
@@ -40,8 +45,9 @@ class RemoteEncoder:
         rows: list[Any] = []
         try:
             for start in range(0, len(sent), TEXTS_AT_ONCE):
-                async with asyncio.timeout(SECONDS):
-                    rows += await server.embed(self.model, sent[start : start + TEXTS_AT_ONCE])
+                some = sent[start : start + TEXTS_AT_ONCE]
+                async with self.meter(some), asyncio.timeout(SECONDS):
+                    rows += await server.embed(self.model, some)
             return await asyncio.to_thread(_vectors, rows, len(sent))
         except ServerFault as fault:
             raise EncoderError(faults.quote(fault, self.endpoint)) from None

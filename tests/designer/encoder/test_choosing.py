@@ -6,10 +6,14 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
+from designer.connections.actions import set_cap
 from designer.connections.models import Connection
 from designer.encoder import actions, choice
+from runs import spend
+from swarmstudio import bounded
 from swarmstudio.encoders import EncoderError, download
 from swarmstudio.jobs.models import Job
+from swarmstudio.text import estimate_tokens
 
 
 @pytest.fixture
@@ -87,3 +91,20 @@ def test_the_command_fetches_an_encoder_that_matches_meaning_across_languages(ad
     assert not encoder.works()
     call_command("fetch-encoder", stdout=StringIO())
     assert encoder.works()
+
+
+def test_embedding_calls_are_charged_to_their_user_and_stop_at_the_cap(transactional_db, owner, embedding_server):
+    embedding_server.connect()
+    Connection.objects.get().prices.create(input=1000, output=0)
+    set_cap(owner, 0.05)
+    encoder, text = choice.current(), "word " * 100
+
+    async def encode():
+        bounded.work_for(owner.id)
+        await encoder.encode([text])
+
+    asyncio.run(encode())
+    assert spend.this_month(owner.id) == pytest.approx(estimate_tokens(text.strip()) / 1000)
+    with pytest.raises(EncoderError, match="monthly cap"):
+        asyncio.run(encode())
+    assert len(embedding_server.texts) == 1
