@@ -1,5 +1,6 @@
 """Every change that a person makes to a run. Pages, the API, commands and the admin all come here."""
 
+from collections.abc import Iterable
 from datetime import timedelta
 from uuid import UUID
 
@@ -135,6 +136,30 @@ def delete_run(run: Run, user: User | None) -> None:
         raise Refused(f"Only {run.owner}, who owns this team, can delete its runs.", 403, "forbidden")
     if leases.lock(run.id):
         raise Refused("This run has not ended. Stop it first.", 409, "unfinished")
+    # A fork is a copy. Those that other people made are out of the reach of whoever deletes the original.
+    for fork in with_forks(run.forks.exclude(owner__in=[run.owner_id, user.id]).brief()) if user else ():
+        stop_and_delete(fork, user, Stop(message="The run was stopped, because its original was deleted."))
+    _delete(run, user)
+
+
+def with_forks(runs: Iterable[Run]) -> list[Run]:
+    """The runs, their forks, and the forks of those. The newest come first."""
+    found, fresh = {run.id: run for run in runs}, True
+    while fresh:
+        parents = Run.objects.filter(forked_from__in=list(found)).exclude(id__in=list(found))
+        forks = {run.id: run for run in parents.brief()}
+        found, fresh = found | forks, bool(forks)
+    return sorted(found.values(), key=lambda run: run.created, reverse=True)
+
+
+def stop_and_delete(run: Run, user: User | None, why: Stop) -> None:
+    """The caller has checked who may."""
+    if lease := leases.lock(run.id):  # its worker, if it has one, finds the lease gone and gives up
+        ending.end(lease, why)
+    _delete(run, user)
+
+
+def _delete(run: Run, user: User | None) -> None:
     audit.record(user, AuditEntry.Action.DELETED, run)
     doomed = Run.objects.filter(id=run.id).only("id")
     # Locked first, so that a later run of the thread adds nothing to them between their listing and their deletion.

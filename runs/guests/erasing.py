@@ -14,8 +14,6 @@ from designer.actions import require_owner
 from designer.models import Team
 from runs import actions, starting
 from runs.models import GuestSpace, Memory, Run, Thread, guest_key
-from runs.store import ending
-from runs.store import lease as leases
 from swarmstudio.accounts import audit
 from swarmstudio.database.vendors import vendor
 from swarmstudio.engine.ports import Stop
@@ -27,6 +25,7 @@ Eraser = Callable[[Team, str], Iterable[int] | None]
 Declared = TypeVar("Declared", bound=Eraser)
 
 _TEAMS_SPACES = (GuestSpace.TEAM, GuestSpace.ANONYMOUS)
+_ERASED = Stop(message="The run was stopped, because its guest was erased.")
 _erasers: list[Eraser] = []
 
 
@@ -59,9 +58,12 @@ def erase_guest(team: Team, user: User, guest: str, only: Whose | None = None) -
     autodiscover_modules("erasers")
     keys = [guest_key(team.id, space, user.id, guest) for space in spaces]
     versions = {number for erase in _erasers for key in keys for number in erase(team, key) or ()}
-    runs, facts = _with_forks(Run.objects.filter(whose, guest__gt="").brief()), Memory.objects.filter(whose).count()
+    runs, facts = (
+        actions.with_forks(Run.objects.filter(whose, guest__gt="").brief()),
+        Memory.objects.filter(whose).count(),
+    )
     for run in runs:
-        _delete(run, user)
+        actions.stop_and_delete(run, user if run.owner_id == user.id else None, _ERASED)
     Memory.objects.filter(whose).delete()
     Thread.objects.filter(whose).delete()
     if GuestSpace.TEAM in spaces:
@@ -83,19 +85,3 @@ def _spaces(team: Team, user: User, guest: str, only: Whose | None) -> list[Gues
     if only == "team" or (not has_own and can_edit(user, team) and threads.filter(for_team=True).exists()):
         require_owner(team, user, "erase a guest of")
     return own
-
-
-def _with_forks(runs: Iterable[Run]) -> list[Run]:
-    """An admin's fork of a user's run holds the guest's words too. The newest come first."""
-    found, fresh = {run.id: run for run in runs}, True
-    while fresh:
-        parents = Run.objects.filter(forked_from__in=list(found)).exclude(id__in=list(found))
-        forks = {run.id: run for run in parents.brief()}
-        found, fresh = found | forks, bool(forks)
-    return sorted(found.values(), key=lambda run: run.created, reverse=True)
-
-
-def _delete(run: Run, user: User) -> None:
-    if lease := leases.lock(run.id):  # its worker, if it has one, finds the lease gone and gives up
-        ending.end(lease, Stop(message="The run was stopped, because its guest was erased."))
-    actions.delete_run(run, user if run.owner_id == user.id else None)
