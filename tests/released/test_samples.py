@@ -72,9 +72,10 @@ def test_each_log_loads_with_nothing_lost_and_folds_to_its_run(sample):
             assert getattr(summary, field) == run[field]
 
 
-@pytest.mark.parametrize("kept_as", ["database", "backup"])
-def test_the_studio_opens_it_and_a_waiting_run_goes_on(sample, kept_as, make_studio):
-    studio = make_studio({"SWARMSTUDIO_SECRET_KEY": KEY}, fresh=True, start=False)
+@pytest.mark.parametrize("kept_as", ["database", "backup", "backup into PostgreSQL"])
+def test_the_studio_opens_it_and_a_waiting_run_goes_on(sample, kept_as, make_studio, request):
+    env = {"DATABASE_URL": request.getfixturevalue("postgres_url")} if "PostgreSQL" in kept_as else {}
+    studio = make_studio(env | {"SWARMSTUDIO_SECRET_KEY": KEY}, fresh=True, start=False)
     if kept_as == "database":
         (studio.folder / "data").mkdir()
         database = gzip.decompress((sample / "studio.sqlite3.gz").read_bytes())

@@ -45,8 +45,14 @@ class ForkedWorkers(subprocess.Popen):
         assert ended == -signal.SIGKILL, self.log.read_text()
 
 
+async def _in_place(pool, budget, function, *arguments):
+    return function(*arguments)
+
+
 def serve():
     django.setup()
+    # Each worker would start processes to read its files in, which costs more than all the rest of its short life.
+    import_module("swarmstudio.bounded").ProcessPool.arun = _in_place
     for module in IMPORTED:
         import_module(module)
     import_module("swarmstudio.jobs.registry").kinds()
