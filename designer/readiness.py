@@ -7,8 +7,8 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
 from designer.connections import catalog
-from designer.documents.access import attached_to
-from designer.documents.models import Collection
+from designer.documents.access import names_in
+from designer.documents.models import TeamCollection
 from designer.encoder import choice
 from designer.models import Document, Share, Team
 from designer.toolshed import supply
@@ -41,8 +41,8 @@ def _members(team_id: UUID, owner_id: int) -> QuerySet[User, str]:
 
 
 @prepared
-def _collections(team_id: UUID) -> QuerySet[Collection, str]:
-    return attached_to(team_id).values_list("name", flat=True)
+def _collections(team_id: UUID) -> QuerySet[TeamCollection, str]:
+    return names_in(team_id)
 
 
 def setup_of_team(team: Team) -> lint.Setup:

@@ -3,7 +3,8 @@
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Q, QuerySet, Value
+from django.db.models.functions import Coalesce, NullIf
 from django.http import Http404
 
 from designer.documents.models import Collection, CollectionShare, StoredDocument, TeamCollection
@@ -42,9 +43,19 @@ def require_owner(user: User, collection: Collection, verb: str) -> None:
         raise Refused(f"Only {collection.owner}, who owns this collection, can {verb} it.", 403, "forbidden")
 
 
-def attached_to(team_id: UUID) -> QuerySet[Collection]:
+def uses_in_effect(team_id: UUID) -> QuerySet[TeamCollection]:
     """What the team's runs may search: each collection for as long as its owner can edit the team."""
     editors = Share.objects.filter(team=team_id, can_edit=True).values("user")
     uses = TeamCollection.objects.filter(team=team_id, team__deleted_at=None)
-    allowed = uses.filter(Q(collection__owner=F("team__owner")) | Q(collection__owner__in=editors))
-    return Collection.objects.filter(id__in=allowed.values("collection"))
+    return uses.filter(Q(collection__owner=F("team__owner")) | Q(collection__owner__in=editors))
+
+
+def names_in(team_id: UUID) -> QuerySet[TeamCollection, str]:
+    """What the team's tools call its collections. Published versions never change, so renaming leaves these alone."""
+    name = Coalesce(NullIf("earlier_name", Value("")), "collection__name")
+    return uses_in_effect(team_id).values_list(name, flat=True)
+
+
+def called(name: str) -> Q:
+    """The uses whose team knows the collection by this name."""
+    return Q(earlier_name=name) | Q(earlier_name="", collection__name=name) if name else Q(id=None)

@@ -39,6 +39,19 @@ def create_collection(user: User, name: str) -> Collection:
 
 
 @transaction.atomic
+def rename_collection(collection: Collection, user: User, name: str) -> None:
+    """The teams that it is attached to go on using the name that they know."""
+    access.require_owner(user, collection, "rename")
+    name = _name(name, "A collection", NAME_LENGTH)
+    _lock(collection)
+    collection.refresh_from_db(fields=["name"])
+    collection.uses.filter(earlier_name="").update(earlier_name=collection.name)
+    collection.uses.filter(earlier_name=name).update(earlier_name="")
+    collection.name = name
+    collection.save(update_fields=["name"])
+
+
+@transaction.atomic
 def delete_collection(collection: Collection, user: User) -> None:
     access.require_owner(user, collection, "delete")
     _lock(collection)
@@ -146,14 +159,14 @@ def attach(collection: Collection, user: User, team: Team) -> None:
     if not teams.can_edit(user, team):
         raise Refused("A collection can be attached only to a team that you can edit.", 403, "forbidden")
     _lock(collection)
+    collection.refresh_from_db(fields=["name"])
     vendor().lock(f"collections of {team.id}")
-    if access.attached_to(team.id).filter(name=collection.name).exclude(id=collection.id).exists():
+    if access.uses_in_effect(team.id).filter(access.called(collection.name)).exclude(collection=collection).exists():
         raise Refused(
             f"This team already has a collection named “{collection.name}”. Detach it first.", 409, "conflict"
         )
     # One of that name whose owner has left the team would come back with them.
-    namesakes = Collection.objects.filter(name=collection.name).exclude(id=collection.id)
-    TeamCollection.objects.filter(team=team, collection__in=namesakes).delete()
+    TeamCollection.objects.filter(access.called(collection.name), team=team).exclude(collection=collection).delete()
     collection.uses.get_or_create(team=team)
 
 
@@ -165,8 +178,8 @@ def detach(collection: Collection, user: User, team: Team) -> None:
 
 def copy_attachments(team: Team, copy: Team) -> None:
     """Only the collections of whoever made the copy."""
-    for collection in access.attached_to(team.id).filter(owner=copy.owner):
-        collection.uses.create(team=copy)
+    for use in access.uses_in_effect(team.id).filter(collection__owner=copy.owner):
+        TeamCollection.objects.create(team=copy, collection_id=use.collection_id, earlier_name=use.earlier_name)
 
 
 def _name(typed: str, what: str, longest: int) -> str:

@@ -21,10 +21,10 @@ class TeamLibrary:
         return await _searchers.run(self._search, collection, query)
 
     def _search(self, name: str, query: str) -> list[CitedPassage]:
-        attached = access.attached_to(self.team_id).filter(name=name)
-        collection = attached.first()
-        found = search.find(collection, query) if collection else []
-        if not (collection and attached.filter(id=collection.id).exists()):  # the encoder may have taken a while
+        attached = access.uses_in_effect(self.team_id).filter(access.called(name))
+        use = attached.select_related("collection").first()
+        found = search.find(use.collection, query) if use else []
+        if not (use and attached.filter(id=use.id).exists()):  # the encoder may have taken a while
             raise ToolError(
                 f"No collection named “{name}” is attached to this team. Its owner attaches it under Documents."
             )

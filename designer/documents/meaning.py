@@ -105,7 +105,8 @@ def _nearest_in(loaded: _Loaded, vector: Vectors, count: int) -> dict[int, float
     # A server may put another model behind the same name.
     if not (parts := [part for part in loaded.parts.values() if part.vectors.shape[1] == len(vector)]):
         return {}
-    cosines = np.concatenate([part.vectors @ vector for part in parts])
+    # Not `@`, whose threads keep every core spinning long after they are done.
+    cosines = np.concatenate([np.vecdot(part.vectors, vector) for part in parts])
     ids = np.concatenate([part.ids for part in parts])
     best = (-cosines).argpartition(min(count, len(cosines) - 1))[:count]
     return dict(zip(ids[best].tolist(), cosines[best].tolist(), strict=True))

@@ -46,6 +46,11 @@ class TeamCollection(models.Model):
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="uses")
     team = models.ForeignKey(Team, models.CASCADE, related_name="+")
+    earlier_name = models.CharField(
+        max_length=NAME_LENGTH,
+        blank=True,
+        help_text="The one that it was attached under, if it has been renamed since.",
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["team", "collection"], name="attached_once")]

@@ -10,6 +10,7 @@ collection_patterns = [
     path("", views.collection_page, name="collection"),
     path("list/", views.document_list, name="list"),
     path("upload/", views.upload, name="upload"),
+    path("rename/", views.rename, name="rename"),
     path("delete/", views.delete_collection, name="delete"),
     path("share/", views.share, name="share"),
     path("unshare/", views.unshare, name="unshare"),

@@ -48,15 +48,16 @@ def create(request: UserRequest) -> HttpResponse:
 @require_safe
 def collection_page(request: UserRequest, id: UUID) -> HttpResponse:
     collection, query = access.collection_or_404(request.user, id), storable(request.GET.get("q", "")).strip()
-    attached = teams_for(request.user).filter(id__in=collection.uses.values("team")).order_by("name")
+    uses = collection.uses.filter(team__in=teams_for(request.user)).select_related("team").order_by("team__name")
     context = {
         "query": query,
         "found": search.find(collection, query),
         "has_encoder": choice.current() is not None,
         "is_owner": collection.owner_id == request.user.id,
         "shares": collection.shares.select_related("user").order_by("user__username"),
-        "attached": [(team, access.attached_to(team.id).filter(id=id).exists()) for team in attached],
-        "teams": teams_for(request.user, edit=True).exclude(id__in=attached).order_by("name").only("name"),
+        "attached": [(use, access.uses_in_effect(use.team_id).filter(id=use.id).exists()) for use in uses],
+        "name_length": NAME_LENGTH,
+        "teams": teams_for(request.user, edit=True).exclude(id__in=uses.values("team")).order_by("name").only("name"),
         "max_bytes": readers.MAX_BYTES,
         "suffixes": ",".join(readers.SUFFIXES),
     }
@@ -93,6 +94,13 @@ def upload(request: UserRequest, id: UUID) -> HttpResponse:
     except Refused as refused:
         return JsonResponse(refused.as_json(), status=refused.status)
     return JsonResponse({"id": document.id}, status=201)
+
+
+@require_POST
+def rename(request: UserRequest, id: UUID) -> HttpResponse:
+    collection = access.collection_or_404(request.user, id)
+    actions.rename_collection(collection, request.user, request.POST.get("name", ""))
+    return redirect(collection)
 
 
 @require_POST

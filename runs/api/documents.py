@@ -89,6 +89,14 @@ def get_collection(request: UserRequest, collection_id: UUID) -> CollectionOut:
     return _collection_out(access.collection_or_404(request.user, collection_id))
 
 
+@router.patch("/collections/{collection_id}", response=CollectionOut)
+def rename_collection(request: UserRequest, collection_id: UUID, body: CollectionIn) -> CollectionOut:
+    """The teams that it is attached to go on using the name that they know."""
+    collection = access.collection_or_404(request.user, collection_id)
+    actions.rename_collection(collection, request.user, body.name)
+    return _collection_out(collection)
+
+
 @router.delete("/collections/{collection_id}", response={204: None})
 def delete_collection(request: UserRequest, collection_id: UUID) -> Status[None]:
     actions.delete_collection(access.collection_or_404(request.user, collection_id), request.user)

@@ -31,4 +31,5 @@ urlpatterns = [
 ]
 
 body_limits.allow("evals:new_case", MAX_REQUEST_BYTES)
+body_limits.allow("evals:import", MAX_REQUEST_BYTES)
 body_limits.allow("evals:case", MAX_REQUEST_BYTES)

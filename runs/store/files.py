@@ -159,6 +159,12 @@ def keep_for_cases(team: Team, sources: Sequence[StoredFile]) -> None:
         _store([Unsaved(row) for row in rows])
 
 
+def of_cases_like(team: Team, file: NewFile) -> StoredFile | None:
+    """A file of the team's cases with the same name and bytes."""
+    new = _new(file).row
+    return StoredFile.objects.filter(team=team, of_cases=True, name=new.name, content=new.content_id).first()
+
+
 def reference(row: StoredFile) -> FileRef:
     return FileRef(id=str(row.key), name=row.name, size=row.size, image=row.image)
 

@@ -10,14 +10,13 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from designer.access import team_or_404
 from runs.access import run_or_404
-from runs.evals import actions, case_files
+from runs.evals import actions, case_files, cases_archive
 from runs.evals.cases import casefile, mismatch
 from runs.evals.cases.case import Case
 from runs.evals.cases.case_form import CaseForm
 from runs.evals.cases.values import message_and_file
 from runs.store import files
 from swarmstudio.accounts.access import UserRequest
-from swarmstudio.engine.spec import MAX_FILE_BYTES
 from swarmstudio.errors import Refused
 from swarmstudio.text import counted
 from swarmstudio.web.requests import attachment, file_stem
@@ -90,9 +89,10 @@ def bring_in(request: UserRequest, team_id: UUID) -> HttpResponse:
     text, problem = request.POST.get("text", ""), ""
     if request.method == "POST":
         upload = request.FILES.get("file")
-        data, name = (upload.read(MAX_FILE_BYTES + 1), upload.name or "") if upload else (text.encode(), "")
+        data, name = (upload.read(), upload.name or "") if upload else (text.encode(), "")
         try:
-            found = casefile.read(data, name)
+            is_zip = name.lower().endswith(".zip")
+            found = cases_archive.read(data, team, request.user) if is_zip else casefile.read(data, name)
             _report(request, found, len(actions.add_cases(team, found.cases, user=request.user)))
         except Refused as refusal:
             problem = refusal.message
@@ -105,12 +105,15 @@ def bring_in(request: UserRequest, team_id: UUID) -> HttpResponse:
 @require_safe
 def export(request: UserRequest, team_id: UUID, form: str) -> HttpResponse:
     team = team_or_404(request.user, team_id)
+    headers = attachment(f"{file_stem(team.name, 'team')}-cases.{form}")
+    if form == "zip":
+        return HttpResponse(cases_archive.write(team, request.user), "application/zip", headers=headers)
     if form not in casefile.MEDIA_TYPES:
-        raise Http404("Cases are exported as yaml, json or csv.")
+        raise Http404("Cases are exported as yaml, json, csv or zip.")
     return HttpResponse(
         casefile.write([saved.case for saved in team.cases.all()], form),
         content_type=f"{casefile.MEDIA_TYPES[form]}; charset=utf-8",
-        headers=attachment(f"{file_stem(team.name, 'team')}-cases.{form}"),
+        headers=headers,
     )
 
 

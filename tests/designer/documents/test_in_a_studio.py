@@ -33,6 +33,10 @@ def test_a_folder_is_added_searched_and_attached(owner, studio, page, tmp_path, 
     page.get_by_label("Team", exact=True).select_option(label="Desk")
     page.get_by_role("button", name="Attach").click()
     expect(page.get_by_role("button", name="Detach from Desk")).to_be_visible()
+    page.get_by_label("Name", exact=True).fill("Support")
+    page.get_by_role("button", name="Rename").click()
+    expect(page.get_by_text("knows it as “Help”")).to_be_visible()
+    page.screenshot(path="/tmp/docs21/page.png", full_page=True)
     page.get_by_label("Try a search").fill("repair")
     page.keyboard.press("Enter")
     expect(page.get_by_role("article")).to_contain_text("Repairs are free.")
@@ -41,7 +45,7 @@ def test_a_folder_is_added_searched_and_attached(owner, studio, page, tmp_path, 
     expect(page.locator(".passage:target")).to_contain_text("Repairs are free.")
 
 
-def test_the_api_takes_large_files_and_a_restored_backup_is_searched(make_studio, tmp_path):
+def test_the_api_takes_large_files_and_a_backup_moves_them_to_postgres_and_back(make_studio, postgres_url, tmp_path):
     studio = make_studio(fresh=True)
     api = studio.api("ada")
     path = f"/api/v1/collections/{api.post('/api/v1/collections', json={'name': 'Help'}).json()['id']}"
@@ -52,17 +56,26 @@ def test_the_api_takes_large_files_and_a_restored_backup_is_searched(make_studio
     assert send("large.pdf", pdf("Repairs are free.") + b"\n" * 9_000_000).status_code == 201
     assert "limit of 25 MB" in send("huge.txt", b"a" * 25_000_001).json()["error"]["message"]
     gone = send("退货.md", "退货需要三十天。".encode()).json()["id"]
+    data = bytes(range(256)) * 4000
+    file = api.post("/api/v1/files", files={"file": ("a.bin", data)}).json()["id"]
     wait_for(lambda: api.get(path).json()["indexing"] == 0, "the documents to be indexed")
     assert studio.command("backup", str(tmp_path / "backup.zip")).returncode == 0
     assert api.delete(f"{path}/documents/{gone}").status_code == 204
     assert api.get(f"{path}/search", params={"q": "退货"}).json() == {"items": []}
 
     studio.stop()
-    studio = make_studio(fresh=True, start=False)
-    restored = studio.command("restore", str(tmp_path / "backup.zip"))
-    assert restored.returncode == 0, restored.stderr
-    studio.start()
-    api.base_url = studio.url
+    for number, env in enumerate([{"DATABASE_URL": postgres_url}, {}]):
+        studio = make_studio(env, fresh=True, start=False)
+        restored = studio.command("restore", str(tmp_path / "backup.zip"))
+        assert restored.returncode == 0, restored.stderr
+        (tmp_path / "backup.zip").unlink()
+        api.base_url = studio.start().url
 
-    (item,) = api.get(f"{path}/search", params={"q": "退货"}).json()["items"]
-    assert (item["document"], item["page"], item["text"]) == ("退货.md", None, "退货需要三十天。")
+        (item,) = api.get(f"{path}/search", params={"q": "退货"}).json()["items"]
+        assert (item["document"], item["page"], item["text"]) == ("退货.md", None, "退货需要三十天。")
+        assert api.get(f"/api/v1/files/{file}").content == data
+        send(f"{number}.md", b"Added later.")
+        wait_for(lambda: api.get(path).json()["indexing"] == 0, "a new document to be indexed")
+        assert len(api.get(f"{path}/search", params={"q": "later"}).json()["items"]) == number + 1
+        assert studio.command("backup", str(tmp_path / "backup.zip")).returncode == 0
+        studio.stop()

@@ -62,3 +62,20 @@ def test_only_its_owner_attaches_it_and_a_copy_of_the_team_gets_only_the_copiers
     assert len(TeamLibrary(teams.duplicate(team, owner).id)._search("Help", "kettle")) == 1
     with pytest.raises(ToolError):
         TeamLibrary(teams.duplicate(team, teammate).id)._search("Help", "kettle")
+
+
+def test_renaming_a_collection_breaks_no_team_and_takes_no_others_place(owner, teammate):
+    team, collection = teams.create_team(owner, DESK, publish=True), collection_of(owner, {"a.md": "Kettles"})
+    actions.attach(collection, owner, team)
+    actions.attach(collection_of(owner, {"b.md": "Kettles"}, "Manuals"), owner, team)
+    with pytest.raises(Refused, match="Only owner"):
+        actions.rename_collection(collection, teammate, "Mine")
+
+    for name in ("Support", "Manuals"):
+        actions.rename_collection(collection, owner, name)
+
+    assert lint.check(DESK, setup_for(owner, team)) == []
+    for library in (TeamLibrary(team.id), TeamLibrary(teams.duplicate(team, owner).id)):
+        assert [library._search(name, "kettle")[0].document for name in ("Help", "Manuals")] == ["a.md", "b.md"]
+    with pytest.raises(Refused, match="already has a collection named"):
+        actions.attach(collection_of(owner, {}), owner, team)

@@ -1,11 +1,17 @@
 """A case's files reach the team, outlast where they came from, and go with the case."""
 
+import io
 import json
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection, transaction
 
+from designer.actions import create_team
+from runs import starting
 from runs.access import Guest
 from runs.actions import delete_run, start_run, start_team_run
 from runs.evals import actions
@@ -68,6 +74,46 @@ def test_the_form_keeps_an_upload_through_a_refusal_and_drops_one_that_is_untick
     assert (len(saved.case.files), "terms.txt" in client.get(f"{url}{saved.id}/").text) == (1, True)
     client.post(f"{url}{saved.id}/", {"task": "A"})
     assert (team.cases.get().case.files, StoredFile.objects.filter(of_cases=True).count()) == ([], 0)
+
+
+def test_a_zip_takes_cases_and_their_files_to_another_users_team(client, team, owner, stranger):
+    ids = [str(files.upload(owner, NewFile("退货.txt", data)).key) for data in (b"one", b"two")]
+    (case,) = casefile.parse([{"task": "A", "follow_ups": ["B"], "files": [ids[0], f"2: {ids[1]}"]}])
+    actions.add_case(team, case, user=owner)
+    client.force_login(owner)
+    exported = client.get(f"/teams/{team.id}/evals/cases.zip").content
+    client.force_login(stranger)
+    theirs = create_team(stranger, DESK)
+
+    def bring_in(data):
+        return client.post(f"/teams/{theirs.id}/evals/cases/import/", {"file": SimpleUploadedFile("a.zip", data)})
+
+    assert [bring_in(exported).status_code for _ in range(2)] == [302, 302]
+    case = theirs.cases.get().case
+    found = [files.file_or_404(stranger, id) for message in (1, 2) for id in case.files_of(message)]
+    assert [(row.name, files.data_of(row.key)) for row in found] == [("退货.txt", b"one"), ("退货.txt", b"two")]
+
+    with zipfile.ZipFile(lacking := io.BytesIO(), "w") as archive:
+        archive.writestr("cases.yaml", "- {task: C, files: [../a.txt]}")
+    assert "The zip has no file ../a.txt." in bring_in(lacking.getvalue()).text
+    assert "The zip is damaged" in bring_in(exported[:-30]).text
+
+
+@pytest.mark.skipif("connection.vendor == 'sqlite'", reason="SQLite has one lock for everything")
+def test_saving_a_case_with_files_does_not_wait_for_the_lock_that_an_erasure_takes_first(transactional_db, team, owner):
+    (case,) = casefile.parse([{"task": "A", "files": [str(files.upload(owner, NewFile("a.txt", b"a")).key)]}])
+
+    def save():
+        try:
+            with connection.cursor() as cursor, transaction.atomic():
+                cursor.execute("SET LOCAL lock_timeout = '20s'")
+                return actions.add_case(team, case, user=owner)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor() as elsewhere, transaction.atomic():
+        starting.lock(owner)
+        assert elsewhere.submit(save).result().case == case
 
 
 @pytest.mark.slow
