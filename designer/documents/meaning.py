@@ -120,10 +120,11 @@ def _encode(encoder: Encoder, texts: Sequence[str], seconds: float | None) -> Ve
 
 def _load(collection: Collection, encoder: str, blocks: QuerySet[VectorBlock]) -> _Loaded:
     """After a change, only the parts that it touched are read again."""
-    stamp = (encoder, *blocks.aggregate(count=Count("id"), last=Max("id")).values())
+    count, last = blocks.aggregate(count=Count("id"), last=Max("id")).values()
+    stamp = (encoder, count, last)
     loaded = _loaded.get(collection.id, _Loaded((), {}))
     if loaded.stamp != stamp:
-        ids = sorted(blocks.values_list("id", flat=True))
+        ids = sorted(blocks.values_list("id", flat=True)) if count else []
         groups = (tuple(group) for _, group in groupby(ids, lambda id: id // _BLOCKS_A_PART))
         parts = {group: part for group in groups if (part := loaded.parts.get(group) or _read(group))}
         loaded = _Loaded(stamp, parts)

@@ -54,7 +54,11 @@ def _repeat_tall_cells(table: Tag) -> None:
     for row in table.select(":scope > tr, :scope > * > tr"):
         cells, column = [cell.extract() for cell in row.find_all(["td", "th"], recursive=False)], 0
         while cells or column in from_above:
-            cell, rows = from_above.pop(column, None) or (cells[0], _span(cells.pop(0), "rowspan"))
+            if column in from_above:
+                cell, rows = from_above.pop(column)
+            else:
+                cell = cells.pop(0)
+                rows = _span(cell, "rowspan")
             if rows > 1:
                 from_above[column] = (copy(cell), rows - 1)
             row.append(cell)

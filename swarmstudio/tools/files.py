@@ -9,6 +9,7 @@ from typing import Any
 from swarmstudio import bounded
 from swarmstudio.engine.events import FileRef, Json
 from swarmstudio.engine.ports import FileError, Files, Function
+from swarmstudio.engine.prompt import tool_images
 from swarmstudio.engine.spec import FILE_FUNCTIONS
 from swarmstudio.text import storable
 from swarmstudio.tools.kind import Kind
@@ -70,4 +71,6 @@ async def keep(files: Files, tool: str, media_type: str, data: bytes, redact: Ca
         saved = await files.save(name, data, returned=True)
     except FileError:
         return not_text(media_type, len(data))
+    if saved.image:
+        return tool_images.line(saved.image, len(data), saved.name)
     return f"[{media_type}, {len(data):,} bytes: not text, so it is kept for the user as the file {saved.name}]"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from swarmstudio.engine.events import FileRef
 from swarmstudio.engine.ports import FileError, Files, Image
+from swarmstudio.engine.prompt import tool_images
 from swarmstudio.engine.prompt.fitting import SHORTEST
 from swarmstudio.engine.prompt.quoting import inert
 from swarmstudio.engine.state.records import State
@@ -47,6 +48,14 @@ class Attachments:
             for file in files:
                 if file.id not in self._opened:
                     self._opened[file.id] = await self._open(file)
+
+    async def returned(self, names: Sequence[str], room: int | None) -> dict[str, Image]:
+        """The latest of these images that tools returned, within a quarter of the room."""
+        most = tool_images.MOST if room is None else max(1, min(tool_images.MOST, room // 4 // IMAGE_TOKENS))
+        kept = {file.name: file for file in await self._files.listed() if file.image}
+        latest = [kept[name] for name in dict.fromkeys(reversed(names)) if name in kept][:most]
+        await self.open(latest)
+        return {file.name: image for file in latest if (image := self._opened[file.id].image)}
 
     def within(self, files: Sequence[FileRef], tokens: int | None) -> Attached:
         """It is cut in few steps, so that a request's beginning stays the same from call to call."""

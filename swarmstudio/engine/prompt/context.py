@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from itertools import chain
 from operator import itemgetter
 
 from swarmstudio.engine import schemas
@@ -19,7 +20,7 @@ from swarmstudio.engine.ports import (
     ToolMessage,
     UserMessage,
 )
-from swarmstudio.engine.prompt import instructions, offers, recall, transcript
+from swarmstudio.engine.prompt import instructions, offers, recall, tool_images, transcript
 from swarmstudio.engine.prompt.attachments import IMAGE_TOKENS, NOTHING, Attached, Attachments, of_the_task
 from swarmstudio.engine.prompt.fitting import SHORTEST, PromptPart, fit, size
 from swarmstudio.engine.prompt.quoting import inert
@@ -90,17 +91,23 @@ class Context:
         cue = instructions.cue(values, standing.agent, bool(others), memory)
         cue = _with_line(cue, _with_request(afresh.reminder, task) if afresh else _likely_route(turn))
         again = [] if afresh else self._asked_again(turn, standing.agent, task)
+        results = (text for step in steps for text in tool_images.results_of(step.content))
+        named = tool_images.named_in(chain([other.content for other in others], results))
+        returned = await self.attachments.returned(named, room) if named else {}
         fixed, attached = standing.size + estimate_tokens(task + cue + (task if again else "")), NOTHING
+        fixed += IMAGE_TOKENS * len(returned)
         if state.start.files:
             share = None if room is None else max((room - fixed) // 2, room - fixed - size(history, others, steps))
             attached = self.attachments.within(of_the_task(state, turn.scope), share)
         fitted = fit(fixed + attached.size, room, history, others, steps)
         gap = ["[Earlier parts are left out to save space.]"] if fitted.left_out else []
+        images, own_steps = tool_images.place(returned, fitted.others, fitted.steps) if returned else ((), fitted.steps)
+        texts = (task, attached.text, *gap, *fitted.others, tool_images.caption(images), cue)
         messages: list[Message] = [
             *(message for exchange in fitted.history for message in exchange),
-            UserMessage("\n\n".join(filter(None, (task, attached.text, *gap, *fitted.others, cue))), attached.images),
+            UserMessage("\n\n".join(filter(None, texts)), attached.images + images),
             *again,
-            *(message for step in fitted.steps for message in step),
+            *(message for step in own_steps for message in step),
         ]
         numbers = (
             [exchange.number for exchange in state.start.history[-len(fitted.history) :]] if fitted.history else ()

@@ -16,7 +16,7 @@ from swarmstudio.providers.profiles import Profile
 from swarmstudio.providers.schemas.inlined import inlined
 from swarmstudio.providers.schemas.plain import simplified
 from swarmstudio.providers.schemas.strict import strict
-from swarmstudio.providers.server import Chat, parameters_of
+from swarmstudio.providers.server import Chat, images_in, parameters_of
 
 _UNIONS = {"anyOf", "oneOf", "allOf", "not", "enum"}
 
@@ -34,6 +34,8 @@ def arrange(prompt: Prompt, connection: str, model: str, profile: Profile, refus
     if dropped := adaptations.refused_settings(settings, refused):
         settings = settings.model_copy(update=dict.fromkeys(dropped))
     messages = [_for_model(message, f"{connection}/{model}", profile, refused) for message in prompt.messages]
+    if images_in(prompt.messages):
+        messages = _after_results(messages, as_text=adaptations.TOOLS in refused)
     arranged = _in_best_mode(prompt, Chat(model, prompt.system, messages, settings, refused=refused), profile)
     return replace(arranged, chat=_without_system(arranged.chat)) if adaptations.SYSTEM in refused else arranged
 
@@ -60,6 +62,19 @@ def _seen(message: UserMessage, refused: frozenset[str]) -> UserMessage:
         return message
     note = f"(You cannot see these images, so say so if they matter: {', '.join(image.name for image in unseen)}.)"
     return UserMessage(f"{message.text}\n\n{note}", tuple(image for image in message.images if image not in unseen))
+
+
+def _after_results(messages: Sequence[Message], as_text: bool) -> list[Message]:
+    """Some servers refuse a user's message straight after a tool's, as one with the tools' images is."""
+    placed: list[Message] = []
+    for message in messages:
+        if not (isinstance(message, UserMessage) and placed and isinstance(result := placed[-1], ToolMessage)):
+            placed.append(message)
+        elif not message.images:
+            placed[-1] = replace(result, text=f"{result.text}\n\n{message.text}")
+        else:
+            placed += [message] if as_text else [AssistantMessage("I will look at the images."), message]
+    return placed
 
 
 def _call_id(given: str, profile: Profile) -> str:
@@ -172,9 +187,12 @@ def _as_text(messages: Sequence[Message], write: Callable[[AssistantMessage], st
     for message, following in pairwise([*messages, None]):
         if isinstance(message, ToolMessage):
             results.append(f"Result of {message.name}:\n{message.text}")
-            if not isinstance(following, ToolMessage):
+            if not isinstance(following, ToolMessage | UserMessage):
                 plain.append(UserMessage("\n\n".join(filter(None, [*results, cue]))))
                 results = []
+        elif results and isinstance(message, UserMessage):
+            plain.append(replace(message, text="\n\n".join(filter(None, [*results, message.text, cue]))))
+            results = []
         elif message:
             plain.append(AssistantMessage(write(message)) if isinstance(message, AssistantMessage) else message)
     return plain

@@ -36,7 +36,6 @@ def test_a_folder_is_added_searched_and_attached(owner, studio, page, tmp_path, 
     page.get_by_label("Name", exact=True).fill("Support")
     page.get_by_role("button", name="Rename").click()
     expect(page.get_by_text("knows it as “Help”")).to_be_visible()
-    page.screenshot(path="/tmp/docs21/page.png", full_page=True)
     page.get_by_label("Try a search").fill("repair")
     page.keyboard.press("Enter")
     expect(page.get_by_role("article")).to_contain_text("Repairs are free.")

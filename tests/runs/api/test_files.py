@@ -232,7 +232,7 @@ def test_a_tools_image_is_kept_unless_it_holds_a_secret(run_now, owner):
     run = run_now(owner, ALONE)
     kept = RunFiles(run, log.read(run.id)[0])
     redact = Redactor([("KEY", "a-secret-of-some-length")]).redact
-    assert "kept for the user as the file chart-" in asyncio.run(keep(kept, "chart", "image/png", PNG, redact))
+    assert "kept as the image chart-" in asyncio.run(keep(kept, "chart", "image/png", PNG, redact))
     assert "left out" in asyncio.run(keep(kept, "chart", "image/png", PNG + b"a-secret-of-some-length", redact))
     assert [files.data_of(file.id) for file in files.made(run)] == [PNG]
 
