@@ -16,7 +16,7 @@ from runs.terminal.output import printable
 from swarmstudio.jobs.runner import JobRunner
 from swarmstudio.templatetags.studio import dollars, duration
 
-_TICK_SECONDS = 0.1
+_TICK_SECONDS = 0.5
 _MOST_FAILURES = 5
 _COMPARISONS = {
     None: "",
