@@ -14,6 +14,7 @@ _DEEPEST = 6
 _NOT_THE_PROJECT = ("node_modules", "venv", "site-packages", "__pycache__", "tests")
 _OF_A_CREW = re.compile(rb"crewai|pydantic|@tool")
 _MAKES_A_CREW = re.compile(rb"\bCrew\(")
+_YAML_NAME = re.compile(rb"""["'](?:\./)?([\w./-]{1,200}\.ya?ml)["']""")
 _PLAIN_FOLDERS = ("config", "src", "")
 
 
@@ -55,7 +56,8 @@ def _with_python(crew: list[Path]) -> list[Path]:
 def _crew_in(folder: Path) -> list[Path]:
     crews = list(filter(None, map(_crew_files, _folders(folder))))
     if not crews and _python_in(folder, _MAKES_A_CREW):
-        return _python_in(folder)
+        python = _python_in(folder)
+        return python + _yaml_named_in(python, folder)
     if not crews:
         raise Refused(
             f"{folder}: This folder holds no crew.jsonc, no agents.yaml with a tasks.yaml, and no `Crew(...)`."
@@ -64,6 +66,16 @@ def _crew_in(folder: Path) -> list[Path]:
         choices = ", ".join(str(crew[0].parent) for crew in crews)
         raise Refused(f"{folder}: This folder holds several crews. Name one of: {choices}")
     return _with_python(crews[0])
+
+
+def _yaml_named_in(python: list[Path], folder: Path) -> list[Path]:
+    """A project that loads its own texts may call the files anything."""
+    named = {os.fsdecode(name) for file in python for name in _YAML_NAME.findall(file.read_bytes())}
+    files = [file for inner in _folders(folder) for file in sorted(inner.glob("*.y*ml"))]
+    found = [
+        file for file in files if any(file.as_posix().endswith(f"/{name}") or file == Path(name) for name in named)
+    ]
+    return found if len(found) <= 2 else []
 
 
 def _crew_files(folder: Path) -> list[Path]:

@@ -46,16 +46,17 @@ def convert(sources: Mapping[str, str], files: list[File], name: str) -> tuple[D
 def _convert(
     sources: Mapping[str, str], files: dict[str, tuple[str, str]], name: str
 ) -> tuple[Document, list[str]] | None:
-    reader, notes = ProjectReader({path: _parse(path, text) for path, text in sources.items()}), Notes()
+    configs, notes = {kind: File(*file) for kind, file in files.items()}, Notes()
+    trees = {path: _parse(path, text) for path, text in sources.items()}
+    reader = ProjectReader(trees, {kind: file.value for kind, file in configs.items()})
     reader.read()
     crews = [(crew, owner) for crew, owner in reader.crews.values() if _made(crew.keywords.get("tasks"), "Task")]
     if not crews:
         return None
     if len(crews) > 1:
         notes.add(f"The Python makes {len(crews)} crews. Only the first was imported.")
-    return _PythonCrew(reader, *crews[0], {kind: File(*file) for kind, file in files.items()}, notes).document(
-        name
-    ), notes.sentences()
+    document = _PythonCrew(reader, *crews[0], configs, notes).document(name)
+    return document, notes.sentences()
 
 
 def _refused(message: str) -> Refused:
@@ -162,7 +163,13 @@ class _PythonCrew:
         """The keywords, over the entry of the YAML file that `config` names."""
         keywords = {key: value for key, value in made.keywords.items() if value is not None}
         config = keywords.pop("config", {})
-        if isinstance(config, ConfigEntry):
+        if (
+            isinstance(config, ConfigEntry)
+            and config.value is not None
+            and (config.is_nested or kind not in self._files)
+        ):
+            config = config.value
+        elif isinstance(config, ConfigEntry):
             if kind not in self._files:
                 raise _refused(f"The Python takes `{name}` from {kind}.yaml. Give that file too.")
             file, key = self._files[kind], config.key
@@ -204,8 +211,13 @@ class _PythonCrew:
         }
         entries = self._files["tasks"].value if "tasks" in self._files else None
         for key in entries if isinstance(entries, dict) else ():
-            if key not in used:
+            if key not in used | self._reader.keys_read:
                 self._notes.add(f"The crew does not run the task `{key}`, so it was left out.")
+        for first, *again in self._reader.tasks.values():
+            if "config" not in first.keywords and self._task_names.keys().isdisjoint([first, *again]):
+                self._notes.add(f"The crew does not run the task `{_name(first)}`, so it was left out.")
+        if variables := [f"`{name}`" for name in self._reader.variables]:
+            self._notes.add(f"The Python's defaults were taken for these variables: {', '.join(variables)}.")
 
     @contextmanager
     def _blamed(self, kind: str) -> Iterator[None]:
@@ -236,8 +248,8 @@ def _is_known(value: Any, depth: int = 3) -> bool:
 def _llm(client: Any) -> Any:
     """A model client as the mapping that agents.yaml would hold."""
     if not isinstance(client, Made):
-        return client
+        return Unknown("llm") if isinstance(client, str) and "{" in client else client
     keys = {key: value for key, value in client.keywords.items() if _is_known(value)}
     model = keys.pop("model_name", None) or keys.get("model") or next(iter(client.arguments), None)
     maker = {"provider": _MAKERS[client.kind]} if client.kind in _MAKERS else {}
-    return keys | maker | {"model": model} if isinstance(model, str) else Unknown("llm")
+    return keys | maker | {"model": model} if isinstance(model, str) and "{" not in model else Unknown("llm")

@@ -1,7 +1,7 @@
 """Following a project's Python as far as its syntax tree says. Nothing is imported or run.
 
-Assignments, literals and calls of the project's own functions are followed. Whatever depends on a condition, a loop or
-a library is `Unknown`.
+Assignments, literals, calls of the project's own functions, and conditions and loops on known values are followed.
+Whatever else depends on a condition, a loop or a library is `Unknown`.
 """
 
 import ast
@@ -11,7 +11,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from designer.importers.python.values import ConfigEntry, Definition, Instance, Made, Unknown, last_name
+from designer.importers.python import operations
+from designer.importers.python.values import ConfigEntry, Definition, Instance, Made, ProjectModule, Unknown, last_name
 from swarmstudio.engine.spec import MAX_FILE_BYTES
 from swarmstudio.errors import Refused
 
@@ -26,26 +27,31 @@ _RETURNED = " returned"  # no variable can have this name
 
 
 class ProjectReader:
-    def __init__(self, trees: Mapping[str, ast.Module]) -> None:
+    def __init__(self, trees: Mapping[str, ast.Module], configs: Mapping[str, Any]) -> None:
+        """`configs` holds the content of the YAML files, under `agents`, `tasks` or another name."""
+        self._configs = {kind: content for kind, content in configs.items() if isinstance(content, dict)}
         self._trees = {PurePath(name).stem: tree for name, tree in trees.items()}
         self._modules: dict[str, Names] = {}
         self._steps = self._depth = self._characters = 0
         self.crews: dict[ast.Call, tuple[Made, Instance | None]] = {}
         self.unknown_in_texts: dict[str, None] = {}
+        self.tasks: dict[ast.Call, list[Made]] = {}
+        self.keys_read: set[str] = set()  # of the YAML files' entries, those whose parts the Python picks out
+        self.variables: dict[str, None] = {}  # of the environment, those whose defaults were taken
 
     def read(self) -> None:
         """Finds every `Crew(...)`, also in a function that the given files never call."""
         for names in [self._module(stem) for stem in self._trees]:
             for found in [value for value in names.values() if isinstance(value, Definition)]:
-                if not self._makes_a_new_crew(found):
+                if not self._makes_a_new_crew(found.node):
                     continue
                 made = self.call(found, [], {})
                 for name, method in found.members().items() if isinstance(made, Instance) else ():
-                    if self._makes_a_new_crew(method):
+                    if self._makes_a_new_crew(method.node):
                         self.call(self.attribute(made, name), [], {})
 
-    def _makes_a_new_crew(self, found: Definition) -> bool:
-        calls = (node for node in ast.walk(found.node) if isinstance(node, ast.Call))
+    def _makes_a_new_crew(self, code: ast.AST) -> bool:
+        calls = (node for node in ast.walk(code) if isinstance(node, ast.Call))
         return any(last_name(call.func) == "Crew" and call not in self.crews for call in calls)
 
     def _module(self, stem: str) -> Names:
@@ -70,7 +76,7 @@ class ProjectReader:
         match statement:
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 names[statement.name] = Definition(statement, names)
-            case ast.ImportFrom():
+            case ast.Import() | ast.ImportFrom():
                 self._import(statement, names)
             case ast.Assign(targets, value):
                 self._assign(targets, self.value(value, names), names)
@@ -85,32 +91,58 @@ class ProjectReader:
             case ast.With(body=body) | ast.Try(body=body) | ast.If(ast.Compare(ast.Name("__name__")), body):
                 self._follow(body, names)
             case _:
-                self._forget(statement, names)
+                self._branch(statement, names)
 
-    def _forget(self, statement: ast.stmt, names: Names) -> None:
+    def _branch(self, statement: ast.stmt, names: Names) -> None:
+        match statement:
+            case ast.If(test, body, orelse) if (holds := operations.truth(self.value(test, names))) is not None:
+                return self._follow(body if holds else orelse, names)
+            case ast.For(target, over, body, []) if not _jumps(statement):
+                if (items := operations.members(self.value(over, names))) is not None:
+                    for item in items:
+                        self._assign([target], item, names)
+                        self._follow(body, names)
+                    return None
+        if isinstance(statement, ast.If | ast.For | ast.While) and self._makes_a_new_crew(statement):
+            # Such as under a page's button. Whether the crew is made is not known, but what it is may be.
+            for block in (statement.body, statement.orelse):
+                self._spend(len(names))
+                inside = operations.copied(names)
+                if isinstance(statement, ast.For):
+                    self._forget(statement.target, inside)
+                self._follow(block, inside)
+        return self._forget(statement, names)
+
+    def _forget(self, code: ast.AST, names: Names) -> None:
         """What a branch or a loop may have changed is no longer known."""
-        for node in ast.walk(statement):
+        for node in ast.walk(code):
             self._spend()
             match node:
                 case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
                     self._assign([node], Unknown(last_name(node)), names)
-                case ast.Attribute(ast.Name(name), "append" | "extend" | "insert") if isinstance(names.get(name), list):
-                    names[name].append(Unknown(name))
+                case ast.Subscript(ctx=ast.Store()):
+                    self._assign([node], _unknown(), names)
+                case ast.Call(ast.Attribute(ast.Name() | ast.Attribute() as held, name)) if name in operations.CHANGING:
+                    operations.mark_unread(self.value(held, names))
 
-    def _import(self, statement: ast.ImportFrom, names: Names) -> None:
-        stem = (statement.module or "").rpartition(".")[2]
-        is_own = stem in self._trees and not (statement.module or "").startswith(("crewai.", "langchain"))
-        theirs = self._module(stem) if is_own else {}
+    def _import(self, statement: ast.Import | ast.ImportFrom, names: Names) -> None:
+        module = statement.module or "" if isinstance(statement, ast.ImportFrom) else ""
+        if module.partition(".")[0] == "crewai" or module.startswith("langchain"):
+            return
+        stem = module.rpartition(".")[2]
+        theirs = self._module(stem) if stem in self._trees else {}
         for alias in statement.names:
             if alias.name == "*":
                 names.update(theirs)
             elif alias.name in theirs:
                 names[alias.asname or alias.name] = theirs[alias.name]
+            elif alias.name in self._trees:
+                names[alias.asname or alias.name] = ProjectModule(self._module(alias.name))
 
     def _assign(self, targets: Sequence[ast.expr], value: Any, names: Names) -> None:
         for target in targets:
             kept = Unknown(last_name(target)) if isinstance(value, Unknown) and not _is_plain(value) else value
-            if isinstance(kept, Made):
+            if isinstance(kept, Made) and not isinstance(target, ast.Subscript):
                 kept.name = kept.name or last_name(target)
             match target:
                 case ast.Name(name):
@@ -119,8 +151,11 @@ class ProjectReader:
                     match self.value(holder, names):
                         case Instance(attributes=held) | Made(keywords=held):
                             held[name] = kept
-                case ast.Tuple(parts) if isinstance(value, list) and len(value) == len(parts):
-                    for part, item in zip(parts, value, strict=True):
+                case ast.Subscript(holder, index):
+                    _store(self.value(holder, names), self.value(index, names), kept)
+                case ast.Tuple(parts):
+                    fits = isinstance(value, list) and len(value) == len(parts)
+                    for part, item in zip(parts, value if fits else [_unknown()] * len(parts), strict=True):
                         self._assign([part], item, names)
 
     def value(self, node: ast.expr, names: Names) -> Any:
@@ -133,20 +168,67 @@ class ProjectReader:
             case ast.List(items) | ast.Tuple(items):
                 return self._items(items, names)
             case ast.Dict(keys, values) if all(isinstance(key, ast.Constant) for key in keys):
-                pairs = zip(keys, values, strict=True)
-                return {str(self.value(key, names)): self.value(item, names) for key, item in pairs if key}
+                return self._mapping(keys, values, names)
             case ast.JoinedStr(parts):
                 inner = (part.value if isinstance(part, ast.FormattedValue) else part for part in parts)
-                return self._text([self.value(part, names) for part in inner])
+                return self._text([_named(self.value(part, names), ast.unparse(part)) for part in inner])
             case ast.BinOp(left, ast.Add(), right):
                 return self._sum(self.value(left, names), self.value(right, names))
             case ast.Attribute(holder, name):
                 return self.attribute(self.value(holder, names), name)
             case ast.Subscript(holder, index):
-                return _item(self.value(holder, names), self.value(index, names))
+                return self._item(self.value(holder, names), self.value(index, names))
             case ast.Call():
                 return self._call_node(node, names)
+        return self._choice(node, names)
+
+    def _choice(self, node: ast.expr, names: Names) -> Any:
+        match node:
+            case ast.Compare(left, [operator], [right]):
+                return operations.compare(self.value(left, names), operator, self.value(right, names))
+            case ast.UnaryOp(ast.Not(), test) if (holds := operations.truth(self.value(test, names))) is not None:
+                return not holds
+            case ast.IfExp(test, body, orelse) if (holds := operations.truth(self.value(test, names))) is not None:
+                return self.value(body if holds else orelse, names)
+            case ast.BoolOp(operator, [*first, last]):
+                for value in (self.value(part, names) for part in first):
+                    if (holds := operations.truth(value)) is None or holds == isinstance(operator, ast.Or):
+                        return _unknown() if holds is None else value
+                return self.value(last, names)
+            case ast.ListComp(item, [ast.comprehension(target, over, [])]):
+                if (items := operations.members(self.value(over, names))) is not None:
+                    return [self._with(item, target, each, names) for each in items]
         return _unknown()
+
+    def _with(self, node: ast.expr, target: ast.expr, value: Any, names: Names) -> Any:
+        inside = dict(names)
+        self._spend(len(inside))
+        self._assign([target], value, inside)
+        return self.value(node, inside)
+
+    def _mapping(self, keys: Sequence[ast.expr | None], values: Sequence[ast.expr], names: Names) -> Names:
+        mapping: Names = {}
+        for key, item in zip(filter(None, keys), values, strict=True):
+            _store(mapping, str(self.value(key, names)), self.value(item, names))
+        return mapping
+
+    def _item(self, holder: Any, index: Any) -> Any:
+        if isinstance(index, str) and (mapping := self._entries(holder)) is not None:
+            return mapping.get(index, Unknown(index))
+        if isinstance(holder, list) and isinstance(index, int) and index < len(holder):
+            return holder[index]
+        if not isinstance(index, str):
+            return _unknown()
+        # CrewAI replaces the path in `agents_config` with the file's content, and other projects load it themselves.
+        spelt = (holder.spelling if isinstance(holder, Unknown) else holder if isinstance(holder, str) else "").lower()
+        found = {kind: item for kind, content in self._configs.items() if isinstance(item := content.get(index), dict)}
+        meant = [item for kind, item in found.items() if len(found) == 1 or kind.removesuffix("s") in spelt]
+        return ConfigEntry(index, meant[0] if len(meant) == 1 else None)
+
+    def _entries(self, holder: Any) -> Names | None:
+        if isinstance(holder, ConfigEntry):
+            self.keys_read.add(holder.key)
+        return operations.entries(holder)
 
     def _items(self, nodes: Sequence[ast.expr], names: Names) -> list[Any]:
         items: list[Any] = []
@@ -180,6 +262,8 @@ class ProjectReader:
     def attribute(self, holder: Any, name: str) -> Any:
         if isinstance(holder, Definition):
             return holder.members().get(name, Unknown(name))
+        if isinstance(holder, ProjectModule):
+            return holder.names.get(name, Unknown(name))
         if not isinstance(holder, Instance):
             return Unknown(name)
         members = holder.definition.members()
@@ -200,29 +284,45 @@ class ProjectReader:
             keywords |= {keyword.arg: value} if keyword.arg else value if isinstance(value, dict) else {"config": value}
         holder = self.value(node.func.value, names) if isinstance(node.func, ast.Attribute) else None
         called = self.attribute(holder, name) if isinstance(node.func, ast.Attribute) else self.value(node.func, names)
-        match called, holder, arguments:
-            case Definition(), _, _:
-                return self.call(called, arguments, keywords)
-            case _, str(), _:
-                return self._text_method(holder, name, keywords)
-            case _, list(), [item] if name in ("append", "extend"):
-                holder[:] = self._sum(holder, item if name == "extend" else [item])
-            case _, _, [str(text)] if name in _TEXT_FUNCTIONS:
+        if isinstance(called, Definition):
+            return self.call(called, arguments, keywords)
+        if not name[:1].isupper():
+            return self._built_in(holder, name, arguments, keywords)
+        made = Made(name, arguments, operations.copied(keywords) if name == "Crew" else keywords)
+        if name == "Crew":
+            self.crews.setdefault(node, (made, owner if isinstance(owner := names.get("self"), Instance) else None))
+        elif name == "Task":
+            self.tasks.setdefault(node, []).append(made)
+        return made
+
+    def _built_in(self, holder: Any, name: str, arguments: list[Any], keywords: Names) -> Any:
+        match holder, arguments:
+            case str(), _:
+                return self._text_method(holder, name, arguments, keywords)
+            case list() | dict(), _ if name in operations.CHANGING:
+                operations.change(holder, name, arguments)
+                self._spend(len(holder))
+            case _ if (mapping := self._entries(holder)) is not None:
+                return operations.read_mapping(mapping, name, arguments)
+            case _, [str(variable), str(default)] if name == "getenv" or holder == Unknown("environ"):
+                self.variables[variable] = None
+                return default
+            case None, [list(items)] if name in ("list", "tuple"):
+                return list(items)
+            case _, [str(text)] if name in _TEXT_FUNCTIONS:
                 return _TEXT_FUNCTIONS[name](text)
-            case _ if name[:1].isupper():
-                made = Made(name, arguments, keywords)
-                if name == "Crew":
-                    self.crews.setdefault(
-                        node, (made, owner if isinstance(owner := names.get("self"), Instance) else None)
-                    )
-                return made
         return _unknown()
 
-    def _text_method(self, text: str, name: str, keywords: Names) -> Any:
+    def _text_method(self, text: str, name: str, arguments: list[Any], keywords: Names) -> Any:
+        if name == "join" and arguments and (parts := operations.members(arguments[0])) is not None:
+            return self._text([piece for part in parts for piece in (text, part)][1:])
         if name == "format":
             pieces = re.split(r"\{(\w+)\}", text)
             return self._text(
-                [keywords.get(piece, Unknown(piece)) if odd % 2 else piece for odd, piece in enumerate(pieces)]
+                [
+                    _named(keywords.get(piece, _unknown()), piece) if odd % 2 else piece
+                    for odd, piece in enumerate(pieces)
+                ]
             )
         return text.strip() if name in ("strip", "lstrip", "rstrip") else _unknown()
 
@@ -279,10 +379,21 @@ def _is_plain(value: Unknown) -> bool:
     return value.spelling.isidentifier() and value.spelling.isascii()
 
 
-def _item(holder: Any, index: Any) -> Any:
-    if isinstance(holder, dict) and isinstance(index, str):
-        return holder.get(index, Unknown(index))
-    if isinstance(holder, list) and isinstance(index, int) and index < len(holder):
-        return holder[index]
-    # CrewAI replaces the path in `agents_config` with the file's content.
-    return ConfigEntry(index) if isinstance(index, str) else _unknown()
+def _named(value: Any, source: str) -> Any:
+    """A part of a text that is not known and has no name is named after its code, so that no two share an input."""
+    if isinstance(value, str | int | float | ConfigEntry) or (isinstance(value, Unknown) and _is_plain(value)):
+        return value
+    return Unknown("_".join(re.findall(r"[A-Za-z][A-Za-z0-9]*", source.removeprefix("self.")))[:40])
+
+
+def _store(holder: Any, key: Any, value: Any) -> None:
+    if isinstance(holder, dict) and isinstance(key, str):
+        holder[key] = value
+        if isinstance(value, Made) and value.kind == "Agent" and key != "agent":
+            value.name = key  # better than that of a function that makes them all
+    else:
+        operations.mark_unread(holder)
+
+
+def _jumps(loop: ast.For) -> bool:
+    return any(isinstance(node, ast.Break | ast.Continue) for node in ast.walk(loop))

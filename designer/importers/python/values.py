@@ -17,6 +17,8 @@ class ConfigEntry:
     """`something["key"]`, where the something was loaded from a file."""
 
     key: str
+    value: dict[str, Any] | None = field(default=None, compare=False)  # if one of the given files has it
+    is_nested: bool = False
 
 
 @dataclass(eq=False)
@@ -52,6 +54,13 @@ class Instance:
     definition: Definition
     attributes: dict[str, Any] = field(default_factory=dict)
     results: dict[str, Any] = field(default_factory=dict)  # CrewAI calls each decorated method once
+
+
+@dataclass(eq=False)
+class ProjectModule:
+    """One of the project's files, imported whole."""
+
+    names: dict[str, Any]
 
 
 def last_name(node: ast.expr) -> str:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from designer.importers import convert
@@ -181,6 +183,96 @@ def test_what_a_condition_decides_is_noted_and_not_guessed():
     result = convert(NO_YAML | {"main.py": main})
     assert list(result.document["nodes"]) == ["guide"]
     assert any("tasks are only known when it runs" in note for note in result.notes)
+
+
+TEXTS = {
+    "staff": {name: {"role": name.title(), "goal": "Bake.", "backstory": "Early."} for name in ("mixer", "baker")},
+    "jobs": {"mix": {"description": "Mix {flour}.", "expected_output": "Dough."}, "bake": {"description": "Bake."}},
+}
+PAIR = """
+from crewai import Agent, Crew, Task
+a, b = Agent(role="A"), Agent(role="B")
+one, two = Task(description="One.", agent=a), Task(description="Two.", agent=b)
+"""
+
+
+def wiring(result):
+    return [(node.get("role"), node["task"]) for node in result.document["nodes"].values()]
+
+
+def test_texts_are_picked_out_of_a_yaml_file_of_any_name_and_shape(tmp_path):
+    (tmp_path / "bakery.yml").write_text(json.dumps(TEXTS))
+    (tmp_path / "main.py").write_text("""
+from crewai import Agent, Crew, Task
+texts = yaml.safe_load(open("bakery.yml"))
+staff = {}
+for name, about in texts["staff"].items():
+    staff[name] = Agent(role=about["role"], goal=about.get("goal"), allow_delegation=about.get("delegates", False))
+mix = Task(description=texts["jobs"]["mix"]["description"].format(flour="rye"), agent=staff["mixer"])
+bake = Task(**texts["jobs"]["bake"], agent=staff["baker"], context=[mix])
+Crew(agents=list(staff.values()), tasks=[mix, bake])
+""")
+    result = convert(*read_paths([tmp_path]))
+    assert wiring(result) == [("Mixer", "Mix rye."), ("Baker", "Bake.")]
+    assert (result.document["nodes"]["baker"]["sees"], result.notes) == (["mixer"], [])
+
+
+def test_a_key_that_both_yaml_files_have_is_read_from_the_one_that_is_meant():
+    crew = """
+cook = Agent(role=agents_config["soup"]["role"])
+Crew(tasks=[Task(description=tasks_config["soup"]["description"], agent=cook)])
+"""
+    agents, tasks = "soup: {role: Cook, description: Wrong.}", "soup: {description: Stir., expected_output: Soup.}"
+    result = convert({"crew.py": crew, "agents.yaml": agents, "tasks.yaml": tasks})
+    assert (wiring(result), result.notes) == ([("Cook", "Stir.")], [])
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "if page.button('Go'):\n    Crew(tasks=[one, two])",
+        "jobs = [two]\njobs.insert(0, one)\nCrew(tasks=jobs)",
+        "quick = False\nCrew(tasks=[one] if quick else [one, two])",
+        "jobs = []\nfor name, job in {'x': one, 'y': None, 'z': two}.items():\n"
+        "    if name != 'y':\n        jobs.append(job)\nCrew(tasks=jobs)",
+        "Crew(tasks=[Task(description=f'{text}.', agent=who) for text, who in [('One', a), ('Two', b)]])",
+    ],
+)
+def test_conditions_and_loops_on_known_values_are_followed(ending):
+    assert wiring(convert({"crew.py": PAIR + ending})) == [("A", "One."), ("B", "Two.")]
+
+
+def test_a_file_that_is_imported_whole_is_followed():
+    main = "import parts\nfrom crewai import Crew\nCrew(tasks=[parts.two, parts.one])"
+    assert wiring(convert({"parts.py": PAIR, "main.py": main})) == [("B", "Two."), ("A", "One.")]
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "box = Box()\nif ask():\n    box.jobs.append(two)\nCrew(tasks=box.jobs)",
+        "jobs = {'x': one}\nif ask():\n    jobs['y'] = two\nCrew(tasks=list(jobs.values()))",
+        "jobs = [one]\nfor job in load():\n    jobs.append(job)\nCrew(tasks=jobs)",
+    ],
+)
+def test_tasks_that_an_unknown_condition_adds_are_noted(ending):
+    result = convert({"crew.py": f"{PAIR}class Box:\n    jobs = [one]\n{ending}"})
+    assert wiring(result) == [("A", "One.")]
+    assert any("tasks are only known when it runs" in note for note in result.notes)
+    assert any("does not run the task `two`" in note for note in result.notes)
+
+
+@pytest.mark.parametrize(("default", "model"), [(', "phi"', "ollama/phi"), ("", None)])
+def test_a_model_from_a_variable_is_its_default_or_is_left_out(default, model):
+    llm = f'name = os.getenv("MODEL"{default})\nllm = LLM(model=f"ollama/{{name}}")\n'
+    result = convert({"crew.py": llm + 'Crew(tasks=[Task(description="Go.", agent=Agent(role="A", llm=llm))])'})
+    assert result.document.get("model") == model
+    assert ("`MODEL`" if model else "`llm`") in " ".join(result.notes)
+
+
+def test_each_unknown_part_of_a_text_gets_an_input_of_its_own():
+    task = 'Task(description=f"From {date.today()} for {ask_days()}.", agent=Agent(role="A"))'
+    assert list(convert({"crew.py": f"Crew(tasks=[{task}])"}).document["inputs"]) == ["date_today", "ask_days"]
 
 
 def test_the_python_is_never_run(tmp_path):
