@@ -6,22 +6,20 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.contrib.auth.models import User
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
-from designer import actions
+from designer import actions, exports
 from designer.access import SeenTeam, can_edit, seen_by, team_or_404, teams_for
 from designer.models import Document, Team
-from designer.picture import mermaid, svg
-from designer.readiness import require_runnable, setup_for
+from designer.readiness import setup_for
 from designer.views.versions import kept_or_404
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine import lint, teamfile
 from swarmstudio.errors import Refused
 from swarmstudio.text import storable
-from swarmstudio.web.requests import attachment, file_stem
 
 MOST_NOTES = 100
 
@@ -100,17 +98,4 @@ def _notes(text: str, document: Document, user: User, team: Team) -> list[Note]:
 def export(request: UserRequest, id: UUID, extension: str) -> HttpResponse:
     team, version = team_or_404(request.user, id), request.GET.get("version")
     seen = SeenTeam(json.loads(kept_or_404(team, version).document)) if version else seen_by(request.user, team)
-    document = seen.document
-    match extension:
-        case "yaml":
-            text, kind = seen.yaml, "application/yaml"
-        case "json":
-            text, kind = json.dumps(document, indent=2, ensure_ascii=False) + "\n", "application/json"
-        case "svg":
-            text, kind = svg.draw(require_runnable(document, request.user), standalone=True), "image/svg+xml"
-        case "mmd":
-            text, kind = mermaid.draw(require_runnable(document, request.user)), "text/plain"
-        case _:
-            raise Http404("There is no such format.")
-    headers = attachment(f"{file_stem(team.name, 'team')}.{extension}")
-    return HttpResponse(text, content_type=f"{kind}; charset=utf-8", headers=headers)
+    return exports.as_file(team.name, seen, request.user, exports.format_or_404(extension))

@@ -13,7 +13,8 @@ TEAM = solo(look={"kind": "fixed", "reply": "A private result.", "approval": Tru
 
 def spans(website):
     for request in website.requests:
-        body = gzip.decompress(request.body) if request.headers.get("Content-Encoding") else request.body
+        body = request.body.encode(errors="surrogateescape")
+        body = gzip.decompress(body) if request.headers.get("Content-Encoding") else body
         for resource in ExportTraceServiceRequest.FromString(body).resource_spans:
             yield from resource.scope_spans[0].spans
 
@@ -40,7 +41,7 @@ def test_a_studio_gets_one_trace_with_what_was_said_and_no_other_key(finish, web
     shown = json.loads(texts(last_call)["gen_ai.input.messages"])
     assert [message["role"] for message in shown] == ["user", "assistant", "tool"]
     assert "A private reply." in texts(root)["gen_ai.output.messages"]
-    assert {(each.path, each.headers["Authorization"]) for each in website.requests} == {
+    assert {(each.target, each.headers["Authorization"]) for each in website.requests} == {
         ("/v1/traces", "Bearer a-token")
     }
     assert not any("theirs" in str(each.headers) for each in website.requests)

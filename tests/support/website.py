@@ -21,7 +21,7 @@ class Received:
 
 class _Handler(BaseHTTPRequestHandler):
     def answer(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(errors="surrogateescape")
         received = Received(self.command, self.path, self.headers, body)
         self.server.requests.append(received)
         status, headers, content = self.server.pages.get(urlsplit(self.path).path, (200, {}, "ok"))
