@@ -9,7 +9,7 @@ from django.http import Http404, HttpResponse
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
-from designer import actions, gallery, importers, search
+from designer import actions, exports, gallery, importers, search
 from designer.access import seen_by, team_or_404
 from designer.models import Document, Share, Team
 from designer.readiness import setup_for
@@ -163,10 +163,10 @@ def save_draft(request: UserRequest, team_id: UUID, revision: Number) -> DraftOu
 
 
 @router.get("/teams/{team_id}/export", response={200: None})
-def export_team(request: UserRequest, team_id: UUID) -> HttpResponse:
-    """The draft as a YAML team file, with its comments. Someone who may only view it gets the published version."""
-    text = seen_by(request.user, team_or_404(request.user, team_id, observed=True)).yaml
-    return HttpResponse(text, content_type="application/yaml; charset=utf-8")
+def export_team(request: UserRequest, team_id: UUID, format: exports.TeamFormat = "yaml") -> HttpResponse:
+    """The draft as a team file or a picture. Someone who may only view it gets the published version."""
+    team = team_or_404(request.user, team_id, observed=True)
+    return exports.as_file(team.name, seen_by(request.user, team), request.user, format)
 
 
 def _share_out(share: Share) -> ShareOut:

@@ -25,6 +25,7 @@ def for_team(team: Team, address: str) -> list[Example]:
         _openai(team, address, task, inputs),
         _curl(team, address, task, inputs),
         _polling(team, address, task, inputs),
+        _sdk(task, inputs),
         _command(task, inputs),
     ]
 
@@ -76,6 +77,22 @@ print(run["status"], run["node_history"], run["output"], sep="\\n")"""
     return Example(
         "python", "Python: the REST API", "For the route that the run took, threads, answers and forks.", code
     )
+
+
+def _sdk(task: str, inputs: dict[str, str]) -> Example:
+    given = f"\n    inputs={inputs!r}," if inputs else ""
+    code = f"""\
+from swarmstudio import sdk
+
+result = sdk.run(
+    "team.yaml",
+    {task!r},{given}
+    model="dry-run",  # or a real one, such as "ollama/llama3.2"
+    tools=[],  # functions, which replace the team's tools of the same names
+)
+print(result.status, result.node_history, result.output, sep="\\n")"""
+    about = "Export the team as team.yaml. It runs in your own process, with no studio and no token."
+    return Example("sdk", "Python: in your own program", about, code)
 
 
 def _command(task: str, inputs: dict[str, str]) -> Example:

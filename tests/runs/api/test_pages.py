@@ -27,6 +27,8 @@ def test_every_example_runs_as_it_is_copied(studio, page, owner, check_accessibi
         code = code.replace("swarmstudio run", f"{' '.join(studio.program)} run")
         done = subprocess.run([*program, code], cwd=studio.folder, env=env, capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stderr
+    in_process = [*python, page.locator("#example-sdk").text_content()]
+    assert subprocess.check_output(in_process, cwd=studio.folder, env=env, text=True).startswith("completed\n")
     assert [json.loads(run.events.get(seq=1).body)["inputs"] for run in Run.objects.all()] == [{"topic": AWKWARD}] * 4
 
 

@@ -111,3 +111,12 @@ def test_a_version_is_made_only_of_the_revision_that_was_read(api):
     api.put(f"/teams/{team}/draft?revision=1", TEAM.replace("Pair", "Duo"))
     assert error(api.post(f"/teams/{team}/versions", {"publish": True, "revision": 1})) == (409, "conflict")
     assert api.post(f"/teams/{team}/versions", {"publish": True, "revision": 2}).json()["number"] == 2
+
+
+def test_a_team_is_exported_in_the_format_asked_for_and_in_no_other(api):
+    team = api.client.post("/api/v1/teams", TEAM, content_type="application/yaml").json()["id"]
+    assert api.get(f"/teams/{team}/export", {"format": "json"}).json() == teamfile.load(TEAM)
+    assert api.get(f"/teams/{team}/export", {"format": "svg"})["Content-Type"].startswith("image/svg+xml")
+    refused = api.get(f"/teams/{team}/export", {"format": "python"})
+    assert refused.status_code in (400, 422)
+    assert "mmd" in refused.json()["error"]["message"]
