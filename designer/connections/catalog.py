@@ -70,7 +70,7 @@ def resolve(name: str) -> ModelSetup:
     if connection_name not in connections:
         raise names.not_connected(name, _remedy(connection_name))
     connection = connections[connection_name]
-    endpoint, prices = usable_endpoint(connection), set_prices(connection)
+    endpoint, prices = usable_endpoint(connection), admin_prices(connection)
     return ModelSetup(
         connection=connection.name,
         provider=endpoint.provider,
@@ -83,7 +83,7 @@ def resolve(name: str) -> ModelSetup:
     )
 
 
-def set_prices(connection: Connection) -> dict[str, TokenPrice]:
+def admin_prices(connection: Connection) -> dict[str, TokenPrice]:
     """The prices that admins set, by model; "" stands for all the others."""
     rows = connection.prices.all() if connection.pk else ()
     return {row.model: TokenPrice(row.input, row.output, row.cached_input, row.cache_write) for row in rows}

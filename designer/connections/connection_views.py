@@ -153,11 +153,11 @@ def _checked(request: UserRequest, connection: Connection) -> HttpResponse:
 
 def _listed(connection: Connection) -> dict[str, object]:
     downloads = list(Pull.objects.filter(connection__name=connection.name, done=False))
-    set_prices, url = catalog.set_prices(connection), connection.address
+    admin_prices, url = catalog.admin_prices(connection), connection.address
     return {
         "connection": connection,
         "models": [
-            (f"{connection.name}/{model}", prices.rates(set_prices.get(model, set_prices.get("")), url, model))
+            (f"{connection.name}/{model}", prices.rates(admin_prices.get(model, admin_prices.get("")), url, model))
             for model in connection.listed
         ],
         "default": DefaultModel.objects.filter(user=None).values_list("name", flat=True).first(),

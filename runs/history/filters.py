@@ -8,14 +8,13 @@ import django_filters as filters
 from django import forms
 from django.contrib.auth.models import User
 from django.core.validators import RegexValidator
-from django.db import connection
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
 from django.http import QueryDict
 
 from designer.access import id_of
 from runs.access import Actor
 from runs.findings import TITLES
-from runs.history import query_plans, search, selection
+from runs.history import search, selection
 from runs.models import Run, RunQuerySet, Tag
 from runs.review.models import Review, Verdict, reviews_for
 from swarmstudio.accounts import people
@@ -39,7 +38,6 @@ _SOURCES = {
     "trace": "Trace",
 }
 _METADATA_PARAMETER = re.compile(r"metadata(?:\.(.+)|\[(.+)\])", re.DOTALL)
-_FEW_TAGS = 5000
 _RUNS_FOR_SPELLING = 1000
 
 
@@ -156,13 +154,7 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
 
     def by_tag(self, runs: RunQuerySet, kind: str, value: str) -> RunQuerySet:
         tags = Tag.objects.filter(kind=kind, value=self._as_spelt(kind, value[: Tag.LENGTH]))
-        tagged = Q(Exists(tags.filter(run=OuterRef("pk"))))
-        if connection.vendor == "postgresql":
-            return runs.filter(query_plans.quickest(tagged, tags.values("run")))
-        # Fetching every tagged run is best for a rare tag; for a common one, trying the newest runs first is.
-        if tags[_FEW_TAGS:].exists():
-            return runs.filter(tagged)
-        return runs.filter(pk__in=tags.values("run"))
+        return search.index().tagged(runs, tags)
 
     def _as_spelt(self, kind: str, value: str) -> str:
         """The index knows exact names only, so one in another letter case is looked up in the newest runs."""

@@ -9,9 +9,10 @@ from typing import Protocol
 from uuid import UUID
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
 from runs.history import search_postgres, search_sqlite
-from runs.models import RunQuerySet
+from runs.models import RunQuerySet, Tag
 from swarmstudio.database.text_search import terms
 from swarmstudio.database.vendors import vendor
 
@@ -24,6 +25,8 @@ class RunIndex(Protocol):
     INDEX: list[str]
 
     def containing(self, runs: RunQuerySet, words: list[str]) -> RunQuerySet: ...
+
+    def tagged(self, runs: RunQuerySet, tags: QuerySet[Tag]) -> RunQuerySet: ...
 
     def is_in_step(self) -> bool: ...
 

@@ -1,12 +1,12 @@
 """PostgreSQL's indexes of runs' text: pg_trgm's, and one of our own for words too short to hold a trigram."""
 
-from django.db.models import BooleanField, Func, Q, Value
+from django.db.models import BooleanField, Exists, Func, OuterRef, Q, QuerySet, Value
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Upper
 from django.db.models.lookups import Contains
 
 from runs.history import query_plans
-from runs.models import Run, RunQuerySet
+from runs.models import Run, RunQuerySet, Tag
 
 # The empty word marks a run that every search must read: one that is still changing, or too long to index quickly.
 _SHORT_WORDS = (
@@ -35,6 +35,10 @@ def containing(runs: RunQuerySet, words: list[str]) -> RunQuerySet:
         indexed = f"{_SHORT_WORDS} && ARRAY[left(UPPER(%s), 2), '']"
         found = found.filter(*(RawSQL(indexed, [word], BooleanField()) for word in words))
     return runs.filter(query_plans.quickest(holds_all, found.values("pk")))
+
+
+def tagged(runs: RunQuerySet, tags: QuerySet[Tag]) -> RunQuerySet:
+    return runs.filter(query_plans.quickest(Q(Exists(tags.filter(run=OuterRef("pk")))), tags.values("run")))
 
 
 def is_in_step() -> bool:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from django.db import connection
-from django.db.models import BooleanField
+from django.db.models import BooleanField, Exists, OuterRef, QuerySet
 from django.db.models.expressions import RawSQL
 
-from runs.models import RunQuerySet
+from runs.models import RunQuerySet, Tag
 from swarmstudio.database.text_search import has_case_beyond_ascii, holds
 
 # A run enters the index when it ends, so that a handoff costs no indexing.
@@ -35,6 +35,7 @@ _AMONG = "+runs_run.rowid IN ({} UNION ALL SELECT rowid FROM runs_run WHERE stat
 _WITH_TRIGRAMS = "SELECT rowid FROM run_text WHERE run_text MATCH %s"
 _WITH_PREFIX = "SELECT doc FROM run_trigrams WHERE term >= %s AND term < %s"
 _COMMON = 20_000
+_FEW_TAGS = 5000
 MERGE_PAGES = 200
 _IN_STEP = (
     "SELECT (SELECT max(id) FROM run_text_docsize) IS "
@@ -45,6 +46,13 @@ _IN_STEP = (
 def containing(runs: RunQuerySet, words: list[str]) -> RunQuerySet:
     among = [RawSQL(_AMONG.format(sql), values, BooleanField()) for sql, values in _lookups(words)]
     return runs.filter(*among, *(holds(word, "task", "output", "message") for word in words))
+
+
+def tagged(runs: RunQuerySet, tags: QuerySet[Tag]) -> RunQuerySet:
+    """Fetching every tagged run is best for a rare tag; for a common one, trying the newest runs first is."""
+    if tags[_FEW_TAGS:].exists():
+        return runs.filter(Exists(tags.filter(run=OuterRef("pk"))))
+    return runs.filter(pk__in=tags.values("run"))
 
 
 def is_in_step() -> bool:

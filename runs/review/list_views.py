@@ -52,7 +52,7 @@ def history(request: UserRequest) -> HttpResponse:
 @admin_only
 @require_safe
 def all_runs(request: UserRequest) -> HttpResponse:
-    return render(request, "review/runs.html", _list(request, everyones(request), Team.objects.all()))
+    return render(request, "review/runs.html", _list(request, _filter_of_all_runs(request), Team.objects.all()))
 
 
 @admin_only
@@ -74,7 +74,7 @@ def chart_page(request: UserRequest) -> HttpResponse:
         query = request.GET.copy()
         query["since"] = (today - timedelta(days=_DAYS_CHARTED - 1)).isoformat()
         return redirect(f"{request.path}?{query.urlencode()}")
-    run_filter = everyones(request)
+    run_filter = _filter_of_all_runs(request)
     bar = filter_bar.context(run_filter, Team.objects.all())
     dates = run_filter.form.cleaned_data
     drawn = charts.draw(run_filter.runs, dates.get("since"), min(dates.get("until") or today, today))
@@ -84,7 +84,7 @@ def chart_page(request: UserRequest) -> HttpResponse:
 @admin_only
 @require_safe
 def export(request: UserRequest) -> StreamingHttpResponse:
-    runs = everyones(request).runs_or_refuse()
+    runs = _filter_of_all_runs(request).runs_or_refuse()
     audit.record(request.user, AuditEntry.Action.EXPORTED, detail=request.GET.urlencode() or "all runs")
     headers = attachment(f"runs-{timezone.now():%Y-%m-%d}.csv")
     return StreamingHttpResponse(spreadsheet.lines(runs), "text/csv; charset=utf-8", headers=headers)
@@ -139,7 +139,7 @@ def compare(request: UserRequest) -> HttpResponse:
     return redirect(f"{chosen[0].get_absolute_url()}compare/?with={chosen[1].id}")
 
 
-def everyones(request: UserRequest) -> RunFilter:
+def _filter_of_all_runs(request: UserRequest) -> RunFilter:
     return RunFilter(request.GET, Run.objects.all(), request.user)
 
 

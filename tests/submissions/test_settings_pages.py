@@ -75,7 +75,7 @@ def test_a_price_applies_under_the_name_that_the_page_shows(client, model_server
     connection = Connection.objects.get()
     price = {"model": typed.format(connection.name), "input": 1, "output": 2}
     client.post(f"/models/connections/{connection.name}/prices/", price)
-    assert list(catalog.set_prices(connection)) == ["big"]
+    assert list(catalog.admin_prices(connection)) == ["big"]
 
 
 def test_an_old_page_of_an_mcp_server_gives_nobody_their_access_back(client, owner):

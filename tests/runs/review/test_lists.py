@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from designer.actions import create_team, freeze
-from runs.history import filters, paging
+from runs.history import paging, search_sqlite
 from runs.models import Run
 from runs.review import actions
 from swarmstudio.accounts.models import AuditEntry
@@ -73,7 +73,7 @@ def test_filters_by_team_version_user_and_verdict(as_staff, stored, team, owner,
 def test_a_common_tag_finds_the_same_runs_as_a_rare_one(as_staff, stored, monkeypatch):
     tagged = [stored(tags=[("agent", "back")]) for _ in range(6)]
     stored(tags=[("model", "back")])
-    monkeypatch.setattr(filters, "_FEW_TAGS", 1)
+    monkeypatch.setattr(search_sqlite, "_FEW_TAGS", 1)
     assert listed(as_staff, "/review/runs/", agent="back") == tagged[::-1]
 
 
