@@ -20,6 +20,7 @@ from runs.review.models import Review
 from runs.store import append
 from runs.traces import limits, reader, store, team_graph
 from runs.traces.models import Service, SpanBatch, Trace
+from runs.traces.upsert import upsert
 from swarmstudio import bounded
 from swarmstudio.providers.setup import TokenPrice
 from swarmstudio.text import shorten
@@ -112,7 +113,7 @@ def _write(user_id: int, readings: Sequence[tuple[Trace, bool, "TraceReading"]])
         services = Service.objects.in_bulk({trace.service_id for trace, _ in changed})
         versions = {id: _redraw(service, changed) for id, service in services.items()}
         _write_runs(user_id, changed, versions, runs)
-    store.save(written, "run", "arrivals_read", "due", "reader", "digest", "marks")
+    upsert(written, ["run", "arrivals_read", "due", "reader", "digest", "marks"])
 
 
 def _redraw(service: Service, readings: Sequence[tuple[Trace, "TraceReading"]]) -> Version:
@@ -120,7 +121,8 @@ def _redraw(service: Service, readings: Sequence[tuple[Trace, "TraceReading"]]) 
     counts = Counter[str](service.marks)
     for trace, reading in readings:
         if trace.service_id == service.id:
-            counts -= Counter(trace.marks)
+            if trace.marks:
+                counts -= Counter(trace.marks)
             room = team_graph.MOST_MARKS - len(counts)
             new = [mark for mark in reading.marks if mark not in counts][: max(room, 0)]
             trace.marks = [*(mark for mark in reading.marks if mark in counts), *new]
@@ -155,9 +157,9 @@ def _write_runs(
         tags[run.id] = [*reading.tags, *((Tag.Kind.METADATA, Tag.of_metadata(*pair)) for pair in run.metadata.items())]
         if run.id not in before:
             threads.append(Thread(**whose, created=run.created, shares_memory=False, length=1))
-    Thread.objects.bulk_create(threads)
+    upsert(threads)
     fields = [*readings[0][1].columns, "title", "metadata", "reading"]
-    Run.objects.bulk_create(runs, update_conflicts=True, unique_fields=["id"], update_fields=fields)
+    upsert(runs, fields)
     again = [run for run in runs if run.id in before]
     append.replace_logs({trace.id: reading.events for trace, reading in readings}, tags, [run.id for run in again])
     _move_reviews({run.id: (before[run.id][1], run.node_history) for run in again})

@@ -1,4 +1,4 @@
-"""Keeping the spans that arrive. A request costs the same few statements, however many traces it has."""
+"""Keeping the spans that arrive. A group of traces costs the same few statements as one."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -16,6 +16,7 @@ from designer.models import Team
 from runs.models import Run
 from runs.traces import limits, team_graph
 from runs.traces.models import SPAN_ID_BYTES, Service, SpanBatch, Trace
+from runs.traces.upsert import upsert
 from swarmstudio.database.vendors import vendor
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ class Intake:
 
 @transaction.atomic
 def keep(user: User, portions: Sequence["Portion"]) -> Intake:
+    """For a few dozen traces at most."""
     lock(user.id)
     intake, now = Intake(), timezone.now()
     services = _services(user, {portion.service for portion in portions})
@@ -47,8 +49,8 @@ def keep(user: User, portions: Sequence["Portion"]) -> Intake:
         else:
             intake.rejected[limits.TOO_MANY_SERVICES] += len(portion.span_ids)
     found = Trace.objects.filter(service__in=services.values(), trace_id__in={trace_id for _, trace_id in sent})
-    lock_runs(list(found.values_list("id", flat=True)))
-    known = {(trace.service_id, trace.trace_id): trace for trace in found}
+    lock_runs(ids := list(found.values_list("id", flat=True)))
+    known = {(trace.service_id, trace.trace_id): trace for trace in Trace.objects.filter(id__in=ids)}
     changed, batches = [], []
     for (service_id, trace_id), of_trace in sent.items():
         trace = known.get((service_id, trace_id)) or Trace(service_id=service_id, trace_id=trace_id)
@@ -58,7 +60,7 @@ def keep(user: User, portions: Sequence["Portion"]) -> Intake:
             changed.append(trace)
             if _schedule(trace, before[0], before[1], now):
                 intake.to_read.append(trace)
-    save(changed, "size", "is_full", "heard", "arrivals", "due", "span_ids")
+    upsert(changed, ["size", "is_full", "heard", "arrivals", "due", "span_ids"])
     SpanBatch.objects.bulk_create(batches, _ROWS_A_STATEMENT)
     return intake
 
@@ -78,11 +80,6 @@ def lock_runs(ids: Collection[UUID]) -> dict[UUID, tuple[int, list[str]]]:
     """Before their traces are fetched, since a deletion locks the run first. Gives `reading` and `node_history`."""
     runs = Run.objects.filter(id__in=ids).select_for_update(no_key=True).order_by("id")
     return {id: (reading or 0, path) for id, reading, path in runs.values_list("id", "reading", "node_history")}
-
-
-def save(traces: Sequence[Trace], *fields: str) -> None:
-    """Of a trace that is stored already, only these fields."""
-    Trace.objects.bulk_create(traces, update_conflicts=True, unique_fields=["id"], update_fields=fields)
 
 
 def _take(trace: Trace, portions: Iterable["Portion"], intake: Intake) -> list["Portion"]:
