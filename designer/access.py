@@ -9,12 +9,13 @@ from django.db.models import Q, QuerySet
 from django.http import Http404
 
 from designer.models import Document, Share, Team, Version
+from swarmstudio.database.prepared import first, prepared
 from swarmstudio.engine import teamfile
 from swarmstudio.errors import Refused
 from swarmstudio.text import storable
 
 
-def teams_for(user: User, edit: bool = False, observed: bool = False) -> QuerySet[Team]:
+def teams_for(user: User | int, edit: bool = False, observed: bool = False) -> QuerySet[Team]:
     """The user's own teams and those shared with them, less the deleted ones.
 
     Almost nothing can be done with an observed team, so those are left out unless `observed` asks for them too.
@@ -35,14 +36,18 @@ def id_of(name: UUID | str) -> UUID:
 
 def team_or_404(user: User, id: UUID | str, edit: bool = False, observed: bool = False) -> Team:
     """`id` may be a slug. An observed team is refused, unless `observed` says that it will do."""
-    try:
-        team = teams_for(user, edit, observed=True).get(id=id_of(id))
-    except Team.DoesNotExist:
-        raise Http404("There is no such team.") from None
+    team = first(_team(user.id, id_of(id), edit=edit))
+    if team is None:
+        raise Http404("There is no such team.")
     if team.observed and not observed:
         message = "This team is a program that runs elsewhere, so it is read-only here. You can make a team of it."
         raise Refused(message, 409, "observed")
     return team
+
+
+@prepared
+def _team(user_id: int, id: UUID, *, edit: bool) -> QuerySet[Team]:
+    return teams_for(user_id, edit, observed=True).select_related("published").filter(id=id)
 
 
 def can_edit(user: User, team: Team) -> bool:
@@ -86,6 +91,7 @@ def published_version(team: Team) -> Version:
     if team.published is None:
         message = f"This team has no published version yet. {team.owner} or an editor can publish it."
         raise Refused(message, 409, "not_published")
+    team.published.team = team
     return team.published
 
 

@@ -17,6 +17,7 @@ from django.http import Http404
 from designer.access import can_edit, teams_for
 from designer.models import Share, Team
 from runs.models import GuestSpace, Run, RunQuerySet, Tag, Thread
+from swarmstudio.database.prepared import prepared
 from swarmstudio.engine.events import Json
 from swarmstudio.errors import Refused
 
@@ -62,14 +63,19 @@ def own_and_shared_runs(user: User) -> RunQuerySet:
     """What a user sees without being an admin. The owner of a team's runs is the team's owner."""
     seen = Q(owner=user)
     # Looked up first, so that for most users the query stays one that a single index answers.
-    has_runs = Exists(Run.objects.filter(team=OuterRef("team"), for_team=True))
-    shares = list(Share.objects.filter(has_runs, user=user, team__deleted_at=None).values_list("team", "can_edit"))
+    shares = _shares_with_runs(user.id)
     if edited := [team for team, edits in shares if edits]:
         seen |= Q(for_team=True, team__in=edited)
     if viewed := [team for team, edits in shares if not edits]:
         asked = Tag.objects.filter(kind=Tag.Kind.APPROVER, value=user.username.casefold())
         seen |= Q(for_team=True, team__in=viewed, id__in=asked.values("run"))
     return Run.objects.filter(seen)
+
+
+@prepared
+def _shares_with_runs(user_id: int) -> QuerySet[Share, tuple[UUID, bool]]:
+    has_runs = Exists(Run.objects.filter(team=OuterRef("team"), for_team=True))
+    return Share.objects.filter(has_runs, user=user_id, team__deleted_at=None).values_list("team", "can_edit")
 
 
 def run_or_404(actor: Actor, id: UUID | str, act: bool = False) -> Run:

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from designer.connections import catalog
 from designer.models import Version
@@ -14,6 +15,7 @@ from designer.toolshed import supply
 from runs import spend
 from runs.models import GUEST_LENGTH, Run
 from swarmstudio import providers
+from swarmstudio.database.prepared import prepared
 from swarmstudio.engine import lint
 from swarmstudio.engine.events import RunStarted
 from swarmstudio.engine.graph import Graph
@@ -92,8 +94,7 @@ def _check_cap(user: User, cap: float | None, name: str, unit_cost: float | None
 
 def check_room(run: Run) -> None:
     """A team's runs take no room from its owner's own. Nor do those of evals, which have their own limit."""
-    whose = Q(team=run.team, for_team=True) if run.for_team else Q(owner=run.owner, for_team=False)
-    if Run.objects.on_workers().filter(whose, background=False).count() >= settings.MAX_UNFINISHED_RUNS:
+    if _at_the_limit(run.owner_id, run.team_id, for_team=run.for_team, limit=settings.MAX_UNFINISHED_RUNS):
         who = "This team has" if run.for_team else "You have"
         raise Refused(
             f"{who} {settings.MAX_UNFINISHED_RUNS} unfinished runs, which is the limit. "
@@ -101,3 +102,11 @@ def check_room(run: Run) -> None:
             429,
             "too_many_runs",
         )
+
+
+@prepared
+def _at_the_limit(owner_id: int, team_id: UUID, *, for_team: bool, limit: int) -> QuerySet[Run, UUID]:
+    """The unfinished run that takes the last of the room, if there are so many."""
+    whose = Q(team=team_id, for_team=True) if for_team else Q(owner=owner_id, for_team=False)
+    runs = Run.objects.on_workers().filter(whose, background=False).order_by()
+    return runs.values_list("id", flat=True)[limit - 1 : limit]

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import Http404
 
 from designer.access import published_version, teams_for
@@ -16,6 +17,7 @@ from runs.memory import Memories
 from runs.models import TITLE_LENGTH, GuestSpace, Run, Tag, Thread
 from runs.store import append, exchanges, log
 from runs.store.files import GivenFile, attach, gather, reference
+from swarmstudio.database.prepared import first, prepared
 from swarmstudio.engine import tasks, threads
 from swarmstudio.engine.events import Event, Exchange, RunStarted, stamp
 from swarmstudio.engine.graph import Graph
@@ -72,15 +74,20 @@ def start_team_run(
 
     The refusals are written for the team's owner: see `runs.guests.messages.for_guest`.
     """
-    team = Team.objects.select_related("owner", "published").defer("draft", "typed").get(id=actor.team.id)
-    if team.deleted_at or not team.owner.is_active:
+    team = first(_as_published(actor.team.id))
+    if team is None or team.deleted_at or not team.owner.is_active:
         raise Http404("There is no such team.")
     run = Run(owner=team.owner, team=team, version=published_version(team), source=source, for_team=True)
-    run.version.team, run.guest_space = team, GuestSpace.TEAM
+    run.guest_space = GuestSpace.TEAM
     if isinstance(actor, Guest):
         guest, inputs, history, run.guest_space = actor.id, actor.inputs, (), actor.space
     start = _fill(run, task, inputs or {}, history, guest, metadata or {})
     return _start(actor, run, start, files, thread, idempotency_key)
+
+
+@prepared
+def _as_published(team_id: UUID) -> QuerySet[Team]:
+    return Team.objects.select_related("owner", "published").defer("draft", "typed").filter(id=team_id)
 
 
 def _fill(
@@ -134,8 +141,13 @@ def _start(
 
 
 def check_access(user: User, version: Version) -> None:
-    if not teams_for(user).filter(id=version.team_id).exists():
+    if not _teams(user.id, version.team_id):
         raise Http404("There is no such team. It may have been deleted, or no longer be shared with you.")
+
+
+@prepared
+def _teams(user_id: int, team_id: UUID) -> QuerySet[Team, UUID]:
+    return teams_for(user_id).filter(id=team_id).values_list("id", flat=True)
 
 
 def check_models(run: Run, graph: Graph, start: RunStarted) -> list[str]:
@@ -151,7 +163,13 @@ def check_models(run: Run, graph: Graph, start: RunStarted) -> list[str]:
 
 def lock(user: User) -> None:
     """One start at a time for each user, so that their keys, threads and count of runs cannot race."""
-    User.objects.select_for_update(no_key=True).values("id").get(id=user.id)
+    if not _locked(user.id):
+        raise User.DoesNotExist
+
+
+@prepared
+def _locked(user_id: int) -> QuerySet[User, int]:
+    return User.objects.select_for_update(no_key=True).filter(id=user_id).values_list("id", flat=True)
 
 
 def stored_key(actor: Actor, key: str) -> str:
@@ -205,16 +223,27 @@ def _continue(thread: Thread, run: Run, graph: Graph, start: RunStarted) -> Thre
         raise Refused(f"This thread is with another team, {thread.team}.", code="other_team")
     if run.guest and (run.guest, run.guest_space) != (thread.guest, thread.guest_space):
         raise Refused("This thread is with another guest.", code="other_guest")
-    if thread.runs.filter(ended=None).exists():
+    if unfinished_in(thread.id):
         raise Refused("This thread has an unfinished run. Wait for it, answer it or stop it.", 409, "thread_busy")
     run.guest, run.guest_space = thread.guest, thread.guest_space
-    if previous := thread.runs.as_chat().select_for_update(no_key=True).last():
+    if previous := first(_locked_last(thread.id)):
         state = fold(log.read(previous.id, history=False))
         carried = threads.carry_on(graph, Graph(previous.version.spec), state)
         start.entry, start.inputs, start.state = carried.entry, carried.inputs | start.inputs, carried.state
-        if carried.history and not previous.exchanges.filter(number=previous.number).exists():
+        if carried.history and not exchanges.own_exchange(previous.id, previous.number):
             exchanges.add(previous, carried.history, previous.number)
     return thread
+
+
+@prepared
+def unfinished_in(thread_id: UUID) -> QuerySet[Run]:
+    return Run.objects.filter(thread=thread_id, ended=None)
+
+
+@prepared
+def _locked_last(thread_id: UUID) -> QuerySet[Run]:
+    runs = Run.objects.filter(thread=thread_id).as_chat().select_related("version")
+    return runs.select_for_update(no_key=True, of=["self"]).reverse()[:1]
 
 
 def next_number(thread: Thread, skipped: int = 0) -> int:

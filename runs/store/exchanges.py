@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from pydantic_core import from_json, to_json
 
 from runs.models import ExchangeRow, QuotedPiece, Run, Thread
 from swarmstudio.content import store as content
+from swarmstudio.database.prepared import prepared
 from swarmstudio.engine.events import Exchange, Json
 from swarmstudio.text import storable_value
 
@@ -19,6 +21,11 @@ def add(run: Run, exchanges: Sequence[Exchange], first: int) -> None:
         ExchangeRow(run_id=run.id, thread_id=run.thread_id, number=number, content_id=digest)
         for number, digest in enumerate(content.put_all(texts), first)
     )
+
+
+@prepared
+def own_exchange(run_id: UUID, number: int) -> QuerySet[ExchangeRow]:
+    return ExchangeRow.objects.filter(run=run_id, number=number)
 
 
 def inheritance(source: Run) -> list[tuple[str, int]]:
