@@ -144,11 +144,27 @@ def threads_for(actor: Actor, act: bool = False) -> QuerySet[Thread]:
 
 def thread_or_404(actor: Actor, id: UUID | str, act: bool = True) -> Thread:
     try:
-        return threads_for(actor, act).get(id=id)
-    except (Thread.DoesNotExist, ValidationError):
+        if isinstance(actor, User):
+            return threads_for(actor, act).get(id=id)
+        guest, space = _guest_of(actor)
+        return _team_thread(UUID(str(id)), actor.team.id, guest, space=space)[0]
+    except (Thread.DoesNotExist, ValidationError, ValueError, IndexError):
         raise Http404("There is no such thread.") from None
 
 
+@prepared
+def _team_thread(id: UUID, team_id: UUID, guest: str, *, space: GuestSpace | None) -> QuerySet[Thread]:
+    return Thread.objects.filter(id=id, **_columns(team_id, guest, space))
+
+
 def _of_the_team(actor: TeamActor | Guest) -> dict[str, Any]:
-    whose = {"guest": actor.id, "guest__gt": "", "guest_space": actor.space} if isinstance(actor, Guest) else {}
-    return {"team": actor.team, "for_team": True, **whose}
+    return _columns(actor.team.id, *_guest_of(actor))
+
+
+def _guest_of(actor: TeamActor | Guest) -> tuple[str, GuestSpace | None]:
+    return (actor.id, actor.space) if isinstance(actor, Guest) else ("", None)
+
+
+def _columns(team_id: UUID, guest: str, space: GuestSpace | None) -> dict[str, Any]:
+    whose = {} if space is None else {"guest": guest, "guest__gt": "", "guest_space": space}
+    return {"team": team_id, "for_team": True, **whose}

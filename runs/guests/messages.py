@@ -6,12 +6,14 @@ from typing import Literal
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from runs import actions, starting
 from runs.access import Guest, runs_for, thread_or_404
 from runs.models import GuestSpace, KeptMessage, Run, Thread
 from runs.store import lease as leases
 from runs.store.files import GivenFile
+from swarmstudio.database.prepared import first, prepared
 from swarmstudio.engine import tasks
 from swarmstudio.engine.events import Answered
 from swarmstudio.errors import Refused
@@ -55,7 +57,7 @@ def send(
         thread = thread_or_404(guest, str(thread))
         message = KeptMessage(thread=thread, text=storable(text), inputs=dict(guest.inputs), source=source)
         message.key = starting.stored_key(guest, key) if key else ""
-        run = thread.runs.filter(ended=None).first()
+        run = first(starting.unfinished_in(thread.id))
         if earlier := _sent_before(guest, message, run):
             return earlier
         if run and leases.lock(run.id):
@@ -68,7 +70,12 @@ def send(
 
 def kept_in(thread: Thread) -> list[KeptMessage]:
     """Those that no run has been given yet."""
-    return list(thread.kept.filter(run=None))
+    return _kept(thread.id)
+
+
+@prepared
+def _kept(thread_id: UUID) -> QuerySet[KeptMessage]:
+    return KeptMessage.objects.filter(thread=thread_id, run=None)
 
 
 @transaction.atomic
@@ -78,7 +85,7 @@ def send_kept(thread_id: UUID | str) -> None:
     if thread is None or not thread.owner.is_active:
         return
     starting.lock(thread.owner)
-    if (messages := kept_in(thread)) and not thread.runs.filter(ended=None).exists():
+    if (messages := kept_in(thread)) and not starting.unfinished_in(thread.id):
         anonymous = thread.guest_space == GuestSpace.ANONYMOUS
         _start(Guest(thread.team, thread.guest, messages[-1].inputs, anonymous), thread, messages, None)
 
@@ -127,7 +134,8 @@ def _start(
     run = actions.start_team_run(
         guest, _joined(messages), files=files, source=source, thread=thread, idempotency_key=key
     )
-    thread.kept.filter(run=None).update(run=run, text="", inputs={})
+    if any(message.pk for message in messages):
+        thread.kept.filter(run=None).update(run=run, text="", inputs={})
     return run
 
 

@@ -94,13 +94,13 @@ def _team_for(token: str) -> TeamActor | None:
 @prepared
 def _guest_tokens(digest: str, now: datetime) -> QuerySet[GuestToken]:
     live = GuestToken.objects.filter(digest=digest, expires__gt=now, **_OF_A_LIVE_TEAM)
-    return live.select_related("team").defer("team__draft", "team__typed")
+    return live.select_related("team__owner").defer("team__draft", "team__typed")
 
 
 @prepared
 def _team_tokens(digest: str) -> QuerySet[TeamToken]:
     live = TeamToken.objects.filter(digest=digest, **_OF_A_LIVE_TEAM)
-    return live.select_related("team").defer("team__draft", "team__typed")
+    return live.select_related("team__owner").defer("team__draft", "team__typed")
 
 
 def delete_expired() -> None:

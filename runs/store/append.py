@@ -17,7 +17,7 @@ from pydantic_core import from_json
 from designer.models import Team
 from runs import memory, spend
 from runs.metrics import tallies
-from runs.models import CallSlot, EventRow, KeptMessage, Lease, Order, Run, Tag
+from runs.models import EventRow, KeptMessage, Lease, Order, Run, Tag
 from runs.store import packing
 from runs.store.lease import LeaseLost
 from swarmstudio.engine import events as engine
@@ -29,6 +29,11 @@ _ADVANCE = "UPDATE runs_lease SET seq = %s, losses = losses * %s WHERE run_id = 
 _EVENTS = "INSERT INTO runs_eventrow (run_id, seq, type, body) VALUES {}"
 _TAGS = "INSERT INTO runs_tag (run_id, kind, value) VALUES {} ON CONFLICT DO NOTHING"
 _SUMMARY = "UPDATE runs_run SET {} WHERE id = %s"
+_CLEAR_UP = [
+    "DELETE FROM runs_order WHERE run_id = %s",
+    "DELETE FROM runs_callslot WHERE lease_id = %s",
+    "DELETE FROM runs_lease WHERE run_id = %s",
+]
 _ROWS_A_STATEMENT = 200
 
 # Work that a worker taking over would not have to do again.
@@ -175,9 +180,8 @@ def _settle(append: Append) -> Outcome:
     match append.events[-1] if append.events else None:
         case engine.RunEnded() as ended:
             tallies.add_run(ended, append.run.background, append.calls)
-            Order.objects.filter(run_id=append.run.id).delete()
-            CallSlot.objects.filter(lease_id=append.run.id).delete()
-            Lease.objects.filter(run_id=append.run.id).delete()
+            for statement in _CLEAR_UP:
+                _execute(statement, [append.run.id.hex])
             _pass_on_kept_messages(append.run)
             return Outcome.SETTLED
         case engine.RunWaiting():

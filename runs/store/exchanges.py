@@ -1,7 +1,7 @@
 """A thread's history, stored once. Each exchange belongs to its run, and goes when that is deleted."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -12,6 +12,9 @@ from swarmstudio.content import store as content
 from swarmstudio.database.prepared import prepared
 from swarmstudio.engine.events import Exchange, Json
 from swarmstudio.text import storable_value
+
+# The threads whose exchanges a fork's thread inherits, each with the number before which it does.
+_Inherited = tuple[tuple[str, int], ...]
 
 
 def add(run: Run, exchanges: Sequence[Exchange], first: int) -> None:
@@ -37,7 +40,7 @@ def inheritance(source: Run) -> list[tuple[str, int]]:
 
 def history(thread: Thread, spans: Sequence[Sequence[int]]) -> list[Json]:
     """Those that survive, of the numbers from each span's first to its last."""
-    rows = _between(thread, spans[0][0], spans[-1][1]).order_by("number").values_list("number", "content__data")
+    rows = _texts(thread.id, spans[0][0], spans[-1][1], inherited=_inherited(thread))
     return [
         from_json(bytes(data)) | {"number": number}
         for number, data in rows
@@ -45,10 +48,21 @@ def history(thread: Thread, spans: Sequence[Sequence[int]]) -> list[Json]:
     ]
 
 
+@prepared
+def _texts(
+    thread_id: UUID, first: int, last: int, *, inherited: _Inherited
+) -> QuerySet[ExchangeRow, tuple[int, bytes]]:
+    return _between(thread_id, first, last, inherited).order_by("number").values_list("number", "content__data")
+
+
 def savers(thread: Thread, before: int, state: Json) -> dict[str, str]:
     """For each variable of a thread's state, the id of the latest run that saved it."""
     found: dict[str, str] = {}
-    runs = Run.objects.filter(_lineage(thread), number__lt=before).exclude(saved={}).order_by("-number")
+    runs = (
+        Run.objects.filter(_lineage(thread.id, _inherited(thread)), number__lt=before)
+        .exclude(saved={})
+        .order_by("-number")
+    )
     for run_id, saved in runs.values_list("id", "saved").iterator(20):
         found = {name: run_id.hex for name, value in saved.items() if name in state and state[name] == value} | found
         if len(found) == len(state):
@@ -65,14 +79,13 @@ def saved_by(savers: dict[str, str]) -> Json:
 def quote(thread: Thread, pieces: Sequence[tuple[int, str]]) -> list[int]:
     """Store the pieces of a request that came from these exchanges. Gives which variant of its exchange each is."""
     numbers = [number for number, _ in pieces]
-    exchanges = _between(thread, min(numbers), max(numbers))
     data = [text.encode() for _, text in pieces]
     wanted = list(zip(numbers, map(content.digest_of, data), strict=True))
-    known = _variants(exchanges)
+    known = _variants(thread, numbers)
     if missing := [number for number, digest in wanted if digest not in known[number]]:
         # A fork may be quoting the same exchange, or its run may be on its way out.
-        locked = _between(thread, min(missing), max(missing)).select_for_update().order_by("id")
-        ids, known = dict(locked.values_list("number", "id")), _variants(exchanges)
+        ids = dict(_locked(thread.id, min(missing), max(missing), inherited=_inherited(thread)))
+        known |= _variants(thread, missing)
         fresh: list[tuple[QuotedPiece, bytes]] = []
         for (number, digest), piece in zip(wanted, data, strict=True):
             if number in ids and digest not in known[number]:
@@ -86,27 +99,49 @@ def quote(thread: Thread, pieces: Sequence[tuple[int, str]]) -> list[int]:
 def quoted(thread: Thread, wanted: set[tuple[int, int]]) -> dict[tuple[int, int], str]:
     """The pieces that survive, by exchange and variant."""
     numbers = [number for number, _ in wanted]
-    rows = QuotedPiece.objects.filter(
-        exchange__in=_between(thread, min(numbers), max(numbers)), variant__in={variant for _, variant in wanted}
-    )
-    found = rows.values_list("exchange__number", "variant", "content__data")
+    variants = {variant for _, variant in wanted}
+    found = _pieces(thread.id, min(numbers), max(numbers), variants, inherited=_inherited(thread))
     return {(number, variant): bytes(data).decode() for number, variant, data in found}
 
 
-def _variants(exchanges: QuerySet[ExchangeRow]) -> dict[int, dict[str, int]]:
+@prepared
+def _pieces(
+    thread_id: UUID, first: int, last: int, variants: Collection[int], *, inherited: _Inherited
+) -> QuerySet[QuotedPiece, tuple[int, int, bytes]]:
+    rows = QuotedPiece.objects.filter(exchange__in=_between(thread_id, first, last, inherited), variant__in=variants)
+    return rows.values_list("exchange__number", "variant", "content__data")
+
+
+def _variants(thread: Thread, numbers: Sequence[int]) -> dict[int, dict[str, int]]:
     known: dict[int, dict[str, int]] = defaultdict(dict)
-    rows = QuotedPiece.objects.filter(exchange__in=exchanges)
-    for number, digest, variant in rows.values_list("exchange__number", "content", "variant"):
+    for number, digest, variant in _digests(thread.id, min(numbers), max(numbers), inherited=_inherited(thread)):
         known[number][digest] = variant
     return known
 
 
-def _between(thread: Thread, first: int, last: int) -> QuerySet[ExchangeRow]:
-    return ExchangeRow.objects.filter(_lineage(thread), number__range=(first, last))
+@prepared
+def _digests(
+    thread_id: UUID, first: int, last: int, *, inherited: _Inherited
+) -> QuerySet[QuotedPiece, tuple[int, str, int]]:
+    rows = QuotedPiece.objects.filter(exchange__in=_between(thread_id, first, last, inherited))
+    return rows.values_list("exchange__number", "content", "variant")
 
 
-def _lineage(thread: Thread) -> Q:
-    lineage = Q(thread=thread.id)
-    for other, before in thread.inherits:
+@prepared
+def _locked(thread_id: UUID, first: int, last: int, *, inherited: _Inherited) -> QuerySet[ExchangeRow, tuple[int, int]]:
+    return _between(thread_id, first, last, inherited).select_for_update().order_by("id").values_list("number", "id")
+
+
+def _between(thread_id: UUID, first: int, last: int, inherited: _Inherited) -> QuerySet[ExchangeRow]:
+    return ExchangeRow.objects.filter(_lineage(thread_id, inherited), number__gte=first, number__lte=last)
+
+
+def _inherited(thread: Thread) -> _Inherited:
+    return tuple((other, before) for other, before in thread.inherits)
+
+
+def _lineage(thread_id: UUID, inherited: _Inherited) -> Q:
+    lineage = Q(thread=thread_id)
+    for other, before in inherited:
         lineage |= Q(thread=other, number__lt=before)
     return lineage

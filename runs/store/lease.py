@@ -30,7 +30,8 @@ def claim(run_id: UUID, worker: str) -> Lease | None:
 
 @prepared
 def _with_its_run(run_id: UUID) -> QuerySet[Lease]:
-    return Lease.objects.select_related("run__owner", "run__version").filter(run_id=run_id)
+    lease = Lease.objects.filter(run_id=run_id).select_related("run__owner", "run__version__team")
+    return lease.defer("run__version__team__draft", "run__version__team__typed")
 
 
 def renew(worker: str, run_ids: Collection[UUID]) -> dict[UUID, int]:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from uuid import UUID
 
+from django.db.models import QuerySet
 from pydantic_core import from_json, to_json
 
 from runs.memory import Memories
@@ -15,6 +16,7 @@ from runs.store import exchanges, facts, references
 from runs.store.references import CONTENT, KEY, LINE, PACKED, QUOTED_LINE, VALUE
 from swarmstudio.content import store as content
 from swarmstudio.content.models import Content
+from swarmstudio.database.prepared import first, prepared
 from swarmstudio.engine.events import DELETED, Event, Forked, Json, ModelCalled, RunStarted
 
 LARGE = 2000  # characters; a shorter text takes less space than the rows that would refer to it
@@ -77,7 +79,12 @@ class _Packer:
 
     @cached_property
     def _thread(self) -> Thread:
-        return Thread.objects.get(id=self._run.thread_id)
+        return _thread_of(self._run.id)[0]
+
+
+@prepared
+def _thread_of(run_id: UUID) -> QuerySet[Thread]:
+    return Thread.objects.filter(runs=run_id)
 
 
 def unpack(run_id: UUID | str, stored: Sequence[str], history: bool = True) -> list[str]:
@@ -104,7 +111,7 @@ def _with_large_texts(bodies: list[Json]) -> list[Json]:
 def _add_history(run_id: UUID | str, bodies: list[Json], wanted: bool) -> None:
     starts = [body for body in bodies if body.get("history")]
     requests = [body["request"] for body in bodies if body.get("request", {}).get("quoted")]
-    thread = Thread.objects.filter(runs=UUID(str(run_id))).first() if wanted and (starts or requests) else None
+    thread = first(_thread_of(UUID(str(run_id)))) if wanted and (starts or requests) else None
     for start in starts:
         start["history"] = exchanges.history(thread, start["history"]) if thread else []
     quotes = {(number, variant) for request in requests for _, number, _, variant in references.quotes_of(request)}

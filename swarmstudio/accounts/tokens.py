@@ -12,6 +12,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from swarmstudio.accounts.models import Token, digest_of
+from swarmstudio.database.prepared import first, prepared
 from swarmstudio.errors import Refused
 
 # A write for each request would make every API call queue for the database.
@@ -38,7 +39,7 @@ def in_header(authorization: str) -> str:
 
 def user_for(token: str) -> User | None:
     """Raises Refused for a token that is paused."""
-    found = Token.objects.select_related("user").filter(digest=digest_of(token), user__is_active=True).first()
+    found = first(_live_tokens(digest_of(token)))
     if found is None:
         return None
     _require_recent_sign_on(found.user)
@@ -62,6 +63,11 @@ def _require_recent_sign_on(user: User) -> None:
             f"which they must do every {SIGN_ON_DAYS} days."
         )
         raise Refused(message, 401, "unauthorized")
+
+
+@prepared
+def _live_tokens(digest: str) -> QuerySet[Token]:
+    return Token.objects.select_related("user").filter(digest=digest, user__is_active=True)
 
 
 def is_use_news(last_used: datetime | None) -> bool:

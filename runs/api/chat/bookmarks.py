@@ -1,12 +1,15 @@
 """Finding the thread that a request's earlier messages came from. Clients send those, and never a thread's id."""
 
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 
 from runs.api.chat.request import Conversation
 from runs.chat.models import Bookmark
 from runs.models import Run
+from swarmstudio.database.prepared import first, prepared
 from swarmstudio.json_values import json_digest
 
 # Two conversations that agree in so many exchanges, and in their length, are the same.
@@ -27,9 +30,8 @@ class Bookmarks:
         sent = self._earlier
         if not sent:
             return None
-        found = Bookmark.objects.filter(key=self._key(sent[-1]), length__gte=len(sent)).select_related("thread", "run")
         compared = sent[-_COMPARED:]
-        for bookmark in found.order_by("length", "-id")[:_CANDIDATES]:
+        for bookmark in _candidates(self._key(sent[-1]), len(sent)):
             if bookmark.exchanges[-len(compared) :] == compared and self._is_at_the_end(bookmark):
                 return bookmark
         return None
@@ -50,8 +52,10 @@ class Bookmarks:
     def _is_at_the_end(self, bookmark: Bookmark) -> bool:
         """A later run does not count if it gave the client no reply, or if the reply is still owed."""
         thread = bookmark.thread
-        if later := thread.bookmarks.filter(id__gt=bookmark.id).first():
+        if later := first(_next_bookmark(thread.id, bookmark.id)):
             return bool(later.asked_with) and later.asked_with == self._asked_with
+        if bookmark.run.number == thread.length:
+            return True
         runs = thread.runs.filter(number__gt=bookmark.run.number).exclude(status__in=("failed", "cancelled"))
         if self.idempotency_key:  # a retry may come while the first try is at work
             runs = runs.exclude(idempotency_key__gt="", task=self.conversation.task)
@@ -67,6 +71,17 @@ class Bookmarks:
 
     def _key(self, exchange: str) -> str:
         return json_digest([self.whose, exchange])
+
+
+@prepared
+def _candidates(key: str, length: int) -> QuerySet[Bookmark]:
+    found = Bookmark.objects.filter(key=key, length__gte=length).select_related("thread", "run")
+    return found.order_by("length", "-id")[:_CANDIDATES]
+
+
+@prepared
+def _next_bookmark(thread_id: UUID, after: int) -> QuerySet[Bookmark]:
+    return Bookmark.objects.filter(thread=thread_id, id__gt=after).order_by("id")[:1]
 
 
 def _short(task: str, reply: str) -> str:

@@ -6,12 +6,14 @@ from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import Http404
 
 from runs import actions
 from runs.api.chat.completion import Completion
 from runs.models import AT_WORK, Run
 from swarmstudio.database.connections import retry_during_outage
+from swarmstudio.database.prepared import first, prepared
 from swarmstudio.web import admission
 
 _GATHER_SECONDS = 0.02
@@ -44,12 +46,21 @@ async def _look(loop: asyncio.AbstractEventLoop) -> set[UUID]:
         await asyncio.sleep(_GATHER_SECONDS)
     finally:
         asked, _ = _next_look.pop(loop)
-    at_work = Run.objects.filter(id__in=asked, status__in=AT_WORK).order_by().values_list("id", flat=True)
-    return await retry_during_outage(lambda: set(at_work))
+    return set(await retry_during_outage(_at_work, asked))
+
+
+@prepared
+def _at_work(run_ids: Collection[UUID]) -> QuerySet[Run, UUID]:
+    return Run.objects.filter(id__in=run_ids, status__in=AT_WORK).order_by().values_list("id", flat=True)
+
+
+@prepared
+def _run(run_id: UUID) -> QuerySet[Run]:
+    return Run.objects.filter(id=run_id)
 
 
 def _if_settled(run_id: UUID) -> Run | None:
-    run = Run.objects.filter(id=run_id).first()
+    run = first(_run(run_id))
     if run is None:
         raise Http404("The run was deleted.")
     return None if run.status in AT_WORK else run
