@@ -7,7 +7,7 @@ call of a nested team, guard, fan and item of a fan opens another.
 
 import operator
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, TypeAdapter
 from pydantic_core import PydanticSerializationError
@@ -67,6 +67,10 @@ NoticeKind = Literal[
 Time = Annotated[datetime, PlainSerializer(lambda at: at.isoformat(timespec="microseconds"), when_used="json")]
 UNSTAMPED = datetime.fromtimestamp(0, UTC)
 
+T = TypeVar("T")
+# Left out of the JSON when it is empty, so that a run stores nothing for what it does not use.
+IfAny = Annotated[T, Field(exclude_if=operator.not_)]
+
 
 class Record(BaseModel):
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
@@ -81,8 +85,7 @@ class FileRef(Record):
     image: str = ""  # its media type, if it is an image that models take
 
 
-# Left out of the JSON when empty, so that a run with no files stores nothing for them.
-FileRefs = Annotated[list[FileRef], Field(exclude_if=operator.not_)]
+FileRefs = IfAny[list[FileRef]]
 
 
 class Exchange(Record):
@@ -121,7 +124,7 @@ class Pieces(Record):
     new: list[str]
     ranges: list[tuple[int, int]]
     # The pieces that are earlier runs' text: index in `new`, exchange number, how many in a row, index in `STUBS`.
-    quoted: list[tuple[int, int, int, int]] = []
+    quoted: IfAny[list[tuple[int, int, int, int]]] = []
 
 
 class Fan(Record):
@@ -270,8 +273,8 @@ class TurnEnded(BaseEvent):
     outcome: Literal["reply", "handoff", "delegated", "failed", "stopped"]
     text: str | None = None  # only where it is not the reply as it came: less the stop phrase, or bare JSON
     stop_phrase: bool = False
-    error: str = ""  # why it failed, where its `if: failed` edges are taken
-    save_as: str = ""
+    error: IfAny[str] = ""  # why it failed, where its `if: failed` edges are taken
+    save_as: IfAny[str] = ""
 
 
 class Handoff(BaseEvent):
@@ -335,7 +338,7 @@ class ModelCalled(BaseEvent):
     mode: Mode
     format: str = "chat_completions"  # the wire format of the request
     request: Pieces
-    may_think_aloud: bool = False  # what streams as text may turn out to be reasoning
+    may_think_aloud: IfAny[bool] = False  # what streams as text may turn out to be reasoning
 
 
 class Spent(BaseEvent):
@@ -359,7 +362,7 @@ class ModelReplied(Spent):
     calls: list[Call] = []
     cut_off: bool = False
     finish_reason: str = ""  # in the provider's word
-    signed: Signed | None = None
+    signed: IfAny[Signed | None] = None
 
 
 class ModelFailed(Spent):
