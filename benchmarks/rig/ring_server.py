@@ -10,6 +10,7 @@ import re
 import sys
 from typing import Any
 
+import uvloop
 from aiohttp import web
 
 AGENTS = [f"agent_{number}" for number in range(5)]
@@ -58,4 +59,5 @@ async def complete(request: web.Request) -> web.StreamResponse:
 if __name__ == "__main__":
     app = web.Application(client_max_size=2**26)
     app.router.add_post("/v1/chat/completions", complete)
-    web.run_app(app, host="127.0.0.1", port=int(sys.argv[1]), print=None, access_log=None, backlog=1024)
+    loop = uvloop.new_event_loop()  # 500 paced replies must leave the studio its share of two cores
+    web.run_app(app, host="127.0.0.1", port=int(sys.argv[1]), print=None, access_log=None, backlog=1024, loop=loop)

@@ -20,12 +20,14 @@ from swarmstudio.celery import app
 from swarmstudio.jobs.runner import JobRunner
 
 CONCURRENCY = 200
+# A studio with no Redis has no other worker to leave runs to.
+SOLE_CONCURRENCY = 500
 
 _host: Host | None = None
 _open = ExitStack()
 
 
-def start_embedded(concurrency: int = CONCURRENCY, heartbeat: Callable[[], None] | None = None) -> None:
+def start_embedded(concurrency: int = SOLE_CONCURRENCY, heartbeat: Callable[[], None] | None = None) -> None:
     """Returns at once. `heartbeat` is called every few seconds while the worker reaches the database."""
     global _host
     _tune_interpreter()
