@@ -6,6 +6,7 @@ import pytest
 
 from swarmstudio.engine.ports import Prompt, UserMessage
 from swarmstudio.providers import build
+from swarmstudio.providers.transport import sdk
 from tests.engine.script import play, team
 from tests.providers.conftest import only
 from tests.support.model_server import Fail, Gate, ModelServer, Say, handoff
@@ -86,6 +87,18 @@ async def test_runs_that_start_together_ask_for_metadata_once(talk, model_server
     await asyncio.gather(*(talk() for _ in range(10)))
 
     assert len(model_server.lookups) == 1
+
+
+async def test_a_runs_calls_share_one_connection(model_server, monkeypatch):
+    monkeypatch.setattr(sdk, "_drops_connections", set())  # an earlier test's server may have had this port
+    monkeypatch.setattr(sdk, "KEEP_SECONDS", 600)
+    accepted, accept = [], model_server._http.process_request
+    monkeypatch.setattr(model_server._http, "process_request", lambda *given: (accepted.append(1), accept(*given)))
+    model_server.script(Say(handoff("b")), Say(handoff("c")), "Done.")
+
+    run = await play(team("a b c", "a > b", "b > c"), None, model=build(model_server.setup()))
+
+    assert (run.result, len(accepted)) == (("completed", "answered", "a b c"), 1)
 
 
 async def test_a_server_that_drops_its_connection_after_each_reply_fails_no_call(model_server):

@@ -1,5 +1,6 @@
 """Streams that keep loosely to their format, or break."""
 
+import gzip
 import json
 
 import pytest
@@ -222,3 +223,12 @@ async def test_cost_is_the_admins_price_or_else_what_the_provider_reports(talk, 
     run = await talk(Raw(delta("stop", content="Done.") | {"usage": usage}), price=price)
 
     assert run.of("model_replied")[0].cost == pytest.approx(cost)
+
+
+@only("openai")
+async def test_a_compressed_stream_is_read(talk):
+    packed = gzip.compress(f"data: {json.dumps(delta('stop', content='Done.'))}\n\n".encode())
+
+    run = await talk(Raw(packed[:20], packed[20:], headers={"Content-Encoding": "gzip"}))
+
+    assert (run.summary.output, failures(run)) == ("Done.", [])

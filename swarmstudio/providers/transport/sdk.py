@@ -118,7 +118,9 @@ async def _read(response: httpx2.Response, events: Events, heard: Heard) -> Repl
         raise wire.refusal(response.status_code, await response.aread(), response.headers)
     unframed: list[bytes] = []
     done = False
-    async for lines in wire.lines(response.aiter_bytes()):
+    # Decoding passes each chunk through two more generators, which is a tenth of what a chunk costs.
+    chunks: Any = response.aiter_bytes() if "content-encoding" in response.headers else response.stream
+    async for lines in wire.lines(chunks):
         heard()
         for line in lines:
             if not line.startswith(b"data:"):
