@@ -1,5 +1,6 @@
 """The manual's links lead somewhere, and its examples run."""
 
+import ast
 import re
 import shlex
 import subprocess
@@ -71,3 +72,27 @@ def test_the_commands_that_run_a_team_work_as_written(page, make_studio, model_s
     alias = f'swarmstudio() {{ {shlex.join(studio.program)} "$@"; }}\n'
     run(["sh", "-ec", alias + script], studio, OLLAMA_HOST=model_server.root)
     assert {found.status for found in Run.objects.all()} == {"completed"}
+
+
+def texts_of(path):
+    """A template's text, or each string of a module, with … for what an f-string fills in."""
+    if path.suffix == ".html":
+        return [path.read_text()]
+    return [
+        "".join(part.value if isinstance(part, ast.Constant) else "…" for part in getattr(node, "values", [node]))
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, str))
+    ]
+
+
+def test_every_common_error_is_a_message_of_the_product():
+    modules = [path for folder in ("swarmstudio", "designer", "runs") for path in (ROOT / folder).rglob("*.py")]
+    messages = "\n".join(text for path in [*modules, *ROOT.glob("templates/*.html")] for text in texts_of(path))
+    quoted = re.findall(r"^> (.*)", prose(ROOT / "docs/errors.md"), re.MULTILINE)
+    assert quoted
+    assert [quote for quote in quoted if quote not in messages] == []
+
+
+def test_the_readme_links_to_every_page():
+    linked = set(re.findall(r"\]\(docs/([\w-]+\.md)\)", prose(ROOT / "README.md")))
+    assert linked == {page.name for page in ROOT.glob("docs/*.md")}
