@@ -101,6 +101,7 @@ def test_a_turn_is_reviewed_on_the_runs_own_page(studio, page, owner, staff):
     page.locator(".review-menu summary").click()
     expect(page.locator("#review-turn")).to_have_value("2")
     page.locator("#review-note").fill("Should have asked first")
+    page.evaluate("window.setTimeout = () => 0")  # what is swapped in must work as soon as it shows
     page.get_by_role("button", name="Bad", exact=True).click()
     expect(page.locator("#reviews")).to_contain_text("Should have asked first")
     assert Review.objects.get().turn == 2
