@@ -11,10 +11,11 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from designer import actions, draft_layout, gallery
+from designer import actions, draft_layout, drafts, gallery
 from designer.access import can_edit, seen_by, team_or_404, teams_for
 from designer.connections import catalog
-from designer.models import Document, SetAside, Team
+from designer.documents.access import collections_for
+from designer.models import Document, SetAside, Team, Version
 from designer.preview import preview
 from designer.readiness import require_runnable, setup_for
 from designer.templatetags.teams import overwritten_notices
@@ -23,6 +24,7 @@ from designer.toolshed import consent
 from designer.toolshed.trial import try_tool
 from designer.views import bodies
 from designer.views.versions import kept_or_404
+from swarmstudio import plugins
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.engine import lint, spec
 from swarmstudio.engine.teamfile import TeamFileError
@@ -39,23 +41,19 @@ def page(request: UserRequest, id: UUID) -> HttpResponse:
     user, team = request.user, team_or_404(request.user, id, observed=True)
     if team.observed:
         return redirect(f"{team.get_absolute_url()}observed/")
-    setup, template, seen = setup_for(user, team), gallery.find(team.template), seen_by(user, team)
+    template, seen = gallery.find(team.template), seen_by(user, team)
     others = teams_for(user).exclude(id=id).order_by("-updated").values_list("id", "name")
     data = _shown(user, team) | {
         "user": user.id,
+        "id": team.id,
         "url": team.get_absolute_url(),
         "canEdit": can_edit(user, team),
         "isOwner": team.owner_id == user.id,
         "problems": _problems(draft_layout.with_layouts(seen.document), user, team),
-        "published": team.published and team.published.number,
+        "setup": _setup(user, team),
         "sample": {"task": template.task if template else "", "inputs": [*template.inputs.items()] if template else []},
-        "defaultModel": catalog.default_model(user),
-        "models": catalog.model_choices(),
         "toolKinds": tool_forms(),
-        "pluginTools": sorted(setup.plugin_tools),
-        "servers": sorted(setup.servers),
-        "collections": sorted(setup.collections or ()),
-        "secrets": sorted(setup.secrets),
+        "pluginTools": sorted(plugins.tool_names()),
         "teams": [{"id": other, "name": shorten(name, 80)} for other, name in others],
         "limits": spec.Limits().model_dump(),
         "maxNodes": spec.MAX_NODES,
@@ -71,7 +69,7 @@ def draft(request: UserRequest, id: UUID) -> HttpResponse:
         return _news(request, id)
     team, save = team_or_404(request.user, id, edit=True), parsed(bodies.Save, request)
     actions.save_draft(team, request.user, save.document, save.revision)
-    return JsonResponse({"revision": team.revision})
+    return JsonResponse({"revision": team.revision} | _publication(team))
 
 
 def _news(request: UserRequest, id: UUID) -> HttpResponse:
@@ -112,7 +110,9 @@ def copy_of(request: UserRequest, id: UUID, source: UUID) -> HttpResponse:
 @require_POST
 def checks(request: UserRequest, id: UUID) -> HttpResponse:
     team = team_or_404(request.user, id)
-    return JsonResponse({"problems": _problems(parsed(bodies.DraftBody, request).document, request.user, team)})
+    found = {"problems": _problems(parsed(bodies.DraftBody, request).document, request.user, team)}
+    more = {"setup": _setup(request.user, team)} | _publication(team) if "setup" in request.GET else {}
+    return JsonResponse(found | more)
 
 
 @require_POST
@@ -166,6 +166,31 @@ def _shown(user: User, team: Team) -> dict[str, Any]:
         "revision": team.revision,
         "draft": json.dumps(draft_layout.with_layouts(seen_by(user, team).document), ensure_ascii=False),
         "by": _colleague(user, team),
+    } | _publication(team)
+
+
+def _publication(team: Team) -> dict[str, Any]:
+    version = (
+        Version.objects.filter(id=team.published_id).only("number", "digest").first() if team.published_id else None
+    )
+    return {
+        "published": version and version.number,
+        "isPublished": version is not None and version.digest == drafts.digest(team.draft),
+    }
+
+
+def _setup(user: User, team: Team) -> dict[str, Any]:
+    """What the forms offer. Other pages change it, so the script asks again whenever its tab is shown."""
+    setup = setup_for(user, team)
+    attached = sorted(setup.collections or ())
+    own = collections_for(user).filter(owner=user).exclude(name__in=attached).order_by("name", "created")
+    return {
+        "defaultModel": catalog.default_model(user),
+        "models": catalog.model_choices(),
+        "servers": sorted(setup.servers),
+        "secrets": sorted(setup.secrets),
+        "collections": attached,
+        "attachable": list(own.values("id", "name")),
     }
 
 

@@ -8,7 +8,7 @@ import { Breadcrumbs, Toolbar } from "./canvas/Toolbar";
 import { Side } from "./forms/Side";
 import { listenForShortcuts } from "./keyboard";
 import { Dock } from "./panels/Dock";
-import { Actions, SaveBadge, SaveTrouble } from "./panels/Header";
+import { Actions, PublishedBadge, SaveBadge, SaveTrouble } from "./panels/Header";
 import { OpenApiDialog } from "./panels/OpenApi";
 import { describing, Proposal } from "./proposal/opening";
 import { keepChecked } from "./state/checks";
@@ -34,6 +34,7 @@ function Workbench() {
 const designer: ReactNode = (
   <ReactFlowProvider>
     {createPortal(<SaveBadge />, element("save-badge"))}
+    {createPortal(<PublishedBadge />, element("published-badge"))}
     {createPortal(<Actions />, element("team-actions"))}
     <SaveTrouble />
     <OpenApiDialog />

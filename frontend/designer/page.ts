@@ -16,7 +16,24 @@ export interface Problem {
   fix: { label: string; operations: Operation[] } | null;
 }
 
-export interface StoredDraft {
+export interface Publication {
+  /** The number of the published version, which is what someone who cannot edit is shown. */
+  published: number | null;
+  /** Whether the stored draft is the same as that version. */
+  isPublished: boolean;
+}
+
+export interface Setup {
+  defaultModel: string;
+  models: string[];
+  servers: string[];
+  secrets: string[];
+  collections: string[];
+  /** The user's own collections that the team does not have. */
+  attachable: { id: string; name: string }[];
+}
+
+export interface StoredDraft extends Publication {
   revision: number;
   /** JSON text. */
   draft: string;
@@ -44,21 +61,16 @@ export interface ToolKind {
 }
 
 interface Page extends StoredDraft {
+  id: string;
   url: string;
   user: number;
   canEdit: boolean;
   isOwner: boolean;
   problems: Problem[];
-  /** The number of the published version, which is what someone who cannot edit is shown. */
-  published: number | null;
+  setup: Setup;
   sample: { task: string; inputs: [string, string][] };
-  defaultModel: string;
-  models: string[];
   toolKinds: ToolKind[];
   pluginTools: string[];
-  servers: string[];
-  collections: string[];
-  secrets: string[];
   teams: { id: string; name: string }[];
   limits: Record<string, number | null>;
   maxNodes: number;

@@ -66,6 +66,10 @@ export interface Page extends AsRead {
   mayAnswer: boolean;
   /** Who answers in the viewer's place, by a question's approvers joined with commas. */
   othersAnswer: Record<string, string>;
+  /** By tool, what was approved in the thread's earlier runs. */
+  approvedEarlier: Record<string, string>;
+  /** The guest's messages that wait for this run to end. */
+  writtenSince: string[];
   mayEdit: boolean;
   mayFork: boolean;
   /** A large open swarm allows too many edges to draw. */

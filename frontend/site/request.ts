@@ -13,11 +13,11 @@ export class Refusal extends Error {
 
 export const LOGGED_OUT = "You are logged out. Log in again in another tab.";
 
-async function send(url: string, body?: string | FormData): Promise<Response> {
+async function send(url: string, body: string | FormData | undefined, method: string): Promise<Response> {
   const headers = new Headers({ Accept: "application/json", "X-CSRFToken": csrfToken() });
   if (!(body instanceof FormData)) headers.set("Content-Type", "application/json");
   try {
-    return await fetch(url, body ? { method: "POST", headers, body } : { headers });
+    return await fetch(url, body ? { method, headers, body } : { headers });
   } catch {
     throw new Refusal("The studio cannot be reached.", "unreachable");
   }
@@ -26,21 +26,21 @@ async function send(url: string, body?: string | FormData): Promise<Response> {
 const unanswered = new Map<string, Promise<unknown>>();
 
 /**
- * A GET, or with JSON or a form a POST. Whatever goes wrong is thrown as a Refusal with a sentence to show.
+ * A GET, or with JSON or a form a POST, unless `method` is given. Whatever goes wrong is thrown as a Refusal with a sentence to show.
  * A POST that is repeated before its answer has come, as by a double click, is sent once.
  */
-export function request<Answer>(url: string, body?: string | FormData): Promise<Answer> {
-  if (!body || body instanceof FormData) return exchange(url, body);
+export function request<Answer>(url: string, body?: string | FormData, method = "POST"): Promise<Answer> {
+  if (!body || body instanceof FormData) return exchange(url, body, method);
   const key = `${url} ${body}`;
-  const answer = unanswered.get(key) ?? exchange(url, body).finally(() => unanswered.delete(key));
+  const answer = unanswered.get(key) ?? exchange(url, body, method).finally(() => unanswered.delete(key));
   unanswered.set(key, answer);
   return answer as Promise<Answer>;
 }
 
-async function exchange<Answer>(url: string, body?: string | FormData): Promise<Answer> {
-  let response = await send(url, body);
+async function exchange<Answer>(url: string, body: string | FormData | undefined, method: string): Promise<Answer> {
+  let response = await send(url, body, method);
   if (response.status === 403 && body && (await renewCsrfToken(response.headers.get("Content-Type")))) {
-    response = await send(url, body);
+    response = await send(url, body, method);
   }
   if (response.redirected || response.status === 401) {
     throw new Refusal(LOGGED_OUT, "logged_out");

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 
 from designer.access import can_edit, teams_for
 from runs.access import approvers, may_answer, own_and_shared_runs
-from runs.inspector import topology
+from runs.inspector import approvals, topology
 from runs.models import Run
 from runs.store import log
 from swarmstudio.engine.events import Forked, Json, RunStarted
@@ -38,6 +38,8 @@ def describe(run: Run, user: User) -> Json:
         "mayAct": run.owner_id == user.id and not (run.for_team or run.observed),
         "mayAnswer": own_and_shared_runs(user).filter(id=run.id).exists(),
         "othersAnswer": _others_answer(run, graph, user),
+        "approvedEarlier": {} if run.finished else approvals.warnings(run, with_own=False),
+        "writtenSince": approvals.written_since(run),
         "revision": run.team.revision,
         "mayEdit": has_team and can_edit(user, run.team),
         "mayFork": (has_team or user.is_staff) and not run.observed,

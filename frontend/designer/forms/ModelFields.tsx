@@ -2,8 +2,8 @@ import { inherited, type Level, outwards, teamAt } from "../document/team";
 import type { Place } from "../document/value";
 import { Fold } from "../fields/Field";
 import { type Codec, listOf, NUMBER, TextField } from "../fields/Typed";
-import { page } from "../page";
 import { editor } from "../state/editor";
+import { setup } from "../state/studio";
 
 interface Props {
   place: Place;
@@ -47,20 +47,15 @@ const useInherited = (from: Level | undefined, key: Place): string =>
 
 export function ModelField({ place, from }: Props) {
   const teams = useInherited(from, ["model"]);
-  const placeholder = teams ? `Team default (${teams})` : `Your default (${page.defaultModel})`;
-  const help = !teams && page.defaultModel === "dry-run" && (
+  const { defaultModel, models } = setup.use((state) => state);
+  const placeholder = teams ? `Team default (${teams})` : `Your default (${defaultModel})`;
+  const help = !teams && defaultModel === "dry-run" && (
     <>
       dry-run only walks the edges. <a href="/models/">Choose a model</a> for real answers.
     </>
   );
   return (
-    <TextField
-      place={[...place, "model"]}
-      label="Model"
-      placeholder={placeholder}
-      suggestions={page.models}
-      help={help}
-    />
+    <TextField place={[...place, "model"]} label="Model" placeholder={placeholder} suggestions={models} help={help} />
   );
 }
 
@@ -71,6 +66,7 @@ function Setting({ place, from, name, label }: Props & { name: string; label: st
 }
 
 function Fallbacks({ place, from }: Props) {
+  const models = setup.use((state) => state.models);
   const teams = editor.use(({ draft }) => {
     const lists = (from ? outwards(from) : []).map((around) => teamAt(draft, around).get("fallback_models"));
     return FALLBACKS.show(lists.find(Array.isArray));
@@ -81,7 +77,7 @@ function Fallbacks({ place, from }: Props) {
       label="Fallback models"
       codec={FALLBACKS}
       placeholder={teams ? `Team default (${teams})` : "none"}
-      suggestions={page.models}
+      suggestions={models}
       help="In order, separated by commas. The next takes the call when a model is down, out of quota or too small."
     />
   );

@@ -3,8 +3,10 @@ import { namedOptions, SelectField } from "../fields/Chosen";
 import { LongText } from "../fields/LongText";
 import { Rows } from "../fields/Rows";
 import { type Codec, JSON_TEXT, KEPT_TEXT, listOf, NUMBER, TEXT, TextField } from "../fields/Typed";
-import { type Control, page } from "../page";
+import type { Control } from "../page";
 import { useValue } from "../state/editor";
+import { setup } from "../state/studio";
+import { CollectionField } from "./CollectionField";
 
 const NAMES = listOf(",", ", ");
 /** An empty box leaves the key out: as an MCP tool's `only`, an empty list would offer none of the server's tools. */
@@ -13,12 +15,14 @@ const LIST: Codec = { ...NAMES, store: (text) => (text.trim() ? NAMES.store(text
 /** The field for one key of a tool. */
 export function ToolControl({ tool, control }: { tool: Place; control: Control }) {
   const { key, label, placeholder, choices, offers } = control;
-  const field = { place: [...tool, key], label, help: helpOf(control) };
+  const offered = setup.use((state) => state);
+  const field = { place: [...tool, key], label, help: helpOf(control, offered.secrets) };
   const typed = { ...field, placeholder, codec: control.required ? KEPT_TEXT : TEXT };
   const written = asText(useValue(field.place));
+  if (offers === "collections") return <CollectionField place={field.place} label={label} />;
   switch (control.shape) {
     case "line":
-      return <TextField {...typed} code suggestions={offers && offers !== "secrets" ? page[offers] : undefined} />;
+      return <TextField {...typed} code suggestions={offers === "servers" ? offered.servers : undefined} />;
     case "text":
       return <TextField {...typed} rows={3} />;
     case "code":
@@ -39,11 +43,11 @@ export function ToolControl({ tool, control }: { tool: Place; control: Control }
   }
 }
 
-function helpOf({ help, offers }: Control) {
+function helpOf({ help, offers }: Control, secrets: string[]) {
   if (offers !== "secrets") return help;
   return (
     <>
-      {help} <a href="/secrets/">Your secrets</a>: {page.secrets.join(", ") || "none yet"}.
+      {help} <a href="/secrets/">Your secrets</a>: {secrets.join(", ") || "none yet"}.
     </>
   );
 }

@@ -11,6 +11,7 @@ import { agreesToPublishTheirs } from "../state/colleagues";
 import { editor, useValue } from "../state/editor";
 import { open } from "../state/reveal";
 import { catchUp, revisionOf, saveNow, saving, settle } from "../state/saving";
+import { publication } from "../state/studio";
 import { askForTask } from "./dockState";
 
 const BADGES = {
@@ -28,6 +29,18 @@ export function SaveBadge() {
     <span className={`badge ${tone}`} role="status">
       {page.canEdit ? text : page.published ? `View only: v${page.published}` : "View only"}
     </span>
+  );
+}
+
+/** Whether guests, programs and viewers get what the canvas shows. */
+export function PublishedBadge() {
+  const { published, isPublished } = publication.use((state) => state);
+  if (!page.canEdit || !published) return null;
+  const title = `Guests, programs and viewers run v${published}.`;
+  return (
+    <a className={`badge ${isPublished ? "ok" : "warn"}`} href={`${page.url}versions/`} title={title}>
+      {isPublished ? `Published as v${published}` : `Differs from v${published}`}
+    </a>
   );
 }
 
@@ -69,12 +82,12 @@ async function explainRefusal(error: unknown): Promise<void> {
 }
 
 function Publish() {
-  const [number, setNumber] = useState(page.published);
+  const number = publication.use(({ published }) => published);
   const [tested, setTested] = useState<{ url: string; revision: number }>();
   const publish = async (revision: number) => {
     setTested(undefined);
     const published = await ask<{ number: number }>(`${page.url}publish/`, mapping({ revision }));
-    setNumber(published.number);
+    publication.set({ published: published.number, isPublished: revisionOf(editor.get().draft) === revision });
     toast(`Published as v${published.number}. Programs and viewers now run this version.`);
   };
   // Where cases name routes, they are first compared with those of the published version.

@@ -6,6 +6,7 @@ import { asMapping, asText, freeName, type Mapping, mapping, read, setIn } from 
 import { page } from "../page";
 import { ask, messageOf } from "../server";
 import { change, editor } from "../state/editor";
+import { setup } from "../state/studio";
 import { type Give, openApiDialog, toolNames } from "../state/tools";
 
 /** `ApiSummary` in designer/openapi/operations.py. */
@@ -134,7 +135,7 @@ function Operations({ api }: { api: Api }) {
         const value = String(form.get(`key ${secret}`));
         if (!value) continue;
         await ask(`${page.url}openapi/key/`, mapping({ secret, address, value, is_login }));
-        if (!page.secrets.includes(secret)) page.secrets.push(secret);
+        setup.set({ secrets: [...new Set([...setup.get().secrets, secret])] });
       }
       addTools(picked, address, openApiDialog.get().give);
       close();

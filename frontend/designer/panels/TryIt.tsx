@@ -7,6 +7,7 @@ import { inputsOf } from "../document/team";
 import { Message } from "../fields/Problems";
 import { page } from "../page";
 import { editor } from "../state/editor";
+import { setup } from "../state/studio";
 import { type Trail, trail } from "../state/trail";
 import { attempt, clear, start } from "./attempt";
 
@@ -69,6 +70,7 @@ function Inputs() {
 }
 
 function Composer({ thread }: { thread?: string }) {
+  const models = setup.use((state) => state.models);
   const { task, files, model, isStarting, isUploading } = attempt.use((state) => state);
   const submit = (event: SyntheticEvent) => {
     event.preventDefault();
@@ -94,7 +96,7 @@ function Composer({ thread }: { thread?: string }) {
         onChange={({ target }) => attempt.set({ model: target.value })}
       >
         <option value="">Its own models</option>
-        {page.models.map((name) => (
+        {models.map((name) => (
           <option key={name}>{name}</option>
         ))}
       </select>

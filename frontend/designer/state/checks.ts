@@ -1,9 +1,11 @@
 // The server's checks, asked for again whenever typing pauses.
 import { appendIn, type Mapping, mapping, type Place, placeKey, read, setIn } from "../document/value";
-import { type Operation, type Problem, page } from "../page";
+import { type Operation, type Problem, type Publication, page, type Setup } from "../page";
 import { ask } from "../server";
 import { edit, editor } from "./editor";
+import { saving } from "./saving";
 import { createStore } from "./store";
+import { notePublication, setup } from "./studio";
 
 const QUIET_MS = 250;
 const RETRY_MS = 4000;
@@ -61,7 +63,24 @@ async function check(): Promise<void> {
   else timer = window.setTimeout(check, RETRY_MS);
 }
 
+/** For when the draft is the same and the studio is not, as after a model was connected in another tab. */
+export async function checkAgain(): Promise<void> {
+  const [{ draft }, wasSaved] = [editor.get(), saving.get().status === "saved"];
+  const answer = await ask<Publication & { problems: Problem[]; setup: Setup }>(
+    `${page.url}checks/?setup`,
+    mapping({ document: draft }),
+  ).catch(() => null);
+  await clickEnded;
+  if (!answer) return;
+  setup.set(answer.setup);
+  if (draft !== editor.get().draft) return;
+  checks.set(indexed(answer.problems, draft));
+  if (wasSaved) notePublication(answer);
+}
+
 export function keepChecked(): void {
+  document.addEventListener("visibilitychange", () => document.hidden || void checkAgain());
+  window.addEventListener("focus", () => void checkAgain());
   window.addEventListener("pointerdown", notePress, { capture: true });
   let seen = editor.get().draft;
   editor.subscribe(() => {

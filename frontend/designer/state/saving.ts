@@ -8,6 +8,7 @@ import { ask, messageOf } from "../server";
 import { noteColleague } from "./colleagues";
 import { adopt, editor } from "./editor";
 import { createStore } from "./store";
+import { notePublication } from "./studio";
 
 const QUIET_MS = 500;
 const LONGEST_WAIT_MS = 4000;
@@ -61,8 +62,9 @@ function noteFailure(error: unknown): void {
 /** False if the stored draft has moved on. */
 async function store(draft: Mapping): Promise<boolean> {
   try {
-    const { revision } = await ask<StoredDraft>(DRAFT_URL, mapping({ revision: stored.revision, document: draft }));
-    noteStored(draft, revision);
+    const saved = await ask<StoredDraft>(DRAFT_URL, mapping({ revision: stored.revision, document: draft }));
+    notePublication(saved);
+    noteStored(draft, saved.revision);
     return true;
   } catch (error) {
     if (isConflict(error)) return false;
@@ -106,7 +108,9 @@ export async function saveNow(): Promise<boolean> {
 /** The revision that holds this draft, for an action that must not take any other. */
 export const revisionOf = (draft: Mapping): number => (stored.draft === draft ? stored.revision : BEHIND);
 
-function show({ draft, revision, by }: StoredDraft): void {
+function show(latest: StoredDraft): void {
+  const { draft, revision, by } = latest;
+  notePublication(latest);
   const before = editor.get().draft;
   adopt(asMapping(read(draft)));
   noteStored(editor.get().draft, revision);

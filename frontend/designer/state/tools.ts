@@ -4,6 +4,7 @@ import { page, type ToolKind } from "../page";
 import { change, editor, select } from "./editor";
 import { focusField, open } from "./reveal";
 import { createStore } from "./store";
+import { setup } from "./studio";
 
 /** Hands a new tool to the node whose form it was made from. */
 export type Give = (draft: Mapping, name: string) => Mapping;
@@ -14,12 +15,18 @@ export const openApiDialog = createStore<{ isOpen: boolean; give?: Give }>({ isO
 export const toolNames = (draft: Mapping, level: Level): Set<string> =>
   new Set([...toolsAt(draft, level).keys(), ...BUILT_IN_TOOLS.keys(), ...page.pluginTools]);
 
+function onlyCollection(): Mapping {
+  const { collections, attachable } = setup.get();
+  const names = collections.length > 0 ? collections : attachable.map(({ name }) => name);
+  return new Map(names.length === 1 ? names.map((name) => ["collection", name]) : []);
+}
+
 /** Defines a tool at the level on show and opens its form. `give` hands it to the node called `usedBy`. */
 export function createTool(kind: ToolKind, usedBy?: string, give: Give = (draft) => draft): void {
   const { draft, level } = editor.get();
-  const name = freeName("new_tool", toolNames(draft, level));
+  const name = freeName(kind.kind === "documents" ? "search_documents" : "new_tool", toolNames(draft, level));
   const place = [...levelPlace(level), "tools", name];
-  change(give(setIn(draft, place, withToolKind(new Map(), kind)), name));
+  change(give(setIn(draft, place, withToolKind(new Map(), kind, onlyCollection())), name));
   select({ kind: "tool", owner: level, name, usedBy });
   focusField(place);
 }

@@ -3,6 +3,7 @@ import { createContext, useContext, useState } from "react";
 import { request } from "../../site/request";
 import { toast } from "../../site/toast";
 import { classes, duration, sentence } from "../format";
+import type { Page } from "../page";
 import type { AnswerRow, AskRow, MatchRow, NoticeRow, ReplyRow, ResultRow, ToolRow, TurnItem } from "../rows";
 import type { Draft } from "../state/live";
 import { isOpen, outcomeOf, type Scene, type Turn } from "../state/scene";
@@ -185,10 +186,16 @@ function Tool({ run, tool, result, state }: { run: string; tool?: ToolRow; resul
 
 const WANTS = { question: "A question", human: "Your turn", approval: "Needs approval", rerun: "Run it again?" };
 
-export const OthersAnswer = createContext<Record<string, string>>({});
+export const AroundQuestions = createContext<Pick<Page, "othersAnswer" | "approvedEarlier" | "writtenSince">>({
+  othersAnswer: {},
+  approvedEarlier: {},
+  writtenSince: [],
+});
 
 function Asked({ run, ask, answer, live }: { run: string; ask: AskRow; answer?: AnswerRow; live: boolean }) {
-  const others = new Map(Object.entries(useContext(OthersAnswer))).get(ask.approvers.join(","));
+  const { othersAnswer, approvedEarlier, writtenSince } = useContext(AroundQuestions);
+  const others = new Map(Object.entries(othersAnswer)).get(ask.approvers.join(","));
+  const earlier = new Map(Object.entries(approvedEarlier)).get(ask.tool);
   const form = others ? <p className="muted">This is for {others} to answer.</p> : <AskForm run={run} ask={ask} />;
   return (
     <div className={classes("ask stack", !answer && "pending")}>
@@ -196,6 +203,16 @@ function Asked({ run, ask, answer, live }: { run: string; ask: AskRow; answer?: 
       <Markup html={ask.html} />
       {(ask.wants === "approval" || ask.wants === "rerun") && <pre>{`${ask.tool} ${ask.arguments}`}</pre>}
       {ask.given && <pre>{`Given by the run: ${ask.given}`}</pre>}
+      {earlier && !answer && live && (
+        <p className="notice warn" dir="auto">
+          {earlier}
+        </p>
+      )}
+      {writtenSince.length > 0 && !answer && live && (
+        <p>
+          <span className="muted">The guest has since written:</span> <bdi>{writtenSince.join(" · ")}</bdi>
+        </p>
+      )}
       {ask.deadline && !answer && live && (
         <p className="small">
           Refused if not approved by{" "}

@@ -3,7 +3,7 @@ import { Conversation } from "../conversation/Conversation";
 import { Completed } from "../conversation/Ending";
 import { Composer, Exchanges, Said } from "../conversation/Thread";
 import type { TurnActions } from "../conversation/TurnCard";
-import { OthersAnswer } from "../conversation/TurnItems";
+import { AroundQuestions } from "../conversation/TurnItems";
 import { sentence } from "../format";
 import type { Page } from "../page";
 import type { Snapshot } from "../state/live";
@@ -48,7 +48,7 @@ export function Details({ page, live, scene, hasState, ended, place, go, actions
         </div>
       </div>
       {place.tab === "conversation" ? (
-        <OthersAnswer.Provider value={page.othersAnswer}>
+        <AroundQuestions.Provider value={page}>
           <Conversation
             run={page.id}
             scene={scene}
@@ -72,7 +72,7 @@ export function Details({ page, live, scene, hasState, ended, place, go, actions
               </>
             }
           />
-        </OthersAnswer.Provider>
+        </AroundQuestions.Provider>
       ) : (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
         <div className="panel-body" role="tabpanel" aria-label={sentence(place.tab)} tabIndex={0}>

@@ -142,7 +142,8 @@ export const isOpen = (turn: Turn): boolean => !turn.progress?.outcome;
 /** Where on the timeline a turn ended; undefined while it is open. */
 export const endOf = (turn: Turn): number | undefined => (isOpen(turn) ? undefined : turn.progress?.t);
 
-export type Activity = "calling the model" | "queued" | "retrying" | "using a tool" | "waiting for a person" | "working";
+export type Activity =
+  "calling the model" | "queued" | "retrying" | "using a tool" | "waiting for a person" | "working";
 
 /** What an open turn is doing. */
 export function activityOf(turn: Turn, answers: Scene["answers"]): Activity {

@@ -70,7 +70,7 @@ def collections_are_attached(scope: CheckedTeam) -> Iterator[Problem]:
             yield error("no_collection", f"Choose the collection that `{name}` searches.", place)
         elif attached is not None and wanted not in attached:
             meant = closest(wanted, attached)
-            message = f"No collection called `{wanted}` is attached to this team. Its owner does that under Documents."
+            message = f"No collection called `{wanted}` is attached to this team. Whoever owns it can attach it."
             yield warning(
                 "missing_collection", message, place, setting(f"Use {meant}", place, meant) if meant else None
             )
