@@ -10,6 +10,7 @@ from django.contrib.auth.models import User
 from django.db.models import F
 
 from designer.models import Version
+from runs.chat.models import Thumb
 from runs.findings import TITLES
 from runs.models import Run
 from runs.review.models import reviews_for
@@ -25,6 +26,7 @@ class RunRow:
     more_turns: int
     findings: list[str]
     verdicts: list[str]
+    thumb_up: bool | None  # None unless its guest gave a thumb
 
 
 def rows_of(ids: Sequence[UUID], user: User) -> list[RunRow]:
@@ -41,6 +43,7 @@ def rows_of(ids: Sequence[UUID], user: User) -> list[RunRow]:
     )
     judged = reviews_for(user).filter(run__in=ids, turn=None).exclude(verdict="")
     verdicts = sorted(set(judged.values_list("run", "verdict")))
+    thumbs = dict(Thumb.objects.filter(run__in=ids).values_list("run", "up"))
     return [
         RunRow(
             run=run,
@@ -48,6 +51,7 @@ def rows_of(ids: Sequence[UUID], user: User) -> list[RunRow]:
             more_turns=len(run.node_history) - sum(turns for _, _, turns in path),
             findings=[TITLES[kind] for kind in run.findings],
             verdicts=[verdict for run_id, verdict in verdicts if run_id == run.id],
+            thumb_up=thumbs.get(run.id),
         )
         for run in filter(None, map(runs.get, ids))
         for path in [_path(run.node_history, _colours(run.version_id, run.version_digest))]

@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
+from django.template.loader import render_to_string
 from django.template.response import SimpleTemplateResponse
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
@@ -49,9 +50,12 @@ class ActOnce(MiddlewareMixin):
 
 
 class FreshPages(MiddlewareMixin):
-    """Back asks for the page again, so it shows what is true now."""
+    """Back asks for the page again, so it shows what is true now. A form's own address has no page to show again."""
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if response.status_code == 405 and request.headers.get("Sec-Fetch-Dest") == "document":
+            message = "This address only takes a form, and has no page of its own. Nothing was sent again."
+            response.content = render_to_string("refused.html", {"message": message}, request)
         if response.get("Content-Type", "").startswith("text/html") and not response.has_header("Cache-Control"):
             add_never_cache_headers(response)
         return response

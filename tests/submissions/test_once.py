@@ -144,3 +144,9 @@ def test_in_a_browser(studio, page, staff, owner, check_accessibility):
     type(owner).objects.create_user("newcomer")
     page.go_back()
     expect(page.get_by_role("cell", name="newcomer")).to_be_visible()
+
+
+def test_opening_a_forms_own_address_gives_a_page_and_not_a_blank_error(client, owner):
+    client.force_login(owner)
+    answer = client.get("/documents/new/", headers={"Sec-Fetch-Dest": "document"})
+    assert (answer.status_code, answer["Allow"], "only takes a form" in answer.text) == (405, "POST", True)

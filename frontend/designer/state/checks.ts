@@ -3,9 +3,8 @@ import { appendIn, type Mapping, mapping, type Place, placeKey, read, setIn } fr
 import { type Operation, type Problem, type Publication, page, type Setup } from "../page";
 import { ask } from "../server";
 import { edit, editor } from "./editor";
-import { saving } from "./saving";
 import { createStore } from "./store";
-import { notePublication, setup } from "./studio";
+import { notePublication, publication, setup } from "./studio";
 
 const QUIET_MS = 250;
 const RETRY_MS = 4000;
@@ -63,19 +62,23 @@ async function check(): Promise<void> {
   else timer = window.setTimeout(check, RETRY_MS);
 }
 
+let asked = 0;
+
 /** For when the draft is the same and the studio is not, as after a model was connected in another tab. */
 export async function checkAgain(): Promise<void> {
-  const [{ draft }, wasSaved] = [editor.get(), saving.get().status === "saved"];
+  const { draft } = editor.get();
+  const known = publication.get();
+  const number = ++asked;
   const answer = await ask<Publication & { problems: Problem[]; setup: Setup }>(
-    `${page.url}checks/?setup`,
+    `${page.url}checks/?setup=${number}`,
     mapping({ document: draft }),
   ).catch(() => null);
   await clickEnded;
-  if (!answer) return;
+  if (!answer || number !== asked) return;
   setup.set(answer.setup);
-  if (draft !== editor.get().draft) return;
-  checks.set(indexed(answer.problems, draft));
-  if (wasSaved) notePublication(answer);
+  // A save or a publication that was answered meanwhile knows better.
+  if (known === publication.get()) notePublication(answer);
+  if (draft === editor.get().draft) checks.set(indexed(answer.problems, draft));
 }
 
 export function keepChecked(): void {

@@ -1,3 +1,4 @@
+import json
 from typing import Any
 
 from django import template
@@ -5,14 +6,18 @@ from django.http import HttpRequest
 
 from designer.connections import catalog
 from designer.models import Team
+from designer.readiness import setup_of_team
 from runs.chat import budgets, setup_views, visitors
 from runs.models import Run
 from runs.starting import check_models
+from swarmstudio.engine import lint
 from swarmstudio.engine.events import RunStarted
 from swarmstudio.engine.graph import Graph
 from swarmstudio.errors import Refused
 
 register = template.Library()
+
+_TOOL_CANNOT_WORK = ("missing_collection", "missing_server", "missing_address")
 
 
 @register.simple_tag
@@ -39,4 +44,8 @@ def _why_it_cannot_run(team: Team) -> str:
         check_models(run, Graph(team.published.spec), start)
     except Refused as refused:
         return refused.message
-    return "It runs on dry-run, so guests get made-up replies. Connect a model." if run.dry_run else ""
+    if run.dry_run:
+        return "It runs on dry-run, so guests get made-up replies. Connect a model."
+    # Such a run starts, and its tool then fails.
+    problems = lint.check(json.loads(team.published.document), setup_of_team(team))
+    return " ".join(problem.message.replace("`", "") for problem in problems if problem.code in _TOOL_CANNOT_WORK)

@@ -2,7 +2,6 @@ from playwright.sync_api import expect
 
 from designer import actions
 from designer.documents import actions as documents
-from designer.documents.access import attached_to
 from swarmstudio.engine import spec, teamfile
 from tests.designer.browser.conftest import without_layout
 from tests.designer.teams import desk
@@ -215,17 +214,16 @@ def test_a_check_that_comes_in_the_middle_of_a_click_does_not_move_its_control(d
 def test_a_collection_is_attached_in_the_form_and_the_page_follows_the_studio(design, page, owner):
     designer = design({"name": "Desk", "nodes": {"a": {"prompt": "Answer."}}})
     collection = documents.create_collection(owner, "Help pages")
-    with page.expect_response("**/checks/?setup"):
+    with page.expect_response(lambda response: "checks/?setup" in response.url):
         page.evaluate("dispatchEvent(new Event('focus'))")
     designer.node("a").click()
     designer.pick("+ Add a tool", "New: Documents")
     designer.field("Collection").fill("Help pages")
     expect(designer.checks).to_contain_text("No collection called Help pages")
-    page.screenshot(path="/tmp/stranger/shots/1.png")
     designer.press("Attach it to this team")
     expect(page.get_by_text("No problems found")).to_be_visible()
     expect(designer.button("Attach it to this team")).to_be_hidden()
-    assert list(attached_to(designer.team.id)) == [collection]
+    assert collection.uses.get().team == designer.team
     assert designer.saved()["tools"] == {"search_documents": {"kind": "documents", "collection": "Help pages"}}
 
     badge = page.locator("#published-badge")
@@ -234,7 +232,6 @@ def test_a_collection_is_attached_in_the_form_and_the_page_follows_the_studio(de
     expect(badge).to_have_text("Published as v1")
     designer.field("What the model is told about it").fill("Searches.")
     expect(badge).to_have_text("Differs from v1")
-    page.screenshot(path="/tmp/stranger/shots/2.png")
 
     designer.saved()
     actions.publish(designer.team, owner)

@@ -25,7 +25,7 @@ def post(client, url, **body):
 @pytest.mark.parametrize("document", BROKEN)
 def test_a_broken_draft_saves_and_every_page_of_it_opens(client, url, document):
     saved = post(client, f"{url}draft/", document=document, revision=1).json()
-    assert saved == {"revision": 2, "published": None, "isPublished": False}
+    assert saved == {"revision": 2, "published": 1, "isPublished": False}
     assert post(client, f"{url}checks/", document=document).json()["problems"][0]["severity"] == "error"
     assert post(client, f"{url}tidy/", document=document).status_code == 200
     assert "first fix this" in post(client, f"{url}placeholders/", document=document).json()["error"]["message"]

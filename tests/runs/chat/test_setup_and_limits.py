@@ -10,6 +10,7 @@ from django.db.models import F
 from django.test import Client
 
 from designer.actions import create_team
+from designer.documents import actions as documents
 from runs.access import Guest
 from runs.actions import cancel_run, delete_run, fork_run, start_team_run
 from runs.chat import budgets
@@ -214,3 +215,25 @@ def test_continuing_a_run_shows_its_guest_only_a_message_that_they_wrote(chat, o
     run = start_team_run(Guest(chat.team, first.guest, anonymous=True), "Second", source=source, thread=first.thread)
     finish(fork_run(cancel_run(run, owner), owner, Change()))
     assert [exchange["task"] for exchange in visitor.exchanges()] == ["First", shown]
+
+
+def test_the_owner_is_told_before_and_after_deleting_a_collection_that_the_chat_searches(shop, owner):
+    tools = {"find": {"kind": "documents", "collection": "Help pages"}}
+    team = create_team(owner, {"name": "Helpline", "nodes": {"a": {"tools": ["find"]}}, "tools": tools}, publish=True)
+    collection, client = documents.create_collection(owner, "Help pages"), Client()
+    documents.attach(collection, owner, team)
+    set_chat(team, owner, enabled=True)
+    client.force_login(owner)
+    assert "cannot answer properly" not in client.get(f"/teams/{team.id}/use/").text
+    assert "Helpline will no longer be able to search it." in client.get(collection.get_absolute_url()).text
+    documents.delete_collection(collection, owner)
+    assert "cannot answer properly. No collection called Help pages" in client.get(f"/teams/{team.id}/use/").text
+
+
+def test_a_guests_thumb_is_on_the_run_and_in_the_list(chat, owner):
+    Visitor(chat).talk("Hello")
+    run, client = Run.objects.get(), Client()
+    Thumb.objects.create(run=run, up=False, comment="Too <curt>")
+    client.force_login(owner)
+    assert "Thumbs down: <bdi>Too &lt;curt&gt;" in client.get(run.get_absolute_url()).text
+    assert '<span class="badge danger">Thumbs down</span>' in client.get("/runs/").text

@@ -41,7 +41,6 @@ def test_an_owner_sets_a_team_up_an_approver_approves_and_the_guest_is_erased(
     page.get_by_role("button", name="Approve", exact=True).wait_for()
     expect(page.get_by_role("button", name="Stop")).to_be_hidden()
     expect(page.get_by_text("The guest has since written: Anyone there?")).to_be_visible()
-    page.screenshot(path="/tmp/stranger/shots/3.png")
     page.get_by_role("button", name="Approve", exact=True).click()
     expect(page.locator(".run-status")).to_have_text("Completed")
     wait_for(Run.objects.filter(task="Anyone there?", status="completed", thread=run["thread"]).exists)
