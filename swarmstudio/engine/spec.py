@@ -270,9 +270,7 @@ class DocumentsTool(ToolBase):
     reaches_outside = False
 
     kind: Literal["documents"] = "documents"
-    collection: Annotated[
-        str, Control("Collection", help="One that is attached to this team, under Documents.", offers="collections")
-    ]
+    collection: Annotated[str, Control("Collection", offers="collections")]
 
     @model_validator(mode="before")
     @classmethod
