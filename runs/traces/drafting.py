@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from runs.traces import team_graph
 from runs.traces.reader import conventions, reading
 from runs.traces.reader.activities import Activity, Delegation, everyone, is_same_name
-from runs.traces.reader.conventions import ModelUse, ToolUse
+from runs.traces.reader.conventions import ModelSpan, ToolSpan
 from runs.traces.reader.spans import list_in, name_in
 from swarmstudio.engine import spec
 from swarmstudio.engine.events import Json
@@ -24,7 +24,7 @@ class SeenInRuns:
     marks: Counter[team_graph.Mark] = field(default_factory=Counter)
     agents: dict[str, Json] = field(default_factory=dict)
     tools: dict[str, Json] = field(default_factory=dict)
-    results: dict[str, list[ToolUse]] = field(default_factory=dict)
+    results: dict[str, list[ToolSpan]] = field(default_factory=dict)
     offered: dict[str, dict[str, Json]] = field(default_factory=dict)  # by agent, and by the tool's name
     moves: set[tuple[str, str]] = field(default_factory=set)  # agents' tools that are edges here
 
@@ -86,7 +86,7 @@ class SeenInRuns:
         if activity.passing:
             self.moves.add((activity.name, activity.passing.tool))
         for work in activity.work:
-            if isinstance(work, ModelUse):
+            if isinstance(work, ModelSpan):
                 prompt = "\n\n".join(message.text for message in work.sent if message.role == "system")
                 for key, value in {"prompt": prompt, "model": work.model, "settings": _settings(work)}.items():
                     agent[key] = agent.get(key) or value
@@ -115,14 +115,14 @@ def _add(tools: dict[str, Json], definition: Json) -> None:
     tools[definition["name"]] = {key: known.get(key) or value for key, value in definition.items()}
 
 
-def _settings(use: ModelUse) -> Json:
+def _settings(use: ModelSpan) -> Json:
     try:
         return spec.Settings.model_validate(use.settings).model_dump(exclude_none=True)
     except ValueError:
         return {}
 
 
-def _reply(uses: list[ToolUse]) -> str:
+def _reply(uses: list[ToolSpan]) -> str:
     """Where different results differ only by the arguments that they repeat, the stand-in repeats them too."""
     templates = set()
     for use in uses:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
 
 from runs.traces.reader import conventions
-from runs.traces.reader.conventions import ModelUse, ToolUse
+from runs.traces.reader.conventions import ModelSpan, ToolSpan
 from runs.traces.reader.spans import ReceivedSpan, list_in, name_in
 from runs.traces.team_graph import UNNAMED
 from swarmstudio.engine.ports import Usage
@@ -51,8 +51,8 @@ class Activity:
     hands_to: "Activity | None" = None
 
     @property
-    def replies(self) -> list[ModelUse]:
-        return [work for work in self.work if isinstance(work, ModelUse)]
+    def replies(self) -> list[ModelSpan]:
+        return [work for work in self.work if isinstance(work, ModelSpan)]
 
     @property
     def has_ended(self) -> bool:
@@ -66,10 +66,10 @@ class Delegation:
     start: int
     end: int
     chain: list[Activity]
-    tool: ToolUse | None = None  # that they worked inside
+    tool: ToolSpan | None = None  # that they worked inside
 
 
-Work = ModelUse | ToolUse | Delegation
+Work = ModelSpan | ToolSpan | Delegation
 Found = Work | Activity
 
 
@@ -127,9 +127,9 @@ def _found_in(spans: list[ReceivedSpan]) -> list[Found]:
     return sorted(found, key=lambda each: each.start)
 
 
-def _model(use: ModelUse, inside: list[Found]) -> list[Found]:
+def _model(use: ModelSpan, inside: list[Found]) -> list[Found]:
     """A framework and its model's client may each make a span of one call, which must count once."""
-    calls = [each for each in inside if isinstance(each, ModelUse)]
+    calls = [each for each in inside if isinstance(each, ModelSpan)]
     if len(calls) != 1:
         return inside if calls else [use, *inside]
     inner = calls[0]
@@ -141,19 +141,19 @@ def _model(use: ModelUse, inside: list[Found]) -> list[Found]:
     return [replace(inner, **lacking) if each is inner else each for each in inside]
 
 
-def _tool(use: ToolUse, inside: list[Found]) -> list[Found]:
+def _tool(use: ToolSpan, inside: list[Found]) -> list[Found]:
     """A tool with a model or an agent inside it is a delegate."""
-    if all(isinstance(each, ToolUse) for each in inside):
-        return [use, *(each for each in inside if isinstance(each, ToolUse) and each.name != use.name)]
+    if all(isinstance(each, ToolSpan) for each in inside):
+        return [use, *(each for each in inside if isinstance(each, ToolSpan) and each.name != use.name)]
     for each in inside:
-        if isinstance(each, ModelUse | ToolUse) and each.agent == use.agent:
+        if isinstance(each, ModelSpan | ToolSpan) and each.agent == use.agent:
             each.agent = ""
     return [Delegation(use.start, use.end, _in_order(inside, use.name), use)]
 
 
 def _agent(span: ReceivedSpan, inside: list[Found], must_call_a_model: bool) -> list[Found]:
     named, own = conventions.agent_named(span), _own_turn(span)
-    if must_call_a_model and not any(isinstance(each, ModelUse) for each in inside):
+    if must_call_a_model and not any(isinstance(each, ModelSpan) for each in inside):
         return inside
     if inside and all(isinstance(each, Activity) for each in inside):  # a swarm, a crew or a graph
         return inside
@@ -218,21 +218,21 @@ def _agent_of(work: Work) -> str:
 
 def _is_back_from_a_tool(last: Activity, activity: Activity) -> bool:
     """In a graph, a node that runs tools comes between two spans of the agent that called them."""
-    if last.own or not last.work or isinstance(last.work[-1], ModelUse):
+    if last.own or not last.work or isinstance(last.work[-1], ModelSpan):
         return False
     return last.end <= activity.start and (last.span is None or last.span.end <= last.work[-1].start)
 
 
 def _is_part_of(last: Activity, work: Work) -> bool:
-    latest = next((each for each in reversed(last.work) if isinstance(each, ModelUse)), None)
+    latest = next((each for each in reversed(last.work) if isinstance(each, ModelSpan)), None)
     tool = work.tool if isinstance(work, Delegation) else work
-    if isinstance(tool, ToolUse) and latest and any(call.name == tool.name for call in latest.reply.calls):
+    if isinstance(tool, ToolSpan) and latest and any(call.name == tool.name for call in latest.reply.calls):
         return True
     if _agent_of(work) not in ("", last.name):
         return False
     if last.span:
         return work.start < last.span.end or (work.start >= last.end > last.span.end and bool(_agent_of(work)))
-    if not isinstance(work, ModelUse) or latest is None or _agent_of(work):
+    if not isinstance(work, ModelSpan) or latest is None or _agent_of(work):
         return True
     # An agent may say a last word after it has handed off, under the same prompt.
     prompt = conventions.last_said(work.sent, "system")
@@ -244,12 +244,12 @@ def _passings(activity: Activity) -> Iterator[Passing]:
     """The latest first. One whose tool failed did not happen."""
     failed: set[str] = set()
     for work in reversed(activity.work):
-        if isinstance(work, ToolUse) and work.error:
+        if isinstance(work, ToolSpan) and work.error:
             failed.add(work.name)
-        elif isinstance(work, ToolUse) and (to := work.passes_to or conventions.target_of(work.name, work.arguments)):
+        elif isinstance(work, ToolSpan) and (to := work.passes_to or conventions.target_of(work.name, work.arguments)):
             is_certain = bool(work.passes_to) or "agent_name" in work.arguments
             yield Passing(to, as_text(work.arguments.get("message")), work.name, is_certain)
-        elif isinstance(work, ModelUse):
+        elif isinstance(work, ModelSpan):
             for call in work.reply.calls:
                 if call.name not in failed and (to := conventions.target_of(call.name, call.arguments)):
                     yield Passing(to, as_text(call.arguments.get("message")), call.name, "agent_name" in call.arguments)
@@ -269,7 +269,7 @@ def _passing_to(activity: Activity, earlier: Activity, asked: list[Passing]) -> 
 
 def _hand_off(activity: Activity, passing: Passing, to: Activity | None) -> None:
     def makes_it(work: Work) -> bool:
-        if not isinstance(work, ToolUse) or work.error:
+        if not isinstance(work, ToolSpan) or work.error:
             return False
         return is_same_name(work.passes_to or conventions.target_of(work.name, work.arguments), passing.to)
 

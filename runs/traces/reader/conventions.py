@@ -28,7 +28,7 @@ _SETTINGS = ("temperature", "max_tokens", "top_p", "top_k", "seed", "frequency_p
 
 
 @dataclass
-class ModelUse:
+class ModelSpan:
     start: int
     end: int
     agent: str  # if the span itself says
@@ -44,7 +44,7 @@ class ModelUse:
 
 
 @dataclass
-class ToolUse:
+class ToolSpan:
     start: int
     end: int
     agent: str
@@ -83,7 +83,7 @@ def title_of(span: ReceivedSpan) -> str:
     return name_in(span.name.removeprefix(span.text("gen_ai.operation.name"))) or name_in(span.name)
 
 
-def model_use(span: ReceivedSpan) -> ModelUse:
+def model_use(span: ReceivedSpan) -> ModelSpan:
     given = mapping_in(span.first("llm.invocation_parameters"))
     sent = inputs(span) or messages_in(_listed(span.first("input.value")), "user")
     if not any(message.role == "system" for message in sent):
@@ -93,7 +93,7 @@ def model_use(span: ReceivedSpan) -> ModelUse:
     reply.finish_reason = name_in(reasons[0]) if reasons else reply.finish_reason
     settings = {name: span.attributes.get(f"gen_ai.request.{name}", given.get(name)) for name in _SETTINGS}
     host = span.text("server.address")
-    return ModelUse(
+    return ModelSpan(
         span.start,
         span.end,
         agent=agent_named(span),
@@ -109,7 +109,7 @@ def model_use(span: ReceivedSpan) -> ModelUse:
     )
 
 
-def tool_use(span: ReceivedSpan) -> ToolUse:
+def tool_use(span: ReceivedSpan) -> ToolSpan:
     said = dict(span.events)
     result = span.first("gen_ai.tool.call.result", "output.value")
     if result is None:
@@ -122,7 +122,7 @@ def tool_use(span: ReceivedSpan) -> ToolUse:
     about = span.text("gen_ai.tool.description", "tool.description")
     parameters = mapping_in(span.first("gen_ai.tool.json_schema", "tool.parameters"))
     text = text_in(result)
-    return ToolUse(
+    return ToolSpan(
         span.start,
         span.end,
         agent=agent_named(span),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from runs.traces.reader.conventions import ModelUse
+from runs.traces.reader.conventions import ModelSpan
 from swarmstudio.providers import prices
 from swarmstudio.providers.setup import TokenPrice
 
@@ -12,7 +12,7 @@ SetPrices = Mapping[tuple[str, str], TokenPrice]
 _SELF_HOSTED = ("ollama", "llamacpp", "llama_cpp", "lmstudio", "vllm")
 
 
-def cost_of(use: ModelUse, set_prices: SetPrices) -> float | None:
+def cost_of(use: ModelSpan, set_prices: SetPrices) -> float | None:
     """As its span says, or else at an admin's price, or else at the list price."""
     if use.usage.reported_cost is not None:
         return use.usage.reported_cost

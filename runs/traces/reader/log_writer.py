@@ -14,11 +14,11 @@ from typing import cast, get_args
 
 from runs.traces.reader import conventions
 from runs.traces.reader.activities import Activity, Delegation, Work, is_same_name
-from runs.traces.reader.conventions import ModelUse, ToolUse
+from runs.traces.reader.conventions import ModelSpan, ToolSpan
 from runs.traces.reader.messages import SeenCall
 from swarmstudio.engine import events as ev
 from swarmstudio.engine.state import fold
-from swarmstudio.text import as_text
+from swarmstudio.text import as_text, storable
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _CUT_OFF = ("length", "max_tokens", "max_output_tokens")
@@ -40,7 +40,7 @@ class _Branch:
 class _Answer:
     """A tool or a delegation, with the call that it answers if a reply shows that."""
 
-    work: ToolUse | Delegation
+    work: ToolSpan | Delegation
     id: str
     call: SeenCall | None
 
@@ -51,7 +51,7 @@ class _Answer:
 
 
 class LogWriter:
-    def __init__(self, start: ev.RunStarted, at: int, cost_of: Callable[[ModelUse], float | None]) -> None:
+    def __init__(self, start: ev.RunStarted, at: int, cost_of: Callable[[ModelSpan], float | None]) -> None:
         self.events: list[ev.Event] = [first := ev.stamp(start, 1, _EPOCH + timedelta(microseconds=at))]
         self.state = fold.begin(cast(ev.RunStarted, first))
         self._now = at
@@ -63,7 +63,6 @@ class LogWriter:
     def write(self, activities: list[Activity], ending: ev.RunEnded | None, ended_at: int, output: str) -> None:
         """`output` is the run's, if the trace says what that was."""
         self._ending, self._output = ending, output
-        self._last = next((each for each in reversed(activities) if not _is_guard(each)), None)
         self._final = activities[-1] if activities else None
         self._plan_all([_Branch(activity) for activity in activities], self._now)
         for at, happen in sorted(self._plan, key=lambda planned: planned[0]):
@@ -73,7 +72,19 @@ class LogWriter:
             self._now = max(self._now, ended_at)
             for turn in list(self.state.open_turns):
                 self._add(ev.TurnEnded(turn=turn, outcome="stopped"))
+            self._give_output()
             self._add(ending)
+
+    def _give_output(self) -> None:
+        """A run's output is the text of its last agent's turn, and a program may have made it of several."""
+        turns = self.state.turns
+        if not (turns and self._output.strip()) or self.state.blocked:
+            return
+        last = next(
+            (turn for turn in reversed(turns) if turn.kind in ("agent", "reply") and turn.text.strip()), turns[-1]
+        )
+        if last.text.strip() != self._output.strip() and last.ended_seq:
+            cast(ev.TurnEnded, self.events[last.ended_seq - 1]).text = last.text = storable(self._output)
 
     def _add(self, event: ev.Event) -> None:
         event = ev.stamp(event, len(self.events) + 1, _EPOCH + timedelta(microseconds=self._now))
@@ -105,7 +116,7 @@ class LogWriter:
             if use:
                 now = self._at(max(now, use.start), self._call, branch, use)
                 now = self._at(max(now, use.end), self._reply, branch, use, answers, is_last)
-            now = self._plan_tools(branch, [answer for answer in answers if isinstance(answer.work, ToolUse)], now)
+            now = self._plan_tools(branch, [answer for answer in answers if isinstance(answer.work, ToolSpan)], now)
             if delegated := [answer for answer in answers if isinstance(answer.work, Delegation)]:
                 now = self._plan_delegations(branch, delegated, now)
                 if is_last and not is_over:
@@ -118,7 +129,7 @@ class LogWriter:
     def _is_whole(self) -> bool:
         return self._ending is not None and self._ending.reason != "incomplete"
 
-    def _answers(self, use: ModelUse | None, done: list[ToolUse | Delegation]) -> list[_Answer]:
+    def _answers(self, use: ModelSpan | None, done: list[ToolSpan | Delegation]) -> list[_Answer]:
         calls, answers = list(use.reply.calls) if use else [], []
         for work in done:
             tool = work.tool if isinstance(work, Delegation) else work
@@ -187,14 +198,14 @@ class LogWriter:
         known = cast(ev.TurnKind, kind if kind in get_args(ev.TurnKind) else "agent")
         self._add(ev.TurnStarted(turn=number, node=activity.name, kind=known, arrivals=arrivals))
 
-    def _call(self, branch: _Branch, use: ModelUse) -> None:
+    def _call(self, branch: _Branch, use: ModelSpan) -> None:
         request = {"model": use.model, **use.settings, "messages": [message.as_sent() for message in use.sent]}
         if use.tools:
             request["tools"] = [{"type": "function", "function": tool} for tool in use.tools]
         pieces = self.state.archive.pack(request)
         self._add(ev.ModelCalled(turn=branch.turn, model=use.model or "unknown", mode="tools", request=pieces))
 
-    def _reply(self, branch: _Branch, use: ModelUse, answers: list[_Answer], is_last: bool) -> None:
+    def _reply(self, branch: _Branch, use: ModelSpan, answers: list[_Answer], is_last: bool) -> None:
         usage, reply = use.usage, use.reply
         spent: ev.Json = {
             "turn": branch.turn,
@@ -217,11 +228,11 @@ class LogWriter:
             self._add(ev.ModelReplied(**spent, calls=calls, finish_reason=why, cut_off=why.lower() in _CUT_OFF))
 
     def _start_tool(self, branch: _Branch, answer: _Answer) -> None:
-        name = cast(ToolUse, answer.work).name
+        name = cast(ToolSpan, answer.work).name
         self._add(ev.ToolStarted(turn=branch.turn, call=answer.id, tool=name, arguments=answer.arguments))
 
     def _finish_tool(self, branch: _Branch, answer: _Answer) -> None:
-        tool = cast(ToolUse, answer.work)
+        tool = cast(ToolSpan, answer.work)
         result = (tool.result or tool.error) if tool.error else tool.result
         self._add(
             ev.ToolFinished(turn=branch.turn, call=answer.id, tool=tool.name, result=result, error=bool(tool.error))
@@ -251,8 +262,6 @@ class LogWriter:
     def _end(self, branch: _Branch) -> None:
         activity, turn = branch.activity, self.state.turn(branch.turn)
         text = None if turn.text else _said(activity) or None
-        if activity is self._last and self._output.strip() not in ("", turn.text.strip()):
-            text = self._output
         if activity.passing:
             self._add(ev.TurnEnded(turn=turn.number, outcome="handoff", text=text))
             self._hand_off(branch)
@@ -309,13 +318,13 @@ def _what_led_to(activities: list[Activity]) -> dict[Activity, list[Activity]]:
     return led
 
 
-def _steps(work: list[Work]) -> Iterator[tuple[ModelUse | None, list[ToolUse | Delegation]]]:
+def _steps(work: list[Work]) -> Iterator[tuple[ModelSpan | None, list[ToolSpan | Delegation]]]:
     """Each model call with what came of it. Delegations end a step, as they end a turn."""
-    use: ModelUse | None = None
-    done: list[ToolUse | Delegation] = []
+    use: ModelSpan | None = None
+    done: list[ToolSpan | Delegation] = []
     for kind, alike in groupby(work, key=type):
         for each in alike:
-            if isinstance(each, ModelUse):
+            if isinstance(each, ModelSpan):
                 if use or done:
                     yield use, done
                 use, done = each, []
@@ -328,7 +337,7 @@ def _steps(work: list[Work]) -> Iterator[tuple[ModelUse | None, list[ToolUse | D
         yield use, done
 
 
-def _calls(activity: Activity, use: ModelUse, answers: list[_Answer]) -> Iterator[ev.Call]:
+def _calls(activity: Activity, use: ModelSpan, answers: list[_Answer]) -> Iterator[ev.Call]:
     """The fold gives a turn back once every call beside a delegation has a result, so there all must have one."""
     answering = {id(answer.call): answer for answer in answers}
     delegates = any(isinstance(answer.work, Delegation) for answer in answers)

@@ -12,7 +12,7 @@ from runs.store import summary
 from runs.traces import limits, otlp, team_graph
 from runs.traces.reader import conventions, own_turns
 from runs.traces.reader.activities import Activity, activities_in, everyone, link
-from runs.traces.reader.conventions import ModelUse, ToolUse
+from runs.traces.reader.conventions import ModelSpan, ToolSpan
 from runs.traces.reader.costs import SetPrices, cost_of
 from runs.traces.reader.log_writer import LogWriter
 from runs.traces.reader.spans import ReceivedSpan, name_in, tree, walk
@@ -138,10 +138,10 @@ def _ending(trace: Received, roots: list[ReceivedSpan], activities: list[Activit
     last = activities[-1].span if activities else None
     if not (error := root.error or (last.error if last else "")):
         return ev.RunEnded(status="completed", reason="answered")
-    uses = (work for each in everyone(activities) for work in each.work if isinstance(work, ModelUse | ToolUse))
+    uses = (work for each in everyone(activities) for work in each.work if isinstance(work, ModelSpan | ToolSpan))
     latest = max(uses, key=lambda use: use.end, default=None)
     if not (latest and latest.error):
         return ev.RunEnded(status="failed", reason="program_error", message=error)
     return ev.RunEnded(
-        status="failed", reason="model_error" if isinstance(latest, ModelUse) else "tool_error", message=error
+        status="failed", reason="model_error" if isinstance(latest, ModelSpan) else "tool_error", message=error
     )
