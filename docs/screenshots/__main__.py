@@ -1,16 +1,19 @@
-"""Starts a studio, gives it a team that loops and the version that fixes it, and photographs its pages."""
+"""Starts a studio, gives it teams that go wrong and their fixes, and photographs its pages."""
 
+import io
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import httpx
+from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.rig.studio import new_studio
-from docs.screenshots import replies
+from docs.screenshots import replies, story
 from docs.screenshots.film import film
+from tests.support.embedding_server import EmbeddingServer
 from tests.support.model_server import ModelServer
 from tests.support.programs import program
 from tests.support.studio import ROOT, Studio
@@ -39,16 +42,20 @@ class Stage:
     def pace(self, seconds_a_word: float) -> None:
         self.model.answer(partial(replies.reply, pace=seconds_a_word))
 
-    def start(self, team: str, version: int) -> str:
-        return str(self.call("POST", "/runs", json={"team": team, "version": version, "task": replies.TASK})["id"])
+    def start(self, team: str, version: int, task: str = replies.TASK) -> str:
+        return str(self.call("POST", "/runs", json={"team": team, "version": version, "task": task})["id"])
 
     def wait_until_ended(self, path: str) -> None:
         wait_for(lambda: self.call("GET", path)["status"] not in ("queued", "running"), f"{path} to end")
 
     def photograph(self, name: str, path: str, showing: str) -> None:
         self.page.goto(path, wait_until="networkidle")
+        self.save(name, showing)
+
+    def save(self, name: str, showing: str) -> None:
         self.page.get_by_text(showing).first.wait_for()
-        self.page.screenshot(path=IMAGES / f"{name}.png", animations="disabled")
+        picture = Image.open(io.BytesIO(self.page.screenshot(animations="disabled"))).convert("RGB")
+        picture.quantize(256, Image.Quantize.FASTOCTREE).save(IMAGES / f"{name}.png", optimize=True)
 
 
 def template(name: str) -> str:
@@ -83,13 +90,45 @@ def live_run(stage: Stage, team: str) -> None:
     film(stage.page, until=stage.page.get_by_text("Completed").first, path=IMAGES / "live-run.gif")
 
 
-def eval_and_insights(stage: Stage, team: str) -> None:
+def insights(stage: Stage, team: str) -> None:
     stage.pace(0)
     stage.call("POST", f"/teams/{team}/cases-file", json=CASES)
     started = stage.call("POST", f"/teams/{team}/evals", json={"versions": [1, 2], "repeat": 5})["id"]
     stage.wait_until_ended(f"/evals/{started}")
-    stage.photograph("eval", f"/teams/{team}/evals/{started}/", showing="better")
     stage.photograph("insights", f"/teams/{team}/insights/", showing="Commonest paths")
+
+
+def fixing_a_team(stage: Stage) -> None:
+    """Takes the steps of docs/fixing-a-team.md."""
+    page = stage.page
+    page.set_viewport_size({"width": 1200, "height": 760})
+    page.goto("/models/")
+    page.get_by_label("an embedding model on a connection").fill("ollama/words")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Use this encoder").click()
+    stage.model.answer(story.reply)
+    team = stage.call("POST", "/teams", content=f"model: {MODEL}\n{story.TEAM}")["id"]
+    run = stage.start(team, version=1, task=story.TASK)
+    stage.wait_until_ended(f"/runs/{run}")
+    stage.photograph("wrong-run", f"/runs/{run}/", showing="Back and forth")
+
+    page.locator("article[data-turn='1']").get_by_role("button", name="What it saw").click()
+    stage.save("what-it-saw", showing="Exact JSON")
+
+    page.goto(f"/runs/{run}/", wait_until="networkidle")
+    page.keyboard.press("c")
+    stage.save("correction", showing="should have gone to")
+    page.keyboard.press("2")
+    page.get_by_text("Turn 1 is corrected: front → returns.").wait_for()
+
+    stage.call("POST", f"/teams/{team}/cases-file", json=story.CASES)
+    page.goto(f"/teams/{team}/evals/")
+    page.get_by_label("(published)").check()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Start the eval").click()
+    started = page.url.rstrip("/").rpartition("/")[2]
+    stage.wait_until_ended(f"/evals/{started}")
+    stage.photograph("eval", page.url, showing="better")
 
 
 def become_first_admin(page: Page, studio: Studio) -> None:
@@ -110,7 +149,8 @@ def main() -> None:
     chromium = program("Chromium", "chromium", "chromium-browser", "google-chrome")
     with (
         closing(ModelServer()) as model,
-        new_studio(OPENAI_BASE_URL=model.url, OPENAI_API_KEY="none") as studio,
+        closing(EmbeddingServer()) as encoder,
+        new_studio(OPENAI_BASE_URL=model.url, OPENAI_API_KEY="none", OLLAMA_HOST=encoder.root) as studio,
         sync_playwright() as playwright,
     ):
         studio.start()
@@ -122,7 +162,8 @@ def main() -> None:
         designer(stage)
         inspector(stage, team)
         live_run(stage, team)
-        eval_and_insights(stage, team)
+        insights(stage, team)
+        fixing_a_team(stage)
     for picture in sorted(IMAGES.iterdir()):
         print(f"{picture.relative_to(ROOT)}: {picture.stat().st_size / 1000:.0f} kB")
 
