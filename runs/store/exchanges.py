@@ -51,7 +51,7 @@ def history(thread: Thread, spans: Sequence[Sequence[int]]) -> list[Json]:
 @prepared
 def _texts(
     thread_id: UUID, first: int, last: int, *, inherited: _Inherited
-) -> QuerySet[ExchangeRow, tuple[int, bytes]]:
+) -> QuerySet[ExchangeRow, tuple[int, bytes | memoryview]]:
     return _between(thread_id, first, last, inherited).order_by("number").values_list("number", "content__data")
 
 
@@ -107,7 +107,7 @@ def quoted(thread: Thread, wanted: set[tuple[int, int]]) -> dict[tuple[int, int]
 @prepared
 def _pieces(
     thread_id: UUID, first: int, last: int, variants: Collection[int], *, inherited: _Inherited
-) -> QuerySet[QuotedPiece, tuple[int, int, bytes]]:
+) -> QuerySet[QuotedPiece, tuple[int, int, bytes | memoryview]]:
     rows = QuotedPiece.objects.filter(exchange__in=_between(thread_id, first, last, inherited), variant__in=variants)
     return rows.values_list("exchange__number", "variant", "content__data")
 

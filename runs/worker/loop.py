@@ -17,10 +17,10 @@ class RunsLoop(uvloop.Loop):
             return await self.run_in_executor(None, partial(socket.getaddrinfo, host, port, **options))
         return await super().getaddrinfo(host, port, **options)
 
-    async def subprocess_exec(self, protocol_factory: Any, program: Any, *arguments: Any, **options: Any) -> Any:
+    async def subprocess_exec(self, protocol_factory: Any, *command: Any, **options: Any) -> Any:
         """As with asyncio, the error names the program that could not be started."""
         try:
-            return await super().subprocess_exec(protocol_factory, program, *arguments, **options)
+            return await super().subprocess_exec(protocol_factory, *command, **options)
         except OSError as error:
-            error.filename = error.filename or program
+            error.filename = error.filename or command[0]
             raise
