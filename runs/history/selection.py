@@ -1,4 +1,4 @@
-"""The filters that take a figure of Insights to its runs, beyond those that the history's form has."""
+"""The filters that take a figure of Insights or of the charts to its runs, beyond those that the history's form has."""
 
 from uuid import UUID
 
@@ -12,13 +12,15 @@ from swarmstudio.text import storable
 
 
 def narrow(runs: RunQuerySet, query: QueryDict, actor: Actor) -> RunQuerySet:
-    """`ended`, `end=NODE`, `edge=KIND&from=NODE&to=NODE`, and `path=RUN` for the runs that went as that one did."""
+    """`ended`, `end=NODE`, `edge=KIND&from=NODE&to=NODE`, `paid_by=USERNAME`, and `path=RUN` for runs of its path."""
     if "ended" in query:
         runs = runs.exclude(ended=None)
     if "end" in query:
         runs = runs.filter(end_node=_text(query, "end"))
     if "edge" in query:
         runs = _taking(runs, _edge(query))
+    if "paid_by" in query:
+        runs = runs.filter(owner__username=_text(query, "paid_by"))
     if "path" in query:
         runs = _going_as(runs, _text(query, "path"), actor)
     return runs
@@ -30,6 +32,7 @@ def describe(query: QueryDict) -> list[str]:
         "ended": "Runs that have ended",
         "end": f"Ended at {_text(query, 'end') or 'no node'}",
         "edge": f"Took the {kind} {source} → {target}",
+        "paid_by": f"Paid for by {_text(query, 'paid_by')}",
         "path": f"The same path as run {_text(query, 'path')[:8]}",
     }
     return [label for name, label in labels.items() if name in query]

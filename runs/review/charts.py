@@ -136,7 +136,7 @@ def _spenders(runs: RunQuerySet) -> list[Bar]:
         totals = paid.values("owner").annotate(name=Max("owner__username"), dollars=Sum(cost))
         for name, dollars in totals.values_list("name", "dollars"):
             spent[name] += dollars
-    return _ranked(dict(sorted(spent.items(), key=lambda item: -item[1])[:_TOP]), "user")
+    return _ranked(dict(sorted(spent.items(), key=lambda item: -item[1])[:_TOP]), "paid_by")
 
 
 def _ranked(values: dict[str, float], filter_name: str = "") -> list[Bar]:

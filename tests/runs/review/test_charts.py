@@ -1,3 +1,5 @@
+import html
+import re
 from datetime import UTC, date, datetime
 
 import pytest
@@ -5,6 +7,7 @@ from django.utils import timezone
 
 from runs.models import Run
 from runs.review import charts
+from tests.runs.review.conftest import listed
 
 
 def on(day, hour=12):
@@ -50,3 +53,14 @@ def test_the_page_starts_with_the_last_thirty_days(as_staff, stored, monkeypatch
     stored(days_ago=30)
     drawn = as_staff.get("/review/charts/", follow=True).context["charts"]
     assert (drawn.runs, len(drawn.outcomes)) == (1, 30)
+
+
+def test_a_spenders_link_lists_the_runs_that_their_bar_counts(as_staff, stored, teammate):
+    own, for_a_guest = stored(cost=0.25), stored(cost=0.5, for_team=True, guest="ann")
+    stored(cost=0.1, owner=teammate)
+
+    page = as_staff.get("/review/charts/", follow=True)
+    (link,) = re.findall(r'href="([^"]+)"><bdi>owner</bdi>', page.text)
+
+    assert values(page.context["charts"].spenders)["owner"] == 0.75
+    assert set(listed(as_staff, html.unescape(link))) == {own, for_a_guest}
