@@ -7,7 +7,8 @@ from django.forms import ValidationError
 
 from swarmstudio.engine import schemas
 from swarmstudio.engine.spec import RESERVED_HEADERS
-from swarmstudio.providers.extras import HIDDEN, RESERVED_FIELDS, Extras, Place, map_texts, texts
+from swarmstudio.json_values import Place, map_texts, texts
+from swarmstudio.providers.extras import HIDDEN, RESERVED_FIELDS, Extras
 
 _HEADER = re.compile(r"([A-Za-z0-9!#$%&'*+.^_`|~-]+)\s*:\s*([ -~]+)")
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from swarmstudio.engine.events import Signed
 from swarmstudio.engine.ports import Message, ModelError, Prompt, Reply, Request, Stream, Usage, UserMessage
 from swarmstudio.engine.spec import Settings
+from swarmstudio.json_values import texts
 from swarmstudio.providers import adaptations, extras, faults, prices
-from swarmstudio.providers.extras import texts
 from swarmstudio.providers.modes import written_calls
 from swarmstudio.providers.modes.arrange import Arranged, arrange
 from swarmstudio.providers.modes.reading import ReplyReader

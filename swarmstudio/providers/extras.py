@@ -2,12 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from swarmstudio.engine.events import Json
+from swarmstudio.json_values import Place, map_texts, texts
 
 HIDDEN = "[hidden]"
 # The conversation is the team's, and the studio reads only streams.
@@ -15,8 +14,6 @@ RESERVED_FIELDS = ("model", "messages", "input", "system", "instructions", "tool
 
 _SECRET_NAME = re.compile(r"key$|token$|secret|auth|passw|cookie|credential|signature", re.IGNORECASE)
 _TOKEN = re.compile(r"(?=\D*\d)[\w+=-]{20,}")
-
-Place = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
@@ -51,25 +48,6 @@ def merged(body: Json, fields: Json) -> Json:
         name: merged(body[name], value) if isinstance(value, dict) and isinstance(body.get(name), dict) else value
         for name, value in fields.items()
     }
-
-
-def texts(value: Any, place: Place = ()) -> Iterator[tuple[Place, str]]:
-    if isinstance(value, str):
-        yield place, value
-    elif isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from texts(item, (*place, key))
-
-
-def map_texts(value: Any, change: Callable[[Place, str], str], place: Place = ()) -> Any:
-    match value:
-        case str():
-            return change(place, value)
-        case dict():
-            return {key: map_texts(item, change, (*place, key)) for key, item in value.items()}
-        case list():
-            return [map_texts(item, change, (*place, key)) for key, item in enumerate(value)]
-    return value
 
 
 def _is_secret(place: Place, text: str) -> bool:

@@ -192,6 +192,19 @@ async def test_redacting_a_description_does_not_hold_up_the_loop(monkeypatch):
     assert function.description == "Uses [secret KEY]."
 
 
+async def test_a_secret_is_redacted_from_the_lists_in_a_tools_schema(monkeypatch):
+    def schema(key):
+        return {"type": "object", "properties": {"account": {"default": key, "enum": [key], "examples": [[key]]}}}
+
+    async def listed(*_):
+        return [types.Tool(name="find", input_schema=schema("hunter2hunter2"))]
+
+    monkeypatch.setattr(Mcp, "_ask", listed)
+    kind = Mcp(Supplies(secrets={"KEY": SecretValue(value="hunter2hunter2", host="example.com")}))
+    (function,) = await kind.functions("docs", McpTool(kind="mcp", server="docs"))
+    assert function.parameters == schema("[secret KEY]")
+
+
 @pytest.mark.parametrize(
     ("structured", "said"),
     [({"code": "aa"}, None), ({"code": 7}, "code: 7 is not of type"), (None, "None is not of type 'object'")],

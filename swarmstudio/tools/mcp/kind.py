@@ -3,7 +3,6 @@
 import asyncio
 import base64
 import binascii
-import json
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import TypeVar
@@ -14,6 +13,7 @@ from swarmstudio import bounded
 from swarmstudio.engine.events import Json
 from swarmstudio.engine.ports import Function, ToolError
 from swarmstudio.engine.spec import McpTool
+from swarmstudio.json_values import map_texts
 from swarmstudio.redaction import Redactor
 from swarmstudio.tools.files import keep
 from swarmstudio.tools.kind import Kind
@@ -97,11 +97,5 @@ class Mcp(Kind[McpTool]):
 
     def _function(self, tool: types.Tool) -> Function:
         # Descriptions and defaults are stored with every model call, and a server may build them from its settings.
-        return Function(tool.name, self._redactor.redact(tool.description or ""), self._redacted(tool.input_schema))
-
-    def _redacted(self, schema: Json) -> Json:
-        def redact_strings(part: Json) -> Json:
-            return {key: self._redactor.redact(item) if isinstance(item, str) else item for key, item in part.items()}
-
-        redacted: Json = json.loads(json.dumps(schema), object_hook=redact_strings)
-        return redacted
+        parameters = map_texts(tool.input_schema, lambda _, text: self._redactor.redact(text))
+        return Function(tool.name, self._redactor.redact(tool.description or ""), parameters)
