@@ -41,11 +41,16 @@ def _rows(values: Any, formulas: Any) -> Iterator[list[str]]:
     for sheet in (values, formulas):
         sheet.reset_dimensions()  # some programs state too few rows
     for cells, written in zip(values.iter_rows(), formulas.iter_rows(), strict=True):
-        row = [_shown(formula if cell.value is None else cell) for cell, formula in zip(cells, written, strict=True)]
+        row = [_shown(cell if _has_value(cell) else formula) for cell, formula in zip(cells, written, strict=True)]
         while row and not row[-1]:
             row.pop()
         if row:
             yield row
+
+
+def _has_value(cell: Any) -> bool:
+    """openpyxl gives None for a formula that came to "", and leaves its type as the file has it."""
+    return cell.value is not None or cell.data_type == "str"
 
 
 def _shown(cell: Any) -> str:

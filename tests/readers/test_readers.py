@@ -1,3 +1,5 @@
+import io
+import zipfile
 from datetime import date
 
 import pytest
@@ -57,6 +59,15 @@ def test_workbook_shows_cells_as_a_spreadsheet_does():
     assert reading.text == '# Stock\n\nStock in May\nitem,code,tax,since,sum\n"Pan, small",00042,7%,2024-05-01,=1+1'
     assert reading.sections[0].header == "item,code,tax,since,sum"
     assert reading.note == "Hidden sheets were left out: Costs."
+
+
+def test_a_formula_that_came_to_an_empty_text_is_an_empty_cell():
+    written, saved = zipfile.ZipFile(io.BytesIO(xlsx(Stock=[["Pan", '=IF(C1>0,"","order")', 4]]))), io.BytesIO()
+    with zipfile.ZipFile(saved, "w") as book:
+        for name in written.namelist():  # Excel marks the cell as a text, with an empty value
+            book.writestr(name, written.read(name).replace(b'<c r="B1">', b'<c r="B1" t="str">'))
+
+    assert readers.read("stock.xlsx", saved.getvalue()).text == "# Stock\n\nPan,,4"
 
 
 @pytest.mark.parametrize(
