@@ -13,14 +13,18 @@ Attachment = str | os.PathLike[str] | tuple[str, bytes]  # a path, or a name and
 
 
 class MemoryFiles(ReadableFiles):
-    def __init__(self, attachments: Iterable[Attachment], earlier: "MemoryFiles | None") -> None:
+    def __init__(self, attachments: Iterable[Attachment]) -> None:
         given = [attachments] if isinstance(attachments, str | os.PathLike) else list(attachments)
         check_attached(len(given))
-        self._of_thread: list[FileRef] = list(earlier._of_thread) if earlier else []
-        self._data: dict[str, bytes] = {file.id: earlier._data[file.id] for file in self._of_thread} if earlier else {}
+        self._data: dict[str, bytes] = {}
         self._made: dict[str, FileRef] = {}
         self.attached = [self._keep(*_read(attachment)) for attachment in given]
-        self._of_thread += self.attached
+        self._of_thread = self.attached
+
+    def carry_on(self, earlier: "MemoryFiles", of_thread: list[FileRef]) -> None:
+        """The thread has no file of a message that a guard blocked, though the earlier run does."""
+        self._data |= {file.id: earlier._data[file.id] for file in of_thread if file not in self.attached}
+        self._of_thread = of_thread
 
     def made(self) -> dict[str, bytes]:
         return {name: self._data[file.id] for name, file in self._made.items()}

@@ -57,11 +57,12 @@ def _prepare(
     graph = _graph(team, functions)
     models = RunModels(graph, model or None, options.get("encoder"))
     earlier = _ended(options.get("after"))
-    files = MemoryFiles(options.get("files", ()), earlier.files if earlier else None)
+    files = MemoryFiles(options.get("files", ()))
     given = {name: text for name, text in texts.items() if text.strip()}
     start = RunStarted(task=task, inputs=given, default_model=models.default, model=model or None, files=files.attached)
     if earlier:
         _continue(start, graph, earlier)
+        files.carry_on(earlier.files, start.thread_files)
     start.inputs = graph.input_defaults | start.inputs
     tasks.check_inputs(graph, start.inputs)
     held = supplies.gather(graph, functions, options, models.is_dry_run)

@@ -143,6 +143,24 @@ def test_files_go_in_and_out_and_stay_with_the_thread(model, model_server, tmp_p
     assert all("The gate is B12." in json.dumps(model_server.requests[n].body) for n in (0, -1))
 
 
+def test_the_files_of_a_blocked_message_are_not_in_the_thread():
+    team = {
+        "name": "Lister",
+        "input_guards": [{"node": "check", "pass_if": {"contains": "fine"}}],
+        "nodes": {
+            "list": {"kind": "tool", "tool": "run_python", "arguments": {"code": "await list_files()"}},
+            "check": {"kind": "tool", "tool": "echo", "arguments": {"text": "{last}"}},
+        },
+        "tools": {"echo": {"kind": "fixed", "reply": "{text}"}},
+    }
+
+    first = sdk.run(team, "This is fine.", files=[("first.txt", b"1")])
+    blocked = sdk.run(team, "This is rude.", files=[("blocked.txt", b"2")], after=first)
+    third = sdk.run(team, "This is fine too.", files=[("third.txt", b"3")], after=blocked)
+
+    assert (blocked.reason, json.loads(third.output)) == ("blocked", ["first.txt", "third.txt"])
+
+
 def test_examples_route_with_an_encoder(model_server, embedding_server, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", embedding_server.url)
     monkeypatch.setenv("OLLAMA_HOST", model_server.root)
