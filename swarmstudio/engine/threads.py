@@ -71,7 +71,8 @@ def _exchange(graph: Graph, state: State) -> Exchange:
     ]
     if last and len(graph.nodes) > 1:
         notes.append(f"{transcript.heading(last)} gave the reply that follows.")
-    ending = f"(The run ended early. {state.ended.message})" if state.ended and state.ended.message else ""
+    cause = state.ended.message if state.ended and state.ended.status != "completed" else ""
+    ending = f"(The run ended early. {cause})" if cause else ""
     said = "" if last is None else report.output(graph, state) if state.scopes[last.scope].saves_to else last.text
     reply = "\n\n".join(filter(None, (said, ending)))
     return Exchange(task=state.task(0), notes="\n\n".join(notes), reply=reply, files=state.start.files)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from runs import findings
+from swarmstudio.engine import threads
 from swarmstudio.engine.ports import Usage
 from tests.engine.clock import in_simulated_time
 from tests.engine.script import Played, play, say, slow, team
@@ -56,6 +57,12 @@ async def test_a_run_whose_last_call_passed_its_budget_says_so():
     assert [(found.kind, found.field) for found in findings.find(run.graph, run.state)] == [
         ("over_budget", "limits.max_cost")
     ]
+
+
+async def test_the_thread_is_not_told_that_a_run_which_passed_its_budget_ended_early():
+    run = await play(team("a", limits={"max_cost": 0.5}), [say("Done.", **A_DOLLAR)], price=PRICE)
+    (exchange,) = threads.carry_on(run.graph, run.graph, run.state).history
+    assert exchange.reply == "Done."
 
 
 @pytest.mark.parametrize(("works", "reason"), [(5, "answered"), (20, "execution_timeout")])
