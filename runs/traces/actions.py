@@ -18,6 +18,7 @@ from runs.models import Run
 from runs.traces import limits, readings, store
 from runs.traces.models import Trace
 from swarmstudio import bounded
+from swarmstudio.engine.teamfile.shape import teams_in
 from swarmstudio.errors import Refused
 
 RUNS_FOR_A_TEAM = 100
@@ -71,7 +72,7 @@ def make_team(observed: Team, user: User) -> tuple[Team, int]:
 def _with_our_models(document: Document) -> Document:
     """A model that no connection here has is left out, so that the user's default takes its place."""
     listed, connections = catalog.model_choices(), catalog.connection_names()
-    for node in document["nodes"].values():
+    for node in (node for _, team in teams_in(document) for node in team["nodes"].values()):
         if model := node.pop("model", None):
             known = [name for name in listed if name.partition("/")[2] == model]
             known += [f"{maker}/{model}" for maker in [maker_of(model)] if maker in connections]
