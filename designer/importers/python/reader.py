@@ -8,7 +8,9 @@ import ast
 import re
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
+from itertools import count
 from pathlib import PurePath
+from string import Formatter
 from typing import Any
 
 from designer.importers.python import operations
@@ -317,14 +319,22 @@ class ProjectReader:
         if name == "join" and arguments and (parts := operations.members(arguments[0])) is not None:
             return self._text([piece for part in parts for piece in (text, part)][1:])
         if name == "format":
-            pieces = re.split(r"\{(\w+)\}", text)
-            return self._text(
-                [
-                    _named(keywords.get(piece, _unknown()), piece) if odd % 2 else piece
-                    for odd, piece in enumerate(pieces)
-                ]
-            )
+            return self._formatted(text, arguments, keywords)
         return text.strip() if name in ("strip", "lstrip", "rstrip") else _unknown()
+
+    def _formatted(self, template: str, arguments: list[Any], keywords: Names) -> str | Unknown:
+        try:
+            pieces = list(Formatter().parse(template))
+        except ValueError:
+            return _unknown()
+        values, places = keywords | {str(place): each for place, each in enumerate(arguments)}, count()
+        parts: list[Any] = []
+        for literal, field, _, _ in pieces:
+            parts.append(literal)
+            if field is not None:
+                key = field or str(next(places))
+                parts.append(_named(values.get(key, _unknown()), f"value{key}" if key.isdecimal() else key))
+        return self._text(parts)
 
     def call(self, called: Any, arguments: list[Any], keywords: Names) -> Any:
         if not isinstance(called, Definition) or self._depth >= MAX_CALL_DEPTH:

@@ -308,3 +308,17 @@ def test_an_older_autogen_format_is_named(older):
 
 def test_a_json_file_may_have_comments():
     assert convert({"a.json": '// Ours\n{"name": "A", "nodes": {"a": {"prompt": "Hi."}}}'}).document["name"] == "A"
+
+
+@pytest.mark.parametrize(
+    ("code", "task"),
+    [
+        ('"Sow {} in {}.".format("rye", "May")', "Sow rye in May."),
+        ('"Sow {1} in {0}.".format(month(), "rye")', "Sow rye in {value0}."),
+        ('"Sow {{crop}} in {month}.".format(month="May")', "Sow {crop} in May."),
+    ],
+)
+def test_format_is_followed_as_python_does_it(code, task):
+    crew = f"Crew(tasks=[Task(description={code}, agent=Agent(role='Grower'))])"
+    (node,) = convert({"crew.py": crew}).document["nodes"].values()
+    assert node["task"] == task
