@@ -268,11 +268,7 @@ def undelete_team(team: Team, user: User) -> None:
 @transaction.atomic
 def share(team: Team, user: User, username: str, can_edit: bool = False) -> Share:
     require_owner(team, user, "share")
-    person = people.find(username)
-    if person is None or not person.is_active:
-        raise Refused(f"Nobody here has the username “{storable(username)}”.")
-    if person == user:
-        raise Refused("This team is already yours.")
+    person = people.to_share_with(username, user, "team")
     if can_edit:
         consent.note_editor(team)
     return Share.objects.update_or_create(team=team, user=person, defaults={"can_edit": can_edit})[0]

@@ -46,13 +46,13 @@ def describe(name: str, data: bytes) -> FileRef:
     return FileRef(id=str(uuid4()), name=name, size=len(data), image=image)
 
 
-def read_path(path: Path) -> bytes:
-    """Reads no more than `describe` needs to refuse a file that is too large."""
+def read_path(path: Path, most: int = readers.MAX_BYTES, called: str = "") -> bytes:
+    """Reads at most one byte past `most`, so that the caller can refuse a large file without reading it all."""
     try:
         with path.open("rb") as file:
-            return file.read(readers.MAX_BYTES + 1)
+            return file.read(most + 1)
     except OSError as error:
-        raise Refused(f"{path} cannot be read: {error.strerror}.") from None
+        raise Refused(f"{called or path} cannot be read: {error.strerror}.") from None
 
 
 def check_attached(count: int) -> None:

@@ -138,11 +138,7 @@ def count_indexing(collection: Collection) -> int:
 def share(collection: Collection, user: User, username: str, can_edit: bool = False) -> CollectionShare:
     access.require_owner(user, collection, "share")
     _lock(collection)
-    person = people.find(username)
-    if person is None or not person.is_active:
-        raise Refused(f"Nobody here has the username “{storable(username)}”.")
-    if person == user:
-        raise Refused("This collection is already yours.")
+    person = people.to_share_with(username, user, "collection")
     return collection.shares.update_or_create(user=person, defaults={"can_edit": can_edit})[0]
 
 

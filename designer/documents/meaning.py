@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -10,7 +9,8 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 from uuid import UUID
 
-from django.db import connection, transaction
+from cachetools import LRUCache
+from django.db import transaction
 from django.db.models import Count, Max, QuerySet
 
 from designer.documents import pgvector
@@ -45,7 +45,8 @@ class _Loaded:
         return sum(part.vectors.nbytes for part in self.parts.values())
 
 
-_loaded: OrderedDict[UUID, _Loaded] = OrderedDict()  # by collection, the last searched at the end
+# By collection. One that is larger than the cache has it to itself.
+_loaded = LRUCache[UUID, _Loaded](_KEPT_BYTES, getsizeof=lambda loaded: min(loaded.size, _KEPT_BYTES))
 _loaded_lock = threading.Lock()
 
 
@@ -113,8 +114,7 @@ def _nearest_in(loaded: _Loaded, vector: Vectors, count: int) -> dict[int, float
 
 
 def _encode(encoder: Encoder, texts: Sequence[str], seconds: float | None) -> Vectors:
-    if not connection.in_atomic_block:
-        give_back_connection()
+    give_back_connection()
     return asyncio.run(asyncio.wait_for(encoder.encode(texts), seconds))
 
 
@@ -122,7 +122,8 @@ def _load(collection: Collection, encoder: str, blocks: QuerySet[VectorBlock]) -
     """After a change, only the parts that it touched are read again."""
     count, last = blocks.aggregate(count=Count("id"), last=Max("id")).values()
     stamp = (encoder, count, last)
-    loaded = _loaded.get(collection.id, _Loaded((), {}))
+    with _loaded_lock:
+        loaded = _loaded.get(collection.id, _Loaded((), {}))
     if loaded.stamp != stamp:
         ids = sorted(blocks.values_list("id", flat=True)) if count else []
         groups = (tuple(group) for _, group in groupby(ids, lambda id: id // _BLOCKS_A_PART))
@@ -132,8 +133,6 @@ def _load(collection: Collection, encoder: str, blocks: QuerySet[VectorBlock]) -
         _loaded.pop(collection.id, None)
         if loaded.parts:
             _loaded[collection.id] = loaded
-        while len(_loaded) > 1 and sum(each.size for each in _loaded.values()) > _KEPT_BYTES:
-            _loaded.popitem(last=False)
     return loaded
 
 

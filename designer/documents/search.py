@@ -50,14 +50,14 @@ def _look_up(collection: Collection, query: str) -> tuple[dict[str, float], list
     rarest = sorted(counts, key=counts.__getitem__)[:_MOST_TERMS]
     rare = rarest[: sum(ids <= _MOST_IDS for ids in accumulate(map(counts.__getitem__, rarest)))]
     groups = [[key] for key in rare]
-    found = word_index.holding(groups, _MOST_IDS)
+    found = word_index.passages_with(groups, _MOST_IDS)
     counts |= {key: len(ids) for key, ids in zip(rare, found, strict=True)}
     # Words that are each too common to be read may still be rare together.
     held = sorted(filter(counts.__getitem__, rarest), key=counts.__getitem__)
     whole = sum(0 < len(ids) < _MOST_IDS for ids in found)
     if whole < min(len(held), 4):
         together = [held[:length] for length in (1, 2, 3, 5) if whole < length <= len(held)]
-        groups, found = groups + together, found + word_index.holding(together, _MOST_SHARED)
+        groups, found = groups + together, found + word_index.passages_with(together, _MOST_SHARED)
     weights = {key: math.log((total + 1) / (min(count, total) + 0.5)) for key, count in counts.items()}
     scores: defaultdict[int, float] = defaultdict(float)
     for group, ids in zip(groups, found, strict=True):

@@ -65,7 +65,7 @@ def estimates(keys: Collection[str]) -> dict[str, int]:
     return dict.fromkeys(keys, 0) | counted
 
 
-def holding(groups: Sequence[Sequence[str]], limit: int) -> list[list[int]]:
+def passages_with(groups: Sequence[Sequence[str]], limit: int) -> list[list[int]]:
     """For each group of keys, the ids of passages that hold all of them."""
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":

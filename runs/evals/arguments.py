@@ -11,10 +11,9 @@ from designer import gallery
 from runs.evals.cases import casefile
 from runs.evals.cases.case import Case
 from runs.store.files import NewFile
-from runs.terminal.arguments import read_file
 from swarmstudio.engine.spec import MAX_FILE_BYTES
 from swarmstudio.errors import Refused
-from swarmstudio.readers import MAX_BYTES
+from swarmstudio.files import read_path
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -62,6 +61,6 @@ def with_uploads(cases: list[Case], argument: str, upload: Callable[[NewFile], o
         path = (folder / file).resolve()
         if not path.is_relative_to(folder):
             raise Refused(f"{argument}: {file} is outside the cases file's folder.")
-        return str(upload(NewFile(path.name, read_file(path, MAX_BYTES, f"{argument}: {file}"))))
+        return str(upload(NewFile(path.name, read_path(path, called=f"{argument}: {file}"))))
 
     return [case.with_files(id_of) for case in cases]

@@ -1,7 +1,6 @@
 """What a command's TEAM, --input and paths stand for."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from django.contrib.auth.models import User
 
@@ -26,15 +25,6 @@ def inputs_of(pairs: Sequence[str]) -> dict[str, str]:
         if "=" not in pair:
             raise Refused(f"--input takes NAME=VALUE, not {pair!r}.")
     return dict(pair.split("=", 1) for pair in pairs)
-
-
-def read_file(path: Path, most: int, called: str = "") -> bytes:
-    """One byte past `most` at the most, so that the caller can refuse a large file without reading it all."""
-    try:
-        with path.open("rb") as file:
-            return file.read(most + 1)
-    except OSError as error:
-        raise Refused(f"{called or path} cannot be read: {error.strerror}.") from None
 
 
 def _with_pages(document: Document) -> gallery.Template | None:

@@ -18,6 +18,7 @@ from runs.models import Run
 from runs.traces import limits, readings, store
 from runs.traces.models import Trace
 from swarmstudio import bounded
+from swarmstudio.database.connections import give_back_connection
 from swarmstudio.engine.teamfile.shape import teams_in
 from swarmstudio.errors import Refused
 
@@ -28,7 +29,7 @@ def receive(user: User, body: bytes, content_type: str, gzipped: bool) -> Counte
     """Gives how many spans were refused, by the reason."""
     from runs.traces import otlp
 
-    store.rest()
+    give_back_connection()
     try:
         export = readings.pool.run(readings.BUDGET, otlp.decode, body, content_type, gzipped)
     except otlp.BadExport as bad:

@@ -22,6 +22,7 @@ from runs.traces import limits, reader, store, team_graph
 from runs.traces.models import Service, SpanBatch, Trace
 from runs.traces.upsert import upsert
 from swarmstudio import bounded
+from swarmstudio.database.connections import give_back_connection
 from swarmstudio.providers.setup import TokenPrice
 from swarmstudio.text import shorten
 
@@ -79,7 +80,7 @@ def _readings(traces: Sequence[Trace], quiet: Sequence[bool]) -> list["TraceRead
         (row.connection.name, row.model): TokenPrice(row.input, row.output, row.cached_input, row.cache_write)
         for row in Price.objects.select_related("connection").order_by("connection__name")
     }
-    store.rest()
+    give_back_connection()
     try:
         found = pool.run(BUDGET, reading.read_each, received, prices)
     except bounded.OverBudget as over:

@@ -65,12 +65,6 @@ def keep(user: User, portions: Sequence["Portion"]) -> Intake:
     return intake
 
 
-def rest() -> None:
-    """Before waiting for a process, so that no connection of the pool is held meanwhile."""
-    if not transaction.get_connection().in_atomic_block:
-        vendor().give_back_connection()
-
-
 def lock(user_id: int) -> None:
     """One transaction at a time changes a user's services and traces."""
     vendor().lock(f"traces of {user_id}")

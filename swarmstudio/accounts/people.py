@@ -61,6 +61,16 @@ def find(username: str) -> User | None:
     return alike[0] if len(alike) == 1 else None
 
 
+def to_share_with(username: str, owner: User, what: str) -> User:
+    """`what` is the word for the thing that the owner is sharing."""
+    person = find(username)
+    if person is None or not person.is_active:
+        raise Refused(f"Nobody here has the username “{storable(username)}”.")
+    if person == owner:
+        raise Refused(f"This {what} is already yours.")
+    return person
+
+
 def _folded(username: str) -> str:
     return unicodedata.normalize("NFKC", username.strip()).casefold()
 

@@ -27,8 +27,9 @@ def outage(error: Error) -> Outage | None:
 
 
 def give_back_connection() -> None:
-    """It returns to the pool."""
-    connection.close()
+    """It returns to the pool, unless a transaction still needs it."""
+    if not connection.in_atomic_block:
+        connection.close()
 
 
 def limit_idle_transaction(seconds: float) -> None:

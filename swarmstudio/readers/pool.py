@@ -1,6 +1,8 @@
 """Running a reader in a process with limits, because one odd file can make a parser take any time and memory."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
 
@@ -16,24 +18,26 @@ _pool = bounded.ProcessPool(4)
 
 def read(name: str, data: bytes, content_type: str = "") -> Reading:
     """For a thread that may wait. Raises Unreadable."""
-    try:
+    with _within_budget():
         return _pool.run(BUDGET, _read, format_of(name, data, content_type), data)
-    except bounded.OverBudget as over:
-        raise Unreadable(f"Reading it {over}.") from None
 
 
 async def aread(name: str, data: bytes, content_type: str = "") -> Reading:
     """`read`, for an event loop. Cancelling it ends the work."""
-    try:
+    with _within_budget():
         return await _pool.arun(BUDGET, _read, format_of(name, data, content_type), data)
-    except bounded.OverBudget as over:
-        raise Unreadable(f"Reading it {over}.") from None
 
 
 async def fit_image(data: bytes) -> tuple[str, bytes]:
     """The media type and bytes to send to a model. Raises Unreadable."""
-    try:
+    with _within_budget():
         return await _pool.arun(BUDGET, _fit, data)
+
+
+@contextmanager
+def _within_budget() -> Iterator[None]:
+    try:
+        yield
     except bounded.OverBudget as over:
         raise Unreadable(f"Reading it {over}.") from None
 

@@ -2,10 +2,11 @@
 
 import asyncio
 import threading
-from collections import OrderedDict
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
+
+from cachetools import LRUCache
 
 from swarmstudio import bounded
 from swarmstudio.encoders import Encoder, EncoderError, Vectors
@@ -15,31 +16,9 @@ from swarmstudio.text import letters_of
 if TYPE_CHECKING:
     from swarmstudio.routing.classifier import Classifier
 
-T = TypeVar("T")
-
-
-class _Recent(Generic[T]):
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._values: OrderedDict[Hashable, T] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def get(self, key: Hashable) -> T | None:
-        with self._lock:
-            if key in self._values:
-                self._values.move_to_end(key)
-            return self._values.get(key)
-
-    def put(self, key: Hashable, value: T) -> T:
-        with self._lock:
-            self._values[key] = value
-            if len(self._values) > self._size:
-                self._values.popitem(last=False)
-        return value
-
-
-_vectors: _Recent[Vectors] = _Recent(10_000)
-_classifiers: "_Recent[Classifier]" = _Recent(32)
+_vectors = LRUCache[Hashable, Vectors](10_000)
+_classifiers: "LRUCache[Hashable, Classifier]" = LRUCache(32)
+_caches_lock = threading.Lock()
 _training: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 _threads = bounded.FairThreads(2, "routing")
 
@@ -74,19 +53,25 @@ async def _classifier(encoder: Encoder, space: tuple[str, int], routes: Routes) 
     key = space, tuple((route, tuple(examples)) for route, examples in routes.items())
     # Runs that start together wait for the first to encode the examples.
     async with _training.setdefault((asyncio.get_running_loop(), key), asyncio.Lock()):
-        if known := _classifiers.get(key):
-            return known
+        with _caches_lock:
+            if known := _classifiers.get(key):
+                return known
         vectors = await _encoded(encoder, space, [text for examples in routes.values() for text in examples])
-        return _classifiers.put(key, await _threads.run(_train, routes, vectors))
+        trained = await _threads.run(_train, routes, vectors)
+        with _caches_lock:
+            _classifiers[key] = trained
+        return trained
 
 
 async def _encoded(encoder: Encoder, space: tuple[str, int], texts: Sequence[str]) -> list[Vectors]:
-    known = {text: vector for text in texts if (vector := _vectors.get((space, text))) is not None}
+    with _caches_lock:
+        known = {text: vector for text in texts if (vector := _vectors.get((space, text))) is not None}
     if missing := [text for text in dict.fromkeys(texts) if text not in known]:
         for text, vector in zip(missing, await encoder.encode(missing), strict=True):
             if len(vector) != space[1]:
                 raise EncoderError("The encoder gave vectors of different lengths.")
-            known[text] = _vectors.put((space, text), vector.copy())
+            with _caches_lock:
+                known[text] = _vectors[space, text] = vector.copy()
     return [known[text] for text in texts]
 
 

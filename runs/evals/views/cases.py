@@ -84,7 +84,7 @@ def from_run(request: UserRequest, run_id: UUID) -> HttpResponse:
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
-def bring_in(request: UserRequest, team_id: UUID) -> HttpResponse:
+def import_cases(request: UserRequest, team_id: UUID) -> HttpResponse:
     team = team_or_404(request.user, team_id, edit=True)
     text, problem = request.POST.get("text", ""), ""
     if request.method == "POST":

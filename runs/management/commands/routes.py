@@ -23,6 +23,7 @@ from swarmstudio.engine.events import Json
 from swarmstudio.engine.graph import Graph, join_path, level_of
 from swarmstudio.engine.spec import DRY_RUN, MAX_FILE_BYTES
 from swarmstudio.errors import Refused
+from swarmstudio.files import read_path
 from swarmstudio.text import counted, shorten
 
 
@@ -81,7 +82,7 @@ class Command(BaseCommand):
 
 def _read(file: Path, graph: Graph, entry: str) -> list[tuple[str, str | None]]:
     paths = [entry, *(graph.target(entry, edge) for edge in graph.edges(entry, "handoff"))]
-    data = arguments.read_file(file, MAX_FILE_BYTES)
+    data = read_path(file, MAX_FILE_BYTES)
     try:
         return [(task, _desk(place, desk, paths)) for place, task, desk in casefile.read_desks(data)]
     except Refused as refusal:

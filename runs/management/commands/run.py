@@ -24,7 +24,7 @@ from swarmstudio.accounts import people
 from swarmstudio.engine import teamfile
 from swarmstudio.engine.graph import Graph
 from swarmstudio.errors import Refused
-from swarmstudio.readers import MAX_BYTES
+from swarmstudio.files import read_path
 
 FRAME_SECONDS = 0.05
 EXIT_CODES = {"completed": 0, "failed": 1, "cancelled": 1, "waiting": 3}
@@ -80,7 +80,7 @@ def _start(options: dict[str, Any], document: Document, inputs: dict[str, str]) 
     except Http404:
         raise Refused(f"{user.username} has no thread {options['thread']!r}.") from None
     version = arguments.version_of(document, user, thread.team if thread else None)
-    files = [NewFile(path.name, arguments.read_file(path, MAX_BYTES)) for path in map(Path, options["file"])]
+    files = [NewFile(path.name, read_path(path)) for path in map(Path, options["file"])]
     given = {"model": options["model"], "inputs": inputs, "thread": thread, "files": files}
     return actions.start_run(user, version, options["task"], source="command", **given)
 

@@ -108,7 +108,7 @@ def _given(graph: Graph, state: State, turn: Turn, name: str, tool: Tool | None)
 
 def _question(state: State, turn: Turn, task: CallState, name: str, tool: Tool | None) -> dict[str, str] | None:
     shown = task.call.function or name
-    if _needs_leave_to_rerun(task):
+    if _must_ask_before_rerun(task):
         prompt = f"{shown} was cut off while it ran, so it may or may not have taken effect. Run it again?"
         return {"kind": "rerun", "prompt": prompt}
     if _would_repeat(state, task, shown):
@@ -121,7 +121,7 @@ def _question(state: State, turn: Turn, task: CallState, name: str, tool: Tool |
     return None
 
 
-def _needs_leave_to_rerun(task: CallState) -> bool:
+def _must_ask_before_rerun(task: CallState) -> bool:
     if not task.interrupted or task.started is None or task.started.repeatable:
         return False
     return task.asked is None or task.asked.seq < task.started.seq

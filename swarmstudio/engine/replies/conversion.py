@@ -9,7 +9,7 @@ from swarmstudio import bounded
 from swarmstudio.engine import schemas
 from swarmstudio.engine.replies import loose_json, words
 from swarmstudio.engine.spec import Schema
-from swarmstudio.json_values import as_list
+from swarmstudio.json_values import as_dict, as_list
 from swarmstudio.text import shorten
 
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
@@ -255,7 +255,7 @@ def _choices(form: Schema) -> list[Any]:
 
 def _properties(form: Schema) -> Schema:
     """An MCP server's or a plugin's schema may be of any shape."""
-    return properties if isinstance(properties := form.get("properties"), dict) else {}
+    return as_dict(form.get("properties"))
 
 
 def _keys(names: dict[str, Any]) -> set[str]:
