@@ -115,7 +115,7 @@ export async function insertTeam(id: string): Promise<void> {
   try {
     const saved = asMapping(read((await ask<StoredDraft>(`${page.url}draft/copy-of/${id}/`, new Map())).draft));
     const name = asText(saved.get("name")).replaceAll("/", " ").trim();
-    const keys = [...saved].filter(([key]) => key !== "name" && key !== "format");
+    const keys = [...saved].filter(([key]) => !["name", "slug", "format"].includes(key));
     place(name && name !== END ? name : "team", new Map([["kind", "team"], ...keys]));
   } catch (error) {
     toast(messageOf(error), "danger");

@@ -138,7 +138,7 @@ def points_of(path):
 
 
 def test_a_saved_team_is_inserted_and_opened_in_place_with_a_way_back(design, page, owner):
-    actions.create_team(owner, desk() | {"name": "Air/Rail"})
+    actions.create_team(owner, desk() | {"name": "Air/Rail", "slug": "air-rail"})
     designer = design({"name": "Outer", "nodes": {"boss": {"prompt": "Lead."}}})
     designer.pick("+ Team", "Air/Rail")
     expect(designer.field("Name")).to_have_value("Air Rail")
@@ -152,6 +152,7 @@ def test_a_saved_team_is_inserted_and_opened_in_place_with_a_way_back(design, pa
     expect(designer.node("boss")).to_be_visible()
     draft = without_layout(designer.saved())
     assert draft["edges"] == [{"from": "boss", "to": "Air Rail", "kind": "delegate"}]
+    assert "slug" not in draft["nodes"]["Air Rail"]
     assert list(draft["nodes"]["Air Rail"]["nodes"]) == ["general", "pilot"]
     assert draft["nodes"]["Air Rail"]["edges"][0]["to"] == "pilot"
 
