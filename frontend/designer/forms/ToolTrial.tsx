@@ -21,13 +21,16 @@ async function tryTool(body: Mapping): Promise<Trial> {
   }
 }
 
+const OF_A_SEARCH = mapping({ query: mapping({ type: "string" }) });
+
 /** With no run to supply the `given` arguments, they are typed here like the others. */
 function parametersOf(tool: Mapping): Mapping {
   const given = [...asMapping(tool.get("given"))].map(([name, value]): [string, Value] => [
     name,
     typeof value === "string" ? mapping({ type: "string" }) : mapping({}),
   ]);
-  return new Map([...given, ...propertiesOf(tool.get("parameters"))]);
+  const own = tool.get("kind") === "documents" ? OF_A_SEARCH : propertiesOf(tool.get("parameters"));
+  return new Map([...given, ...own]);
 }
 
 /** The team file does not hold these tools' parameters. */

@@ -101,3 +101,11 @@ def test_a_list_and_a_way_out_of_failure_are_made_in_the_forms(design, page, che
         {"from": "general", "to": "flight", "kind": "flow", "each": "{node.general.trips}", "at_once": 3},
         {"from": "flight", "to": "reply", "kind": "flow", "if": "failed"},
     ]
+
+
+def test_a_documents_tool_is_tried_with_a_query(design, page):
+    designer = design(desk() | {"tools": {"look": {"kind": "documents", "collection": "Help"}}}, "?field=tools.look")
+    trial = page.get_by_role("form", name="Try the tool")
+    trial.get_by_label("query").fill("refunds")
+    designer.press("Call the tool")
+    expect(trial.get_by_label("Result")).to_contain_text("No collection named “Help”")
