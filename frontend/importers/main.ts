@@ -6,6 +6,14 @@ const JSON_AGENT = /\/agents\/[^/]+\.jsonc?$/;
 const NOT_THE_PROJECT = /\/(\.[^/]*|node_modules|venv|site-packages|tests)\//;
 const OF_A_CREW = /crewai|pydantic|@tool/;
 const MAKES_A_CREW = /\bCrew\(/;
+const YAML_NAME = /["'](?:\.\/)?([\w./-]{1,200}\.ya?ml)["']/g;
+
+/** A project that loads its own texts may call the files anything. */
+function yamlNamedIn(python: string[], files: File[]): File[] {
+  const names = python.flatMap((text) => [...text.matchAll(YAML_NAME)].map(([, name]) => `/${name}`));
+  const found = files.filter((file) => names.some((name) => file.webkitRelativePath.endsWith(name)));
+  return found.length <= 2 ? found : [];
+}
 
 async function crewIn(folder: FileList): Promise<{ files: File[]; crews: number }> {
   const own = [...folder].filter((file) => !NOT_THE_PROJECT.test(file.webkitRelativePath));
@@ -15,7 +23,9 @@ async function crewIn(folder: FileList): Promise<{ files: File[]; crews: number 
   const sources = await Promise.all(named(/\.py$/).map(async (file) => ({ file, text: await file.text() })));
   const python = sources.filter(({ text }) => OF_A_CREW.test(text));
   const inPython = Number(python.some(({ text }) => MAKES_A_CREW.test(text)));
-  return { files: [...yaml, ...python.map(({ file }) => file)], crews: Math.floor(yaml.length / 2) || inPython };
+  const code = python.map(({ text }) => text);
+  const texts = yaml.length < 2 ? new Set([...yaml, ...yamlNamedIn(code, own)]) : yaml;
+  return { files: [...texts, ...python.map(({ file }) => file)], crews: Math.floor(yaml.length / 2) || inPython };
 }
 
 const folder = document.querySelector<HTMLInputElement>("#folder");

@@ -111,6 +111,20 @@ def test_a_crew_is_imported_from_its_folder_in_the_browser(studio, page, owner, 
     assert Team.objects.get().name == "Imported crew"
 
 
+def test_a_yaml_file_that_the_python_names_is_sent_with_it(studio, page, owner, tmp_path):
+    (tmp_path / "bakery.yml").write_text("mix: {description: Mix the rye.}")
+    (tmp_path / "main.py").write_text("""
+from crewai import Agent, Crew, Task
+texts = yaml.safe_load(open("bakery.yml"))
+Crew(tasks=[Task(description=texts["mix"]["description"], agent=Agent(role="Mixer"))])
+""")
+    studio.log_in(page, owner, PAGE)
+    page.get_by_label("Or a CrewAI project's folder").set_input_files(tmp_path)
+    page.get_by_role("button", name="Save team").click()
+    page.wait_for_url(lambda url: "import" not in url)
+    assert [node["task"] for node in Team.objects.get().document["nodes"].values()] == ["Mix the rye."]
+
+
 def test_comments_outlast_an_import_and_later_edits_but_a_key_in_one_does_not(signed_in, owner):
     text = f"# Was sk-{'a1' * 12}\r\nname: Desk\r\nnodes:\r\n  a:  # hi\r\n    prompt: |\r\n      Hello.\r\n"
     preview = signed_in.post(PAGE, {"text": text})
