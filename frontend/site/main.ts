@@ -1,7 +1,7 @@
 // What every page has: htmx, the theme, and the behaviours that base.css lists.
 import htmx from "htmx.org";
 import { listenForClicks, listenForForms } from "./controls";
-import { csrfToken, renewCsrfToken } from "./csrf";
+import { csrfToken, isJson, renewCsrfToken } from "./csrf";
 import { actOnce, refreshOnBack } from "./once";
 import { LOGGED_OUT } from "./request";
 import { applyTheme } from "./theme";
@@ -9,9 +9,8 @@ import { localiseTimes } from "./times";
 import { toast } from "./toast";
 
 function explain(request: XMLHttpRequest): string {
-  const isJson = request.getResponseHeader("Content-Type") === "application/json";
-  const message: string | undefined = isJson ? JSON.parse(request.responseText).error?.message : undefined;
-  return message ?? `The studio answered ${request.status} ${request.statusText}.`;
+  const answer = isJson(request.getResponseHeader("Content-Type")) ? JSON.parse(request.responseText) : undefined;
+  return answer?.error?.message ?? `The studio answered ${request.status} ${request.statusText}.`;
 }
 
 applyTheme();

@@ -8,8 +8,8 @@ interface Props {
 }
 
 function sendOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
-  // Enter also picks a word in an input method, which must not send half a sentence.
-  if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+  // Enter also picks a word in an input method, which must not send half a sentence. Safari tells only by 229.
+  if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing || event.keyCode === 229) return;
   event.preventDefault();
   event.currentTarget.form?.requestSubmit();
 }

@@ -68,7 +68,7 @@ function markOf(item: TurnItem, index: number, turn: Turn, scene: Scene): Mark[]
       return mark("tool", item.tool, to);
     }
     case "queued":
-      return mark("wait", "Queued for a place", until(isCall));
+      return mark("wait", "Queued for a slot", until(isCall));
     case "ask":
       return mark("wait", "Waiting for a person", scene.answers.get(item.question)?.t ?? endOf(turn));
     case "reply":
