@@ -11,6 +11,7 @@ import yaml
 from swarmstudio import sdk
 from swarmstudio.engine.state.fold import fold
 from tests.sdk.teams import PAIR, results, solo
+from tests.support.documents import image
 from tests.support.model_server import Fail, Gate, Say, call, handoff
 from tests.support.studio import ROOT
 
@@ -133,7 +134,7 @@ def test_files_go_in_and_out_and_stay_with_the_thread(model, model_server, tmp_p
     (tmp_path / "notes.txt").write_text("The gate is B12.")
     saving = [Say(call("save_file", name="../out.md", content=text)) for text in ("Draft", "Final")]
     model_server.script(*saving, "Saved.", "Again.")
-    picture = ("dot.png", b"\x89PNG\r\n\x1a\nabc")
+    picture = ("dot.png", image())
 
     first = sdk.run(solo("save_file"), "Go.", model=model, files=[tmp_path / "notes.txt", picture])
     second = sdk.run(solo("save_file"), "More.", model=model, after=first)
