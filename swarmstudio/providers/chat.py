@@ -134,7 +134,8 @@ class ChatModel:
         chat, last = arranged.chat, arranged.chat.messages[-1]
         said = (chat.system, *(message.text for message in chat.messages if isinstance(message, UserMessage)))
         switches = tuple(switch for text in said for switch in _THINKING_SWITCHES if switch in text)
-        return bool(arranged.schema), bool(chat.tools), type(last), chat.settings.reasoning_effort, switches[-2:]
+        speaker = type(last).__name__
+        return bool(arranged.schema), bool(chat.tools), speaker, chat.settings.reasoning_effort, switches[-2:]
 
     async def _call(self, request: _Prepared, stream: Stream, heard: Heard) -> ReplyEnd:
         try:

@@ -180,7 +180,7 @@ class _PythonCrew:
         elif not isinstance(config, dict):
             self._notes.add(f"The `config` of `{name}` is only known when the crew runs, and was left out.")
             config = {"description": Unknown("")} if kind == "tasks" else {}
-        return config | keywords
+        return {**config, **keywords}
 
     def _resolve(self, value: Any) -> Any:
         """In the YAML files, a name stands for the crew class's method or attribute of that name."""
