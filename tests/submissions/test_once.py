@@ -137,7 +137,7 @@ def test_in_a_browser(studio, page, staff, owner, check_accessibility):
     expect(page.get_by_role("button", name="Send it now")).to_be_visible()
     check_accessibility(page)
     page.get_by_role("button", name="Send it now").click()
-    expect(page.get_by_role("cell", name="Typed before the login ended")).to_be_visible()
+    expect(page.get_by_role("cell", name="Typed before the login ended", exact=True)).to_be_visible()
 
     page.goto(f"{studio.url}/people/")
     page.get_by_role("link", name="Help").click()
