@@ -55,7 +55,7 @@ class Stage:
     def save(self, name: str, showing: str) -> None:
         self.page.get_by_text(showing).first.wait_for()
         picture = Image.open(io.BytesIO(self.page.screenshot(animations="disabled"))).convert("RGB")
-        picture.quantize(256, Image.Quantize.FASTOCTREE).save(IMAGES / f"{name}.png", optimize=True)
+        picture.quantize(256).save(IMAGES / f"{name}.png", optimize=True)
 
 
 def template(name: str) -> str:
