@@ -1,3 +1,4 @@
+from collections import Counter
 from typing import Any
 
 from django import forms
@@ -5,6 +6,7 @@ from django import forms
 from swarmstudio.engine import teamfile
 from swarmstudio.engine.spec import MAX_FILE_BYTES
 from swarmstudio.engine.teamfile import Document, TeamFileError
+from swarmstudio.errors import Refused
 
 _CODE = {"class": "mono", "spellcheck": "false", "autocapitalize": "off", "wrap": "off"}
 
@@ -38,6 +40,11 @@ class SourceForm(forms.Form):
         """Chosen files come before text that is left in the boxes from an earlier try."""
         uploads = self.cleaned_data["uploads"]
         if uploads:
+            # A browser sends a file's name without its folder.
+            ((name, count),) = Counter(upload.name for upload in uploads).most_common(1)
+            if count > 1:
+                advice = "Leave out those that the crew does not use, or give its folder to `swarmstudio convert`."
+                raise Refused(f"{count} of these files are named {name}. {advice}", code="bad_team")
             return {upload.name or "The file": upload.read(MAX_FILE_BYTES + 1) for upload in uploads}
         pasted = {"The pasted text": self.cleaned_data["text"], "tasks.yaml": self.cleaned_data["tasks"]}
         return {name: text for name, text in pasted.items() if text.strip()}

@@ -86,7 +86,7 @@ def _team_for(token: str) -> TeamActor | None:
     found = first(_team_tokens(digest_of(token)))
     if found is None:
         return None
-    if user_tokens.is_use_news(found.last_used):
+    if user_tokens.is_last_use_stale(found.last_used):
         TeamToken.objects.filter(id=found.id).update(last_used=timezone.now())
     return TeamActor(found.team, found.digest)
 

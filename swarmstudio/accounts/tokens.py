@@ -43,7 +43,7 @@ def user_for(token: str) -> User | None:
     if found is None:
         return None
     _require_recent_sign_on(found.user)
-    if is_use_news(found.last_used):
+    if is_last_use_stale(found.last_used):
         Token.objects.filter(pk=found.pk).update(last_used=timezone.now())
     return found.user
 
@@ -70,7 +70,7 @@ def _live_tokens(digest: str) -> QuerySet[Token]:
     return Token.objects.select_related("user").filter(digest=digest, user__is_active=True)
 
 
-def is_use_news(last_used: datetime | None) -> bool:
+def is_last_use_stale(last_used: datetime | None) -> bool:
     return last_used is None or timezone.now() - last_used > _USE_IS_NOTED_EVERY
 
 

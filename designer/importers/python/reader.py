@@ -8,7 +8,7 @@ import ast
 import re
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
-from itertools import count
+from itertools import count, takewhile
 from pathlib import PurePath
 from string import Formatter
 from typing import Any
@@ -32,8 +32,9 @@ class ProjectReader:
     def __init__(self, trees: Mapping[str, ast.Module], configs: Mapping[str, Any]) -> None:
         """`configs` holds the content of the YAML files, under `agents`, `tasks` or another name."""
         self._configs = {kind: content for kind, content in configs.items() if isinstance(content, dict)}
-        self._trees = {PurePath(name).stem: tree for name, tree in trees.items()}
-        self._modules: dict[str, Names] = {}
+        self._trees = {PurePath(name): tree for name, tree in trees.items()}
+        self._importers = {node: path for path, tree in self._trees.items() for node in _imports_in(tree)}
+        self._modules: dict[PurePath, Names] = {}
         self._steps = self._depth = self._characters = 0
         self.crews: dict[ast.Call, tuple[Made, Instance | None]] = {}
         self.unknown_in_texts: dict[str, None] = {}
@@ -43,7 +44,7 @@ class ProjectReader:
 
     def read(self) -> None:
         """Finds every `Crew(...)`, also in a function that the given files never call."""
-        for names in [self._module(stem) for stem in self._trees]:
+        for names in [self._module(path) for path in self._trees]:
             for found in [value for value in names.values() if isinstance(value, Definition)]:
                 if not self._makes_a_new_crew(found.node):
                     continue
@@ -56,11 +57,24 @@ class ProjectReader:
         calls = (node for node in ast.walk(code) if isinstance(node, ast.Call))
         return any(last_name(call.func) == "Crew" and call not in self.crews for call in calls)
 
-    def _module(self, stem: str) -> Names:
-        if stem not in self._modules:
-            self._modules[stem] = {}
-            self._follow(self._trees[stem].body, self._modules[stem])
-        return self._modules[stem]
+    def _module(self, path: PurePath) -> Names:
+        if path not in self._modules:
+            self._modules[path] = {}
+            self._follow(self._trees[path].body, self._modules[path])
+        return self._modules[path]
+
+    def _file_of(self, module: str, importer: PurePath) -> PurePath | None:
+        """Of several files with the module's name, the one that its packages name, and of those the nearest."""
+        parts = module.split(".")
+        ranks = {
+            path: (_shared(parts[::-1], path.with_suffix("").parts[::-1]), _shared(importer.parts, path.parts))
+            for path in self._trees
+            if path.stem == parts[-1] and path != importer
+        }
+        best = [path for path, rank in ranks.items() if rank == max(ranks.values())]
+        if len(best) > 1:
+            raise Refused(f"{importer}: `{module}` may be {best[0]} or {best[1]}. Give only one.", code="bad_team")
+        return best[0] if best else None
 
     def _spend(self, characters: int = 0) -> None:
         self._steps += 1
@@ -131,15 +145,15 @@ class ProjectReader:
         module = statement.module or "" if isinstance(statement, ast.ImportFrom) else ""
         if module.partition(".")[0] == "crewai" or module.startswith("langchain"):
             return
-        stem = module.rpartition(".")[2]
-        theirs = self._module(stem) if stem in self._trees else {}
+        importer = self._importers[statement]
+        theirs = self._module(file) if (file := self._file_of(module, importer)) else {}
         for alias in statement.names:
             if alias.name == "*":
                 names.update(theirs)
             elif alias.name in theirs:
                 names[alias.asname or alias.name] = theirs[alias.name]
-            elif alias.name in self._trees:
-                names[alias.asname or alias.name] = ProjectModule(self._module(alias.name))
+            elif "." not in alias.name and (file := self._file_of(f"{module}.{alias.name}", importer)):
+                names[alias.asname or alias.name] = ProjectModule(self._module(file))
 
     def _assign(self, targets: Sequence[ast.expr], value: Any, names: Names) -> None:
         for target in targets:
@@ -407,3 +421,12 @@ def _store(holder: Any, key: Any, value: Any) -> None:
 
 def _jumps(loop: ast.For) -> bool:
     return any(isinstance(node, ast.Break | ast.Continue) for node in ast.walk(loop))
+
+
+def _imports_in(tree: ast.Module) -> list[ast.Import | ast.ImportFrom]:
+    return [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
+
+
+def _shared(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many parts the two begin with alike."""
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))

@@ -25,9 +25,11 @@ class SchemaReader:
         self._open.append(model)
         self._fields += 1
         schema: Schema = {"type": "object", "properties": {}, "required": []}
-        for base in model.node.bases:
+        for base in reversed(model.node.bases):  # the first base's field counts
             if isinstance(parent := model.names.get(last_name(base)), Definition):
-                schema |= self.of_model(parent)
+                inherited = self.of_model(parent)
+                for name, field in inherited.get("properties", {}).items():
+                    _set_field(schema, name, field, is_required=name in inherited["required"])
         for line in model.node.body:
             if isinstance(line, ast.AnnAssign) and isinstance(line.target, ast.Name):
                 self._add(schema, line.target.id, line.annotation, line.value, model.names)
@@ -57,9 +59,8 @@ class SchemaReader:
             if isinstance(about := keywords.get("description"), ast.Constant):
                 found = found | {"description": str(about.value)}
             default = next(iter(default.args), keywords.get("default") or keywords.get("default_factory"))
-        schema["properties"][name] = found
-        if default is None or (isinstance(default, ast.Constant) and default.value is ...):
-            schema["required"] = list(dict.fromkeys([*schema["required"], name]))
+        is_required = default is None or (isinstance(default, ast.Constant) and default.value is ...)
+        _set_field(schema, name, found, is_required)
 
     def _of_hint(self, hint: ast.expr, names: dict[str, Any]) -> Schema:
         name = str(hint.value) if isinstance(hint, ast.Constant) else last_name(hint)
@@ -89,6 +90,11 @@ class SchemaReader:
         if name != "Any":
             self.unread[name] = None
         return {}
+
+
+def _set_field(schema: Schema, name: str, field: Schema, is_required: bool) -> None:
+    schema["properties"][name] = field
+    schema["required"] = [other for other in schema["required"] if other != name] + ([name] if is_required else [])
 
 
 def _is_json(node: ast.expr) -> TypeGuard[ast.Constant]:

@@ -322,3 +322,48 @@ def test_format_is_followed_as_python_does_it(code, task):
     crew = f"Crew(tasks=[Task(description={code}, agent=Agent(role='Grower'))])"
     (node,) = convert({"crew.py": crew}).document["nodes"].values()
     assert node["task"] == task
+
+
+def crew_with_output(imports):
+    return f"""
+from crewai import Agent, Crew, Task
+{imports}
+writer = Agent(role="Writer", goal="Write.", backstory="Keen.")
+write = Task(description="Write.", expected_output="Text.", agent=writer, output_pydantic=Report)
+Crew(agents=[writer], tasks=[write])
+"""
+
+
+def output_schema(files):
+    (node,) = convert(files).document["nodes"].values()
+    return node["output_schema"]
+
+
+@pytest.mark.parametrize(
+    ("imports", "field"),
+    [("from app.sales.shapes import Report", "sales"), ("from stock.shapes import Report", "stock")]
+    + [(f"from {near} import Report", "sales") for near in (".shapes", "shapes")],
+)
+def test_python_files_of_one_name_are_told_apart_by_their_folders(imports, field):
+    shapes = {f"app/{name}/shapes.py": f"class Report(BaseModel):\n    {name}: int" for name in ("sales", "stock")}
+    assert list(output_schema(shapes | {"app/sales/crew.py": crew_with_output(imports)})["properties"]) == [field]
+    with pytest.raises(Refused, match=r"`shapes` may be app/sales/shapes\.py or app/stock/shapes\.py"):
+        convert(shapes | {"app/crew.py": crew_with_output("from shapes import Report")})
+
+
+def test_an_output_model_has_the_fields_of_all_its_bases_and_the_nearest_counts():
+    models = """
+class Dated(BaseModel):
+    day: str
+    size: int
+class Sized(BaseModel):
+    size: float = 0
+    unit: str
+    note: str
+class Report(Dated, Sized):
+    note: str = ""
+"""
+    schema = output_schema({"crew.py": crew_with_output(models)})
+    types = {name: field["type"] for name, field in schema["properties"].items()}
+    assert types == {"day": "string", "size": "integer", "unit": "string", "note": "string"}
+    assert sorted(schema["required"]) == ["day", "size", "unit"]

@@ -137,3 +137,8 @@ def test_comments_outlast_an_import_and_later_edits_but_a_key_in_one_does_not(si
     expected = "# Was [key removed]\nname: Front desk\nnodes:\n  # hi\n  a:\n    prompt: |\n      Hello.\nentry: a\n"
     assert Team.objects.get().typed == expected
     assert duplicate(team, owner).typed == expected.replace("Front desk", "Front desk (copy)")
+
+
+def test_two_files_of_one_name_are_refused_and_not_taken_for_one(signed_in):
+    uploads = [SimpleUploadedFile("shapes.py", text) for text in (b"sales = 1", b"stock = 2")]
+    assert "2 of these files are named shapes.py" in signed_in.post(PAGE, {"uploads": uploads}).text
