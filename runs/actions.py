@@ -74,7 +74,8 @@ def stop(run_id: UUID, why: Stop) -> bool:
 def answer_run(run: Run, actor: Actor, answer: Answered) -> Run:
     """An answer to what is already answered changes nothing."""
     require_ours(run_or_404(actor, run.id, act=True), "answered")
-    answer = Answered.model_validate(storable_value(answer.model_dump()))
+    by = actor.username if isinstance(actor, User) and run.source != "eval" else ""
+    answer = Answered.model_validate(storable_value(answer.model_dump() | {"by": by}))
     state = log.graph_and_state(run)[1]
     if asked := state.pending.get(answer.id):
         _require_right_to_answer(actor, run, asked.model_dump())

@@ -175,6 +175,7 @@ export interface AnswerRow extends Stamp {
   approve: boolean | null;
   changed: boolean;
   reason: string;
+  by: string;
 }
 
 /** The message was compared with examples. The fields are those of the event. */

@@ -29,8 +29,9 @@ def _is_same(standing: Answered, sent: Answered) -> bool:
 
 
 def _in_words(answer: Answered) -> str:
+    by = f" by {answer.by}" if answer.by else ""
     if answer.approve is None:
-        return f"answered with “{shorten(answer.text, 200)}”"
+        return f"answered{by} with “{shorten(answer.text, 200)}”"
     if not answer.approve:
-        return "refused, because its deadline had passed" if answer.expired else "refused"
-    return "approved" if answer.arguments is None else "approved, with changed arguments"
+        return "refused, because its deadline had passed" if answer.expired else f"refused{by}"
+    return f"approved{by}" if answer.arguments is None else f"approved{by}, with changed arguments"

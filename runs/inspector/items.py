@@ -57,6 +57,7 @@ def items(graph: Graph, state: State, event: ev.Event, calls: dict[int, int]) ->
                 "approve": event.approve,
                 "reason": event.reason,
                 "changed": event.arguments is not None,
+                "by": event.by,
             }
         case ev.TurnEnded():
             yield from _ending(state, event)
@@ -257,5 +258,5 @@ def _ask(event: ev.Asked) -> AskRow:
         "deadline": event.deadline.isoformat() if event.deadline else "",
         "given": written(event.given) if event.given else "",
         "tool": event.tool,
-        "arguments": written(event.arguments),
+        "arguments": written(event.arguments) if event.has_arguments else "",
     }

@@ -148,6 +148,7 @@ class AnswerRow(BaseRow):
     approve: bool | None
     changed: bool
     reason: str
+    by: str
 
 
 class MatchRow(InTurn):
@@ -216,7 +217,7 @@ class AskRow(InTurn):
     choices: list[str]
     approvers: list[str]
     tool: str
-    arguments: str
+    arguments: str  # empty if the tool takes none
     given: str  # the arguments that the run supplies, as JSON; empty if there are none
     deadline: str  # when an approval is refused if nobody has answered; empty for never
 

@@ -19,7 +19,9 @@ def fitted(asked: Asked, answer: Answered) -> Answered:
     """The answer as it is stored. Raises ValueError with the cause."""
     if len((answer.text + answer.reason).encode(errors="replace")) > MAX_TASK_BYTES:
         raise ValueError("An answer can be at most 1 MB.")
-    return _text(asked, answer) if asked.kind in ("question", "human") else _decision(asked, answer)
+    stored = _text(asked, answer) if asked.kind in ("question", "human") else _decision(asked, answer)
+    stored.by = answer.by
+    return stored
 
 
 def expiry(question: str) -> Answered:

@@ -436,6 +436,11 @@ class Asked(BaseEvent):
     timeout: float | None = None  # the seconds in which an approval must be given
 
     @property
+    def has_arguments(self) -> bool:
+        """Whether the call has any, or could be given some."""
+        return bool(self.arguments or (self.parameters or {}).get("properties"))
+
+    @property
     def deadline(self) -> datetime | None:
         return self.at + timedelta(seconds=self.timeout) if self.timeout else None
 
@@ -448,6 +453,7 @@ class Answered(BaseEvent):
     arguments: Json | None = None
     reason: str = ""
     expired: bool = False  # the studio refused it, at its deadline
+    by: str = ""  # the username of whoever answered; empty for a guest, a team token or an eval's case
 
 
 Event = (

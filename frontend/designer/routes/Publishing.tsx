@@ -9,7 +9,10 @@ interface Props {
 
 export default function Publishing({ url, onPublish, onClose }: Props) {
   return (
-    <Dialog className="publishing" title="The routes, against the published version" onClose={onClose}>
+    <Dialog className="publishing" title="Publish with these routes?" onClose={onClose}>
+      <p className="muted">
+        Nothing is published yet. The draft’s routes are tested against the published version; you need not wait.
+      </p>
       <Report url={url} />
       <div className="form-actions">
         <button type="button" className="button quiet" onClick={onClose}>

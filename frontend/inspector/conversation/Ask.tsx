@@ -98,6 +98,7 @@ function Approval({ ask, kept, send }: FormProps) {
   const [reason, setReason] = useTyped(`${kept}reason`, "");
   const isEdited = changed !== ask.arguments;
   const again = ask.wants === "rerun";
+  const mayChange = !again && ask.arguments !== "";
   const button = (label: string, style: string, onClick: () => void) => (
     <button type="button" className={`button ${style}`} onClick={onClick}>
       {label}
@@ -144,7 +145,7 @@ function Approval({ ask, kept, send }: FormProps) {
       {button(again ? "Run it again" : isEdited ? "Approve without my changes" : "Approve", "primary", () =>
         send({ approve: true }),
       )}
-      {!again && button(isEdited ? "Back to my changes" : "Change arguments", "", () => setMode("change"))}
+      {mayChange && button(isEdited ? "Back to my changes" : "Change arguments", "", () => setMode("change"))}
       {button(again ? "Do not run it…" : "Refuse…", "danger", () => setMode("refuse"))}
     </div>
   );

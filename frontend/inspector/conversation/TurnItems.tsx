@@ -196,12 +196,13 @@ function Asked({ run, ask, answer, live }: { run: string; ask: AskRow; answer?: 
   const { othersAnswer, approvedEarlier, writtenSince } = useContext(AroundQuestions);
   const others = new Map(Object.entries(othersAnswer)).get(ask.approvers.join(","));
   const earlier = new Map(Object.entries(approvedEarlier)).get(ask.tool);
+  const showsCall = (ask.wants === "approval" || ask.wants === "rerun") && ask.arguments !== "";
   const form = others ? <p className="muted">This is for {others} to answer.</p> : <AskForm run={run} ask={ask} />;
   return (
     <div className={classes("ask stack", !answer && "pending")}>
       <b className="small">{WANTS[ask.wants]}</b>
       <Markup html={ask.html} />
-      {(ask.wants === "approval" || ask.wants === "rerun") && <pre>{`${ask.tool} ${ask.arguments}`}</pre>}
+      {showsCall && <pre>{`${ask.tool} ${ask.arguments}`}</pre>}
       {ask.given && <pre>{`Given by the run: ${ask.given}`}</pre>}
       {earlier && !answer && live && (
         <p className="notice warn" dir="auto">
@@ -226,10 +227,11 @@ function Asked({ run, ask, answer, live }: { run: string; ask: AskRow; answer?: 
 }
 
 function Answer({ answer }: { answer: AnswerRow }) {
-  const approved = answer.changed ? "Approved with changed arguments" : "Approved";
+  const by = answer.by && ` by ${answer.by}`;
+  const decision = `${answer.approve ? "Approved" : "Refused"}${by}${answer.changed ? ", with changed arguments" : ""}`;
   return (
     <p className="answer" dir="auto">
-      <b>{answer.approve === null ? "Answer" : answer.approve ? approved : "Refused"}</b> {answer.text || answer.reason}
+      <b>{answer.approve === null ? `Answer${by}` : decision}</b> {answer.text || answer.reason}
     </p>
   );
 }

@@ -72,6 +72,7 @@ class PassCount:
 class Cell(PassCount):
     column: Column
     comparison: Comparison | None  # with the baseline, which itself has none
+    baseline_counted: bool  # whether the baseline has a result to compare with
 
 
 @dataclass(frozen=True)
@@ -123,8 +124,9 @@ def with_costs(trials: Iterable[Trial]) -> list[Trial]:
 
 def _cells(trials: list[Trial], columns: list[Column], baseline: Column) -> list[Cell]:
     of = {column: [trial for trial in trials if trial.column_id == column.id] for column in columns}
+    counted = bool(PassCount(of[baseline]).counted)
     return [
-        Cell(of[column], column, None if column == baseline else _compare(of[column], of[baseline]))
+        Cell(of[column], column, None if column == baseline else _compare(of[column], of[baseline]), counted)
         for column in columns
     ]
 

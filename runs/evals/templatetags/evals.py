@@ -25,7 +25,7 @@ def check_label(key: str) -> str:
 def checks_of(case: Case) -> list[tuple[str, str]]:
     """The label and the value of each check that the case sets."""
     asked = checks.asked(case) | ({"rubric": case.rubric} if case.rubric else {})
-    return [(check_label(key), _value(value)) for key, value in asked.items()]
+    return [(check_label(key), _value(key, value)) for key, value in asked.items()]
 
 
 @register.filter
@@ -38,7 +38,8 @@ def may_edit(user: User, team: Team) -> bool:
     return can_edit(user, team)
 
 
-def _value(value: object) -> str:
-    if isinstance(value, list):
-        return ", ".join(value)
-    return "" if value is True else str(value)
+def _value(key: str, value: object) -> str:
+    if value is True:
+        return ""
+    text = ", ".join(value) if isinstance(value, list) else str(value)
+    return text.replace(" -> ", " → ") if key in ("route", "handoffs") else text

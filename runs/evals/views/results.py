@@ -8,8 +8,12 @@ from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from designer.access import can_edit
+from designer.models import Team
 from runs.evals import actions
 from runs.evals.access import eval_or_404
+from runs.evals.cases.case import Case
+from runs.evals.models import SavedCase
 from runs.evals.reports import junit
 from runs.evals.reports.representation import results_json
 from runs.evals.reports.results import PassCount, results
@@ -41,16 +45,24 @@ def cell(request: UserRequest, team_id: UUID, eval_id: UUID, column_id: int, num
         if not 1 <= number <= len(evaluation.cases):
             raise Http404("This eval has no such case.")
         trials = trials.filter(case_number=number)
+    case = evaluation.cases[number - 1] if number else None
     context = {
         "team": evaluation.team,
         "eval": evaluation,
         "column": column,
-        "case": evaluation.cases[number - 1] if number else None,
+        "case": case,
+        "saved": _saved(evaluation.team, case) if case and can_edit(request.user, evaluation.team) else None,
         "tally": PassCount(list(trials)),
         "page": Paginator(trials.prefetch_related("run"), _TRIALS_A_PAGE).get_page(request.GET.get("page")),
         "best_score": BEST_SCORE,
     }
     return render(request, "evals/cell.html", context)
+
+
+def _saved(team: Team, case: Case) -> SavedCase | None:
+    """An eval keeps copies of its cases, so one that was edited since is known by its title, if no other has it."""
+    named = [saved for saved in team.cases.all() if saved.case.title == case.title]
+    return named[0] if len(named) == 1 else next((saved for saved in named if saved.case == case), None)
 
 
 @require_safe

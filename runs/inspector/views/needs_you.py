@@ -17,8 +17,9 @@ from runs.access import may_answer, own_and_shared_runs
 from runs.inspector import approvals
 from runs.inspector.items import written
 from runs.models import Run
+from runs.store import log
 from swarmstudio.accounts.access import UserRequest
-from swarmstudio.engine.events import Json
+from swarmstudio.engine.events import Asked, Json
 
 RUNS_A_PAGE = 25
 
@@ -84,11 +85,20 @@ def needs_you(request: UserRequest) -> HttpResponse:
 
 def _in_context(run: Run, questions: list[Json]) -> list[Json]:
     earlier, since = approvals.warnings(run), approvals.written_since(run)
-    return [_shown(asked) | {"earlier": earlier.get(asked.get("tool", "")), "since": since} for asked in questions]
+    return [_shown(run, asked) | {"earlier": earlier.get(asked.get("tool", "")), "since": since} for asked in questions]
 
 
-def _shown(asked: Json) -> Json:
-    arguments = written(asked["arguments"]) if asked["kind"] in ("approval", "rerun") else ""
+def _has_arguments(run: Run, asked: Json) -> bool:
+    if asked["kind"] not in ("approval", "rerun"):
+        return False
+    return bool(asked["arguments"]) or any(
+        isinstance(event, Asked) and event.id == asked["id"] and event.has_arguments
+        for event in log.select(run.id, type="asked")
+    )
+
+
+def _shown(run: Run, asked: Json) -> Json:
+    arguments = written(asked["arguments"]) if _has_arguments(run, asked) else ""
     given = written(asked["given"]) if asked.get("given") else ""
     deadline = datetime.fromisoformat(asked["deadline"]) if "deadline" in asked else None
     return asked | {"arguments": arguments, "given": given, "deadline": deadline}

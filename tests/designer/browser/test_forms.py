@@ -224,6 +224,9 @@ def test_a_collection_is_attached_in_the_form_and_the_page_follows_the_studio(de
     expect(page.get_by_text("No problems found")).to_be_visible()
     expect(designer.button("Attach it to this team")).to_be_hidden()
     assert collection.uses.get().team == designer.team
+
+    design({"name": "Bare", "nodes": {"a": {}}})
+    expect(page.get_by_text("nothing tells a what to do")).to_be_visible()
     assert designer.saved()["tools"] == {"search_documents": {"kind": "documents", "collection": "Help pages"}}
 
     badge = page.locator("#published-badge")

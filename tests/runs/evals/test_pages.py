@@ -148,6 +148,29 @@ def test_a_stopped_eval_compares_only_the_tries_that_both_columns_finished(team,
     assert results(evaluation).totals[1].comparison == "too_few"
 
 
+def test_a_column_says_when_the_baseline_has_no_result(browser_of_owner, team, owner):
+    versions = [team.published, freeze(team, owner, DESK | {"entry": "hotel"})]
+    evaluation = actions.start_eval(owner, Plan([Case(task="Easy")], versions, ["dry-run"], 1))
+    old, new = evaluation.columns.all()
+    new.trials.update(status="passed")
+    assert "The baseline has no result" in browser_of_owner.get(evaluation.get_absolute_url()).text
+    old.trials.update(status="passed")
+    assert "Too few runs to tell" in browser_of_owner.get(evaluation.get_absolute_url()).text
+
+
+def test_the_runs_of_a_case_link_to_its_form_while_it_exists(browser_of_owner, team, owner):
+    cases = [Case(task="Go", route=f"desk -> {desk}") for desk in ("flight", "hotel")]
+    first, second = (actions.add_case(team, case) for case in cases)
+    evaluation = actions.start_eval(owner, Plan(cases, [team.published], ["dry-run"], 1))
+    cell = url("cell", team.id, evaluation.id, evaluation.columns.get().id, 2)
+    shown = browser_of_owner.get(cell).text
+    assert url("case", team.id, second.id) in shown
+    assert url("case", team.id, first.id) not in shown
+    assert "desk → hotel" in shown
+    team.cases.all().delete()
+    assert "Edit the case" not in browser_of_owner.get(cell).text
+
+
 def test_deleting_an_eval_keeps_its_runs(browser_of_owner, evaluation, team):
     browser_of_owner.post(url("delete", team.id, evaluation.id))
     assert (Eval.objects.count(), team.runs.count(), team.runs.unfinished().count()) == (0, 4, 0)

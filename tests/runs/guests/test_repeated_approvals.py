@@ -50,6 +50,14 @@ def test_an_approver_sees_what_the_guest_wrote_while_the_run_waited(team, owner,
     assert "has since written:</span> <bdi>Never &lt;mind&gt;" in client.get("/needs-you/").text
 
 
+def test_arguments_are_offered_only_for_a_tool_that_takes_some(make_team, owner, client):
+    client.force_login(owner)
+    ask(Guest(make_team(desk()), "g1"), "refund please")
+    assert "<pre>refund" not in client.get("/needs-you/").text
+    ask(Guest(make_team(desk(parameters=ORDER)), "g1"), "refund please")
+    assert client.get("/needs-you/").text.count("<pre>refund") == 1
+
+
 def test_a_webhook_links_to_the_page_that_approves(team):
     run = ask(Guest(team, "g1"), "refund please")
     delivery = Delivery(subscription=Subscription(team=team, studio="http://studio.test"), run=run)

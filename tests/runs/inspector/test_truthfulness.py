@@ -68,7 +68,7 @@ def test_an_answer_that_did_not_count_says_why(played, owner, client):
 
     cancel_run(stopped, owner)
     assert dropped(approved, approve=True) is None
-    assert "already approved" in dropped(approved, approve=False)
+    assert "already approved by owner" in dropped(approved, approve=False)
     assert "was stopped" in dropped(stopped, approve=True)
 
 

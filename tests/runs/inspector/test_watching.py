@@ -108,7 +108,12 @@ def test_questions_and_approvals_are_answered_in_the_conversation(watch, page, m
     page.get_by_role("button", name="Approve", exact=True).click()
     expect(page.locator(".run-status")).to_have_text("Completed")
     expect(page.locator(".tool-call summary", has_text="CA9")).to_contain_text("ticket: 12345678901234567891")
-    answers = ["Answer Monday", "Refused Too early", "Approved with changed arguments", "Approved"]
+    answers = [
+        "Answer by owner Monday",
+        "Refused by owner Too early",
+        "Approved by owner, with changed arguments",
+        "Approved by owner",
+    ]
     expect(page.locator(".answer")).to_have_text(answers)
     assert all(text in model.requests[-1].text for text in ("Monday", "Too early", "Booked CA9.", "Booked CA1."))
 
@@ -123,7 +128,7 @@ def test_a_choice_is_made_from_needs_you(played, studio, page, owner, check_acce
     page.get_by_role("button", name="yes").click()
     expect(page.locator("nav .count")).to_have_count(0)
     page.get_by_role("link", name="Watch the run go on").click()
-    expect(page.locator(".answer")).to_have_text("Answer yes")
+    expect(page.locator(".answer")).to_have_text("Answer by owner yes")
 
 
 def test_a_thread_reads_as_one_chat_and_its_memory_can_be_deleted(watch, page, studio, check_accessibility):

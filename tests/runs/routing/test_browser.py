@@ -37,6 +37,9 @@ def test_ten_wrong_runs_become_a_proven_published_fix_in_at_most_25_keys_and_cli
     check_accessibility(page)
     page.get_by_role("button", name="Publish").click()
     expect(page.get_by_role("dialog")).to_contain_text("v1, published 0% 0 of 10")
+    expect(page.get_by_role("dialog")).to_contain_text("Nothing is published yet.")
+    team.refresh_from_db()
+    assert team.published.number == 1
     check_accessibility(page)
     page.get_by_role("button", name="Publish now").click()
     expect(page.get_by_text("Published as v2.")).to_be_visible()
