@@ -40,7 +40,7 @@ export function thumbs(run: string, given: Thumb | null): HTMLElement {
       save(thumb?.up === isUp ? null : { up: isUp, comment: thumb?.comment ?? "" }, "");
       form.hidden = !thumb;
       comment.value = thumb?.comment ?? "";
-      comment.placeholder = isUp ? "What was good? (optional)" : "What went wrong? (optional)";
+      comment.placeholder = isUp ? "What was good?" : "What went wrong?";
       form.scrollIntoView({ block: "nearest" });
       if (thumb && !isUp) comment.focus();
     });

@@ -40,7 +40,10 @@ def _openai(team: Team, address: str, task: str, inputs: dict[str, str]) -> Exam
 import os
 from openai import OpenAI
 
-client = OpenAI(base_url="{address}/v1", api_key=os.environ["SWARMSTUDIO_TOKEN"])
+client = OpenAI(
+    base_url="{address}/v1",
+    api_key=os.environ["SWARMSTUDIO_TOKEN"],
+)
 reply = client.chat.completions.create(
     model="{team.slug_or_id}",
     messages=[{{"role": "user", "content": {task!r}}}],{extra}
@@ -88,7 +91,7 @@ result = sdk.run(
     "team.yaml",
     {task!r},{given}
     model="dry-run",  # or a real one, such as "ollama/llama3.2"
-    tools=[],  # functions, which replace the team's tools of the same names
+    tools=[],  # functions that replace tools of the same name
 )
 print(result.status, result.node_history, result.output, sep="\\n")"""
     about = "Export the team as team.yaml. It runs in your own process, with no studio and no token."

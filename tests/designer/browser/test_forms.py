@@ -224,9 +224,6 @@ def test_a_collection_is_attached_in_the_form_and_the_page_follows_the_studio(de
     expect(page.get_by_text("No problems found")).to_be_visible()
     expect(designer.button("Attach it to this team")).to_be_hidden()
     assert collection.uses.get().team == designer.team
-
-    design({"name": "Bare", "nodes": {"a": {}}})
-    expect(page.get_by_text("nothing tells a what to do")).to_be_visible()
     assert designer.saved()["tools"] == {"search_documents": {"kind": "documents", "collection": "Help pages"}}
 
     badge = page.locator("#published-badge")
@@ -242,3 +239,6 @@ def test_a_collection_is_attached_in_the_form_and_the_page_follows_the_studio(de
     page.evaluate("dispatchEvent(new Event('focus'))")
     expect(badge).to_have_text("Published as v2")
     expect(designer.checks).to_contain_text("No collection called Help pages")
+
+    design({"name": "Bare", "nodes": {"a": {}}})
+    expect(page.get_by_text("nothing tells a what to do")).to_be_visible()
