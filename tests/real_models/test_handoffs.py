@@ -10,6 +10,7 @@ from swarmstudio.providers import build
 from swarmstudio.tools.supplies import Supplies
 from swarmstudio.tools.toolbox import open_toolbox
 from tests.engine.script import play, team
+from tests.real_models.servers import CONTEXT
 
 pytestmark = [pytest.mark.real_model, pytest.mark.timeout(3600)]
 
@@ -65,7 +66,8 @@ async def test_nineteen_of_twenty_runs_end_without_a_model_or_parsing_error(smol
 async def test_a_task_beyond_the_context_is_refused_and_never_cut_unseen(smollm2):
     document = team("a", settings={"num_ctx": 2048, "max_tokens": 8})
 
-    run = await play(document, None, "one two three " * 2000, model=build(smollm2))
+    # llama.cpp keeps the context that it was started with, whatever num_ctx says.
+    run = await play(document, None, "word " * (int(CONTEXT) + 100), model=build(smollm2))
 
     assert run.result[:2] == ("failed", "context_overflow")
 
