@@ -59,6 +59,10 @@ def migration_lock() -> Iterator[None]:
         yield
 
 
+def make_first_tables() -> None:
+    """The migrations make them."""
+
+
 def mark_in_use() -> None:
     """The pool always keeps a connection, which carries this process's name."""
 

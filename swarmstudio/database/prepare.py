@@ -19,6 +19,7 @@ def prepare(needs_key: bool = True) -> None:
     try:
         with vendor().migration_lock():
             vendor().mark_in_use()
+            vendor().make_first_tables()
             _migrate()
             vendor().enable_shrinking()
             if needs_key:

@@ -28,6 +28,9 @@ class Vendor(Protocol):
     def migration_lock(self) -> AbstractContextManager[None]:
         """Held by one process at a time, outside any transaction."""
 
+    def make_first_tables(self) -> None:
+        """Bring an empty database up to date, if there is a quicker way than its migrations."""
+
     def mark_in_use(self) -> None:
         """For as long as this process lives."""
 

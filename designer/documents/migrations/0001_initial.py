@@ -209,5 +209,5 @@ class Migration(migrations.Migration):
             model_name="vectorblock",
             constraint=models.UniqueConstraint(fields=("document", "encoder", "last_number"), name="encoded_once"),
         ),
-        migrations.RunPython(add_word_index, drop_word_index),
+        migrations.RunPython(add_word_index, drop_word_index, hints={"first_tables": True}),
     ]

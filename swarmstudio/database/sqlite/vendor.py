@@ -60,6 +60,13 @@ def migration_lock() -> Iterator[None]:
         yield
 
 
+def make_first_tables() -> None:
+    if not connection.introspection.table_names():
+        from swarmstudio.database.sqlite import first_tables
+
+        first_tables.make()
+
+
 def mark_in_use() -> None:
     fcntl.flock(_use_lock(connection.settings_dict["NAME"]), fcntl.LOCK_SH)
 
