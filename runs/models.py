@@ -54,6 +54,9 @@ class Thread(models.Model):
         default=list, blank=True, help_text="Of a fork: threads, and the number it left each at."
     )
 
+    class Meta:
+        indexes = [models.Index(fields=["guest", "team", "created"], condition=Q(guest__gt=""), name="thread_by_guest")]
+
     def __str__(self) -> str:
         return str(self.id)
 

@@ -1,15 +1,17 @@
 """A run as programs see it. The API, its OpenAPI document, exports and commands all take this one shape."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal
 from uuid import UUID
 
+from django.db.models import prefetch_related_objects
 from pydantic import BaseModel, ConfigDict, Field
 
 from designer.models import Version
 from runs.models import Run
 from runs.store import files, log
-from swarmstudio.engine.events import Json, Reason, RunStarted, Time
+from swarmstudio.engine.events import Json, Reason, Time
 from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.state.records import Status
 
@@ -76,14 +78,12 @@ def is_cut_off(run: Run) -> bool:
     return "cut_off" in run.findings
 
 
-def _state(run: Run) -> Json:
+def _states(runs: Sequence[Run]) -> list[Json]:
     """What earlier runs saved is read from them each time, so that it goes when they are deleted."""
-    initial = _initial_state(run.version_id, run.version.digest)
-    if initial is None:
-        return dict(run.saved)
-    first = log.read(run.id, limit=1, history=False)
-    carried = first[0].state if first and isinstance(first[0], RunStarted) else {}
-    return {**initial, **carried, **run.saved}
+    initial = {run.id: _initial_state(run.version_id, run.version.digest) for run in runs}
+    with_variables = [id for id, state in initial.items() if state is not None]
+    carried = {id: start.state for id, start in log.starts(with_variables).items()} if with_variables else {}
+    return [{**(initial[run.id] or {}), **carried.get(run.id, {}), **run.saved} for run in runs]
 
 
 @lru_cache(maxsize=256)
@@ -94,6 +94,16 @@ def _initial_state(version_id: int, digest: str) -> Json | None:
 
 
 def run_json(run: Run) -> Json:
+    return _json(run, *_states([run]))
+
+
+def runs_json(runs: Sequence[Run]) -> list[Json]:
+    """In the same few queries however many they are. Each has its `version` selected."""
+    prefetch_related_objects([run for run in runs if run.has_files], "files")
+    return list(map(_json, runs, _states(runs)))
+
+
+def _json(run: Run, state: Json) -> Json:
     derived = {
         "thread": run.thread_id,
         "team": run.team_id,
@@ -101,7 +111,7 @@ def run_json(run: Run) -> Json:
         "url": run.get_absolute_url(),
         "forked_from": run.forked_from_id,
         "cut_off": is_cut_off(run),
-        "state": _state(run),
+        "state": state,
         "attachments": files.attached(run),
         "files": files.made(run),
         "guest": run.guest or None,

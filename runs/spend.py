@@ -18,6 +18,10 @@ def this_month(user_id: int) -> float:
     return Spend.objects.filter(user_id=user_id, month=_month()).values_list("dollars", flat=True).first() or 0
 
 
+def this_month_by_user() -> dict[int, float]:
+    return dict(Spend.objects.filter(month=_month()).values_list("user", "dollars"))
+
+
 def charge(user_id: int, dollars: float) -> None:
     with connection.cursor() as cursor:
         cursor.execute(_CHARGE, [user_id, _month().isoformat(), dollars])

@@ -127,11 +127,15 @@ def quota_problem(collection: Collection, name: str, size: int) -> str:
 
 
 def count_indexing(collection: Collection) -> int:
+    return still_indexing().filter(collection=collection).count()
+
+
+def still_indexing() -> QuerySet[StoredDocument]:
     """The documents still to read, and those still to encode while the encoder works."""
-    waiting = collection.documents.filter(status=Status.INDEXING)
-    if (encoder := choice.current()) and not collection.encoder_problem:
-        waiting |= meaning.not_encoded(encoder).filter(collection=collection)
-    return waiting.count()
+    waiting = StoredDocument.objects.filter(status=Status.INDEXING)
+    if encoder := choice.current():
+        waiting |= meaning.not_encoded(encoder).filter(collection__encoder_problem="")
+    return waiting
 
 
 @transaction.atomic

@@ -1,16 +1,18 @@
 """Routes for collections of documents."""
 
+from collections import Counter
 from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
+from django.db.models import Count, QuerySet
 from django.http import Http404
 from ninja import File, Form, Query, Router, Schema, Status, UploadedFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from designer.access import team_or_404
 from designer.documents import access, actions, search
-from designer.documents.models import Collection
+from designer.documents.models import Collection, StoredDocument
 from runs.api.conventions.shapes import Body, Listing, Paging, Text, page
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.web import body_limits
@@ -63,20 +65,34 @@ class CollectionShareIn(Body):
     can_edit: bool = False
 
 
+def _collections_out(collections: list[Collection]) -> list[CollectionOut]:
+    def counted(documents: QuerySet[StoredDocument]) -> Counter[UUID]:
+        theirs = documents.filter(collection__in=collections).order_by()
+        return Counter(dict(theirs.values_list("collection").annotate(Count("id"))))
+
+    stored = StoredDocument.objects.all()
+    documents, indexing, failed = map(counted, (stored, actions.still_indexing(), stored.filter(status="failed")))
+    return [
+        CollectionOut(
+            id=collection.id,
+            name=collection.name,
+            owner=collection.owner.username,
+            documents=documents[collection.id],
+            indexing=indexing[collection.id],
+            failed=failed[collection.id],
+        )
+        for collection in collections
+    ]
+
+
 def _collection_out(collection: Collection) -> CollectionOut:
-    return CollectionOut(
-        id=collection.id,
-        name=collection.name,
-        owner=collection.owner.username,
-        documents=collection.documents.count(),
-        indexing=actions.count_indexing(collection),
-        failed=collection.documents.filter(status="failed").count(),
-    )
+    return _collections_out([collection])[0]
 
 
 @router.get("/collections", response=Listing[CollectionOut])
 def list_collections(request: UserRequest, paging: Query[Paging]) -> dict[str, Any]:
-    return page(access.collections_for(request.user), paging, _collection_out)
+    found = page(access.collections_for(request.user), paging, lambda collection: collection)
+    return found | {"items": _collections_out(found["items"])}
 
 
 @router.post("/collections", response={201: CollectionOut})

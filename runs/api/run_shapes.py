@@ -1,12 +1,15 @@
 """A run, and what is sent about one, as the OpenAPI document describes them."""
 
 from datetime import datetime
+from typing import Any
 
+from django.db.models import QuerySet
 from ninja import Schema
 from pydantic import BaseModel, ConfigDict, Field
 
-from runs.api.conventions.shapes import Body, Number, Text
-from runs.representation import RunOut
+from runs.api.conventions.shapes import Body, Number, Paging, Text, page
+from runs.models import Run
+from runs.representation import RunOut, runs_json
 from swarmstudio.engine import forks
 from swarmstudio.engine.events import Json
 
@@ -68,3 +71,8 @@ class AnswerOut(RunOut):
 
 class ForkIn(forks.Change):
     version: Number | None = Field(None, description="Goes on under this version of the team.")
+
+
+def page_of_runs(runs: QuerySet[Run], paging: Paging) -> dict[str, Any]:
+    found = page(runs.select_related("version").defer("version__document", "agents", "edges"), paging, lambda run: run)
+    return found | {"items": runs_json(found["items"])}

@@ -11,8 +11,18 @@ from designer.access import id_of, team_or_404, version_to_run
 from runs import actions, findings
 from runs.access import TeamActor, run_or_404, runs_for
 from runs.api.conventions.auth import OR_TEAM_TOKEN, ActorRequest
-from runs.api.conventions.shapes import Listing, Number, Paging, page
-from runs.api.run_shapes import AnswerIn, AnswerOut, ComparisonOut, EventPaging, EventsOut, ForkIn, Retry, RunIn
+from runs.api.conventions.shapes import Listing, Number, Paging
+from runs.api.run_shapes import (
+    AnswerIn,
+    AnswerOut,
+    ComparisonOut,
+    EventPaging,
+    EventsOut,
+    ForkIn,
+    Retry,
+    RunIn,
+    page_of_runs,
+)
 from runs.history.filters import RunFilter
 from runs.inspector import answered, compare, details, export
 from runs.models import Run
@@ -35,8 +45,7 @@ _FILTERS = [
 def list_runs(request: ActorRequest, paging: Query[Paging]) -> dict[str, Any]:
     """Newest first: yours and your teams', or for admins everyone's. The filters are those of the Runs page."""
     chosen = RunFilter(request.GET, runs_for(request.auth), request.auth)
-    runs = chosen.runs_or_refuse().select_related("version").defer("version__document", "agents", "edges")
-    return page(runs.order_by("-created"), paging, run_json)
+    return page_of_runs(chosen.runs_or_refuse().order_by("-created"), paging)
 
 
 @router.post("/runs", response={201: RunOut}, auth=OR_TEAM_TOKEN)

@@ -12,8 +12,9 @@ from runs import actions
 from runs.access import thread_or_404, threads_for
 from runs.api.conventions.auth import OR_TEAM_TOKEN, ActorRequest
 from runs.api.conventions.shapes import Listing, Number, Paging, Text, page
+from runs.api.run_shapes import page_of_runs
 from runs.models import GuestSpace, Memory, Thread
-from runs.representation import RunOut, run_json
+from runs.representation import RunOut
 from swarmstudio.accounts.access import UserRequest
 
 router = Router(tags=["Threads and memory"])
@@ -73,8 +74,7 @@ def get_thread(request: ActorRequest, thread_id: UUID) -> ThreadOut:
 @router.get("/threads/{thread_id}/runs", response=Listing[RunOut], auth=OR_TEAM_TOKEN)
 def list_thread_runs(request: ActorRequest, thread_id: UUID, paging: Query[Paging]) -> dict[str, Any]:
     """Oldest first, so that they read as one chat."""
-    runs = thread_or_404(request.auth, thread_id, act=False).runs.select_related("version").defer("version__document")
-    return page(runs.order_by("number"), paging, run_json)
+    return page_of_runs(thread_or_404(request.auth, thread_id, act=False).runs.order_by("number"), paging)
 
 
 @router.get("/memory", response=Listing[MemoryOut])

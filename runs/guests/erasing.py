@@ -65,7 +65,7 @@ def erase_guest(team: Team, user: User, guest: str, only: Whose | None = None) -
     for run in runs:
         actions.stop_and_delete(run, user if run.owner_id == user.id else None, _ERASED)
     Memory.objects.filter(whose).delete()
-    Thread.objects.filter(whose).delete()
+    Thread.objects.filter(whose, guest__gt="").delete()
     if GuestSpace.TEAM in spaces:
         team.guest_tokens.filter(guest=guest).delete()
     vendor().give_back_space()

@@ -70,10 +70,11 @@ def savers(thread: Thread, before: int, state: Json) -> dict[str, str]:
     return found
 
 
-def saved_by(savers: dict[str, str]) -> Json:
-    """The variables whose runs survive."""
-    saved = {id.hex: values for id, values in Run.objects.filter(id__in=savers.values()).values_list("id", "saved")}
-    return {name: saved[id][name] for name, id in savers.items() if id in saved}
+def saved_by(savers: Sequence[dict[str, str]]) -> list[Json]:
+    """For each result of `savers`, the variables whose runs survive."""
+    runs = Run.objects.filter(id__in={id for each in savers for id in each.values()})
+    saved = {id.hex: values for id, values in runs.values_list("id", "saved")}
+    return [{name: saved[id][name] for name, id in each.items() if id in saved} for each in savers]
 
 
 def quote(thread: Thread, pieces: Sequence[tuple[int, str]]) -> list[int]:

@@ -133,13 +133,18 @@ def _add_made(run: Run, new: Unsaved) -> StoredFile:
 
 
 def attached(run: Run) -> list[FileRef]:
-    return [reference(row) for row in run.files.filter(seq=0).order_by("id")] if run.has_files else []
+    return [reference(row) for row in _rows_of(run) if row.seq == 0]
 
 
 def made(run: Run, before: int | None = None) -> list[FileRef]:
     """The latest of each name; with `before`, as they were at that seq."""
-    rows = run.files.filter(seq__gt=0).order_by("id") if run.has_files else ()
-    return list({row.name: reference(row) for row in rows if before is None or row.seq < before}.values())
+    rows = (row for row in _rows_of(run) if row.seq > 0 and (before is None or row.seq < before))
+    return list({row.name: reference(row) for row in rows}.values())
+
+
+def _rows_of(run: Run) -> list[StoredFile]:
+    """A list of runs prefetches them."""
+    return sorted(run.files.all(), key=lambda row: row.id) if run.has_files else []
 
 
 def for_guests(run_id: UUID) -> list[FileRef]:

@@ -1,5 +1,6 @@
 """Reading a run's events."""
 
+from collections.abc import Collection
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -17,7 +18,8 @@ LAST_SEQ = 2**31 - 1
 
 def lines(run_id: UUID | str, after: int = 0, limit: int | None = None, history: bool = True) -> list[str]:
     """The events after seq `after`, each as JSON. A reader that needs no earlier run saves time with no `history`."""
-    return packing.unpack(run_id, _bodies(UUID(str(run_id)), min(after, LAST_SEQ), limit=limit), history)
+    bodies = _bodies(UUID(str(run_id)), min(after, LAST_SEQ), limit=limit)
+    return packing.unpack(bodies, run_id if history else None)
 
 
 @prepared
@@ -33,7 +35,14 @@ def read(run_id: UUID | str, after: int = 0, limit: int | None = None, history: 
 def select(run_id: UUID, **conditions: object) -> list[events.Event]:
     """The events whose rows meet the conditions."""
     rows = EventRow.objects.filter(run_id=run_id, **conditions).order_by("seq")
-    return [events.load(line) for line in packing.unpack(run_id, list(rows.values_list("body", flat=True)))]
+    return [events.load(line) for line in packing.unpack(list(rows.values_list("body", flat=True)), run_id)]
+
+
+def starts(run_ids: Collection[UUID]) -> dict[UUID, events.RunStarted]:
+    """The first event of each run that has one, with no history."""
+    bodies = dict(EventRow.objects.filter(run__in=run_ids, seq=1).values_list("run", "body"))
+    found = zip(bodies, map(events.load, packing.unpack(list(bodies.values()), None)), strict=True)
+    return {id: event for id, event in found if isinstance(event, events.RunStarted)}
 
 
 def graph_and_state(run: Run) -> tuple[Graph, State]:

@@ -87,15 +87,16 @@ def _thread_of(run_id: UUID) -> QuerySet[Thread]:
     return Thread.objects.filter(runs=run_id)
 
 
-def unpack(run_id: UUID | str, stored: Sequence[str], history: bool = True) -> list[str]:
-    """Without `history`, the thread's earlier runs are left out as if they had been deleted."""
+def unpack(stored: Sequence[str], history_of: UUID | str | None) -> list[str]:
+    """`history_of` is the events' run. With None, its thread's earlier runs are left out, as if deleted."""
     places = [place for place, line in enumerate(stored) if line.startswith(PACKED)]
     if not places:
         return list(stored)
     bodies = _with_large_texts([from_json("{" + stored[place][len(PACKED) :]) for place in places])
-    _add_history(run_id, bodies, history)
-    for start in (body for body in bodies if "saved_by" in body):
-        start["state"] |= exchanges.saved_by(start.pop("saved_by"))
+    _add_history(history_of, bodies)
+    if starts := [body for body in bodies if "saved_by" in body]:
+        for start, saved in zip(starts, exchanges.saved_by([start.pop("saved_by") for start in starts]), strict=True):
+            start["state"] |= saved
     lines = list(stored)
     for place, body in zip(places, _with_facts(bodies), strict=True):
         lines[place] = to_json(body).decode()
@@ -108,10 +109,10 @@ def _with_large_texts(bodies: list[Json]) -> list[Json]:
     return references.resolve(bodies, lambda kind, id: texts.get(id, DELETED) if kind == CONTENT else None)
 
 
-def _add_history(run_id: UUID | str, bodies: list[Json], wanted: bool) -> None:
+def _add_history(run_id: UUID | str | None, bodies: list[Json]) -> None:
     starts = [body for body in bodies if body.get("history")]
     requests = [body["request"] for body in bodies if body.get("request", {}).get("quoted")]
-    thread = first(_thread_of(UUID(str(run_id)))) if wanted and (starts or requests) else None
+    thread = first(_thread_of(UUID(str(run_id)))) if run_id and (starts or requests) else None
     for start in starts:
         start["history"] = exchanges.history(thread, start["history"]) if thread else []
     quotes = {(number, variant) for request in requests for _, number, _, variant in references.quotes_of(request)}

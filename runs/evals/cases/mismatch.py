@@ -1,5 +1,7 @@
 """Where a case and a team do not fit. A misspelt forbidden agent would otherwise pass for ever, unnoticed."""
 
+from collections.abc import Iterable
+
 from designer.models import Team
 from runs.evals.cases.case import Case
 from runs.evals.cases.checks import missing_from, named_nodes
@@ -22,7 +24,8 @@ def warnings(case: Case, graph: Graph) -> list[str]:
     agent, target = ends_of(case.route)
     nodes = [*named_nodes(case), *([agent] if agent and agent == target else [])]
     wanted = [*case.handoffs, *([case.route] if agent != target else [])]
-    drawn = set(handoffs(graph)) if wanted else set()
+    named = " ".join(wanted).casefold()
+    drawn = handoffs(graph, [path for path in graph.nodes if handoff_name(path, "").casefold() in named])
     return [
         *(f"The team has no node “{name}”." for name in missing_from(graph.nodes, dict.fromkeys(nodes))),
         *(f"The team has no handoff {handoff}." for handoff in missing_from(drawn, dict.fromkeys(wanted))),
@@ -35,8 +38,9 @@ def missing_inputs(case: Case, graph: Graph) -> list[str]:
     return [name for name in graph.required_inputs if not case.inputs.get(name, "").strip()]
 
 
-def handoffs(graph: Graph) -> list[str]:
-    edges = ((path, edge) for path in graph.nodes for edge in graph.edges(path, "handoff"))
+def handoffs(graph: Graph, sources: Iterable[str] | None = None) -> list[str]:
+    paths = graph.nodes if sources is None else sources
+    edges = ((path, edge) for path in paths for edge in graph.edges(path, "handoff"))
     return [handoff_name(path, graph.target(path, edge)) for path, edge in edges]
 
 
@@ -47,6 +51,8 @@ def tools(graph: Graph) -> list[str]:
 
 
 def _unknown_tools(case: Case, graph: Graph) -> list[str]:
+    if not (case.tools_called or case.stand_ins):
+        return []
     # What an MCP server offers is known only once it is started.
     has_server = any(isinstance(tool, McpTool) for level in graph.levels.values() for tool in level.tools.values())
     uncallable = [] if has_server else missing_from(tools(graph), case.tools_called)

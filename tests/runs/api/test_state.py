@@ -1,3 +1,6 @@
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
 from designer import gallery
 from runs.actions import start_run
 from runs.models import Run
@@ -31,6 +34,14 @@ def test_state_lasts_for_the_thread_and_goes_with_the_run_that_saved_it(transact
     last = send(ok, Say("One moment.", handoff("seats")), "12A is free.", thread=first["thread"])
     assert (last["output"], list(last["state"])) == ("One moment.\n\n12A is free.", ["booking", "free_seats"])
     assert "poem" not in str(model_server.requests[-1].body)
+
+    def listed(limit):
+        with CaptureQueriesContext(connection) as queries:
+            items = api.get(f"/threads/{first['thread']}/runs?limit={limit}").json()["items"]
+        return [run["state"] for run in items], len(queries)
+
+    (states, queries), (_, queries_for_two) = listed(3), listed(2)
+    assert (states, queries) == ([run["state"] for run in (first, blocked, last)], queries_for_two)
 
     api.delete(f"/runs/{first['id']}")
     assert api.get(f"/runs/{last['id']}").json()["state"]["booking"] == {"verified": False}
