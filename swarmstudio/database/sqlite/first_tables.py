@@ -16,7 +16,7 @@ def make() -> None:
     """A migration that makes what no model describes marks that step with `hints={"first_tables": True}`."""
     migrations, recorder = MigrationLoader(None).disk_migrations, MigrationRecorder(connection)
     with connection.schema_editor() as editor:
-        editor.create_model(recorder.Migration)  # type: ignore[arg-type]
+        editor.create_model(recorder.Migration)
         for model in apps.get_models():
             if model._meta.managed and not model._meta.proxy:
                 editor.create_model(model)
