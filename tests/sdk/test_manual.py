@@ -23,6 +23,6 @@ def test_the_manual_s_examples_run_and_the_last_reaches_a_studio(studio, owner, 
         "It left today.completed",
         "Allow refund {}? ",
     ]
-    run = studio.api(owner).get(f"/runs/{Run.objects.get().id}").json()
+    run = studio.api(owner).get(f"/api/v1/runs/{Run.objects.get().id}").json()
     assert (run["source"], run["status"], run["node_history"]) == ("trace", "completed", ["desk", "orders"])
     assert (run["task"], run["output"], run["usage"]["model_calls"]) == ("Where is order 43?", "It left today.", 3)
