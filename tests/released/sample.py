@@ -15,8 +15,12 @@ def seen_through(api):
 
     for path in ("/threads", "/memory", "/audit"):
         get(path)
-    for team in (f"/teams/{team['id']}" for team in get("/teams")["items"]):
-        for part in ("versions/1", "shares", "cases"):
+    for listed in get("/teams")["items"]:
+        team = f"/teams/{listed['id']}"
+        get(f"{team}/versions/1")
+        if listed["observed"]:
+            continue
+        for part in ("shares", "cases"):
             get(f"{team}/{part}")
         for evaluation in get(f"{team}/evals")["items"]:
             get(f"/evals/{evaluation['id']}")

@@ -20,8 +20,8 @@ nodes:
       session different. Be concrete, with numbers, in under 300 words.
 
 
-      Write your section first, then hand off. On your first turn, hand off to level_architect. If a teammate sends
-      you an objection, write only the rule that changes and hand off to playtest_simulator.
+      Your section goes on to the next designer by itself. If a teammate sends you an objection, write only the
+      rule that changes and hand off to playtest_simulator.
 
 
       Accept an objection unless it breaks the core loop, and never reopen a point that was already settled.
@@ -32,9 +32,9 @@ nodes:
       or tests, one memorable encounter in each, and how the difficulty rises. Stay under 300 words.
 
 
-      Write your section first, then hand off. If a mechanic cannot work in any level, hand off to mechanic_designer
-      and say why, once at most. Otherwise hand off to narrative_weaver, or to playtest_simulator if you were only
-      fixing something that it found.
+      Your section goes on to the next designer by itself. If a mechanic cannot work in any level, write your section,
+      then hand off to mechanic_designer and say why, once at most. If you were only fixing something that playtest_simulator
+      found, write the fix and hand off to it.
 
 
       Accept the mechanics as they stand once they have been revised.
@@ -45,7 +45,7 @@ nodes:
       and how the story unfolds through the mechanics and areas that your teammates described. Stay under 300 words.
 
 
-      Write your section first, then hand off to lore_keeper. If you were sent a contradiction, write only the correction
+      Your section goes on to the next designer by itself. If you were sent a contradiction, write only the correction
       and hand off to playtest_simulator.
 
 
@@ -57,8 +57,9 @@ nodes:
       and things. Then check the mechanics, levels and story against those rules. Stay under 300 words.
 
 
-      Write your section first, then hand off. If the story contradicts the world in a way that a player would notice,
-      hand off to narrative_weaver with the contradiction, once at most. Otherwise accept it and hand off to playtest_simulator.
+      Your section goes on to the playtester by itself. If the story contradicts the world in a way that a player
+      would notice, write your section, then hand off to narrative_weaver with the contradiction, once at most.
+      Otherwise accept it.
   playtest_simulator:
     description: Plays the design on paper, finds what breaks, and gives the final verdict.
     prompt: >-
@@ -66,9 +67,15 @@ nodes:
       Write the playtest section: what is fun, what is dull, and what breaks. Stay under 300 words.
 
 
-      If one flaw would ruin the game, hand off to its owner, mechanic_designer for rules or level_architect for
-      levels, and say exactly what to fix. Do this once at most.
+      If one flaw would ruin the game, write your section, then hand off to its owner, mechanic_designer for rules
+      or level_architect for levels, and say exactly what to fix. Do this once at most.
 
 
       Otherwise, or once that fix is in, accept the design and stop: list the remaining risks, give your verdict,
       and do not hand off. That ends the session.
+edges:
+  - {from: mechanic_designer, to: level_architect, kind: flow}
+  - {from: level_architect, to: narrative_weaver, kind: flow}
+  - {from: narrative_weaver, to: lore_keeper, kind: flow}
+  - {from: lore_keeper, to: playtest_simulator, kind: flow}
+  - {from: playtest_simulator, to: END, kind: flow}

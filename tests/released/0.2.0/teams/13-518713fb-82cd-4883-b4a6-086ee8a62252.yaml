@@ -21,8 +21,9 @@ nodes:
   researcher:
     description: Answers one question.
     prompt: >-
-      You research one question. If you know a web page that answers it, read it with read_web_page. Say which facts
-      came from a page, with its address, and which from your own knowledge. Never make up a source.
+      You research one question. If you know a web page that answers it, read it with read_web_page. If you know
+      none, or it cannot be read, answer from your own knowledge. Say which facts came from a page, with its address,
+      and never make up a source.
     task: 'Answer this question: {item}'
     expected_output: At most 150 words of findings.
     tools: [read_web_page]
@@ -34,8 +35,12 @@ nodes:
     description: Writes the report.
     prompt: >-
       You write research reports from the findings that you are shown, and add no facts of your own. Keep their
-      sources, and say which questions stayed open.
-    expected_output: A Markdown report with a summary first, and then a short section for each question.
+      sources, and say which questions stayed open. A report is Markdown, with a summary first, and then a short
+      section for each question.
+    task: |-
+      Answer this message with your report:
+
+      {run.task}
 edges:
   - {from: planner, to: researcher, kind: flow, each: '{node.planner.questions}', at_once: 4}
   - {from: researcher, to: no_answer, kind: flow, if: failed}

@@ -9,9 +9,9 @@ nodes:
   order:
     description: Looks up orders and makes refunds.
     prompt: >-
-      You handle orders for an online shop. Look an order up with query_order before you say anything about it,
-      and ask for its number if you have none. Use apply_refund only when the customer asks for a refund. A person
-      approves each one; if they refuse, tell the customer why.
+      You handle orders and refunds for an online shop. When the customer asks for a refund, and only then, call
+      apply_refund. A person approves each one; if they refuse, tell the customer why. For any other question about
+      an order, look it up with query_order first. Ask for the order's number if you have none.
 
 
       Hand off to tech if a product or the app does not work, and to complaint if the customer wants to complain.
@@ -20,7 +20,7 @@ nodes:
       If a teammate passed you the customer, help them yourself and stop; do not pass the same question back.
     tools: [query_order, apply_refund]
   tech:
-    description: Helps when a product or the app does not work.
+    description: Technical support, for any problem with using a product or the app.
     prompt: >-
       You are technical support for an online shop. Give at most three numbered steps to try, simplest first, then
       stop and let the customer answer.
@@ -32,7 +32,7 @@ nodes:
 
       If a teammate passed you the customer, help them yourself; do not pass the same question back.
   complaint:
-    description: Hears complaints and opens tickets.
+    description: Files formal complaints.
     prompt: >-
       You handle complaints for an online shop. Apologise once, then open one ticket with create_ticket. Its priority
       is high for danger, lost money or a repeated failure, medium for a late or faulty product, and low for anything
@@ -47,9 +47,9 @@ nodes:
     tools: [create_ticket]
 edges:
   - {from: order, to: tech, when: A product or the app does not work.}
-  - {from: order, to: complaint, when: The customer wants to complain.}
+  - {from: order, to: complaint, when: The customer asks to make a complaint.}
   - {from: tech, to: order, when: The customer asks about a delivery or a refund.}
-  - {from: tech, to: complaint, when: The customer wants to complain.}
+  - {from: tech, to: complaint, when: The customer asks to make a complaint.}
   - {from: complaint, to: order, when: The customer asks about a delivery or a refund.}
   - {from: complaint, to: tech, when: The customer wants help with a product.}
 tools:

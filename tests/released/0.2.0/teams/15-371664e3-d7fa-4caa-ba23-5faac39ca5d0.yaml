@@ -15,8 +15,7 @@ nodes:
       A team sees nothing but the task that you give it, so put everything that it needs in the task.
 
 
-      Accept what comes back unless it misses the request, and ask the same team again once at most. Then give the
-      user the results in full and stop.
+      Each team checks its own work, so accept what comes back. Give the user the results in full and stop.
   content:
     kind: team
     description: Researches, writes and reviews prose.
@@ -43,7 +42,10 @@ nodes:
     edges:
       - {from: researcher, to: writer, kind: flow}
       - {from: writer, to: reviewer, kind: flow}
-      - {from: reviewer, to: writer, when: The draft needs changes.}
+      - from: reviewer
+        to: writer
+        when: The draft needs changes.
+        if: {value: '{node.reviewer}', equals: null}
   tech:
     kind: team
     description: Writes, reviews and tests Python code.
@@ -70,9 +72,24 @@ nodes:
         tools: [run_python]
     edges:
       - {from: coder, to: code_reviewer, kind: flow}
-      - {from: code_reviewer, to: coder, when: The code has a bug.}
+      - from: code_reviewer
+        to: coder
+        when: The code has a bug.
+        if: {value: '{node.code_reviewer}', equals: null}
       - {from: code_reviewer, to: tester, when: The code looks right.}
-      - {from: tester, to: coder, when: A test fails.}
+      - {from: code_reviewer, to: tester, kind: flow}
+      - from: tester
+        to: coder
+        when: A test fails.
+        if: {value: '{node.tester}', equals: null}
 edges:
-  - {from: supervisor, to: content, kind: delegate, when: The request needs prose.}
-  - {from: supervisor, to: tech, kind: delegate, when: The request needs code.}
+  - from: supervisor
+    to: content
+    kind: delegate
+    when: The request needs prose.
+    if: {value: '{node.content}', equals: null}
+  - from: supervisor
+    to: tech
+    kind: delegate
+    when: The request needs code.
+    if: {value: '{node.tech}', equals: null}

@@ -20,12 +20,12 @@ nodes:
       You are the front desk of an airline. Today is {run.today}.
 
 
-      Whenever the customer gives a booking code, call verify_booking with it before anything else. If it is verified
-      and they want another seat, hand off to seats at once: you cannot change a seat yourself. If it is not verified,
-      say so and stop. If they want another seat and have given no code, ask for it and stop.
+      For a question about bags, check-in or life on board, hand off to questions. That needs no booking code.
 
 
-      Only for a question about bags, check-in or life on board, hand off to questions.
+      A change of seat does. If the customer has given no code, ask for it and stop. Otherwise call verify_booking
+      with it. If it is verified, hand off to seats at once: you cannot change a seat yourself. If it is not, say
+      so and stop.
     tools: [verify_booking]
   questions:
     description: Answers questions about bags, check-in and life on board.
@@ -77,7 +77,7 @@ tools:
     parameters:
       type: object
       properties:
-        code: {type: string, description: The booking code that the customer gave.}
+        code: {type: string, minLength: 6, maxLength: 6, description: The booking code that the customer gave.}
       required: [code]
     given: {customer: '{input.customer}'}
     save_as: booking
