@@ -83,7 +83,16 @@ async def test_unicode_line_breaks_do_not_split_an_ollama_line(talk):
     assert run.summary.output == TEXT
 
 
+@only("ollama")
+async def test_a_reply_that_ollama_stopped_for_repeating_a_token_is_cut_off_and_not_retried(talk):
+    run = await talk(Raw(piece(content="Contents"), *[piece(content=".")] * 31))
+
+    assert (run.summary.output, failures(run)) == ("Contents" + "." * 31, [])
+    assert run.of("model_replied")[0].cut_off
+
+
 BREAKS = {
+    "many words and no finish reason": lambda make: Raw(*(make(content=f"{number} ") for number in range(40))),
     "cut": lambda make: Raw(make(content="Half an"), drop=True),
     "no finish reason": lambda make: Raw(make(content="Half an")),
     "empty": lambda make: Raw(),

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import deque
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing, contextmanager, suppress
 from dataclasses import replace
@@ -26,6 +27,8 @@ _OBEYS_TRUNCATE = (0, 13)
 _TRUNCATE = "truncate"
 _WINDOW_OF_OLDER = 8192
 _PULL_SILENCE_SECONDS = 600
+# Ollama stops a model that has written one token about 30 times, and then ends the stream with no last line.
+_STUCK_AFTER = 25
 
 
 class _OllamaClient(ollama.AsyncClient):
@@ -105,13 +108,18 @@ class OllamaServer:
     async def send(self, body: WireBody, stream: Stream, heard: Heard) -> ReplyEnd:
         client = await _clients.at(self._endpoint)
         ending, done = ReplyEnd(), False
+        latest = deque[str](maxlen=_STUCK_AFTER)
         with wire.expecting("a chat reply"):
             async with aclosing(client.pieces("/api/chat", body.json, silence=None)) as pieces:
                 async for piece in pieces:
                     heard()
                     _take(piece, ending, stream)
                     done = done or bool(piece.get("done"))
-        if not done:
+                    message = piece.get("message") or {}
+                    latest.append(str(message.get("content") or message.get("thinking") or "").strip())
+        if not done and len(latest) == _STUCK_AFTER and len(set(latest)) == 1:
+            ending.cut_off = True
+        elif not done:
             raise Broken("the stream ended before it was done")
         return ending
 
