@@ -39,7 +39,7 @@ def forms(ids):
         "two_runs": {"run": [ids["run"], ids["failed"]]},
         "two_peoples_runs": {"run": [ids["run"], ids["colleagues_run"]]},
         "verdict_form": {"verdict": "good"},
-        "period_form": {"days": 30},
+        "period_form": {"days": 30, "confirmed": 30},
         "eval_form": {"cases": ids["case"], "versions": 1, "models": "dry-run", "repeat": 1},
         "correction_form": {"correct": f"1:{CLERK}", "example": "on"},
         "desks": {"agent": DESK, "text": f"task,desk\nHello,{DESK}"},
