@@ -1,6 +1,7 @@
 """This process's Celery worker. It runs in threads, whether inside the studio or as `swarmstudio worker`."""
 
 import gc
+import logging
 import os
 import sys
 import threading
@@ -19,6 +20,8 @@ from runs.worker.sweeper import Sweeper
 from swarmstudio.celery import app
 from swarmstudio.jobs.runner import JobRunner
 
+logger = logging.getLogger(__name__)
+
 CONCURRENCY = 200
 # A studio with no Redis has no other worker to leave runs to.
 SOLE_CONCURRENCY = 500
@@ -30,6 +33,7 @@ _open = ExitStack()
 def start_embedded(concurrency: int = SOLE_CONCURRENCY, heartbeat: Callable[[], None] | None = None) -> None:
     """Returns at once. `heartbeat` is called every few seconds while the worker reaches the database."""
     global _host
+    _set_up_celery()
     _tune_interpreter()
     publisher = Publisher()
     _host = host = Host(concurrency, [publisher, *telemetry.audiences()])
@@ -63,19 +67,28 @@ def _tune_interpreter() -> None:
     gc.freeze()
 
 
-def _consume(host: Host) -> None:
+def _set_up_celery() -> None:
+    """Before any other thread starts: Celery sets up Django and its logging again, which is not thread-safe."""
     # The command that started us has run Django's checks already.
     os.environ["CELERY_SKIP_CHECKS"] = "1"
     app.conf.update(worker_disable_prefetch=bool(settings.REDIS_URL), worker_enable_remote_control=False)
+    app.loader.init_worker()
+
+
+def _consume(host: Host) -> None:
+    """If this thread ended, the worker would look well and take no runs."""
     while not host.stopping:
-        app.WorkController(
-            hostname=f"{uuid4().hex[:8]}@swarmstudio",
-            pool_cls="threads",
-            concurrency=host.capacity,
-            # In memory there is nobody to share with, and a full prefetch window is reopened only every two seconds.
-            prefetch_multiplier=1 if settings.REDIS_URL else 0,
-            without_gossip=True,
-            without_heartbeat=True,
-            without_mingle=True,
-        ).start()
+        try:
+            app.WorkController(
+                hostname=f"{uuid4().hex[:8]}@swarmstudio",
+                pool_cls="threads",
+                concurrency=host.capacity,
+                # In memory there is nobody to share with, and a full prefetch window is reopened only every 2 seconds.
+                prefetch_multiplier=1 if settings.REDIS_URL else 0,
+                without_gossip=True,
+                without_heartbeat=True,
+                without_mingle=True,
+            ).start()
+        except Exception:
+            logger.exception("The worker's queue reader failed, and starts again")
         time.sleep(1)
