@@ -71,7 +71,8 @@ class ProjectReader:
             for path in self._trees
             if path.stem == parts[-1] and path != importer
         }
-        best = [path for path, rank in ranks.items() if rank == max(ranks.values())]
+        highest = max(ranks.values(), default=None)
+        best = [path for path, rank in ranks.items() if rank == highest]
         if len(best) > 1:
             raise Refused(f"{importer}: `{module}` may be {best[0]} or {best[1]}. Give only one.", code="bad_team")
         return best[0] if best else None
