@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from uuid import UUID
 
 from django.conf import settings
@@ -43,13 +44,17 @@ def check_labels(guest: str, metadata: Mapping[str, str]) -> None:
 
 def check_team(user: User, version: Version, dry_run: bool, for_team: bool = False) -> None:
     setup = setup_of_team(version.team) if for_team else setup_for(user, version.team)
-    problems = lint.check(json.loads(version.document), setup)
+    _check_document(version.document, setup, dry_run)
+    if not dry_run:
+        supply.require_consent(user, version, for_team)
+
+
+@lru_cache(maxsize=32)  # a refusal is not remembered
+def _check_document(document: str, setup: lint.Setup, dry_run: bool) -> None:
+    problems = lint.check(json.loads(document), setup)
     refuse_errors(problems)
-    if dry_run:
-        return
-    if missing := [problem.message for problem in problems if problem.code in _NOT_SET_UP]:
+    if not dry_run and (missing := [problem.message for problem in problems if problem.code in _NOT_SET_UP]):
         raise Refused(" ".join(dict.fromkeys(missing)), code="not_set_up")
-    supply.require_consent(user, version, for_team)
 
 
 def check_models(user: User, graph: Graph, names: Sequence[str]) -> None:

@@ -12,7 +12,7 @@ from django.contrib.auth.models import User
 from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest, parse_cookie
 
-from runs.access import Guest, TeamActor, payer_id, runs_for
+from runs.access import Guest, TeamActor, runs_for
 from runs.guests.tokens import actor_for
 from swarmstudio.accounts import tokens
 from swarmstudio.environment import host_of
@@ -31,14 +31,10 @@ class Viewer:
         return cls(session=parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME, ""))
 
     def may_see(self, run_ids: Collection[UUID]) -> set[UUID]:
-        actor = self._actor()
+        actor = self.actor()
         return set(runs_for(actor).filter(id__in=run_ids).order_by().values_list("id", flat=True)) if actor else set()
 
-    def user_id(self) -> int | None:
-        actor = self._actor()
-        return payer_id(actor) if actor else None
-
-    def _actor(self) -> User | TeamActor | None:
+    def actor(self) -> User | TeamActor | None:
         if self.token:
             try:
                 actor = actor_for(self.token)

@@ -34,11 +34,11 @@ def _with_its_run(run_id: UUID) -> QuerySet[Lease]:
     return lease.defer("run__version__team__draft", "run__version__team__typed")
 
 
-def renew(worker: str, run_ids: Collection[UUID]) -> dict[UUID, int]:
-    """Extend the leases that the worker still has, and give their epochs."""
+def renew(worker: str, run_ids: Collection[UUID]) -> set[UUID]:
+    """Extend the leases that the worker still has, and give the runs that it has lost."""
     held = Lease.objects.filter(worker=worker, run_id__in=run_ids)
-    held.renew()
-    return held.epochs()
+    # Every run waits for this, and SQLite gives up the interpreter's lock at each row that it reads.
+    return set() if held.renew() == len(run_ids) else {*run_ids} - {*held.values_list("run_id", flat=True)}
 
 
 def release(leases: LeaseQuerySet[Lease], lost: bool = False) -> int:

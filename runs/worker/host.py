@@ -142,10 +142,8 @@ class Host:
         while True:
             await asyncio.sleep(renewal_seconds())
             if held := dict(self.held):
-                epochs = await self.writer.do(leases.renew, self.id, list(held))
-                for run_id, active in held.items():
-                    if epochs.get(run_id) != active.lease.epoch:
-                        active.lose()
+                for run_id in await self.writer.do(leases.renew, self.id, list(held)):
+                    held[run_id].lose()
 
     async def _pass_orders(self) -> None:
         while True:

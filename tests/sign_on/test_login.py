@@ -185,7 +185,7 @@ def test_a_leavers_tokens_pause_until_the_provider_vouches_for_them_again(log_in
     Identity.objects.update(vouched=timezone.now() - timedelta(days=tokens.SIGN_ON_DAYS, minutes=1))
     assert (called_with(hers).status_code, called_with(a_programs).status_code) == (401, 200)
     assert "paused until ada@example.com logs in" in called_with(hers).text
-    assert Viewer(token=hers).user_id() is None
+    assert Viewer(token=hers).actor() is None
 
     log_in(**ADA)
     assert called_with(hers).status_code == 200

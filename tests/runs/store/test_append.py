@@ -73,7 +73,7 @@ def test_a_worker_that_lost_its_lease_can_write_and_renew_nothing(run):
 
     with pytest.raises(LeaseLost):
         append.write(next_append(run, stale, ev.RunResumed()))
-    assert leases.renew("frozen", [run.id]) == {}
+    assert (leases.renew("frozen", [run.id]), leases.renew("other", [run.id])) == ({run.id}, set())
     append.write(next_append(run, fresh, ev.RunResumed()))
     assert [event.seq for event in log.read(run.id)] == [1, 2]
 
