@@ -202,7 +202,7 @@ class _PythonCrew:
         return {key: value for key, value in keys.items() if _is_known(value) and key != "verbose"}
 
     def _note_the_unread(self, document: Document) -> None:
-        if asked := [f"`{name}`" for name in self._reader.unknown_in_texts if name in document.get("inputs", ())]:
+        if asked := [f"`{name}`" for name in self._reader.texts.unknown_parts if name in document.get("inputs", ())]:
             self._notes.add(f"The Python works out {', '.join(asked)} when it runs. Here a run asks for each.")
         if unread := [f"`{name}`" for name in self._schemas.unread]:
             self._notes.add(f"These types were not read, so a schema takes any value for them: {', '.join(unread)}.")
@@ -211,12 +211,12 @@ class _PythonCrew:
         }
         entries = self._files["tasks"].value if "tasks" in self._files else None
         for key in entries if isinstance(entries, dict) else ():
-            if key not in used | self._reader.keys_read:
+            if key not in used | self._reader.configs.keys_read:
                 self._notes.add(f"The crew does not run the task `{key}`, so it was left out.")
         for first, *again in self._reader.tasks.values():
             if "config" not in first.keywords and self._task_names.keys().isdisjoint([first, *again]):
                 self._notes.add(f"The crew does not run the task `{_name(first)}`, so it was left out.")
-        if variables := [f"`{name}`" for name in self._reader.variables]:
+        if variables := [f"`{name}`" for name in self._reader.built_ins.variables]:
             self._notes.add(f"The Python's defaults were taken for these variables: {', '.join(variables)}.")
 
     @contextmanager

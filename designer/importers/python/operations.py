@@ -72,6 +72,15 @@ def change(holder: list[Any] | dict[str, Any], method: str, arguments: list[Any]
             mark_unread(holder)
 
 
+def store(holder: Any, key: Any, value: Any) -> None:
+    if isinstance(holder, dict) and isinstance(key, str):
+        holder[key] = value
+        if isinstance(value, Made) and value.kind == "Agent" and key != "agent":
+            value.name = key  # better than that of a function that makes them all
+    else:
+        mark_unread(holder)
+
+
 def mark_unread(holder: Any) -> None:
     if isinstance(holder, list):
         holder.append(Unknown(""))

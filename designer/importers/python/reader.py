@@ -5,42 +5,35 @@ Whatever else depends on a condition, a loop or a library is `Unknown`.
 """
 
 import ast
-import re
-import textwrap
-from collections.abc import Callable, Mapping, Sequence
-from itertools import count, takewhile
+from collections.abc import Mapping, Sequence
 from pathlib import PurePath
-from string import Formatter
 from typing import Any
 
-from designer.importers.python import operations
-from designer.importers.python.values import ConfigEntry, Definition, Instance, Made, ProjectModule, Unknown, last_name
-from swarmstudio.engine.spec import MAX_FILE_BYTES
-from swarmstudio.errors import Refused
+from designer.importers.python import imports, operations
+from designer.importers.python.built_ins import BuiltIns
+from designer.importers.python.configs import Configs
+from designer.importers.python.effort import Effort
+from designer.importers.python.texts import Texts, named
+from designer.importers.python.values import Definition, Instance, Made, Names, ProjectModule, Unknown, last_name
 
-MAX_STEPS = 100_000
 MAX_CALL_DEPTH = 12
 
-Names = dict[str, Any]
-
 _CALLED_ONCE = ("agent", "task", "crew", "llm", "tool")
-_TEXT_FUNCTIONS: dict[str, Callable[[str], str]] = {"dedent": textwrap.dedent, "cleandoc": textwrap.dedent, "str": str}
 _RETURNED = " returned"  # no variable can have this name
 
 
 class ProjectReader:
     def __init__(self, trees: Mapping[str, ast.Module], configs: Mapping[str, Any]) -> None:
         """`configs` holds the content of the YAML files, under `agents`, `tasks` or another name."""
-        self._configs = {kind: content for kind, content in configs.items() if isinstance(content, dict)}
         self._trees = {PurePath(name): tree for name, tree in trees.items()}
-        self._importers = {node: path for path, tree in self._trees.items() for node in _imports_in(tree)}
+        self._importers = {node: path for path, tree in self._trees.items() for node in imports.statements_in(tree)}
         self._modules: dict[PurePath, Names] = {}
-        self._steps = self._depth = self._characters = 0
+        self._depth = 0
+        self._effort = Effort()
+        self.configs, self.texts = Configs(configs), Texts(self._effort)
+        self.built_ins = BuiltIns(self._effort, self.texts, self.configs)
         self.crews: dict[ast.Call, tuple[Made, Instance | None]] = {}
-        self.unknown_in_texts: dict[str, None] = {}
         self.tasks: dict[ast.Call, list[Made]] = {}
-        self.keys_read: set[str] = set()  # of the YAML files' entries, those whose parts the Python picks out
-        self.variables: dict[str, None] = {}  # of the environment, those whose defaults were taken
 
     def read(self) -> None:
         """Finds every `Crew(...)`, also in a function that the given files never call."""
@@ -63,33 +56,13 @@ class ProjectReader:
             self._follow(self._trees[path].body, self._modules[path])
         return self._modules[path]
 
-    def _file_of(self, module: str, importer: PurePath) -> PurePath | None:
-        """Of several files with the module's name, the one that its packages name, and of those the nearest."""
-        parts = module.split(".")
-        ranks = {
-            path: (_shared(parts[::-1], path.with_suffix("").parts[::-1]), _shared(importer.parts, path.parts))
-            for path in self._trees
-            if path.stem == parts[-1] and path != importer
-        }
-        highest = max(ranks.values(), default=None)
-        best = [path for path, rank in ranks.items() if rank == highest]
-        if len(best) > 1:
-            raise Refused(f"{importer}: `{module}` may be {best[0]} or {best[1]}. Give only one.", code="bad_team")
-        return best[0] if best else None
-
-    def _spend(self, characters: int = 0) -> None:
-        self._steps += 1
-        self._characters += characters
-        if self._steps > MAX_STEPS or self._characters > 10 * MAX_FILE_BYTES:
-            raise Refused("This project's Python is too involved to read. Give only the crew's files.", code="bad_team")
-
     def _follow(self, statements: Sequence[ast.stmt], names: Names) -> None:
         for statement in statements:
             if _RETURNED not in names:
                 self._statement(statement, names)
 
     def _statement(self, statement: ast.stmt, names: Names) -> None:
-        self._spend()
+        self._effort.spend()
         match statement:
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 names[statement.name] = Definition(statement, names)
@@ -123,7 +96,7 @@ class ProjectReader:
         if isinstance(statement, ast.If | ast.For | ast.While) and self._makes_a_new_crew(statement):
             # Such as under a page's button. Whether the crew is made is not known, but what it is may be.
             for block in (statement.body, statement.orelse):
-                self._spend(len(names))
+                self._effort.spend(len(names))
                 inside = operations.copied(names)
                 if isinstance(statement, ast.For):
                     self._forget(statement.target, inside)
@@ -133,12 +106,12 @@ class ProjectReader:
     def _forget(self, code: ast.AST, names: Names) -> None:
         """What a branch or a loop may have changed is no longer known."""
         for node in ast.walk(code):
-            self._spend()
+            self._effort.spend()
             match node:
                 case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
                     self._assign([node], Unknown(last_name(node)), names)
                 case ast.Subscript(ctx=ast.Store()):
-                    self._assign([node], _unknown(), names)
+                    self._assign([node], Unknown(""), names)
                 case ast.Call(ast.Attribute(ast.Name() | ast.Attribute() as held, name)) if name in operations.CHANGING:
                     operations.mark_unread(self.value(held, names))
 
@@ -147,18 +120,18 @@ class ProjectReader:
         if module.partition(".")[0] == "crewai" or module.startswith("langchain"):
             return
         importer = self._importers[statement]
-        theirs = self._module(file) if (file := self._file_of(module, importer)) else {}
+        theirs = self._module(file) if (file := imports.file_of(module, importer, self._trees)) else {}
         for alias in statement.names:
             if alias.name == "*":
                 names.update(theirs)
             elif alias.name in theirs:
                 names[alias.asname or alias.name] = theirs[alias.name]
-            elif "." not in alias.name and (file := self._file_of(f"{module}.{alias.name}", importer)):
+            elif "." not in alias.name and (file := imports.file_of(f"{module}.{alias.name}", importer, self._trees)):
                 names[alias.asname or alias.name] = ProjectModule(self._module(file))
 
     def _assign(self, targets: Sequence[ast.expr], value: Any, names: Names) -> None:
         for target in targets:
-            kept = Unknown(last_name(target)) if isinstance(value, Unknown) and not _is_plain(value) else value
+            kept = Unknown(last_name(target)) if isinstance(value, Unknown) and not value.is_plain else value
             if isinstance(kept, Made) and not isinstance(target, ast.Subscript):
                 kept.name = kept.name or last_name(target)
             match target:
@@ -169,14 +142,14 @@ class ProjectReader:
                         case Instance(attributes=held) | Made(keywords=held):
                             held[name] = kept
                 case ast.Subscript(holder, index):
-                    _store(self.value(holder, names), self.value(index, names), kept)
+                    operations.store(self.value(holder, names), self.value(index, names), kept)
                 case ast.Tuple(parts):
                     fits = isinstance(value, list) and len(value) == len(parts)
-                    for part, item in zip(parts, value if fits else [_unknown()] * len(parts), strict=True):
+                    for part, item in zip(parts, value if fits else [Unknown("")] * len(parts), strict=True):
                         self._assign([part], item, names)
 
     def value(self, node: ast.expr, names: Names) -> Any:
-        self._spend()
+        self._effort.spend()
         match node:
             case ast.Constant(constant) if constant is None or isinstance(constant, str | int | float):
                 return constant
@@ -188,7 +161,7 @@ class ProjectReader:
                 return self._mapping(keys, values, names)
             case ast.JoinedStr(parts):
                 inner = (part.value if isinstance(part, ast.FormattedValue) else part for part in parts)
-                return self._text([_named(self.value(part, names), ast.unparse(part)) for part in inner])
+                return self.texts.joined([named(self.value(part, names), ast.unparse(part)) for part in inner])
             case ast.BinOp(left, ast.Add(), right):
                 return self._sum(self.value(left, names), self.value(right, names))
             case ast.Attribute(holder, name):
@@ -210,71 +183,48 @@ class ProjectReader:
             case ast.BoolOp(operator, [*first, last]):
                 for value in (self.value(part, names) for part in first):
                     if (holds := operations.truth(value)) is None or holds == isinstance(operator, ast.Or):
-                        return _unknown() if holds is None else value
+                        return Unknown("") if holds is None else value
                 return self.value(last, names)
             case ast.ListComp(item, [ast.comprehension(target, over, [])]):
                 if (items := operations.members(self.value(over, names))) is not None:
                     return [self._with(item, target, each, names) for each in items]
-        return _unknown()
+        return Unknown("")
 
     def _with(self, node: ast.expr, target: ast.expr, value: Any, names: Names) -> Any:
         inside = dict(names)
-        self._spend(len(inside))
+        self._effort.spend(len(inside))
         self._assign([target], value, inside)
         return self.value(node, inside)
 
     def _mapping(self, keys: Sequence[ast.expr | None], values: Sequence[ast.expr], names: Names) -> Names:
         mapping: Names = {}
         for key, item in zip(filter(None, keys), values, strict=True):
-            _store(mapping, str(self.value(key, names)), self.value(item, names))
+            operations.store(mapping, str(self.value(key, names)), self.value(item, names))
         return mapping
 
     def _item(self, holder: Any, index: Any) -> Any:
-        if isinstance(index, str) and (mapping := self._entries(holder)) is not None:
+        if isinstance(index, str) and (mapping := self.configs.as_mapping(holder)) is not None:
             return mapping.get(index, Unknown(index))
         if isinstance(holder, list) and isinstance(index, int) and index < len(holder):
             return holder[index]
         if not isinstance(index, str):
-            return _unknown()
-        # CrewAI replaces the path in `agents_config` with the file's content, and other projects load it themselves.
-        spelt = (holder.spelling if isinstance(holder, Unknown) else holder if isinstance(holder, str) else "").lower()
-        found = {kind: item for kind, content in self._configs.items() if isinstance(item := content.get(index), dict)}
-        meant = [item for kind, item in found.items() if len(found) == 1 or kind.removesuffix("s") in spelt]
-        return ConfigEntry(index, meant[0] if len(meant) == 1 else None)
-
-    def _entries(self, holder: Any) -> Names | None:
-        if isinstance(holder, ConfigEntry):
-            self.keys_read.add(holder.key)
-        return operations.entries(holder)
+            return Unknown("")
+        return self.configs.entry(holder, index)
 
     def _items(self, nodes: Sequence[ast.expr], names: Names) -> list[Any]:
         items: list[Any] = []
         for node in nodes:
             value = self.value(node.value if isinstance(node, ast.Starred) else node, names)
             items += value if isinstance(node, ast.Starred) and isinstance(value, list) else [value]
-        self._spend(len(items))
+        self._effort.spend(len(items))
         return items
 
     def _sum(self, left: Any, right: Any) -> Any:
         if isinstance(left, list) or isinstance(right, list):
             joined = [item for side in (left, right) for item in (side if isinstance(side, list) else [side])]
-            self._spend(len(joined))
+            self._effort.spend(len(joined))
             return joined
-        return self._text([left, right]) if isinstance(left, str) or isinstance(right, str) else _unknown()
-
-    def _text(self, parts: Sequence[Any]) -> str:
-        """A part that is not known becomes an input of the team."""
-        pieces = []
-        for part in parts:
-            if isinstance(part, str | int | float):
-                pieces.append(str(part))
-            else:
-                spelt = Unknown(part.key) if isinstance(part, ConfigEntry) else part
-                name = spelt.spelling if isinstance(spelt, Unknown) and _is_plain(spelt) else "value"
-                self.unknown_in_texts[name] = None
-                pieces.append(f"{{{name}}}")
-        self._spend(sum(map(len, pieces)))
-        return "".join(pieces)
+        return self.texts.joined([left, right]) if isinstance(left, str) or isinstance(right, str) else Unknown("")
 
     def attribute(self, holder: Any, name: str) -> Any:
         if isinstance(holder, Definition):
@@ -304,7 +254,7 @@ class ProjectReader:
         if isinstance(called, Definition):
             return self.call(called, arguments, keywords)
         if not name[:1].isupper():
-            return self._built_in(holder, name, arguments, keywords)
+            return self.built_ins.call(holder, name, arguments, keywords)
         made = Made(name, arguments, operations.copied(keywords) if name == "Crew" else keywords)
         if name == "Crew":
             self.crews.setdefault(node, (made, owner if isinstance(owner := names.get("self"), Instance) else None))
@@ -312,48 +262,9 @@ class ProjectReader:
             self.tasks.setdefault(node, []).append(made)
         return made
 
-    def _built_in(self, holder: Any, name: str, arguments: list[Any], keywords: Names) -> Any:
-        match holder, arguments:
-            case str(), _:
-                return self._text_method(holder, name, arguments, keywords)
-            case list() | dict(), _ if name in operations.CHANGING:
-                operations.change(holder, name, arguments)
-                self._spend(len(holder))
-            case _ if (mapping := self._entries(holder)) is not None:
-                return operations.read_mapping(mapping, name, arguments)
-            case _, [str(variable), str(default)] if name == "getenv" or holder == Unknown("environ"):
-                self.variables[variable] = None
-                return default
-            case None, [list(items)] if name in ("list", "tuple"):
-                return list(items)
-            case _, [str(text)] if name in _TEXT_FUNCTIONS:
-                return _TEXT_FUNCTIONS[name](text)
-        return _unknown()
-
-    def _text_method(self, text: str, name: str, arguments: list[Any], keywords: Names) -> Any:
-        if name == "join" and arguments and (parts := operations.members(arguments[0])) is not None:
-            return self._text([piece for part in parts for piece in (text, part)][1:])
-        if name == "format":
-            return self._formatted(text, arguments, keywords)
-        return text.strip() if name in ("strip", "lstrip", "rstrip") else _unknown()
-
-    def _formatted(self, template: str, arguments: list[Any], keywords: Names) -> str | Unknown:
-        try:
-            pieces = list(Formatter().parse(template))
-        except ValueError:
-            return _unknown()
-        values, places = keywords | {str(place): each for place, each in enumerate(arguments)}, count()
-        parts: list[Any] = []
-        for literal, field, _, _ in pieces:
-            parts.append(literal)
-            if field is not None:
-                key = field or str(next(places))
-                parts.append(_named(values.get(key, _unknown()), f"value{key}" if key.isdecimal() else key))
-        return self._text(parts)
-
     def call(self, called: Any, arguments: list[Any], keywords: Names) -> Any:
         if not isinstance(called, Definition) or self._depth >= MAX_CALL_DEPTH:
-            return _unknown()
+            return Unknown("")
         self._depth += 1
         try:
             if isinstance(called.node, ast.ClassDef):
@@ -370,7 +281,7 @@ class ProjectReader:
     def _construct(self, made_of: Definition, arguments: list[Any], keywords: Names) -> Instance:
         names = dict(made_of.names)
         assignments = [node for node in made_of.node.body if isinstance(node, ast.Assign | ast.AnnAssign)]
-        self._spend(len(names))
+        self._effort.spend(len(names))
         self._follow(assignments, names)
         own = {name: value for name, value in names.items() if made_of.names.get(name, names) is not value}
         instance = Instance(made_of, own | keywords)
@@ -388,46 +299,13 @@ class ProjectReader:
         given |= dict(zip(parameters, arguments, strict=False)) | keywords
         names = called.names | {name: Unknown(name) for name in parameters} | given
         names.pop(_RETURNED, None)
-        self._spend(len(names))
+        self._effort.spend(len(names))
         self._follow(node.body, names)
-        result = names.get(_RETURNED, _unknown())
+        result = names.get(_RETURNED, Unknown(""))
         if isinstance(result, Made) and result.kind != "Crew":
             result.name = result.name or node.name
         return result
 
 
-def _unknown() -> Unknown:
-    return Unknown("")
-
-
-def _is_plain(value: Unknown) -> bool:
-    return value.spelling.isidentifier() and value.spelling.isascii()
-
-
-def _named(value: Any, source: str) -> Any:
-    """A part of a text that is not known and has no name is named after its code, so that no two share an input."""
-    if isinstance(value, str | int | float | ConfigEntry) or (isinstance(value, Unknown) and _is_plain(value)):
-        return value
-    return Unknown("_".join(re.findall(r"[A-Za-z][A-Za-z0-9]*", source.removeprefix("self.")))[:40])
-
-
-def _store(holder: Any, key: Any, value: Any) -> None:
-    if isinstance(holder, dict) and isinstance(key, str):
-        holder[key] = value
-        if isinstance(value, Made) and value.kind == "Agent" and key != "agent":
-            value.name = key  # better than that of a function that makes them all
-    else:
-        operations.mark_unread(holder)
-
-
 def _jumps(loop: ast.For) -> bool:
     return any(isinstance(node, ast.Break | ast.Continue) for node in ast.walk(loop))
-
-
-def _imports_in(tree: ast.Module) -> list[ast.Import | ast.ImportFrom]:
-    return [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
-
-
-def _shared(one: Sequence[str], other: Sequence[str]) -> int:
-    """How many parts the two begin with alike."""
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))

@@ -4,12 +4,19 @@ import ast
 from dataclasses import dataclass, field
 from typing import Any
 
+Names = dict[str, Any]
+
 
 @dataclass(frozen=True)
 class Unknown:
     """A value that only running the program would give, with its name or the words that spell it."""
 
     spelling: str
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its spelling can name an input."""
+        return self.spelling.isidentifier() and self.spelling.isascii()
 
 
 @dataclass(frozen=True)
