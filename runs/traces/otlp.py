@@ -114,7 +114,7 @@ def _parsed(body: bytes, content_type: str) -> ExportTraceServiceRequest:
             json_format.ParseDict(document, request, ignore_unknown_fields=True)
         else:
             raise ValueError("it is not a JSON object")
-    except (DecodeError, json_format.ParseError, ValueError, TypeError, RecursionError) as error:
+    except (DecodeError, json_format.ParseError, ValueError, TypeError, OverflowError, RecursionError) as error:
         cause = shorten(str(error), 300).rstrip(".")
         raise BadExport(f"The body is not an OTLP ExportTraceServiceRequest: {cause}.", 400) from None
     return request

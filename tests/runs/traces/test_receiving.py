@@ -123,6 +123,7 @@ def test_bad_requests_are_refused_in_the_shape_that_they_came_in(program):
         (b"{", otlp.JSON, {}, 400, "not an OTLP"),
         (b"[]", otlp.JSON, {}, 400, "not a JSON object"),
         (b'{"resourceSpans": [4]}', otlp.JSON, {}, 400, "not an OTLP"),
+        (b'{"resourceSpans": [{"scopeSpans": [{"spans": [{"kind": 1e999}]}]}]}', otlp.JSON, {}, 400, "not an OTLP"),
         (bad_id, otlp.JSON, {}, 400, "traceId is not written in hex"),
         (b"spans", "text/plain", {}, 415, "application/x-protobuf"),
     ]:
