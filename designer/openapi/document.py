@@ -1,6 +1,9 @@
 """An OpenAPI document's values and references. Anyone may have written it, so no part is assumed to have its shape."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
 from typing import Any
 from urllib.parse import unquote
 
@@ -68,6 +71,20 @@ def _values(text: str) -> Any:
         if len(text) > MAX_FILE_BYTES:
             raise UnreadableApi(f"A document of more than 2 MB must be JSON, and this is not: {error}.") from None
     try:
-        return teamfile.load_data(text)
+        return _with_texts_as_typed(teamfile.Source(text))
     except teamfile.TeamFileError as error:
         raise UnreadableApi(str(error)) from None
+
+
+def _with_texts_as_typed(source: teamfile.Source) -> Any:
+    """YAML reads an unquoted 1.10 or true as no text, even as a string's choice or in a server's address."""
+    for place, typed in source.spellings.items():
+        with suppress(LookupError, TypeError):  # a merge key is in the place, and not in the values
+            match place:
+                case *outer, "enum", int(index):
+                    schema = reduce(getitem, outer, source.value)
+                    if schema["type"] == "string" and schema["enum"][index] is not None:
+                        schema["enum"][index] = typed
+                case *_, "variables", _, "default":
+                    reduce(getitem, place[:-1], source.value)["default"] = typed
+    return source.value

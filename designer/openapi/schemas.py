@@ -1,5 +1,6 @@
 """An API's schemas as small, self-contained JSON Schemas. A model is sent them with every call."""
 
+import json
 import math
 from collections import deque
 from typing import Any
@@ -74,8 +75,9 @@ def _own_keywords(flat: Schema) -> Schema:
     if form := as_str(flat.get("format")):
         kept["format"] = form
     if choices := [flat["const"]] if "const" in flat else as_list(flat.get("enum")):
-        # YAML reads an unquoted 2024 as a number, whatever the type says.
-        kept["enum"] = [str(each) if "string" in types and type(each) is int else each for each in choices]
+        # A document may leave the quotes off 2024 or true, whatever the type says.
+        is_text = "string" in types and set(types) <= {"string", "null"}
+        kept["enum"] = [json.dumps(each) if is_text and isinstance(each, int | float) else each for each in choices]
     if "array" in types or "items" in flat:
         kept["items"] = {}
     kept |= {key: flat[key] for key in _BOUNDS if type(flat.get(key)) in (int, float) and abs(flat[key]) < math.inf}

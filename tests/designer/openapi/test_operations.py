@@ -101,6 +101,31 @@ def test_yaml_is_read_like_json():
     assert operations.read(teamfile.dump(SHOP), "", {}) == read(source="")[0]
 
 
+UNQUOTED = """
+openapi: 3.0.3
+servers: [{url: "https://shop.test/{version}", variables: {version: {default: 1.10}}}]
+paths:
+  /teas:
+    get:
+      parameters:
+        - {name: grade, in: query, schema: {type: string, enum: [1.10, 2024, true, NO, 007]}}
+        - {name: size, in: query, schema: {type: number, enum: [1.50, 2]}}
+"""
+
+
+def choices(api):
+    return [each["enum"] for each in json.loads(api.operations[0].tool)["parameters"]["properties"].values()]
+
+
+def test_unquoted_yaml_is_kept_as_typed_where_a_text_is_meant():
+    api = operations.read(UNQUOTED, "", {})
+    assert (api.address, choices(api)) == ("https://shop.test/1.10", [["1.10", "2024", "true", "NO", "007"], [1.5, 2]])
+
+
+def test_a_strings_choices_are_texts_in_json_too():
+    assert choices(read(teamfile.load_data(UNQUOTED))[0])[0] == ["1.1", "2024", "true", "NO", "007"]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [("", "not an OpenAPI"), ("<html>", "web page"), ("a: [", "not valid YAML"), ("openapi: 3.0.0", "no operations")],
