@@ -43,6 +43,28 @@ def test_word_keeps_headings_and_tables():
     assert "| Kettle | €30 |" in text
 
 
+def test_word_keeps_what_a_field_shows():
+    field = '<w:fldSimple w:instr="MERGEFIELD due"><w:r><w:t>1 May</w:t></w:r></w:fldSimple>'
+    sentence = f"<w:p><w:r><w:t>Pay by </w:t></w:r>{field}<w:r><w:t>.</w:t></w:r></w:p>"
+
+    assert readers.read("a.docx", docx(sentence)).text == "Pay by 1 May."
+
+
+def test_word_keeps_text_boxes_and_footnotes_and_leaves_out_comments():
+    box = f"<v:shape><v:textbox><w:txbxContent>{paragraph('Boxed')}</w:txbxContent></v:textbox></v:shape>"
+    runs = [
+        '<w:t>Price</w:t><w:footnoteReference w:id="2"/><w:commentReference w:id="0"/>',
+        f'<w:pict xmlns:v="urn:schemas-microsoft-com:vml">{box}</w:pict>',
+    ]
+    data = docx(
+        *(f"<w:p><w:r>{run}</w:r></w:p>" for run in runs),
+        footnotes=f'<w:footnote w:id="2">{paragraph("With tax")}</w:footnote>',
+        comments=f'<w:comment w:id="0">{paragraph("Too dear")}</w:comment>',
+    )
+
+    assert readers.read("a.docx", data).text == "Price[1]\n\nBoxed\n\n1. With tax ↑"
+
+
 def test_workbook_shows_cells_as_a_spreadsheet_does():
     def change(book):
         book["Stock"]["B3"].number_format, book["Stock"]["C3"].number_format = "00000", "0%"

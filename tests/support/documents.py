@@ -49,11 +49,13 @@ def paragraph(text, style="Normal"):
     return f'<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr><w:r><w:t>{text}</w:t></w:r></w:p>'
 
 
-def docx(*blocks):
+def docx(*blocks, **parts):
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w") as archive:
         body = f'<w:document xmlns:w="{_WORD}"><w:body>{"".join(blocks)}</w:body></w:document>'
         archive.writestr("word/document.xml", body)
+        for name, content in parts.items():
+            archive.writestr(f"word/{name}.xml", f'<w:{name} xmlns:w="{_WORD}">{content}</w:{name}>')
     return out.getvalue()
 
 
