@@ -67,7 +67,8 @@ def _parse(path: str, text: str) -> ast.Module:
     try:
         return ast.parse(text.removeprefix("\ufeff"))
     except SyntaxError as error:
-        raise _refused(f"{path}: line {error.lineno}: This is not valid Python: {error.msg}.") from None
+        place = f"{path}: line {error.lineno}" if error.lineno else path
+        raise _refused(f"{place}: This is not valid Python: {error.msg}.") from None
     except (ValueError, MemoryError):
         raise _refused(f"{path}: This is not valid Python.") from None
 

@@ -34,6 +34,14 @@ def entries(holder: Any) -> dict[str, Any] | None:
     return holder if isinstance(holder, dict) else None
 
 
+def attribute(made: Made, name: str) -> Any:
+    """What it was given under that name. An agent or a task always has a list of tools, which the Python may add to."""
+    config = entries(made.keywords.get("config", {}))
+    if name == "tools" and made.kind.endswith(("Agent", "Task")) and config is not None:
+        made.keywords.setdefault(name, list(listed) if isinstance(listed := config.get(name), list) else [])
+    return made.keywords.get(name, Unknown(name))
+
+
 def members(holder: Any) -> list[Any] | None:
     """What a loop over it would be given, if all of that is known."""
     mapping = entries(holder)

@@ -20,6 +20,7 @@ MAX_CALL_DEPTH = 12
 
 _CALLED_ONCE = ("agent", "task", "crew", "llm", "tool")
 _RETURNED = " returned"  # no variable can have this name
+_MAY_HAVE_RETURNED = " may have returned"  # a value, under a condition that is not known
 
 
 class ProjectReader:
@@ -78,7 +79,9 @@ class ProjectReader:
                 self.value(value, names)
             case ast.Return(ast.expr() as value):
                 names[_RETURNED] = self.value(value, names)
-            case ast.With(body=body) | ast.Try(body=body) | ast.If(ast.Compare(ast.Name("__name__")), body):
+            case ast.Try(body, _, orelse, finalbody):
+                self._follow([*body, *orelse, *finalbody], names)
+            case ast.With(body=body) | ast.AsyncWith(body=body) | ast.If(ast.Compare(ast.Name("__name__")), body):
                 self._follow(body, names)
             case _:
                 self._branch(statement, names)
@@ -110,7 +113,9 @@ class ProjectReader:
             match node:
                 case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
                     self._assign([node], Unknown(last_name(node)), names)
-                case ast.Subscript(ctx=ast.Store()):
+                case ast.Return(ast.expr() as value) if not (isinstance(value, ast.Constant) and value.value is None):
+                    names[_MAY_HAVE_RETURNED] = True
+                case ast.Subscript(ctx=ast.Store() | ast.Del()):
                     self._assign([node], Unknown(""), names)
                 case ast.Call(ast.Attribute(ast.Name() | ast.Attribute() as held, name)) if name in operations.CHANGING:
                     operations.mark_unread(self.value(held, names))
@@ -166,6 +171,8 @@ class ProjectReader:
                 return self._sum(self.value(left, names), self.value(right, names))
             case ast.Attribute(holder, name):
                 return self.attribute(self.value(holder, names), name)
+            case ast.Subscript(holder, ast.UnaryOp(ast.USub(), ast.Constant(int(from_end)))):
+                return self._item(self.value(holder, names), -from_end)
             case ast.Subscript(holder, index):
                 return self._item(self.value(holder, names), self.value(index, names))
             case ast.Call():
@@ -174,6 +181,8 @@ class ProjectReader:
 
     def _choice(self, node: ast.expr, names: Names) -> Any:
         match node:
+            case ast.Await(awaited):
+                return self.value(awaited, names)
             case ast.Compare(left, [operator], [right]):
                 return operations.compare(self.value(left, names), operator, self.value(right, names))
             case ast.UnaryOp(ast.Not(), test) if (holds := operations.truth(self.value(test, names))) is not None:
@@ -205,7 +214,7 @@ class ProjectReader:
     def _item(self, holder: Any, index: Any) -> Any:
         if isinstance(index, str) and (mapping := self.configs.as_mapping(holder)) is not None:
             return mapping.get(index, Unknown(index))
-        if isinstance(holder, list) and isinstance(index, int) and index < len(holder):
+        if isinstance(holder, list) and isinstance(index, int) and -len(holder) <= index < len(holder):
             return holder[index]
         if not isinstance(index, str):
             return Unknown("")
@@ -231,6 +240,8 @@ class ProjectReader:
             return holder.members().get(name, Unknown(name))
         if isinstance(holder, ProjectModule):
             return holder.names.get(name, Unknown(name))
+        if isinstance(holder, Made):
+            return operations.attribute(holder, name)
         if not isinstance(holder, Instance):
             return Unknown(name)
         members = holder.definition.members()
@@ -255,7 +266,7 @@ class ProjectReader:
             return self.call(called, arguments, keywords)
         if not name[:1].isupper():
             return self.built_ins.call(holder, name, arguments, keywords)
-        made = Made(name, arguments, operations.copied(keywords) if name == "Crew" else keywords)
+        made = Made(name, arguments, operations.copied(keywords))  # as pydantic copies them
         if name == "Crew":
             self.crews.setdefault(node, (made, owner if isinstance(owner := names.get("self"), Instance) else None))
         elif name == "Task":
@@ -296,12 +307,19 @@ class ProjectReader:
         parameters = [parameter.arg for parameter in (*node.args.posonlyargs, *node.args.args)]
         defaults = zip(reversed(parameters), reversed(node.args.defaults), strict=False)
         given = {name: self.value(default, called.names) for name, default in defaults}
+        by_name = dict(zip((each.arg for each in node.args.kwonlyargs), node.args.kw_defaults, strict=True))
+        given |= {name: self.value(default, called.names) for name, default in by_name.items() if default}
         given |= dict(zip(parameters, arguments, strict=False)) | keywords
+        if node.args.vararg:
+            given[node.args.vararg.arg] = arguments[len(parameters) :]
+        if node.args.kwarg:
+            given[node.args.kwarg.arg] = {key: keywords[key] for key in keywords if key not in (*parameters, *by_name)}
         names = called.names | {name: Unknown(name) for name in parameters} | given
         names.pop(_RETURNED, None)
+        names.pop(_MAY_HAVE_RETURNED, None)
         self._effort.spend(len(names))
         self._follow(node.body, names)
-        result = names.get(_RETURNED, Unknown(""))
+        result = Unknown("") if _MAY_HAVE_RETURNED in names else names.get(_RETURNED, Unknown(""))
         if isinstance(result, Made) and result.kind != "Crew":
             result.name = result.name or node.name
         return result

@@ -10,6 +10,8 @@ from designer.importers.python import operations
 from designer.importers.python.effort import Effort
 from designer.importers.python.values import ConfigEntry, Names, Unknown
 
+_STRIPS = {"strip": str.strip, "lstrip": str.lstrip, "rstrip": str.rstrip}
+
 
 class Texts:
     def __init__(self, effort: Effort) -> None:
@@ -35,7 +37,10 @@ class Texts:
             return self.joined([piece for part in parts for piece in (text, part)][1:])
         if name == "format":
             return self._formatted(text, arguments, keywords)
-        return text.strip() if name in ("strip", "lstrip", "rstrip") else Unknown("")
+        match arguments:
+            case [] | [str()] if name in _STRIPS:
+                return _STRIPS[name](text, *arguments)
+        return Unknown("")
 
     def _formatted(self, template: str, arguments: list[Any], keywords: Names) -> str | Unknown:
         try:

@@ -242,6 +242,64 @@ def test_conditions_and_loops_on_known_values_are_followed(ending):
     assert wiring(convert({"crew.py": PAIR + ending})) == [("A", "One."), ("B", "Two.")]
 
 
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "crew = Crew(tasks=[one])\ncrew.tasks.append(two)",
+        "Crew(tasks=[one, Task(description='Two.', agent=two.agent)])",
+        "jobs = [two, one]\nCrew(tasks=[jobs[-1], jobs[-2]])",
+        "async def main():\n    await Crew(tasks=[one, two]).kickoff_async()",
+        "try:\n    load()\nexcept OSError:\n    pass\nelse:\n    Crew(tasks=[one, two])",
+        "def crew(*jobs):\n    return Crew(tasks=list(jobs))\ncrew(one, two)",
+        "def job(text, *, who=a, **more):\n    return Task(description=text, **more, agent=who)\n"
+        "Crew(tasks=[job('One.'), job('Two.', who=b)])",
+        "def job(**keys):\n    return Task(**keys)\nCrew(tasks=[one, job(description='Two.', agent=b)])",
+        "def who():\n    if broken():\n        return None\n    return b\ntwo.agent = who()\nCrew(tasks=[one, two])",
+    ],
+)
+def test_other_ways_to_write_the_same_crew_give_the_same_team(ending):
+    assert wiring(convert({"crew.py": PAIR + ending})) == [("A", "One."), ("B", "Two.")]
+
+
+def test_tools_and_context_that_are_added_later_go_to_that_agent_or_task_alone():
+    crew = """
+shared = [ScrapeWebsiteTool()]
+a, b, c = Agent(role="A", tools=shared), Agent(role="B", tools=shared), Agent(role="C")
+d = Agent(config=agents_config["d"])
+a.tools.append(Saw())
+c.tools += [Saw()]
+d.tools.append(Saw())
+jobs = []
+for who in (a, b, c, d):
+    jobs.append(Task(description="Go.", agent=who, context=jobs))
+jobs[3].context = [jobs[0]]
+jobs[3].context.append(jobs[2])
+Crew(tasks=jobs)
+"""
+    nodes = convert({"crew.py": crew, "agents.yaml": "d: {role: D, tools: [drill]}"}).document["nodes"].values()
+    assert [node["tools"] for node in nodes] == [["read_web_page", "saw"], ["read_web_page"], ["saw"], ["drill", "saw"]]
+    assert [node["sees"] for node in nodes] == [[], ["a"], ["a", "b"], ["a", "c"]]
+
+
+def test_a_function_that_may_return_early_is_not_taken_at_its_last_line():
+    who = "def who():\n    if ask():\n        return a\n    return b\n"
+    result = convert({"crew.py": f"{PAIR}{who}two.agent = who()\nCrew(agents=[a, b], tasks=[one, two])"})
+    assert wiring(result) == [("A", "One."), (None, "Two.")]
+    assert "Nothing that was read gives the task `two` an agent, so its node has no role yet." in result.notes
+
+
+def test_a_task_that_is_deleted_from_the_list_is_noted():
+    result = convert({"crew.py": f"{PAIR}jobs = [one, two]\ndel jobs[0]\nCrew(tasks=jobs)"})
+    assert any("tasks are only known when it runs" in note for note in result.notes)
+
+
+def test_a_text_is_stripped_as_python_does_it():
+    text = "' Go '.lstrip() + 'far'.strip('r') + ' now '.rstrip()"
+    assert wiring(convert({"crew.py": f"{PAIR}Crew(tasks=[Task(description={text}, agent=a)])"})) == [
+        ("A", "Go fa now")
+    ]
+
+
 def test_a_file_that_is_imported_whole_is_followed():
     main = "import parts\nfrom crewai import Crew\nCrew(tasks=[parts.two, parts.one])"
     assert wiring(convert({"parts.py": PAIR, "main.py": main})) == [("B", "Two."), ("A", "One.")]
@@ -284,6 +342,7 @@ def test_the_python_is_never_run(tmp_path):
     ("source", "cause"),
     [
         ("def crew(:", "crew.py: line 1: This is not valid Python"),
+        ("a = 1\0", r"crew.py: (line 1: )?This is not valid Python"),
         ("import crewai", "makes no `Crew"),
         (CREW, "Give that file too"),
         ("a = 'x'\n" + "a = a + a\n" * 60, "too involved"),
@@ -291,7 +350,7 @@ def test_the_python_is_never_run(tmp_path):
         ("a = 1" + " + 1" * 5000, "too deeply|not valid Python"),
         ("#" * 600_000, "larger than 500 kB"),
     ],
-    ids=["syntax", "no crew", "no yaml", "growing", "recursive", "deep", "large"],
+    ids=["syntax", "nul", "no crew", "no yaml", "growing", "recursive", "deep", "large"],
 )
 def test_python_that_cannot_be_read_is_refused_with_its_cause(source, cause):
     with pytest.raises(Refused, match=cause):
