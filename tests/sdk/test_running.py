@@ -192,8 +192,10 @@ def test_ollama_gets_two_calls_at_a_time(model, model_server):
 
 
 PROGRAM = """
-import json, sys
+import json, signal, sys
 from swarmstudio import sdk
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # as at a terminal: a background job inherits it ignored
 
 def double(n: int) -> int:
     return 2 * n
