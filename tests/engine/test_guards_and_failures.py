@@ -2,6 +2,7 @@ import pytest
 
 from swarmstudio.engine import threads
 from swarmstudio.engine.ports import ModelError, ToolError
+from tests.engine.clock import in_simulated_time
 from tests.engine.script import FixedToolbox, call, never, play, say, team
 
 GUARD = {"node": "check", "pass_if": {"field": "ok", "equals": True}, "reply": "No: {last.why}"}
@@ -111,6 +112,7 @@ async def test_guards_run_in_order_and_may_be_tool_steps():
     ("replies", "why"),
     [([ModelError("Down.")], "Down."), ([never], "node_timeout"), ([say("", call("ghost"))] * 2, "max_model_calls")],
 )
+@in_simulated_time
 async def test_a_failed_agent_takes_its_way_out(replies, why):
     limits = {"node_timeout": 0.2, "max_model_calls": 2}
     run = await play(team({"a": {}, "b": {}, "sorry": SORRY}, "a - b", way_out("a"), limits=limits), replies)
