@@ -1,7 +1,11 @@
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from designer.actions import create_team
 from tests.support.model_server import Say, call, handoff
+from tests.support.waiting import wait_for
 
 ORDER = {"type": "object", "properties": {"order": {"type": "string"}}}
 SHOP = {
@@ -30,6 +34,13 @@ def staff(seen):
     if "hidden-handoff" in last["content"]:
         return Say(call("ask_user", question="Which order?"))
     return f"Billing heard: {last['content']}"
+
+
+@pytest.fixture(autouse=True)
+def within_one_day():
+    """A chat's daily counts start again at midnight UTC, so no test begins in the minute before it."""
+    minute = timedelta(minutes=1)
+    wait_for(lambda: (now := timezone.now()).date() == (now + minute).date(), "midnight to pass", timeout=90)
 
 
 @pytest.fixture
