@@ -20,6 +20,8 @@ def test_a_folder_is_added_searched_and_attached(owner, studio, page, tmp_path, 
     studio.log_in(page, owner, "/documents/")
     page.get_by_label("Name of a new collection").fill("Help")
     page.get_by_role("button", name="Create").click()
+    page.get_by_label("Choose a folder").wait_for(state="attached")
+    page.wait_for_load_state()  # until then, nothing listens for files
 
     page.get_by_label("Choose a folder").set_input_files(tmp_path / "help")
 

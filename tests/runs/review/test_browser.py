@@ -84,6 +84,7 @@ def test_the_queue_is_worked_through_from_the_keyboard(studio, page, owner, staf
     press("k", then="Older task")
     press("k", then="Newer task")
     assert set(Review.objects.filter(turn=None).values_list("verdict", "note")) == {("", "good bug")}
+    page.wait_for_load_state()  # until then, nothing listens for Escape
     page.locator("#review-note").fill("and slow")
     page.keyboard.press("Escape")
     press("b", then="Older task")
