@@ -117,7 +117,7 @@ def _items(state: State, said: list[Said]) -> list[ChatItem]:
         while replies and replies[0].seq < question.seq:
             items.append(_reply(state, replies.pop(0)))
         items.append(ChatItem("question", _spoken_name(question.node), question.prompt))
-        if answer:
+        if answer and not answer.by:  # what an editor answers in their place is for the team
             items.append(ChatItem("answer", "", answer.text))
         elif question.id in state.pending:
             break  # the guest's next message answers this one
