@@ -1,6 +1,5 @@
 """Every change to cases and evals. Callers find them through `access`, which says who may."""
 
-import json
 from collections.abc import Sequence
 from itertools import chain
 
@@ -24,7 +23,7 @@ from swarmstudio.errors import Refused
 from swarmstudio.jobs import outbox
 
 DELETE_RUN = "evals.delete_run"
-_ERASED = {"task": "(erased)"}
+_ERASED = Case(task="(erased)")
 
 
 @transaction.atomic
@@ -71,19 +70,29 @@ def delete_case(saved: SavedCase) -> None:
     case_files.release(saved.team)
 
 
-def erase_cases(team: Team, cases: QuerySet[SavedCase]) -> None:
-    """Deletes them, with the copies that evals keep of them and the runs that those evals made of them."""
+def erase_cases(team: Team, cases: QuerySet[SavedCase], guest_key: str = "") -> None:
+    """Deletes them, with the copies that evals keep of them and the runs that those evals made of them.
+
+    With `guest_key`, so go the copies of that guest's cases that have since been changed or deleted.
+    """
     messages = {tuple(saved.case.messages) for saved in cases}
     cases.delete()
-    if messages:  # another case that says the same keeps its results
-        messages -= {tuple(saved.case.messages) for saved in team.cases.all()}
-    for evaluation in team.evals.iterator(20) if messages else ():
-        numbers = [number for number, case in enumerate(evaluation.cases, 1) if tuple(case.messages) in messages]
+    if not (messages or guest_key):
+        return
+    remaining = {tuple(saved.case.messages) for saved in team.cases.all()}  # one that says the same keeps its results
+    evaluations = team.evals.all() if messages else team.evals.filter(documents__contains=guest_key)
+    for evaluation in evaluations.iterator(20):
+        copies = dict(enumerate(evaluation.cases_and_guest_keys, 1))
+        numbers = [
+            number
+            for number, (case, key) in copies.items()
+            if (said := tuple(case.messages)) not in remaining and (said in messages or (key and key == guest_key))
+        ]
         if not numbers:
             continue
         stop_eval(evaluation, evaluation.owner, "One of its cases was erased.")
-        kept = [_ERASED if number in numbers else case.document() for number, case in enumerate(evaluation.cases, 1)]
-        Eval.objects.filter(id=evaluation.id).update(documents=json.dumps(kept))
+        kept = copies | dict.fromkeys(numbers, (_ERASED, ""))
+        Eval.objects.filter(id=evaluation.id).update(documents=Eval.encode(kept.values()))
         trials = evaluation.trials.filter(case_number__in=numbers)
         for run_id in chain.from_iterable(list(trials.values_list("run_ids", flat=True))):
             outbox.add(DELETE_RUN, run_id)
@@ -96,14 +105,16 @@ def start_eval(user: User, plan: Plan, *, here: bool = False) -> Eval:
     """With `here`, the caller does its job itself, and the workers leave it alone for as long as it does."""
     check(user, plan)
     with transaction.atomic():
-        case_files.hold(plan.versions[0].team, plan.cases, user)
+        team = plan.versions[0].team
+        case_files.hold(team, plan.cases, user)
+        guest_keys = dict(team.cases.exclude(guest_key="").values_list("document", "guest_key"))
         evaluation = Eval.objects.create(
-            team=plan.versions[0].team,
+            team=team,
             owner=user,
             repeat=plan.repeat,
             judge=plan.judge if any(case.rubric for case in plan.cases) else "",
             real_tools=plan.real_tools,
-            documents=json.dumps([case.document() for case in plan.cases]),
+            documents=Eval.encode((case, guest_keys.get(_encode(case), "")) for case in plan.cases),
         )
         columns = Column.objects.bulk_create(
             Column(eval=evaluation, version=version, model=model, dry_run=DRY_RUN in models_of(user, version, model))

@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from collections.abc import Iterable
 from functools import cached_property
 
 from django.contrib.auth.models import User
@@ -56,9 +57,19 @@ class Eval(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("evals:results", args=[self.team_id, self.id])
 
+    @staticmethod
+    def encode(cases: Iterable[tuple[Case, str]]) -> str:
+        """Each case with its `guest_key`, by which an erasure finds the copy when the team no longer has the case."""
+        return json.dumps([case.document() | ({"guest_key": key} if key else {}) for case, key in cases])
+
     @cached_property
     def cases(self) -> list[Case]:
-        return [Case.model_validate(document) for document in json.loads(self.documents)]
+        documents = json.loads(self.documents)
+        return [Case.model_validate({key: each[key] for key in each if key != "guest_key"}) for each in documents]
+
+    @property
+    def cases_and_guest_keys(self) -> list[tuple[Case, str]]:
+        return list(zip(self.cases, (each.get("guest_key", "") for each in json.loads(self.documents)), strict=True))
 
     @property
     def status(self) -> str:

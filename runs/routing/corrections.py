@@ -165,7 +165,8 @@ def erase_guest(team: Team, guest_key: str) -> list[int]:
     team = Team.objects.select_for_update(no_key=True).get(id=team.id)
     corrections = list(team.corrections.filter(guest_key=guest_key))
     team.corrections.filter(guest_key=guest_key).update(case=None)
-    evals.erase_cases(team, team.cases.filter(Q(guest_key=guest_key) | Q(id__in=_cases_left_by(corrections))))
+    theirs = team.cases.filter(Q(guest_key=guest_key) | Q(id__in=_cases_left_by(corrections)))
+    evals.erase_cases(team, theirs.filter(corrections=None), guest_key)  # another run's correction may have one too
     return _remove(team, corrections)
 
 
