@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -10,7 +11,7 @@ from django.utils.text import slugify
 from mcp import types
 
 from designer.access import id_of, published_version, teams_for
-from designer.models import Team
+from designer.models import Team, Version
 from runs.access import TeamActor
 from swarmstudio.engine.graph import Graph
 from swarmstudio.errors import Refused
@@ -38,7 +39,8 @@ def offered(actor: User | TeamActor, chosen: Sequence[str]) -> QuerySet[Team]:
     teams = teams_for(actor) if isinstance(actor, User) else Team.objects.filter(id=actor.team.id, deleted_at=None)
     if chosen:
         teams = teams.filter(id__in=[id_of(name) for name in chosen[:MOST_CHOSEN]])
-    return teams.exclude(published=None).select_related("published").defer("draft", "typed").order_by("created", "id")
+    published = teams.exclude(published=None).select_related("published")
+    return published.defer("draft", "typed", "published__document").order_by("created", "id")
 
 
 def listing(teams: QuerySet[Team], cursor: str | None) -> types.ListToolsResult:
@@ -48,11 +50,6 @@ def listing(teams: QuerySet[Team], cursor: str | None) -> types.ListToolsResult:
     found = list(teams[first : first + PAGE + 1])
     more = str(first + PAGE) if len(found) > PAGE else None
     return types.ListToolsResult(tools=[_tool(team) for team in found[:PAGE]], next_cursor=more)
-
-
-def name_of(team: Team) -> str:
-    """A slug has no underscore, so it is never taken for a name that ends in an id."""
-    return team.slug or f"{slugify(published_version(team).spec.name)[:40] or 'team'}_{team.id.hex[:12]}"
 
 
 def find(teams: QuerySet[Team], name: str) -> Team | None:
@@ -73,7 +70,16 @@ def read_call(team: Team, arguments: Mapping[str, Any]) -> McpCall:
 
 
 def _tool(team: Team) -> types.Tool:
-    spec = published_version(team).spec
+    """A slug has no underscore, so it is never taken for a name that ends in an id."""
+    version = published_version(team)
+    tool = _tool_of_version(version.id, version.digest)
+    return tool.model_copy(update={"name": team.slug or f"{tool.name}_{team.id.hex[:12]}"})
+
+
+@lru_cache(maxsize=1000)
+def _tool_of_version(version_id: int, digest: str) -> types.Tool:
+    """A version never changes, and the digest tells it from a later one that was given the same id."""
+    spec = Version.objects.get(id=version_id).spec
     graph, properties, required = Graph(spec), dict(_OWN_PARAMETERS), ["task"]
     for parameter, name in _input_parameters(graph).items():
         properties[parameter] = {"type": "string", "description": graph.inputs[name]}
@@ -82,7 +88,7 @@ def _tool(team: Team) -> types.Tool:
         else:
             required.append(parameter)
     return types.Tool(
-        name=name_of(team),
+        name=slugify(spec.name)[:40] or "team",
         title=spec.name,
         description=spec.description or f"Gives a task to the team {spec.name}, and returns its answer.",
         input_schema={"type": "object", "properties": properties, "required": required},
