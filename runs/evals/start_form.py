@@ -30,6 +30,7 @@ def _choices(label: str, choices: dict[str, str], initial: list[str]) -> forms.M
 
 class EvalForm(forms.Form):
     repeat = forms.IntegerField(label="Times to run each case", initial=5, min_value=1, max_value=MAX_RUNS)
+    others = forms.CharField(required=False)  # the ids of the cases on other pages, with commas between
     revision = forms.IntegerField(required=False)  # of the draft, when the page was made
     real_tools = forms.BooleanField(
         label="Use the real tools",
@@ -45,7 +46,8 @@ class EvalForm(forms.Form):
         versions = self._versions()
         models = [name for name in catalog.model_choices() if name != DRY_RUN]
         offered = {_OWN_MODELS: "The team's own", **{name: name for name in [*models, DRY_RUN]}}
-        self.fields["cases"] = _choices("Cases", cases, list(cases))
+        self.fields["cases"] = _choices("Cases", cases, [])
+        self.fields["cases"].required = not self.data.get("others")
         self.fields["versions"] = _choices("Versions", versions, list(versions)[:1])
         self.fields["models"] = _choices("Models", offered, [_OWN_MODELS])
         self.can_start = bool(versions)
@@ -56,7 +58,7 @@ class EvalForm(forms.Form):
     def size(self) -> Size:
         """As the form stands, whether it has been sent or not."""
         columns = len(self["versions"].value()) * len(self["models"].value())
-        return Size(self._chosen_cases(), columns, int(self["repeat"].value()))
+        return Size(self._chosen_cases(), columns, self.fields["repeat"].clean(self["repeat"].value()))
 
     def plan(self) -> Plan:
         """Freezes the draft, if that was chosen."""
@@ -71,7 +73,7 @@ class EvalForm(forms.Form):
         )
 
     def _chosen_cases(self) -> list[Case]:
-        chosen = set(self["cases"].value())
+        chosen = {*self["cases"].value(), *(self["others"].value() or "").split(",")}
         return [saved.case for saved in self.saved if str(saved.id) in chosen]
 
     def _version(self, choice: str) -> Version:

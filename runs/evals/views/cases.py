@@ -15,6 +15,7 @@ from runs.evals.cases import casefile, mismatch
 from runs.evals.cases.case import Case
 from runs.evals.cases.case_form import CaseForm
 from runs.evals.cases.values import message_and_file
+from runs.evals.views.overview import page_listing
 from runs.store import files
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.errors import Refused
@@ -36,11 +37,11 @@ def edit(request: UserRequest, team_id: UUID, case_id: int | None = None) -> Htt
             if saved and "copy" not in request.POST:
                 actions.change_case(saved, form.case, request.user)
             else:
-                actions.add_case(team, form.case, saved.guest_key if saved else "", request.user)
+                saved = actions.add_case(team, form.case, saved.guest_key if saved else "", request.user)
         except Refused as refusal:
             form.add_error(None, refusal.message)
         else:
-            return redirect("evals:overview", team.id)
+            return redirect(page_listing(saved))
     return render(request, "evals/case.html", {"team": team, "form": form, "saved": saved})
 
 

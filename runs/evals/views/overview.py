@@ -6,6 +6,7 @@ from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
 from designer.access import can_edit, team_or_404
@@ -14,12 +15,13 @@ from designer.toolshed.consent import ConsentNeeded
 from runs.evals import actions
 from runs.evals.access import evals_for
 from runs.evals.cases import mismatch
-from runs.evals.models import Trial
+from runs.evals.models import SavedCase, Trial
 from runs.evals.running.plan import check_size
 from runs.evals.start_form import EvalForm
 from swarmstudio.accounts.access import UserRequest
 from swarmstudio.errors import Refused
 
+_CASES_A_PAGE = 50
 _EVALS_A_PAGE = 15
 
 
@@ -27,8 +29,6 @@ _EVALS_A_PAGE = 15
 def overview(request: UserRequest, team_id: UUID) -> HttpResponse:
     team = team_or_404(request.user, team_id)
     form = EvalForm(request.POST if request.method == "POST" else None, request.user, team)
-    if "only" in request.GET:
-        form.initial["cases"] = [request.GET["only"]]
     consent_url = ""
     if form.is_valid():
         try:
@@ -54,12 +54,40 @@ def size(request: UserRequest, team_id: UUID) -> HttpResponse:
     return render(request, "evals/size.html", {"size": form.size})
 
 
+def page_listing(saved: SavedCase) -> str:
+    number = saved.team.cases.filter(id__lt=saved.id).count() // _CASES_A_PAGE + 1
+    return reverse("evals:overview", args=[saved.team_id], query={"cases_page": number} if number > 1 else None)
+
+
 def _context(request: UserRequest, team: Team, form: EvalForm) -> dict[str, object]:
-    graph = mismatch.current_graph(team)
-    chosen = set(form["cases"].value())
-    evals = (
-        evals_for(request.user)
-        .filter(team=team)
+    cases = Paginator(form.saved, _CASES_A_PAGE).get_page(request.GET.get("cases_page"))
+    listed = {saved.id for saved in cases}
+    others = [str(saved.id) for saved in form.saved if saved.id not in listed]
+    if "only" in request.GET:
+        form.initial["cases"] = [request.GET["only"]]
+    else:
+        form.initial.update(cases=list(map(str, listed)), others=",".join(others))
+    graph, chosen = mismatch.current_graph(team), set(form["cases"].value())
+    return {
+        "team": team,
+        "editor": can_edit(request.user, team),
+        "form": form,
+        "size": None if form.has_error("repeat") else form.size,
+        "cases": cases,
+        "others": others,
+        "rows": [
+            (saved, str(saved.id) in chosen, mismatch.warnings(saved.case, graph) if graph else []) for saved in cases
+        ],
+        **_evals_so_far(request, team),
+    }
+
+
+def _evals_so_far(request: UserRequest, team: Team) -> dict[str, object]:
+    """Only the trials of this page's evals are counted."""
+    evals = evals_for(request.user).filter(team=team).order_by("-created")
+    page = Paginator(evals.values_list("id", flat=True), _EVALS_A_PAGE).get_page(request.GET.get("page"))
+    counted = (
+        evals.filter(id__in=list(page))
         .defer("documents")
         .prefetch_related("columns__version")
         .annotate(
@@ -68,16 +96,5 @@ def _context(request: UserRequest, team: Team, form: EvalForm) -> dict[str, obje
             total=Count("trials", filter=Q(trials__status__in=Trial.COUNTED)),
             passed=Count("trials", filter=Q(trials__status=Trial.Status.PASSED)),
         )
-        .order_by("-created")
     )
-    return {
-        "team": team,
-        "editor": can_edit(request.user, team),
-        "form": form,
-        "size": None if form.has_error("repeat") else form.size,
-        "rows": [
-            (saved, str(saved.id) in chosen, mismatch.warnings(saved.case, graph) if graph else [])
-            for saved in form.saved
-        ],
-        "page": Paginator(evals, _EVALS_A_PAGE).get_page(request.GET.get("page")),
-    }
+    return {"page": page, "evals": counted}
