@@ -64,7 +64,8 @@ def send_again(request: UserRequest, team_id: UUID, id: UUID) -> HttpResponse:
 
 @require_safe
 def log(request: UserRequest, team_id: UUID) -> HttpResponse:
-    return render(request, "notifications/log.html", {"team": owned_team(request, team_id)})
+    template = "notifications/log.html" if "HX-Request" in request.headers else "notifications/log_page.html"
+    return render(request, template, {"team": owned_team(request, team_id)})
 
 
 @admin_only
