@@ -27,7 +27,9 @@ def team_tabs(request: HttpRequest, team: Team) -> dict[str, object]:
     elif team.observed:
         tabs = {"Overview": f"{home}observed/"} | {label: tabs[label] for label in ("Runs", "Insights")}
     here = request.path
-    current = next((label for label, url in tabs.items() if url != home and here.startswith(url.split("?")[0])), None)
+    # A route test has a page of its own when Versions publishes, and the canvas leads to the corrections.
+    under = [*tabs.items(), ("Versions", f"{home}routes/tests/"), ("Design", f"{home}routes/")]
+    current = next((label for label, url in under if url != home and here.startswith(url.split("?")[0])), None)
     return {"tabs": tabs, "current": "Design" if here == home else current}
 
 

@@ -38,6 +38,8 @@ class WantedTest(BaseModel):
 def correction(request: UserRequest, run_id: UUID) -> HttpResponse:
     user, run = request.user, run_or_404(request.user, run_id)
     team_or_404(user, run.team_id, edit=True)
+    if request.method != "POST" and "HX-Request" not in request.headers:
+        return redirect(run)
     outcome: dict[str, Any] = {}
     try:
         if "withdraw" in request.POST:
