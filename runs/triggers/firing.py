@@ -20,6 +20,7 @@ from swarmstudio.accounts.models import digest_of
 from swarmstudio.engine.graph import Graph
 from swarmstudio.errors import Refused
 from swarmstudio.jobs import outbox
+from swarmstudio.json_values import json_digest
 
 logger = logging.getLogger(__name__)
 
@@ -71,6 +72,10 @@ def receive(trigger: Trigger, posted: payload.Payload, key: str) -> UUID:
     """The run's id. A `key` that this trigger has had before gives that of the run then, even if it was deleted."""
     if trigger.paused:
         raise Refused("This webhook is paused.", 409, "paused")
+    # The run's own key cannot tell a retry, once the trigger has been edited and makes another task of the same body.
+    key_and_body = json_digest([key, posted.text]) if key else ""
+    if key and (retried := trigger.receipts.filter(key=key_and_body).first()):
+        return retried.run_id
     receipt = trigger.receipts.filter(key=digest_of(key)).first() if key else None
     if receipt and not Run.objects.filter(id=receipt.run_id).exists():
         return receipt.run_id
@@ -81,7 +86,8 @@ def receive(trigger: Trigger, posted: payload.Payload, key: str) -> UUID:
     if key and not receipt:
         Receipt.objects.filter(created__lt=timezone.now() - RECEIPTS_KEPT).delete()
         with suppress(IntegrityError), transaction.atomic():  # a retry came at once, or the trigger is gone
-            trigger.receipts.create(key=digest_of(key), run_id=run.id)
+            for digest in (digest_of(key), key_and_body):
+                trigger.receipts.create(key=digest, run_id=run.id)
     return run.id
 
 

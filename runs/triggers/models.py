@@ -49,7 +49,10 @@ class Trigger(models.Model):
 
 
 class Receipt(models.Model):
-    """A request that a webhook has taken. It outlasts its run, so that the sender's retry starts no other."""
+    """A request that a webhook has taken. It outlasts its run, so that the sender's retry starts no other.
+
+    Each request has two: one for its key, and one for its key together with its body.
+    """
 
     trigger = models.ForeignKey(Trigger, models.CASCADE, related_name="receipts")
     key = models.CharField(max_length=64, help_text="A digest of the sender's key.")
