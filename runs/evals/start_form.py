@@ -24,7 +24,10 @@ def _choices(label: str, choices: dict[str, str], initial: list[str]) -> forms.M
         choices=list(choices.items()),
         initial=initial,
         widget=forms.CheckboxSelectMultiple({"class": "choices listed"}),
-        error_messages={"required": f"Choose at least one of the {label.lower()}."},
+        error_messages={
+            "required": f"Choose at least one of the {label.lower()}.",
+            "invalid_choice": f"The {label.lower()} have changed since you opened the page. Check what is ticked.",
+        },
     )
 
 

@@ -58,3 +58,10 @@ def test_saving_a_case_leads_to_the_page_that_lists_it(saved, client, address):
 def test_a_whole_number_of_times_may_be_typed_with_a_point(saved, client, address):
     sent = ON_DRY_RUN | {"cases": saved[0].id, "repeat": "2.0"}
     assert "2 runs (1 case × 2 times)" in client.post(f"{address}size/", sent).text
+
+
+def test_a_ticked_case_that_was_deleted_meanwhile_starts_nothing_and_is_told_in_words(saved, client, address, team):
+    sent = ticked(client.get(address)) | ON_DRY_RUN
+    actions.delete_case(saved[0])
+    assert "The cases have changed since you opened the page." in client.post(address, sent).text
+    assert not team.evals.exists()
