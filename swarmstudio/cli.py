@@ -20,7 +20,7 @@ _OUR_PACKAGES = ("swarmstudio", "designer", "runs")
 
 def main() -> None:
     # A collection stops every run, and at Python's default of 700 they also take a tenth of a start.
-    gc.set_threshold(10_000)
+    gc.set_threshold(50_000)
     bounded.raise_file_limit()
     os.environ["DJANGO_SETTINGS_MODULE"] = "swarmstudio.settings"
     try:

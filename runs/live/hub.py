@@ -28,6 +28,7 @@ class Hub:
     def __init__(self) -> None:
         self.loop = asyncio.get_running_loop()
         self._feeds: dict[str, set[Feed]] = {}
+        self._heard_of: set[Feed] = set()  # since the last tick. Any news says how far its run is stored
         self._joined = asyncio.Event()
         self._tasks = [asyncio.create_task(self._subscribe()), asyncio.create_task(self._tick())]
 
@@ -55,6 +56,7 @@ class Hub:
             for news in BUNDLE.validate_json(message["bundle"]):
                 for feed in self._feeds.get(news.run, ()):
                     feed.hear(news)
+                    self._heard_of.add(feed)
 
     async def _announce(self, channel: str) -> None:
         """Said again and again, so that a worker that starts later, or missed it, soon knows too."""
@@ -74,6 +76,7 @@ class Hub:
         checked = 0.0
         while True:
             await asyncio.sleep(TICK_SECONDS)
+            heard_of, self._heard_of = self._heard_of, set()
             if not (feeds := self._all()):
                 continue
             try:
@@ -81,7 +84,8 @@ class Hub:
                     for feed in await in_thread(_turned_away, feeds):
                         feed.turn_away()
                     checked = time.monotonic()
-                await _tell_what_is_stored(feeds)
+                if silent := [feed for feed in feeds if feed not in heard_of]:
+                    await _tell_what_is_stored(silent)
             except Exception as error:
                 if outage_of(error):
                     logger.debug("Viewers are waiting for the database: %s", error)

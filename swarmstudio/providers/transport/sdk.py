@@ -50,6 +50,8 @@ class Api:
         # The libraries refuse to call with no key unless its header is left out by name.
         authorised = endpoint.key or any(name.lower() == "authorization" for name, _ in endpoint.extras.headers)
         self._options: Json = {} if authorised else {"headers": {"Authorization": library.omit}}
+        # Neither library sends this, and drawing a random one gives up the interpreter's lock at every call.
+        self._options["idempotency_key"] = ""
 
     async def get(self, path: str, **query: str) -> Any:
         options = {**self._options, "params": query, "timeout": wire.METADATA_SECONDS}

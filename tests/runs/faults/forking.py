@@ -58,7 +58,7 @@ def serve():
     import_module("swarmstudio.jobs.registry").kinds()
     import_module("swarmstudio.celery").app.finalize()
     gc.freeze()
-    gc.set_threshold(10_000)  # as the command does
+    gc.set_threshold(50_000)  # as the command does
     while sys.stdin.readline():
         if not (worker := os.fork()):
             os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
