@@ -97,10 +97,10 @@ def _store(correction: Correction, user: User, case: Case) -> Correction:
         if (same.next, same.example) == (correction.next, text) and same.case and same.case.case == case:
             correction.id, correction.route_before = same.id, same.route_before
         else:
-            withdraw(same, user)
+            withdraw(same, user, text)
     twins = team.corrections.filter(agent=correction.agent, example=text).exclude(example="").exclude(id=correction.id)
     for contrary in twins.exclude(next=correction.next):
-        withdraw(contrary, user)
+        withdraw(contrary, user, text)
     team.refresh_from_db()
     if text and not correction.id:
         twin = twins.first()
@@ -117,8 +117,8 @@ def _route_of(draft: Document, correction: Correction) -> str:
 
 
 @transaction.atomic
-def withdraw(correction: Correction, user: User) -> None:
-    """Takes back its case and its example, unless another correction has them too."""
+def withdraw(correction: Correction, user: User, next_example: str = "") -> None:
+    """Takes back its case and its example, unless another correction has them too or is about to."""
     team = team_or_404(user, correction.team_id, edit=True)
     team.lock()
     if not Correction.objects.filter(id=correction.id).delete()[0]:
@@ -126,6 +126,18 @@ def withdraw(correction: Correction, user: User) -> None:
     _cases_left_by([correction]).delete()
     if correction.example and not team.corrections.filter(agent=correction.agent, example=correction.example).exists():
         change_draft(team, user, lambda draft: _as_before(draft, correction))
+        if correction.example != next_example:
+            _follow_up_removal(team, correction)
+
+
+def _follow_up_removal(team: Team, correction: Correction) -> None:
+    """Nothing ties the text to its run from now on, so this is done now and not when the run is deleted."""
+    text = correction.example
+    if correction.route_before or team.corrections.filter(example=text).exists():
+        return
+    _clear_set_aside(team, {text})
+    if versions := _versions_holding(team, {text})[text]:
+        team.removed_examples.create(route=str(correction), versions=versions)
 
 
 def _as_before(draft: Document, correction: Correction) -> Document:
@@ -180,13 +192,18 @@ def _remove(team: Team, corrections: Sequence[Correction]) -> list[int]:
         return []
     change_draft(team, None, lambda draft: examples.without(draft, texts))
     _clear_set_aside(team, texts)
+    holding = _versions_holding(team, texts)
+    for text in sorted(texts):
+        team.removed_examples.create(route=routes[text], versions=holding[text])
+    return sorted({number for numbers in holding.values() for number in numbers})
+
+
+def _versions_holding(team: Team, texts: set[str]) -> dict[str, list[int]]:
     holding: dict[str, list[int]] = {text: [] for text in texts}
     for number, document in team.versions.order_by("number").values_list("number", "document").iterator(20):
         for text in texts & examples.every_example(json.loads(document)):
             holding[text].append(number)
-    for text in sorted(texts):
-        team.removed_examples.create(route=routes[text], versions=holding[text])
-    return sorted({number for numbers in holding.values() for number in numbers})
+    return holding
 
 
 def _clear_set_aside(team: Team, texts: Collection[str]) -> None:

@@ -37,7 +37,7 @@ class Correction(models.Model):
 
 
 class RemovedExample(models.Model):
-    """An example that left the draft with its run. The team's editors are told until one dismisses it."""
+    """An example that left the draft with its correction. The team's editors are told until one dismisses it."""
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="removed_examples")
     route = models.TextField()

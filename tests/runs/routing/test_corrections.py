@@ -116,6 +116,18 @@ def test_a_deleted_runs_text_leaves_the_drafts_and_editors_hear_which_versions_h
     assert "left the draft" not in client.get(team.get_absolute_url()).text
 
 
+@pytest.mark.parametrize(("change", "told"), [("taken back", [[2]]), ("reworded", [[2]]), ("rerouted", [])])
+def test_editors_hear_which_versions_hold_an_example_that_is(change, told, wrong_run, team, owner):
+    made = correct(run := wrong_run(), owner, 1, "hotel")
+    team.refresh_from_db()
+    publish(team, owner)
+    if change == "taken back":
+        corrections.withdraw(made, owner)
+    else:
+        correct(run, owner, 1, "desk", text="A room" if change == "reworded" else None)
+    assert [each.versions for each in team.removed_examples.all()] == told
+
+
 def test_retention_spares_only_what_was_kept_or_is_another_runs_too(wrong_run, team, owner, staff):
     old = [wrong_run(task) for task in ("Gone", "Kept", "Twice")]
     for run in (*old, wrong_run("Twice")):
