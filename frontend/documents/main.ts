@@ -61,7 +61,6 @@ function takeFiles(zone: HTMLElement): void {
     }
     isSending = false;
     status.textContent = `Sent ${added} of ${tried}.`;
-    document.body.dispatchEvent(new Event("finished"));
   }
 
   zone.addEventListener("change", (event) => {

@@ -36,7 +36,7 @@ document.addEventListener("htmx:beforeSwap", (event) => {
 // A control that is replaced while it is pressed gets no click, so a part that polls lets that answer go.
 document.addEventListener("htmx:beforeSwap", (event) => {
   const asker: Element = (event as CustomEvent).detail.requestConfig.elt;
-  if (!asker.matches("[data-polls]:active")) return;
+  if (!asker.matches("[data-polls]:active, [data-polls]:active > [hx-trigger^=every]")) return;
   event.preventDefault();
   htmx.trigger(asker, "skipped");
 });

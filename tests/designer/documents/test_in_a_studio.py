@@ -1,6 +1,8 @@
+from django.urls import reverse
 from playwright.sync_api import expect
 
 from designer.actions import create_team
+from designer.documents.actions import create_collection
 from tests.designer.documents.test_tool import DESK
 from tests.support.documents import PICTURE, pdf
 from tests.support.waiting import wait_for
@@ -44,6 +46,23 @@ def test_a_folder_is_added_searched_and_attached(owner, studio, page, tmp_path, 
     check_accessibility(page)
     page.get_by_role("link", name="help/terms.pdf, page 2").click()
     expect(page.locator(".passage:target")).to_contain_text("Repairs are free.")
+
+
+def test_an_upload_that_ends_during_a_refresh_is_listed(owner, studio, page):
+    collection = create_collection(owner, "Help")
+    studio.log_in(page, owner, collection.get_absolute_url())
+    listing = f"{studio.url}{reverse('documents:list', args=[collection.id])}?page=1"
+    stale, held = page.request.get(listing).text(), []
+    page.route(listing, lambda route: route.continue_() if held else held.append(route))
+
+    with page.expect_request(listing):
+        files = [{"name": name, "mimeType": "text/plain", "buffer": name.encode()} for name in ("a.txt", "b.txt")]
+        page.locator("input[type=file]").first.set_input_files(files)
+    expect(page.get_by_text("Sent 2 of 2.")).to_be_visible()
+    wait_for(lambda: page.evaluate("true") and held, "the refresh to be held")
+    held[0].fulfill(body=stale, content_type="text/html")
+
+    expect(page.get_by_role("row").filter(has_text="b.txt")).to_contain_text("Ready", timeout=60_000)
 
 
 def test_the_api_takes_large_files_and_a_backup_moves_them_to_postgres_and_back(make_studio, postgres_url, tmp_path):
