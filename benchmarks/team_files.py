@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 from statistics import median
 from typing import Any
+from uuid import uuid4
 
 from designer.picture import layout, svg
 from swarmstudio.engine import lint, teamfile
@@ -27,14 +28,19 @@ def team(size: int, kind: str) -> dict[str, Any]:
     return {"name": "Large", "nodes": nodes} | ({"handoffs": "any"} if kind == "open" else {"edges": edges})
 
 
+def check_afresh(document: dict[str, Any]) -> None:
+    """The checks remember a large team."""
+    lint.check(document | {"description": uuid4().hex})
+
+
 def report(what: str, work: Callable[[], object]) -> None:
-    """Processor time, so that a busy machine changes the figure little."""
+    """By the clock, since a large file is worked on in another process."""
     times = []
     for _ in range(5):
-        start = time.process_time()
+        start = time.perf_counter()
         with suppress(teamfile.TeamFileError):
             work()
-        times.append(time.process_time() - start)
+        times.append(time.perf_counter() - start)
     print(f"{what:<48}{median(times) * 1000:8.1f} ms")
 
 
@@ -43,7 +49,7 @@ def main() -> None:
         for kind in ("routed", "open"):
             document, about = team(size, kind), f"{size} agents, {kind}"
             report(f"read {about}", partial(teamfile.read, teamfile.dump(document)))
-            report(f"check {about}", partial(lint.check, document))
+            report(f"check {about}", partial(check_afresh, document))
             report(f"lay out {about}", partial(layout.positions, teamfile.parse(document)))
             report(f"draw {about}", partial(svg.draw, teamfile.parse(document)))
     bomb = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(20))
