@@ -67,7 +67,8 @@ class RunQuerySet(models.QuerySet["Run"]):
         return self.defer("task", "output", "agents", "edges", "stand_ins")
 
     def unfinished(self) -> Self:
-        return self.filter(status__in=UNFINISHED)
+        """In no order: asked for one, SQLite reads every run of an owner or a team by its date."""
+        return self.filter(status__in=UNFINISHED).order_by()
 
     def on_workers(self) -> Self:
         """The unfinished runs that this studio carries out."""

@@ -113,5 +113,5 @@ def check_room(run: Run) -> None:
 def _at_the_limit(owner_id: int, team_id: UUID, *, for_team: bool, limit: int) -> QuerySet[Run, UUID]:
     """The unfinished run that takes the last of the room, if there are so many."""
     whose = Q(team=team_id, for_team=True) if for_team else Q(owner=owner_id, for_team=False)
-    runs = Run.objects.on_workers().filter(whose, background=False).order_by()
+    runs = Run.objects.on_workers().filter(whose, background=False)
     return runs.values_list("id", flat=True)[limit - 1 : limit]

@@ -64,7 +64,6 @@ def _suggesting(name: str) -> forms.TextInput:
 
 
 class RunFilter(filters.FilterSet):  # type: ignore[misc]
-    q = filters.CharFilter(label="Search", method="by_text", max_length=200)
     team = filters.UUIDFilter(label="Team", field_name="team_id", widget=forms.Select)
     version = _WholeNumber(
         label="Version", field_name="version__number", min_value=1, widget=forms.NumberInput({"placeholder": "Any"})
@@ -101,6 +100,8 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
     )
     since = filters.DateFilter(label="From (UTC)", method="by_date", widget=forms.DateInput({"type": "date"}))
     until = filters.DateFilter(label="To (UTC)", method="by_date", widget=forms.DateInput({"type": "date"}))
+    # Last, because SQLite tries conditions in their order, and this one reads the texts.
+    q = filters.CharFilter(label="Search", method="by_text", max_length=200)
 
     def __init__(self, query: QueryDict, runs: RunQuerySet, actor: Actor) -> None:
         query = (query or QueryDict("q=")).copy()
@@ -158,12 +159,12 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
 
     def _as_spelt(self, kind: str, value: str) -> str:
         """The index knows exact names only, so one in another letter case is looked up in the newest runs."""
-        tags = Tag.objects.filter(kind=kind)
-        if tags.filter(value=value).exists():
+        if Tag.objects.filter(kind=kind, value=value).exists():
             return value
         newest = list(self.queryset.values_list("id", flat=True)[:_RUNS_FOR_SPELLING])
-        names = tags.filter(run__in=newest).values_list("value", flat=True)
-        return next((name for name in names if name.casefold() == value.casefold()), value)
+        # Asked for one kind, SQLite would read every tag of it.
+        tags = Tag.objects.filter(run__in=newest).values_list("kind", "value").distinct()
+        return next((name for its, name in tags if its == kind and name.casefold() == value.casefold()), value)
 
     def by_verdict(self, runs: RunQuerySet, name: str, verdict: str) -> RunQuerySet:
         """By the verdicts on a whole run that this person may read."""

@@ -39,17 +39,22 @@ class Page:
 
 
 def page_of(request: HttpRequest, items: QuerySet[Any, Any]) -> Page:
-    asked = request.GET.get("page", "")
-    number = max(1, int(asked)) if asked.isdecimal() and len(asked) < 8 else 1
+    number = _number(request)
     found = list(items[(number - 1) * SIZE : number * SIZE + 1])
     return Page(found[:SIZE], number, len(found) > SIZE)
 
 
-def total(page: Page, items: QuerySet[Any, Any], noun: str) -> str:
-    """How many there are on all pages, in words."""
-    before = (page.number - 1) * SIZE
-    if page.items and not page.has_next:
-        return counted(before + len(page.items), noun)
+def page_and_total(request: HttpRequest, ids: QuerySet[Any, Any], noun: str) -> tuple[Page, str]:
+    """With how many there are on all pages, in words. One query gives both, since a search can be slow."""
+    number = _number(request)
+    before = (number - 1) * SIZE
     most = max(MOST_COUNTED, before + SIZE)
-    count = len(items[: most + 1])
-    return counted(count, noun) if count <= most else f"More than {counted(most, noun)}"
+    found = list(ids[before : most + 1])
+    count = before + len(found)
+    total = counted(count, noun) if count <= most else f"More than {counted(most, noun)}"
+    return Page(found[:SIZE], number, len(found) > SIZE), total if found else ""
+
+
+def _number(request: HttpRequest) -> int:
+    asked = request.GET.get("page", "")
+    return max(1, int(asked)) if asked.isdecimal() and len(asked) < 8 else 1

@@ -42,7 +42,7 @@ class _Studio(Collector):
 
 def _queue() -> Iterator[Metric]:
     """Only unfinished runs are read, by their index."""
-    grouped = Run.objects.on_workers().order_by().values("status", "background")
+    grouped = Run.objects.on_workers().values("status", "background")
     rows = grouped.annotate(runs=Count("*"), oldest=Min("created", filter=Q(started=None)))
     found = {(row["status"], row["background"]): row for row in rows}
     runs = GaugeMetricFamily("swarmstudio_runs", "Runs that have not ended.", labels=["status", "kind"])

@@ -19,7 +19,7 @@ from runs import actions, audit
 from runs.access import own_and_shared_runs, run_or_404, runs_for, teams_of_runs
 from runs.evals import actions as evals
 from runs.history.filters import RunFilter
-from runs.history.paging import page_of, total
+from runs.history.paging import page_and_total
 from runs.models import UNFINISHED, Run
 from runs.review import charts, filter_bar, spreadsheet
 from runs.review.rows import rows_of
@@ -58,7 +58,7 @@ def all_runs(request: UserRequest) -> HttpResponse:
 @admin_only
 @require_safe
 def board(request: UserRequest) -> HttpResponse:
-    counts = dict(Run.objects.unfinished().order_by().values_list("status").annotate(runs=Count("*")))
+    counts = dict(Run.objects.unfinished().values_list("status").annotate(runs=Count("*")))
     columns = []
     for status in UNFINISHED:
         oldest = Run.objects.filter(status=status).order_by("created").values_list("id", flat=True)[:_CARDS_A_COLUMN]
@@ -146,14 +146,13 @@ def _filter_of_all_runs(request: UserRequest) -> RunFilter:
 def _list(
     request: UserRequest, run_filter: RunFilter, teams: QuerySet[Team], without: tuple[str, ...] = ()
 ) -> dict[str, Any]:
-    ids = run_filter.runs.values_list("id", flat=True)
-    page = page_of(request, ids)
+    page, total = page_and_total(request, run_filter.runs.values_list("id", flat=True), "run")
     return {
         "filters": filter_bar.context(run_filter, teams, without),
         "page": page,
         "may_review": teams_for(request.user, edit=True, observed=True).exists(),
         "rows": rows_of(page.items, request.user),
-        "total": total(page, ids, "run") if page.items else "",
+        "total": total,
     }
 
 

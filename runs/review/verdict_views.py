@@ -17,6 +17,7 @@ from designer.access import teams_for
 from designer.models import Team
 from runs import findings
 from runs.access import reviewable_runs, runs_for
+from runs.chat.models import Thumb
 from runs.history.filters import RunFilter
 from runs.inspector import values
 from runs.models import UNFINISHED, Run, RunQuerySet
@@ -31,7 +32,8 @@ from swarmstudio.engine.graph import Graph
 from swarmstudio.engine.state.records import State, Turn
 from swarmstudio.errors import Refused
 
-_THUMBS_DOWN = Q(thumb__up=False)
+# Not a join, for which SQLite would read every run.
+_THUMBS_DOWN = Q(id__in=Thumb.objects.filter(up=False).values("run"))
 _COUNTED = 1000
 _TURNS_SHOWN = 100
 _UNDONE_AT_MOST = 10
@@ -48,7 +50,7 @@ def queue(request: UserRequest) -> HttpResponse:
         or run_filter.queryset.exists()
     ):
         raise Refused("The review queue is for admins, and for those who edit a team.", 403, "forbidden")
-    waiting = run_filter.unreviewed.exclude(status__in=UNFINISHED).order_by("-created", "id")
+    waiting = run_filter.unreviewed.exclude(status__in=UNFINISHED).order_by("-created", "-id")
     context: dict[str, Any] = {"filters": filter_bar.context(run_filter, teams, without=("verdict",))}
     judged = request.GET.getlist("judged")[-_UNDONE_AT_MOST:]
     last = _verdict_on(judged[-1], request.user) if judged else None
@@ -183,7 +185,7 @@ def _calls(turn: Turn) -> list[tuple[str, list[Any]]]:
 
 
 def _after(run: Run, waiting: RunQuerySet) -> UUID | None:
-    later = waiting.filter(Q(created__lt=run.created) | Q(id__gt=run.id), created__lte=run.created)
+    later = waiting.filter(Q(created__lt=run.created) | Q(id__lt=run.id), created__lte=run.created)
     if Run.objects.filter(_THUMBS_DOWN, id=run.id).exists():
         return _first(later.filter(_THUMBS_DOWN)) or _first(waiting.exclude(_THUMBS_DOWN))
     return _first(later.exclude(_THUMBS_DOWN))

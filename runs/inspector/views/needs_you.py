@@ -2,6 +2,7 @@
 
 import json
 from datetime import datetime
+from operator import attrgetter
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -29,7 +30,7 @@ def _asking(user: User) -> dict[UUID, list[Json]]:
 
     A run asks while it waits, and also while its other branches work on. An eval answers its own runs.
     """
-    runs = own_and_shared_runs(user).unfinished().exclude(pending=[]).exclude(source="eval").order_by("created")
+    runs = own_and_shared_runs(user).unfinished().exclude(pending=[]).exclude(source="eval")
     decided: dict[str, bool] = {}
 
     def is_theirs(run: Run, asked: Json) -> bool:
@@ -42,7 +43,7 @@ def _asking(user: User) -> dict[UUID, list[Json]]:
             decided[alike] = may_answer(user, run, asked)
         return decided[alike]
 
-    brief = runs.only("owner", "team", "for_team", "guest", "pending")
+    brief = sorted(runs.only("owner", "team", "for_team", "guest", "pending", "created"), key=attrgetter("created"))
     found = ((run.id, [asked for asked in run.pending if is_theirs(run, asked)]) for run in brief)
     return {run_id: questions for run_id, questions in found if questions}
 

@@ -69,6 +69,6 @@ def compare_runs(request: UserRequest, id: UUID) -> HttpResponse:
         comparison = compare(run, run_or_404(request.user, wanted))
         return render(request, "inspector/compare.html", {"run": run, "comparison": comparison})
     others = runs_for(request.user).exclude(id=run.id).brief().select_related("version").defer("version__document")
-    related = Q(forked_from=run) | Q(id=run.forked_from_id)
+    related = Q(forked_from=run) | (Q(id=run.forked_from_id) if run.forked_from_id else Q())
     candidates = [*others.filter(related)[:LISTED_RUNS], *others.filter(team=run.team).exclude(related)[:LISTED_RUNS]]
     return render(request, "inspector/compare_with.html", {"run": run, "candidates": candidates})

@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from designer.documents.models import Collection
 from runs.access import Guest, threads_for
@@ -54,3 +55,13 @@ def test_no_route_makes_more_queries_as_the_studio_grows(world):
 def test_a_guests_threads_have_an_index(db, owner):
     team = owner.teams.create(name="Desk", draft="{}")
     assert "thread_by_guest" in threads_for(Guest(team, "ada")).order_by("-created").explain()
+
+
+@pytest.mark.skipif("connection.vendor != 'sqlite'", reason="PostgreSQL reads a small table whole.")
+def test_every_pages_count_of_questions_reads_no_finished_run(client, owner):
+    client.force_login(owner)
+    with CaptureQueriesContext(connection) as queries:
+        client.get("/help/")
+    (asking,) = (query["sql"] for query in queries if '"runs_run"."pending"' in query["sql"])
+    with connection.cursor() as cursor:
+        assert "status=?" in str(cursor.execute(f"EXPLAIN QUERY PLAN {asking}").fetchall())
