@@ -80,6 +80,8 @@ def erase_cases(team: Team, cases: QuerySet[SavedCase], guest_key: str = "") -> 
     if not (messages or guest_key):
         return
     remaining = {tuple(saved.case.messages) for saved in team.cases.all()}  # one that says the same keeps its results
+    if not (messages := messages - remaining) and not guest_key:
+        return
     evaluations = team.evals.all() if messages else team.evals.filter(documents__contains=guest_key)
     for evaluation in evaluations.iterator(20):
         copies = dict(enumerate(evaluation.cases_and_guest_keys, 1))

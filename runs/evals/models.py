@@ -64,12 +64,12 @@ class Eval(models.Model):
 
     @cached_property
     def cases(self) -> list[Case]:
-        documents = json.loads(self.documents)
-        return [Case.model_validate({key: each[key] for key in each if key != "guest_key"}) for each in documents]
+        return [case for case, _ in self.cases_and_guest_keys]
 
     @property
     def cases_and_guest_keys(self) -> list[tuple[Case, str]]:
-        return list(zip(self.cases, (each.get("guest_key", "") for each in json.loads(self.documents)), strict=True))
+        keyed = ((document.pop("guest_key", ""), document) for document in json.loads(self.documents))
+        return [(Case.model_validate(document), key) for key, document in keyed]
 
     @property
     def status(self) -> str:

@@ -88,10 +88,9 @@ def _admit(viewer: Viewer, run_id: UUID, query: QueryDict) -> tuple[int, Deliver
     after = query.get("after") or "0"
     if not (after.isdecimal() and len(after) < 20 and (actor := viewer.actor())):
         return None
-    run = runs_for(actor).filter(id=run_id)
-    if not (sources := list(run.order_by().values_list("source", flat=True))):
+    if (source := runs_for(actor).filter(id=run_id).values_list("source", flat=True).first()) is None:
         return None
-    return payer_id(actor), _delivery_for(viewer, run_id, sources == [TRACE], query.get("view") == "1", int(after))
+    return payer_id(actor), _delivery_for(viewer, run_id, source == TRACE, query.get("view") == "1", int(after))
 
 
 def _delivery_for(viewer: Viewer, run_id: UUID, is_observed: bool, is_page: bool, after: int) -> Deliver:

@@ -61,8 +61,7 @@ def carry(run_id: UUID) -> None:
 
 
 def _tune_interpreter() -> None:
-    # The writer waits this long for a busy loop after each of its statements. Python's default is 5 ms, and at 1 ms
-    # a burst of starts spends more on switching than it saves.
+    # The writer waits this long for a busy loop after each of its statements. Python's default is 5 ms.
     sys.setswitchinterval(0.003)
     # A full collection stops every run, and what was imported will never be garbage.
     gc.freeze()
